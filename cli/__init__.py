@@ -1,0 +1,1 @@
+"""Argument parsing and printing. Each command is a module with `run(arguments)`."""

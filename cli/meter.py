@@ -1,0 +1,13 @@
+"""Progress on one line of a terminal."""
+
+import sys
+
+from engine.progress import Progress
+
+
+class Meter(Progress):
+    def advance(self) -> None:
+        super().advance()
+        if sys.stderr.isatty():
+            line = self.describe() if self.done < self.total else ""
+            print(f"\r{line:70}\r", end="", file=sys.stderr, flush=True)

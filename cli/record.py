@@ -1,0 +1,62 @@
+"""`breathprint record`."""
+
+import sys
+from argparse import Namespace
+from concurrent.futures import wait
+from contextlib import closing
+from pathlib import Path
+
+from cli.predict import print_assessments
+from device import journal
+from device.errors import UserError
+from device.journal import Ticket
+from device.link import Link
+from device.profile import load_profile
+from device.recording import Recording
+from engine.datasets.recording_file import recording_csv
+from engine.exports import check_writable, write_whole
+from engine.home import Home
+from engine.models.assessment import NO_MODEL, without_model
+
+
+def _run_test(link: Link, journal_path: Path) -> Recording:
+    link.settled.wait()
+    test, announced = link.start_test(journal_path, Ticket()), None
+    try:
+        while not wait([test.finished], 0.05).done:
+            if test.phase is not announced:
+                announced = test.phase
+                seconds = link.profile.seconds(announced)
+                print(
+                    f"{announced.name.title()}, {seconds:.0f} s: {announced.prompt}",
+                    file=sys.stderr,
+                )
+    except KeyboardInterrupt:
+        link.end_test("The operator stopped the test.")
+    return test.finished.result()
+
+
+def run(arguments: Namespace) -> int:
+    out: Path = arguments.out
+    journal_path = out.with_name(out.name + journal.SUFFIX)
+    check_writable(out)
+    for path in (out, journal_path):
+        if path.exists() and path.stat().st_size:
+            raise UserError(
+                f"{path} exists, and a recording is never overwritten. Name a new file."
+            )
+    profile, model = load_profile(arguments.profile, Home.locate().profiles), None
+    if arguments.model:
+        from engine.models.storage import load_model
+
+        model = load_model(arguments.model)
+    with closing(Link(arguments.port, profile)) as link:
+        recording = _run_test(link, journal_path)
+    write_whole(out, recording_csv(recording))
+    journal_path.unlink()
+    print(f"Saved {len(recording.values):,} {recording.origin} frames in {out}", file=sys.stderr)
+    if model:
+        return print_assessments(model.card, [(str(out), model.assess(recording))])
+    if (assessment := without_model(recording)) != NO_MODEL:
+        raise UserError(assessment.reason)
+    return 0

@@ -1,0 +1,38 @@
+"""`breathprint train`."""
+
+from argparse import Namespace
+
+from cli.data import announce, import_options
+from cli.meter import Meter
+from device.errors import UserError
+from engine.datasets.reader import read_dataset
+from engine.datasets.task import make_task
+from engine.exports import check_writable
+from engine.models.storage import save_model
+from engine.models.training import train
+from engine.origins import is_simulated
+from engine.studies.methods import DEFAULT_METHOD, resolve_methods
+from engine.studies.metrics import RATES
+from engine.studies.settings import parse_settings
+
+
+def run(arguments: Namespace) -> None:
+    settings = parse_settings(arguments.set)
+    dataset = read_dataset(arguments.data, import_options(arguments), Meter())
+    task = make_task(dataset, arguments.classes, arguments.positive)
+    method, *more = resolve_methods(
+        [arguments.method or DEFAULT_METHOD[dataset.kind]], dataset.kind
+    )
+    if more:
+        raise UserError(f"A model has one method, such as {method}. Compare several with study.")
+    check_writable(arguments.out)
+    announce(task)
+    name = arguments.name or arguments.out.stem
+    model = train(task, name, method, settings, arguments.seed, arguments.jobs, Meter())
+    save_model(model, arguments.out)
+    print(f"{method}, by {model.card.validation} (95% intervals):")
+    for rate, title in RATES.items():
+        print(f"  {title:18} {model.card.estimates[rate].describe(rate)}")
+    if is_simulated(model.card.origin):
+        print("The data are simulated: these figures are no evidence.")
+    print(f"Saved {arguments.out}")

@@ -1,0 +1,1 @@
+"""The instrument: profiles, the wire protocol, the test sequence and the simulator."""

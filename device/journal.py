@@ -1,0 +1,85 @@
+"""A test on disk while it runs, so that a crash loses nothing.
+
+JSON lines: a header, `[time, phase, readings...]` for each frame, and a closing object.
+"""
+
+import json
+import os
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from device.errors import UserError
+from device.profile import Phase, Profile
+from device.recording import FrameBuffer, Origin, Recording
+
+FORMAT = 1
+SUFFIX = ".journal"
+_SYNC_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """Who and when. The id is drawn at the station, so a journal read twice is still one test."""
+
+    patient_id: str | None = None
+    test_id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    started_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
+
+
+class Journal:
+    def __init__(self, path: Path, ticket: Ticket, profile: Profile, origin: Origin) -> None:
+        self._file = path.open("x", encoding="utf-8", newline="\n")
+        self._synced = 0.0
+        self._write(
+            {
+                "format": FORMAT,
+                "ticket": asdict(ticket),
+                "profile": profile.to_dict(),
+                "origin": origin,
+            }
+        )
+        self.flush()
+
+    def _write(self, entry: object) -> None:
+        self._file.write(json.dumps(entry) + "\n")
+
+    def append(self, seconds: float, phase: Phase, values: list[float]) -> None:
+        self._write([seconds, phase, *values])
+
+    def flush(self) -> None:
+        """Survives a crash of the program at once, and a power cut within a second."""
+        self._file.flush()
+        if time.monotonic() - self._synced > _SYNC_SECONDS:
+            os.fsync(self._file.fileno())
+            self._synced = time.monotonic()
+
+    def close(self, interruption: str | None) -> None:
+        # On a full disk the readings are still in memory, and the caller goes on to save those.
+        with suppress(OSError), self._file:
+            self._write({"interruption": interruption})
+
+
+def read_journal(content: bytes, name: str) -> tuple[Ticket, Recording]:
+    """Every whole frame in a journal. A torn or damaged line shows as a gap."""
+    first, *lines = content.split(b"\n")
+    try:
+        header = json.loads(first)
+        if header["format"] != FORMAT:
+            raise UserError(f"{name} was written by a newer Breathprint. Update this one.")
+        ticket = Ticket(**header["ticket"])
+        frames = FrameBuffer(Profile.from_dict(header["profile"]), Origin(header["origin"]))
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{name} is damaged: its first line is not a journal header.") from error
+    interruption: str | None = "The program closed during the test."
+    for line in lines:
+        with suppress(ValueError, KeyError, TypeError, IndexError):
+            entry = json.loads(line)
+            if isinstance(entry, dict):
+                interruption = entry["interruption"]
+            else:
+                frames.append(entry[0], Phase(entry[1]), entry[2:])
+    return ticket, frames.recording(interruption)

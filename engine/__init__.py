@@ -1,0 +1,3 @@
+"""Everything that needs no screen."""
+
+VERSION = "0.1.0"

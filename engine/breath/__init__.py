@@ -1,0 +1,1 @@
+"""Recordings: quality checks, preprocessing and features."""

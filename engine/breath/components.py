@@ -1,0 +1,74 @@
+"""PCA and kernel PCA through the samples' Gram matrix, which is small where features are many.
+
+They match scikit-learn's up to sign. Their whole state is plain arrays, fit for a model file.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import eigh
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from engine.numerics import as_features
+
+
+def _leading(gram: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `count` eigenvalues that are not zero, largest first, and their vectors as columns."""
+    values, vectors = eigh(gram, subset_by_index=(max(len(gram) - count, 0), len(gram) - 1))
+    real = max(int((values > 1e-10 * values[-1]).sum()), 1)
+    values, vectors = np.maximum(values[::-1][:real], 1e-30), vectors[:, ::-1][:, :real]
+    return values, vectors * np.sign(vectors[np.abs(vectors).argmax(0), range(real)])
+
+
+class PCA(TransformerMixin, BaseEstimator):
+    """The leading `components` principal components, or as many as the data have."""
+
+    def __init__(self, components: int = 30) -> None:
+        self.components = components
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        features = as_features(X).astype(float)
+        self.mean_ = features.mean(0)
+        centred = features - self.mean_
+        if len(centred) > centred.shape[1]:
+            self.axes_ = _leading(centred.T @ centred, self.components)[1]
+        else:
+            values, vectors = _leading(centred @ centred.T, self.components)
+            self.axes_ = centred.T @ (vectors / np.sqrt(values))
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        return (as_features(X) - self.mean_) @ self.axes_
+
+
+class KernelPCA(TransformerMixin, BaseEstimator):
+    """PCA under the kernel exp(-sigma |a - b|²); `sigma=None` is 1 / features.
+
+    It keeps the training samples, as every kernel method must.
+    """
+
+    def __init__(self, components: int = 30, sigma: float | None = None) -> None:
+        self.components = components
+        self.sigma = sigma
+
+    def _kernel(self, X: np.ndarray) -> np.ndarray:
+        a, b = as_features(X).astype(float), self.samples_.astype(float)
+        distances = (a**2).sum(1)[:, None] + (b**2).sum(1) - 2 * a @ b.T
+        return np.exp(-(self.sigma or 1 / b.shape[1]) * np.maximum(distances, 0))
+
+    def _centred(self, kernel: np.ndarray) -> np.ndarray:
+        return kernel - self.row_means_ - kernel.mean(1, keepdims=True) + self.row_means_.mean()
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        self.samples_ = as_features(X)
+        kernel = self._kernel(X)
+        self.row_means_ = kernel.mean(0)
+        values, vectors = _leading(self._centred(kernel), self.components)
+        self.axes_ = vectors / np.sqrt(values)
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        return self._centred(self._kernel(X)) @ self.axes_

@@ -1,0 +1,34 @@
+"""A simulated cohort of the paper's size, as a dataset on disk."""
+
+from pathlib import Path
+
+import numpy as np
+
+from device.errors import UserError
+from device.sensor_array import simulate_recording
+from engine.datasets.recording_file import recording_csv
+from engine.exports import csv_text
+
+CANCERS, CONTROLS = 98, 116
+
+
+def write_cohort(
+    folder: Path,
+    effect: float = 1.0,
+    seed: int = 0,
+    cancers: int = CANCERS,
+    controls: int = CONTROLS,
+) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(
+            f"{folder} is not empty. Name a new folder, so that nothing is overwritten."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(seed)
+    sheet = [("file", "label", "subject")]
+    for number, diseased in enumerate(rng.permutation([True] * cancers + [False] * controls), 1):
+        subject = f"S{number:03}"
+        text = recording_csv(simulate_recording(rng, diseased, effect))
+        (folder / f"{subject}.csv").write_text(text, encoding="utf-8")
+        sheet.append((f"{subject}.csv", "cancer" if diseased else "control", subject))
+    (folder / "samples.csv").write_text(csv_text(sheet), encoding="utf-8")

@@ -1,0 +1,110 @@
+"""What was read: samples of one shape, with their labels, subjects and other metadata."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self
+
+import numpy as np
+
+from device.recording import Origin
+from engine.breath.grid import Grid
+from engine.words import counted, listed
+
+
+class Kind(StrEnum):
+    RECORDINGS = "recordings"
+    TABLE = "table"
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """The user's corrections. With none, the reader goes by the usual names, or asks."""
+
+    label: str | None = None
+    subject: str | None = None
+    channels: tuple[str, ...] | None = None
+    features: str | None = None
+    """FIRST:LAST, as column names or positions."""
+    kind: Kind | None = None
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    label: str
+    """Empty where it is not known."""
+    subject: str
+    metadata: dict[str, str]
+    series: str = ""
+    """Shared by samples whose file names suggest replicates, where no subject is given."""
+    held_out: bool = False
+    """From a second dataset, which is only tested on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    kind: Kind
+    values: np.ndarray
+    """float32: a table's (samples, features), or recordings as `on_grid` gives them."""
+    columns: tuple[str, ...]
+    """The names of the sensors or features."""
+    samples: tuple[Sample, ...]
+    grid: Grid | None = None
+    origin: Origin = Origin.MEASURED
+    label_column: str | None = None
+    subject_column: str | None = None
+    notes: tuple[str, ...] = ()
+    left_out: tuple[tuple[str, str], ...] = ()
+    """(name, reason) of each file or row that is not among the samples."""
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        return dict(sorted(Counter(s.label for s in self.samples if s.label).items()))
+
+    @property
+    def subject_count(self) -> int:
+        return len({sample.subject for sample in self.samples})
+
+    @property
+    def metadata_columns(self) -> list[str]:
+        return list(self.samples[0].metadata) if self.samples else []
+
+    def all_notes(self) -> list[str]:
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in self.left_out:
+            by_reason.setdefault(reason, []).append(name)
+        return [
+            *(f"{len(n):,} left out, {reason}: {listed(n)}." for reason, n in by_reason.items()),
+            *self.notes,
+        ]
+
+    def only(self, kept: Sequence[bool], reason: str) -> Self:
+        if all(kept):
+            return self
+        pairs = list(zip(self.samples, kept, strict=True))
+        return replace(
+            self,
+            values=self.values[np.array(kept)],
+            samples=tuple(sample for sample, keep in pairs if keep),
+            left_out=(*self.left_out, *((s.name, reason) for s, keep in pairs if not keep)),
+        )
+
+    def describe(self) -> str:
+        noun = "recording" if self.grid else "sample"
+        shape = (
+            f"{counted(len(self.columns), 'sensor')} × {counted(self.grid.steps, 'step')}"
+            if self.grid
+            else counted(len(self.columns), "feature")
+        )
+        return f"{counted(len(self), noun)} of {counted(self.subject_count, 'subject')}, {shape}"
+
+
+def checksum(values: np.ndarray) -> str:
+    """Names one sample's readings, and says nothing about whose they are."""
+    return hashlib.sha256(np.ascontiguousarray(values, "<f4").tobytes()).hexdigest()[:32]

@@ -1,0 +1,98 @@
+"""One table with a row per sample -> a dataset."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from device.errors import UserError
+from engine.datasets.cells import looks_numeric
+from engine.datasets.dataset import Dataset, ImportOptions, Kind
+from engine.datasets.sheet import read_sheet
+from engine.datasets.table import Table
+from engine.words import counted, listed
+
+_NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
+
+
+class FeaturesUnclear(UserError):
+    """The user must say which columns are features."""
+
+    def __init__(self, message: str, columns: list[str]) -> None:
+        super().__init__(message)
+        self.columns = columns
+
+
+def sample_names(table: Table) -> list[str]:
+    column = table.find("sample", "sample id", "sample name", "id")
+    given = [""] * len(table) if column is None else table.text(column)
+    return [name or f"row {number}" for number, name in enumerate(given, 1)]
+
+
+def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
+    features = _chosen(table, options.features) if options.features else _evident(table)
+    others = sorted(set(range(len(table.header))) - set(features))
+    sheet = read_sheet(table, sample_names(table), others, options)
+    names = [table.header[column] for column in features]
+    for role, name in (("label", sheet.label_column), ("subject", sheet.subject_column)):
+        if name in names:
+            raise UserError(f"{table.name}: the {role} column {name} is among the features.")
+    if len(set(names)) < len(names):
+        twice = next(a for a, b in pairwise(sorted(names)) if a == b)
+        raise UserError(f"{table.name} has two features named '{twice}'. Rename one.")
+    values = table.numbers(features).astype(np.float32)
+    notes = list(sheet.notes)
+    empty = np.isnan(values).all(0)
+    if empty.all():
+        raise UserError(f"{table.name}: the feature columns are empty.")
+    if empty.any():
+        notes.append(f"Empty features are dropped: {listed(np.array(names)[empty])}.")
+    values = values[:, ~empty]
+    sound = np.isnan(values).mean(1) <= 0.5
+    if holes := int(np.isnan(values[sound]).sum()):
+        notes.append(f"{counted(holes, 'empty cell')} will take the mean of the training samples.")
+    columns = tuple(names[column] for column in np.flatnonzero(~empty))
+    return Dataset(
+        Kind.TABLE, values, columns, tuple(sheet.samples),
+        label_column=sheet.label_column, subject_column=sheet.subject_column, notes=tuple(notes),
+    ).only(sound.tolist(), "as most features are empty")  # fmt: skip
+
+
+def _chosen(table: Table, span: str) -> list[int]:
+    def position(name: str) -> int:
+        if (
+            table.find(name) is None
+            and name.strip().isdecimal()
+            and 1 <= int(name) <= len(table.header)
+        ):
+            return int(name) - 1
+        return table.require(name)
+
+    first, colon, last = span.partition(":")
+    if not (first and colon and last):
+        raise UserError(f"Features are given as FIRST:LAST, such as f1:f20, not as '{span}'.")
+    start, stop = sorted((position(first), position(last)))
+    return list(range(start, stop + 1))
+
+
+def _evident(table: Table) -> list[int]:
+    """Columns headed by numbers, or the one numbered series. Anything else is for the user."""
+    if len(masses := [c for c, name in enumerate(table.header) if looks_numeric(name)]) > 1:
+        return masses
+    series: dict[tuple[str, str], dict[int, int]] = {}
+    for column, key in enumerate(table.keys):
+        if match := _NUMBERED.fullmatch(key):
+            series.setdefault((match[1], match[3]), {})[column] = int(match[2])
+    longest, *rest = sorted(series.values(), key=len, reverse=True) or [{}]
+    numbers = list(longest.values())
+    # TGS822, TGS2600... are part numbers, not a series: other sensors may stand beside them.
+    counts_up = len(numbers) > 1 and max(numbers) - min(numbers) < 2 * len(numbers)
+    # A far shorter series, such as fold1 and fold2, is metadata.
+    if counts_up and all(len(other) == 1 or 10 * len(other) <= len(longest) for other in rest):
+        return list(longest)
+    numeric = [name for c, name in enumerate(table.header) if name and table.is_numeric(c)]
+    raise FeaturesUnclear(
+        f"{table.name}: features cannot be told from metadata among {listed(numeric, 30)}. "
+        "Name the first and last feature: --features FIRST:LAST.",
+        [name for name in table.header if name],
+    )

@@ -1,0 +1,107 @@
+"""A folder, a zip or one file, as named contents within the size limits."""
+
+import gzip
+import io
+import os
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from device.errors import UserError
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_TOTAL_BYTES = 8 * 2**30
+MAX_FILES = 50_000
+_SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    """Its path below the dataset's root, with forward slashes."""
+    size: int
+    _load: Callable[[], bytes]
+
+    @classmethod
+    def at(cls, path: Path, name: str | None = None) -> "File":
+        return cls(name or path.name, path.stat().st_size, path.read_bytes)
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
+
+    def read(self) -> bytes:
+        check_size(self.name, self.size)
+        try:
+            content = self._load()
+            if self.name.lower().endswith(".gz"):
+                content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
+        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise UserError(f"{self.name} cannot be unpacked: {error}. Pack it again.") from error
+        check_size(self.name, len(content))
+        return content
+
+
+def check_size(name: str, size: int, limit: int = MAX_FILE_BYTES) -> None:
+    if size > limit:
+        raise UserError(f"{name} is past the limit of {limit // 2**20:,} MB, unpacked. Split it.")
+
+
+def _is_hidden(part: str) -> bool:
+    return part.startswith((".", "~$")) or part in _SYSTEM_FILES
+
+
+def _walk(root: Path) -> Iterator[File]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    for visited, (folder, folders, names) in enumerate(os.walk(root, True, fail, True)):
+        if visited > MAX_FILES:
+            raise UserError(f"{root} has more than {MAX_FILES:,} folders. Choose a smaller one.")
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        for path in (Path(folder, name) for name in names if not _is_hidden(name)):
+            yield File.at(path, path.relative_to(root).as_posix())
+
+
+def _members(archive: zipfile.ZipFile) -> Iterator[File]:
+    for member in archive.infolist():
+        name = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
+        if not member.is_dir() and not any(map(_is_hidden, name.parts)):
+            yield File(str(name), member.file_size, partial(archive.read, member))
+
+
+def _collect(path: Path, found: Iterator[File]) -> list[File]:
+    files: list[File] = []
+    for file in found:
+        files.append(file)
+        if len(files) > MAX_FILES:
+            raise UserError(f"{path} has more than {MAX_FILES:,} files. Choose a smaller part.")
+    if not files:
+        raise UserError(f"{path} holds no files.")
+    check_size(str(path), sum(file.size for file in files), MAX_TOTAL_BYTES)
+    # Zipping a folder wraps everything in one more level, which is no part of the dataset.
+    wrapper = posixpath.commonpath([posixpath.dirname(file.name) for file in files])
+    start = len(wrapper) + 1 if wrapper else 0
+    return sorted((File(f.name[start:], f.size, f._load) for f in files), key=lambda f: f.name)
+
+
+@contextmanager
+def open_files(path: Path) -> Iterator[list[File]]:
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
+    if path.is_dir():
+        yield _collect(path, _walk(path))
+    elif path.suffix.lower() == ".zip":
+        try:
+            archive = zipfile.ZipFile(path)
+        except zipfile.BadZipFile as error:
+            raise UserError(f"{path} is not a readable zip file. Pack it again.") from error
+        with archive:
+            yield _collect(path, _members(archive))
+    else:
+        yield [File.at(path)]

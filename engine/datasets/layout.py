@@ -1,0 +1,150 @@
+"""Finding the header and the body among titles, comments, units and empty rows."""
+
+import re
+from collections.abc import Collection
+from statistics import median_high
+
+import numpy as np
+
+from device.errors import UserError
+from engine.datasets.cells import check_cell_count, looks_numeric, read_cells
+from engine.datasets.files import File
+from engine.datasets.table import Table
+from engine.words import fold, tidy
+
+_HEADER_WORDS = {"file", "filename", "label", "sample", "subject", "time", "m/z"}
+_HEADER_WITHIN_ROWS = 200
+_UNIT = re.compile(
+    r"[\[(]?(|-+|[mμk]?[vas]|[km]?(ohms?|ω)|°?[cf]|k|%(rh)?|rh|sec|min|h|pp[mb]|a\.?u|hz|da"
+    r"|counts?|adc|years?|h?pa)[\])]?"
+)
+_COMMENT = re.compile(r"\s*(#|//|```)")
+_SURE_COMMENT = re.compile(r"\s*(#+\s|//|```)")
+
+Row = list[str]
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _numeric(row: Row) -> int:
+    return sum(map(looks_numeric, row[:500]))
+
+
+def read_table(file: File, header_words: Collection[str] = ()) -> Table:
+    """`header_words` are column names that the caller expects, beside the usual ones."""
+    cells = read_cells(file)
+    rows = cells.rows
+    used = [i for i, row in enumerate(rows) if row and (row[0].strip() or _filled(row))]
+    top = used[:_HEADER_WITHIN_ROWS]
+    plain = [rows[i] for i in top if not _SURE_COMMENT.match(rows[i][0])]
+    if not plain:
+        raise UserError(f"{file.name} is empty.")
+    usual = plain[len(plain) // 2 :][-9:]
+    words = _HEADER_WORDS | set(map(fold, header_words))
+    header_at, body_at = _find_header([rows[i] for i in top], usual, words)
+    header = None if header_at is None else _names(rows[top[header_at]])
+    width = len(header) if header else median_high(map(len, usual))
+    body = [
+        i
+        for i in used[body_at:]
+        if rows[i][0][:1] not in ("#", "/", "`", " ") or not _is_comment(rows[i], width)
+    ]
+    units = rows[body.pop(0)] if header and body and _is_units(rows[body[0]], usual) else []
+    while body and width > 2 and _filled(rows[body[-1]]) == 1 and not _numeric(rows[body[-1]]):
+        body.pop()  # a closing remark
+    if not body:
+        raise UserError(f"{file.name} has a header but no rows below it.")
+    check_cell_count(file.name, len(body) * width)
+    table = Table(
+        name=file.name,
+        header=header or [""] * width,
+        units=[*units, *[""] * width][:width],
+        cells=np.array([_to_width(file.name, i, rows[i], width) for i in body], dtype=object),
+        row_numbers=np.array(body) + 1,
+        empty_rows_before=_empty_rows_before(rows, body, width),
+        separator=cells.separator,
+    )
+    return table.without_unnamed_empty_columns()
+
+
+def _find_header(rows: list[Row], usual: list[Row], words: set[str]) -> tuple[int | None, int]:
+    """The place of the header, if there is one, and of the first row below it."""
+    filled, numeric = median_high(map(_filled, usual)), median_high(map(_numeric, usual))
+    width = median_high(map(len, usual))
+
+    def could_be_header(row: Row) -> bool:
+        if _SURE_COMMENT.match(row[0]):  # NumPy writes its header as a comment
+            return len(row) == width == _filled(row) > 1 and not any(":" in cell for cell in row)
+        return _filled(row) >= max(min(2, filled), 0.4 * filled)
+
+    def is_named(row: Row) -> bool:
+        cells = row if len(row) < 100 else row[:50] + row[-50:]
+        wide = _filled(row) >= max(2, 0.75 * filled) and not _SURE_COMMENT.match(row[0])
+        return wide and any(fold(cell) in words for cell in cells)
+
+    def is_data(row: Row) -> bool:
+        return _numeric(row) >= max(1, numeric / 2) and not _COMMENT.match(row[0])
+
+    mostly_numbers = 2 * numeric >= min(filled, 500)
+    first_data = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))
+    reach = first_data + 1 if mostly_numbers else len(rows)
+    named = next((i for i, row in enumerate(rows[:reach]) if is_named(row)), None)
+    if named is not None:
+        return named, named + 1
+    above = [i for i in range(first_data) if could_be_header(rows[i])]
+    if above and not mostly_numbers:
+        return above[0], above[0] + 1
+    above = [i for i in above if not _all_units(rows[i])] or above
+    if above:
+        best = max(above, key=lambda i: (len(set(rows[i]) - {""}), i))
+        return best, best + 1
+    if first_data < len(rows) and _counts_columns(rows[first_data]):
+        return first_data, first_data + 1
+    return None, first_data if first_data < len(rows) else 0
+
+
+def _counts_columns(row: Row) -> bool:
+    """pandas' header for unnamed columns: 0, 1, 2..."""
+    numbers = [cell.strip() for cell in row if cell.strip()]
+    return len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))]
+
+
+def _names(row: Row) -> list[str]:
+    return [tidy(_SURE_COMMENT.sub("", row[0], count=1)), *map(tidy, row[1:])]
+
+
+def _is_comment(row: Row, width: int) -> bool:
+    """`#12` or `#N/A` at the start of a full row is data."""
+    if _SURE_COMMENT.match(row[0]):
+        return True
+    return _COMMENT.match(row[0]) is not None and _filled(row) < max(2, width / 2)
+
+
+def _all_units(row: Row) -> bool:
+    return all(_UNIT.fullmatch(fold(cell)) for cell in row)
+
+
+def _is_units(row: Row, usual: list[Row]) -> bool:
+    return _all_units(row) or (not _numeric(row) and _numeric(usual[-1]) == _filled(usual[-1]))
+
+
+def _to_width(name: str, index: int, row: Row, width: int) -> list[str] | list[str | None]:
+    if len(row) == width:
+        return row
+    if _filled(row[width:]):
+        raise UserError(
+            f"{name}, row {index + 1}: {len(row)} cells, where the table has {width} columns. "
+            "Does a value contain the separator, such as a decimal comma? Save it with semicolons."
+        )
+    return [*row[:width], *[None] * (width - len(row))]
+
+
+def _empty_rows_before(rows: list[Row], body: list[int], width: int) -> np.ndarray:
+    """Rows of bare separators before each body row. Blank lines do not count."""
+    counts = np.zeros(len(body), int)
+    for place in np.flatnonzero(np.diff(body) > 1) + 1:
+        between = rows[body[place - 1] + 1 : body[place]]
+        counts[place] = sum(len(row) >= max(width, 2) and not _filled(row) for row in between)
+    return counts

@@ -1,0 +1,124 @@
+"""Which file is which sample: from a sample sheet, or from one subfolder per class."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from device.errors import UserError
+from engine.datasets.cells import TEXT_FILES, WORKBOOKS
+from engine.datasets.dataset import ImportOptions, Sample
+from engine.datasets.files import File
+from engine.datasets.layout import read_table
+from engine.datasets.sheet import NO_SUBJECTS, Sheet, read_sheet
+from engine.words import fold, listed, unify
+
+_PROSE = re.compile(r"(read ?me|licen[cs]e|notes?)\b", re.IGNORECASE)
+_REPLICATE = re.compile(r"(.+?)[ _-]\(?(?:r|rep|run)?\d{1,2}\)?", re.IGNORECASE)
+_FEWEST_SERIES = 3
+
+
+@dataclass(frozen=True)
+class Listing:
+    sheet: Sheet
+    files: list[File]
+    """One for each of the sheet's samples."""
+    left_out: list[tuple[str, str]]
+
+
+def is_sheet(name: str) -> bool:
+    path = PurePosixPath(name.lower())
+    return str(path.with_suffix("")) == "samples" and path.suffix in TEXT_FILES | WORKBOOKS
+
+
+def is_data(file: File) -> bool:
+    prose = _PROSE.match(PurePosixPath(file.name).name)
+    return file.suffix in TEXT_FILES | WORKBOOKS and not prose
+
+
+def _path_key(name: str) -> str:
+    return unicodedata.normalize("NFC", str(PurePosixPath(name.replace("\\", "/")))).casefold()
+
+
+def from_sample_sheet(sheet_file: File, files: list[File], options: ImportOptions) -> Listing:
+    table = read_table(sheet_file)
+    column = table.find("file", "file name")
+    column = table.require("file") if column is None else column
+    names = [(cell or "").strip() for cell in table.cells[:, column]]
+    others = [c for c in range(len(table.header)) if c != column]
+    sheet = read_sheet(table, names, others, options)
+    exact = {file.name: file for file in files}
+    loose = {_path_key(file.name): file for file in files}
+    matched: dict[File, Sample] = {}
+    left_out = []
+    for row, sample in enumerate(sheet.samples):
+        file = exact.get(sample.name) or loose.get(_path_key(sample.name))
+        if file in matched:
+            raise UserError(
+                f"{table.place(row, column)}: {sample.name} is listed twice. Remove one."
+            )
+        if file:
+            matched[file] = sample
+        elif sample.label:
+            raise UserError(
+                f"{table.place(row, column)}: there is no file '{sample.name}' beside the sheet. "
+                "Correct the name or remove the row."
+            )
+        else:
+            left_out.append((f"row {table.row_numbers[row]}", "as it has no file and no label"))
+    if not matched:
+        raise UserError(f"{table.name} names none of the files beside it.")
+    unlisted = [file for file in files if file not in matched and file != sheet_file]
+    left_out += [(file.name, f"as {table.name} does not list them") for file in unlisted]
+    return Listing(replace(sheet, samples=list(matched.values())), list(matched), left_out)
+
+
+def from_class_folders(files: list[File], options: ImportOptions) -> Listing:
+    used = [file for file in files if "/" in file.name and is_data(file)]
+    if not used:
+        raise UserError(
+            "The classes of these files are not given. Add samples.csv with the columns file, "
+            "label and subject, or put each class in a subfolder."
+        )
+    left_out = [
+        (file.name, "as they are no data files" if "/" in file.name else "as they are in no class")
+        for file in files
+        if "/" not in file.name or not is_data(file)
+    ]
+    paths = [PurePosixPath(file.name) for file in used]
+    labels = unify([path.parts[0] for path in paths])
+    series = [_series(path) for path in paths]
+    columns = {"folder": labels, "name prefix": series}
+    chosen = {}
+    for role, name in (("label", options.label), ("subject", options.subject)):
+        chosen[role] = next((title for title in columns if fold(title) == fold(name or "")), None)
+        if name and not chosen[role] and fold(name) != role:
+            raise UserError(f"Without samples.csv the {role} can only be {listed(columns)}.")
+    subjects = columns[chosen["subject"]] if chosen["subject"] else [file.name for file in used]
+    notes = [] if chosen["subject"] else [NO_SUBJECTS]
+    # With few prefixes in a class, as in cancer_1, cancer_2, the number is the person.
+    prefixes = Counter(label for label, _ in set(zip(labels, series, strict=True)))
+    replicates = min(prefixes.values()) >= _FEWEST_SERIES and len(set(series)) < len(series)
+    if replicates and not chosen["subject"]:
+        notes.append("Files whose names look like replicates stay on one side of every split.")
+    samples = [
+        Sample(
+            file.name,
+            columns[chosen["label"] or "folder"][row],
+            subjects[row],
+            {title: values[row] for title, values in columns.items()},
+            series[row] if replicates else "",
+        )
+        for row, file in enumerate(used)
+    ]
+    sheet = Sheet(samples, chosen["label"] or "folder", chosen["subject"], notes)
+    return Listing(sheet, used, left_out)
+
+
+def _series(path: PurePosixPath) -> str:
+    """cancer/P01/a.csv and cancer/P01_2.csv both give cancer/P01."""
+    if len(path.parts) > 2:
+        return str(path.parent)
+    match = _REPLICATE.fullmatch(path.stem)
+    return f"{path.parent}/{match[1] if match else path.stem}"

@@ -1,0 +1,120 @@
+"""The one way in for data: the preview, `info`, `study` and `train` all call `read_dataset`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from device.errors import UserError
+from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
+from engine.datasets.feature_table import read_feature_table
+from engine.datasets.files import File, open_files
+from engine.datasets.layout import read_table
+from engine.datasets.listing import (
+    Listing,
+    from_class_folders,
+    from_sample_sheet,
+    is_data,
+    is_sheet,
+)
+from engine.datasets.recording_file import has_clock_column, read_recording, recording_in
+from engine.datasets.recordings import gather
+from engine.datasets.sheet import LABEL_NAMES
+from engine.datasets.table import Table
+from engine.progress import Progress
+from engine.words import listed
+
+
+class KindUnclear(UserError):
+    """The user must say whether a file is a table, and by which label, or a recording."""
+
+    def __init__(self, message: str, columns: list[str]) -> None:
+        super().__init__(message)
+        self.columns = columns
+
+
+def read_dataset(
+    path: Path, options: ImportOptions | None = None, progress: Progress | None = None
+) -> Dataset:
+    options, progress = options or ImportOptions(), progress or Progress()
+    if path.is_file() and is_sheet(path.name) and _lists_files(File.at(path)):
+        path = path.parent
+    with open_files(path) as files:
+        data = [file for file in files if is_data(file)]
+        if len(files) == 1 or len(data) == 1:
+            only = (data or files)[0]
+            dataset = _from_one_file(only, options)
+            unread = tuple((f.name, "as they are no data files") for f in files if f != only)
+            return replace(dataset, left_out=unread + dataset.left_out)
+        sheets = [file for file in files if is_sheet(file.name)]
+        if len(sheets) > 1:
+            raise UserError(
+                f"There are several sample sheets: {listed(s.name for s in sheets)}. Keep one."
+            )
+        if options.kind is Kind.TABLE:
+            raise UserError(f"{path} holds several files, and a table is one. Name that file.")
+        if sheets:
+            return _from_listing(from_sample_sheet(sheets[0], files, options), options, progress)
+        return _from_listing(from_class_folders(files, options), options, progress)
+
+
+def _lists_files(file: File) -> bool:
+    return read_table(file).find("file", "file name") is not None
+
+
+def _from_listing(listing: Listing, options: ImportOptions, progress: Progress) -> Dataset:
+    remarks: dict[str, list[str]] = {}
+    recordings = []
+    progress.begin("Reading", len(listing.files))
+    for file in listing.files:
+        said: list[str] = []
+        recordings.append(read_recording(file, said.append))
+        for remark in said:
+            remarks.setdefault(remark, []).append(file.name)
+        progress.advance()
+    sheet = listing.sheet
+    dataset = gather(sheet.samples, recordings, options.channels)
+    notes = [f"{remark} ({listed(names, 3)})." for remark, names in remarks.items()]
+    return replace(
+        dataset,
+        label_column=sheet.label_column,
+        subject_column=sheet.subject_column,
+        notes=(*sheet.notes, *notes, *dataset.notes),
+        left_out=(*listing.left_out, *dataset.left_out),
+    )
+
+
+def _from_one_file(file: File, options: ImportOptions) -> Dataset:
+    table = read_table(file, [options.label] if options.label else [])
+    if (options.kind or _kind_of(table, options)) is not Kind.RECORDINGS:
+        return read_feature_table(table, options)
+    notes: list[str] = []
+    recording = recording_in(table, notes.append)
+    label = table.find(*LABEL_NAMES)
+    labels = set() if label is None else set(table.text(label))
+    sample = Sample(file.name, labels.pop() if len(labels) == 1 else "", file.name, {})
+    dataset = gather([sample], [recording], options.channels)
+    return replace(dataset, notes=(*(f"{note}." for note in notes), *dataset.notes))
+
+
+def _kind_of(table: Table, options: ImportOptions) -> Kind:
+    if options.label or options.features:
+        return Kind.TABLE
+    label = table.find(*LABEL_NAMES)
+    named_rows = table.find("sample", "subject") is not None
+    if label is not None and len(set(table.text(label))) > 1:
+        if named_rows or not has_clock_column(table):
+            return Kind.TABLE
+        doubt = "has both a time column and labels that change"
+    else:
+        varying = [
+            name
+            for column, name in enumerate(table.header)
+            if not table.is_numeric(column) and len(set(table.text(column))) > 1
+        ]
+        if not varying or has_clock_column(table) or table.find("phase") is not None:
+            return Kind.RECORDINGS
+        doubt = f"has no column 'label' with classes, but text in {listed(varying)}"
+    raise KindUnclear(
+        f"{table.name} {doubt}. If it is a table with a row per sample, name its classes' column: "
+        "--label COLUMN. If it is one recording, say --kind recordings.",
+        [name for name in table.header if name],
+    )

@@ -1,0 +1,149 @@
+"""Many recordings -> one dataset: common sensors, one length, and notes on what that took."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from device.errors import UserError
+from device.profile import Phase
+from device.recording import Recording
+from engine.breath.grid import Grid, clean_air, on_grid, sensor_columns
+from engine.breath.quality import Flaw, inspect, wrong_length
+from engine.datasets.dataset import Dataset, Kind, Sample
+from engine.origins import common_origin
+from engine.words import counted, fold, listed
+
+MAX_STEPS = 10_000
+_SHORT_OF_USUAL = 0.9
+_MOST_CUT_SHORT = 0.2
+_MOST_MISSING = 0.5
+
+
+def gather(
+    samples: Sequence[Sample], recordings: Sequence[Recording], channels: Sequence[str] | None
+) -> Dataset:
+    origin = common_origin({s.name: r.origin for s, r in zip(samples, recordings, strict=True)})
+    kept = {sample.name: recording for sample, recording in zip(samples, recordings, strict=True)}
+    left_out: list[tuple[str, str]] = []
+    notes: list[str] = []
+
+    def leave_out(names: list[str], reason: str) -> None:
+        left_out.extend((name, reason) for name in names)
+        for name in names:
+            del kept[name]
+        if not kept:
+            raise UserError(f"No recording is left: {listed(names)} left out, {reason}.")
+
+    leave_out([name for name, r in kept.items() if wrong_length(r, None)], "as cut short")
+    leave_out(_unusually_short(kept), "as cut short")
+    sensors, unused = _common_sensors(kept, channels, notes)
+    missing = {name: _missing_share(recording, sensors) for name, recording in kept.items()}
+    leave_out([n for n in kept if missing[n] > _MOST_MISSING], "as a sensor is mostly missing")
+    grid = _common_grid(list(kept.values()), sensors, unused, notes)
+    if bridged := [name for name in kept if missing[name] > 0]:
+        notes.append(
+            f"Empty cells or gaps in {counted(len(bridged), 'recording')} (at most "
+            f"{max(missing[n] for n in bridged):.1%} of a sensor) were interpolated: "
+            f"{listed(bridged)}."
+        )
+    flaws = {name: {f.flaw for f in inspect(recording, grid)} for name, recording in kept.items()}
+    for flaw in (Flaw.FLAT, Flaw.SATURATED):
+        if flawed := [name for name in kept if flaw in flaws[name]]:
+            notes.append(f"Kept, though a model would refuse them for a {flaw}: {listed(flawed)}.")
+    return Dataset(
+        Kind.RECORDINGS,
+        np.stack([on_grid(recording, grid) for recording in kept.values()]),
+        sensors,
+        tuple(sample for sample in samples if sample.name in kept),
+        grid,
+        origin,
+        notes=tuple(notes),
+        left_out=tuple(left_out),
+    )
+
+
+def _durations(recordings: Sequence[Recording]) -> np.ndarray:
+    """In seconds where every recording has a clock, and otherwise in rows."""
+    clocked = all(recording.time is not None for recording in recordings)
+    return np.array([r.duration(Phase.SAMPLE) / (1 if clocked else r.period) for r in recordings])
+
+
+def _unusually_short(recordings: dict[str, Recording]) -> list[str]:
+    """Short ones among recordings of one length. Where lengths vary by design, there are none."""
+    durations = _durations(list(recordings.values()))
+    ratios = durations / np.median(durations)
+    usual = np.abs(ratios - 1) <= 1 - _SHORT_OF_USUAL
+    if usual.mean() < 1 - _MOST_CUT_SHORT:
+        return []
+    # Without a clock a shorter file may be a slower instrument, so only a fragment goes.
+    clocked = all(recording.time is not None for recording in recordings.values())
+    limit = _SHORT_OF_USUAL if clocked else 0.5
+    return [name for name, ratio in zip(recordings, ratios, strict=True) if ratio < limit]
+
+
+def _common_sensors(
+    recordings: dict[str, Recording], wanted: Sequence[str] | None, notes: list[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The sensors that every recording has, and the others."""
+    names: dict[str, str] = {}
+    working: dict[str, set[str]] = {}
+    for file, recording in recordings.items():
+        sample = recording.values[recording.rows(Phase.SAMPLE)]
+        usable = ~np.isnan(sample).all(0) & ~np.isnan(clean_air(recording))
+        keys = [fold(name) for name in recording.sensor_names]
+        names = dict(zip(keys, recording.sensor_names, strict=True)) | names
+        working[file] = {key for key, has_values in zip(keys, usable, strict=True) if has_values}
+    first = [fold(name) for name in next(iter(recordings.values())).sensor_names]
+    order = list(dict.fromkeys([*first, *names]))
+    if unknown := [name for name in wanted or () if fold(name) not in names]:
+        raise UserError(
+            f"No channel is named {listed(unknown)}. There are: {listed(names.values(), 30)}."
+        )
+    chosen = [key for key in order if wanted is None or key in map(fold, wanted)]
+    common = [key for key in chosen if all(key in keys for keys in working.values())]
+    if not common:
+        odd = min(working, key=lambda file: sum(len(working[file] & k) for k in working.values()))
+        raise UserError(
+            f"The recordings have no sensor in common: {odd} has "
+            f"{listed(recordings[odd].sensor_names)}. Use the same column names in every file."
+        )
+    for key in chosen:
+        if lacking := [file for file, keys in working.items() if key not in keys]:
+            notes.append(
+                f"{names[key]} is dropped from all, as it is empty or absent in "
+                f"{counted(len(lacking), 'recording')}: {listed(lacking, 3)}."
+            )
+    return tuple(names[k] for k in common), tuple(names[k] for k in order if k not in common)
+
+
+def _missing_share(recording: Recording, sensors: tuple[str, ...]) -> float:
+    """Of the sensor that lacks most; rows that the clock skipped count too."""
+    sample = recording.values[recording.rows(Phase.SAMPLE), sensor_columns(recording, sensors)]
+    steps = np.diff(recording.elapsed(Phase.SAMPLE)) / recording.period
+    rows = len(sample) + np.round(steps[steps > 1.9] - 1).sum()
+    return float(1 - (~np.isnan(sample)).sum(0).min() / rows)
+
+
+def _common_grid(
+    recordings: list[Recording], sensors: tuple[str, ...], unused: tuple[str, ...], notes: list[str]
+) -> Grid:
+    rows = [round(r.duration(Phase.SAMPLE) / r.period) for r in recordings]
+    durations = _durations(recordings)
+    shortest = float(durations.min())
+    clocked = all(recording.time is not None for recording in recordings)
+    if clocked and shortest >= _SHORT_OF_USUAL * np.median(durations):
+        seconds: float | None = round(shortest, 4)
+        steps = round(shortest / np.median([recording.period for recording in recordings]))
+        if durations.max() > 1.01 * shortest:
+            notes.append(f"Lengths differ: the first {shortest:g} s of each recording are used.")
+    else:
+        # The longest loses no detail, unless one outlier would blow up all the rest.
+        seconds, steps = None, min(max(rows), round(5 * np.median(rows)))
+        if min(rows) < max(rows):
+            notes.append(
+                f"Lengths differ, from {min(rows):,} to {max(rows):,} rows: all are stretched to "
+                f"{min(steps, MAX_STEPS):,} steps."
+            )
+    if steps > MAX_STEPS:
+        notes.append(f"Recordings of {steps:,} rows are resampled to {MAX_STEPS:,} steps.")
+    return Grid(sensors, min(max(steps, 2), MAX_STEPS), seconds, min(rows), max(rows), unused)

@@ -1,0 +1,65 @@
+"""Names, labels, subjects and metadata, from the columns of a sample sheet or a table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from device.errors import UserError
+from engine.datasets.dataset import ImportOptions, Sample
+from engine.datasets.table import Table
+from engine.words import listed, tidy, unify
+
+LABEL_NAMES = ("label", "class")
+_SUBJECT_NAMES = ("subject", "subject id", "patient", "patient id", "participant", "person")
+_UNKNOWN = {"", "?", "na", "n/a", "nan", "#n/a", "null"}
+NO_SUBJECTS = "No subject column: each sample counts as a subject of its own."
+
+
+@dataclass(frozen=True)
+class Sheet:
+    samples: list[Sample]
+    label_column: str | None
+    subject_column: str | None
+    notes: list[str]
+
+
+def _known(values: list[str]) -> list[str]:
+    return unify(["" if value.lower() in _UNKNOWN else value for value in values])
+
+
+def read_sheet(
+    table: Table, names: list[str], metadata: Sequence[int], options: ImportOptions
+) -> Sheet:
+    label = table.require(options.label) if options.label else table.find(*LABEL_NAMES)
+    subject = table.require(options.subject) if options.subject else table.find(*_SUBJECT_NAMES)
+    columns = {c: _known(table.text(c)) for c in (*metadata, label, subject) if c is not None}
+    labels = [""] * len(table) if label is None else columns[label]
+    subjects = names if subject is None else columns[subject]
+    seen: set[str] = set()
+    for row, name in enumerate(names):
+        if name in seen and (labels[row] or label is None):
+            raise UserError(
+                f"{table.name}, row {table.row_numbers[row]}: '{name}' is listed twice. Give each "
+                "sample its own name, and replicates the same subject."
+            )
+        seen.add(name)
+        if subject is not None and labels[row] and not subjects[row]:
+            raise UserError(f"{table.place(row, subject)}: no subject. Fill it in.")
+    titled = {table.header[c]: values for c, values in sorted(columns.items()) if table.header[c]}
+    samples = [
+        Sample(name, labels[row], subjects[row], {title: v[row] for title, v in titled.items()})
+        for row, name in enumerate(names)
+    ]
+    notes = [NO_SUBJECTS] if subject is None else []
+    if label is not None:
+        pairs = Counter(zip(map(tidy, table.text(label)), labels, strict=True))
+        if merged := [
+            f"'{typed}' as '{usual}'" for typed, usual in pairs if usual and typed != usual
+        ]:
+            notes.append(f"Labels spelled in several ways were joined: {listed(merged)}.")
+    return Sheet(
+        samples,
+        None if label is None else table.header[label],
+        None if subject is None else table.header[subject],
+        notes,
+    )

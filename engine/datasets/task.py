@@ -1,0 +1,142 @@
+"""The question put to a dataset: which classes, which is positive, and who stays together."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from device.errors import UserError
+from engine.datasets.dataset import Dataset, checksum
+from engine.words import fold, listed
+
+MAX_CLASSES = 50
+_NEGATIVE = re.compile(
+    r"(healthy|normal)(controls?|volunteers?|group)?|controls?(group)?|ctrl|hc|benign|neg(ative)?"
+    r"|no|false|0|健康|对照|正常|阴性"
+)
+_POSITIVE = re.compile(
+    r"(lung|ovarian|prostate)?(cancer|carcinoma|tumou?r)|malignant|copd|diseased?|sick|cases?"
+    r"|patients?|pos(itive)?|yes|true|肺癌|阳性"
+)
+
+
+class PositiveUnclear(UserError):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    dataset: Dataset
+    classes: tuple[str, ...]
+    """Of two classes, the second is the positive one."""
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if len(self.classes) == 2 else None
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        return np.array([self.classes.index(sample.label) for sample in self.dataset.samples])
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        return groups_of(self.dataset)
+
+
+def groups_of(dataset: Dataset) -> np.ndarray:
+    """A number for each sample, shared by those that no split may part, in order of appearance.
+
+    They are a subject's samples, likely replicates, and copies of the same readings.
+    """
+    leader = list(range(len(dataset)))
+
+    def find(row: int) -> int:
+        while leader[row] != row:
+            leader[row] = leader[leader[row]]
+            row = leader[row]
+        return row
+
+    first: dict[tuple[int, str], int] = {}
+    for row, (sample, values) in enumerate(zip(dataset.samples, dataset.values, strict=True)):
+        for key in enumerate((sample.subject, sample.series, checksum(values))):
+            if key[1]:
+                ends = find(row), find(first.setdefault(key, row))
+                leader[max(ends)] = min(ends)
+    return np.unique([find(row) for row in range(len(dataset))], return_inverse=True)[1]
+
+
+def _named(names: Sequence[str], dataset: Dataset) -> list[str]:
+    present = {fold(name): name for name in dataset.class_counts}
+    if unknown := [name for name in names if fold(name) not in present]:
+        raise UserError(
+            f"There is no class '{unknown[0]}'. There are: {listed(present.values(), 20)}."
+        )
+    return sorted({present[fold(name)] for name in names})
+
+
+def with_classes(
+    dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[str] = ()
+) -> Dataset:
+    """The labelled samples of these classes. `positive` makes two classes: those, and the rest."""
+    if dataset.class_counts:
+        dataset = dataset.only([bool(s.label) for s in dataset.samples], "as they have no label")
+    if classes:
+        chosen = _named(classes, dataset)
+        kept = [sample.label in chosen for sample in dataset.samples]
+        dataset = dataset.only(kept, "as their class was not chosen")
+    if positive:
+        positives = _named(positive, dataset)
+        negatives = [name for name in dataset.class_counts if name not in positives]
+        merged = {name: "+".join(side) for side in (positives, negatives) for name in side}
+        samples = tuple(replace(sample, label=merged[sample.label]) for sample in dataset.samples)
+        dataset = replace(dataset, samples=samples)
+    return replace(dataset, notes=dataset.notes + _copies(dataset))
+
+
+def _copies(dataset: Dataset) -> tuple[str, ...]:
+    first: dict[str, int] = {}
+    pairs = []
+    for row, sample in enumerate(dataset.samples):
+        twin = dataset.samples[first.setdefault(checksum(dataset.values[row]), row)]
+        if twin.subject != sample.subject:
+            pairs.append(f"{twin.name} = {sample.name}")
+    note = "Identical readings under different subjects stay on one side of every split"
+    return (f"{note}: {listed(pairs)}.",) if pairs else ()
+
+
+def evident_positive(classes: Sequence[str]) -> str | None:
+    """The positive one of two classes, where their names tell."""
+    if len(classes) != 2:
+        return None
+
+    def is_positive(name: str, other: str) -> bool:
+        negates = re.fullmatch(rf"no[nt]?-?{re.escape(fold(name))}", fold(other))
+        return bool(negates or _NEGATIVE.fullmatch(fold(other)) or _POSITIVE.fullmatch(fold(name)))
+
+    verdicts = [name for name, other in (classes, classes[::-1]) if is_positive(name, other)]
+    return verdicts[0] if len(verdicts) == 1 else None
+
+
+def make_task(dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[str] = ()) -> Task:
+    selected = with_classes(dataset, classes, positive)
+    names = list(selected.class_counts)
+    if not names:
+        raise UserError(
+            "The data have no labels. Give them in a column 'label', or name another column: "
+            "--label COLUMN."
+        )
+    if len(names) == 1:
+        raise UserError(f"All samples are of one class, {names[0]}. Two or more are needed.")
+    if len(names) > MAX_CLASSES:
+        raise UserError(f"The label has {len(names):,} values; at most {MAX_CLASSES} classes work.")
+    if len(names) == 2:
+        chosen = "+".join(_named(positive, dataset)) if positive else evident_positive(names)
+        if chosen is None:
+            raise PositiveUnclear(
+                f"Which class is the positive one, {names[0]} or {names[1]}? Sensitivity and MSEP "
+                "depend on it. Say so with --positive CLASS."
+            )
+        names.sort(key=lambda name: name == chosen)
+    return Task(selected, tuple(names))

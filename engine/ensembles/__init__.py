@@ -1,0 +1,1 @@
+"""The CART pool, the pruning measures and AdaBoost."""

@@ -1,0 +1,1 @@
+"""A trained pipeline with its provenance: training, saving, loading and scoring."""

@@ -1,0 +1,59 @@
+"""What a model is, what it takes, and how well it did. Reading a card loads no estimator."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from device.recording import Origin
+from engine.breath.grid import Grid
+from engine.datasets.dataset import Kind
+from engine.studies.metrics import Estimate
+from engine.studies.settings import Settings
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    method: str
+    settings: Settings
+    seed: int
+    kind: Kind
+    origin: Origin
+    classes: tuple[str, ...]
+    """Of two classes, the second is the positive one."""
+    columns: tuple[str, ...]
+    grid: Grid | None
+    class_counts: dict[str, int]
+    subjects: int
+    validation: str
+    estimates: dict[str, Estimate]
+    training_checksums: tuple[str, ...]
+    """Of each training sample's readings: the only trace of who it was trained on."""
+    trained_at: str
+    program_version: str
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if len(self.classes) == 2 else None
+
+    def to_dict(self) -> dict[str, Any]:
+        estimates = {
+            name: {key: None if math.isnan(v) else v for key, v in asdict(estimate).items()}
+            for name, estimate in self.estimates.items()
+        }
+        return asdict(self) | {"estimates": estimates}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        converted: dict[str, Any] = {
+            "kind": Kind(stored["kind"]),
+            "origin": Origin(stored["origin"]),
+            "grid": stored["grid"] and Grid.from_dict(stored["grid"]),
+            "estimates": {
+                name: Estimate(**{k: math.nan if v is None else float(v) for k, v in e.items()})
+                for name, e in stored["estimates"].items()
+            },
+        }
+        lists = {key: tuple(stored[key]) for key in ("classes", "columns", "training_checksums")}
+        converted.update(lists)
+        return cls(**(stored | converted))

@@ -1,0 +1,58 @@
+"""A fitted pipeline with its card. The bench and `predict` both score through it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from device.recording import Recording
+from engine.breath.grid import on_grid
+from engine.breath.quality import inspect
+from engine.datasets.dataset import checksum
+from engine.ensembles.pruners import Jury
+from engine.models.assessment import Assessment, refusal
+from engine.models.card import Card
+from engine.numerics import one_thread
+from engine.origins import scoring_refusal
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    card: Card
+    pipeline: Pipeline
+
+    def assess(self, recording: Recording) -> Assessment:
+        if self.card.grid is None:
+            return Assessment(reason=f"This model takes {self.card.kind} data, not recordings.")
+        if reason := scoring_refusal(self.card.origin, recording.origin):
+            return Assessment(reason=reason)
+        if findings := inspect(recording, self.card.grid):
+            return refusal(findings)
+        try:
+            return self.score(on_grid(recording, self.card.grid)[None])[0]
+        except FloatingPointError as error:
+            return Assessment(reason=f"The model cannot take this recording: {error}.")
+
+    def score(self, values: np.ndarray) -> list[Assessment]:
+        """Samples in the shape of the training data."""
+        card, classifier = self.card, self.pipeline[-1]
+        inputs = values
+        with one_thread():
+            for _, step in self.pipeline.steps[:-1]:
+                inputs = step.transform(inputs)
+            labels, scores = classifier.predict(inputs), classifier.predict_proba(inputs)
+        counts = classifier.count_votes(inputs).tolist() if isinstance(classifier, Jury) else None
+        return [
+            Assessment(
+                result=card.classes[label],
+                score=float(scores[row, 1 if card.positive else label]),
+                votes=dict(zip(card.classes, counts[row], strict=True)) if counts else None,
+                seen_in_training=checksum(values[row]) in card.training_checksums,
+            )
+            for row, label in enumerate(labels)
+        ]
+
+    def warm_up(self) -> None:
+        """Run once, so that libraries and compiled code are loaded before a patient waits."""
+        steps = (1 + self.card.grid.steps,) if self.card.grid else ()
+        self.score(np.ones((1, *steps, len(self.card.columns)), np.float32))

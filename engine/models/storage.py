@@ -1,0 +1,85 @@
+"""A model as one file: the card and each step's parameters as JSON, its learned state as arrays."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import make_pipeline
+
+from device.errors import UserError
+from device.profile import MAX_SENSORS
+from engine.archive import Arrays, Format
+from engine.datasets.files import check_size
+from engine.datasets.recordings import MAX_STEPS
+from engine.ensembles.forest import Forest
+from engine.models.card import Card
+from engine.models.model import Model
+from engine.studies.methods import METHODS, STEP_TYPES
+from engine.studies.metrics import RATES
+
+FORMAT = Format("model", 1)
+
+
+def save_model(model: Model, path: Path) -> None:
+    arrays: Arrays = {}
+    steps = []
+    for place, (_, step) in enumerate(model.pipeline.steps):
+        lists = {}
+        for name, state in vars(step).items():
+            if isinstance(state, list) and name.endswith("_"):
+                lists[name] = len(state)
+                arrays |= {f"{place}/{name}/{n}": array for n, array in enumerate(state)}
+            elif name.endswith("_"):
+                arrays[f"{place}/{name}"] = state
+        steps.append({"type": type(step).__name__, "parameters": step.get_params(), "lists": lists})
+    FORMAT.write(path, {"card": model.card.to_dict(), "steps": steps}, arrays)
+
+
+def load_model(path: Path) -> Model:
+    """The model, checked and warmed up."""
+    check_size(str(path), path.stat().st_size)
+    description, arrays = FORMAT.read(path)
+    try:
+        card = Card.from_dict(description["card"])
+        steps = [_restored(n, step, arrays) for n, step in enumerate(description["steps"])]
+        _check(card, steps)
+        model = Model(card, make_pipeline(*steps))
+        model.warm_up()
+    except (ValueError, KeyError, TypeError, IndexError, AttributeError, RuntimeError) as error:
+        raise UserError(f"{path} is not a sound model: {error}. Get another copy.") from error
+    return model
+
+
+def _restored(place: int, stored: dict[str, Any], arrays: Arrays) -> BaseEstimator:
+    step = STEP_TYPES[stored["type"]](**stored["parameters"])
+    learned = {
+        key.split("/")[1]: array for key, array in arrays.items() if key.startswith(f"{place}/")
+    }
+    for name, count in stored["lists"].items():
+        learned[name] = [arrays[f"{place}/{name}/{n}"] for n in range(count)]  # type: ignore[assignment]
+    for name, state in learned.items():
+        if name.startswith("_") or not name.endswith("_"):
+            raise ValueError(f"'{name}' is no learned state")
+        setattr(step, name, state)
+    return step
+
+
+def _check(card: Card, steps: list[BaseEstimator]) -> None:
+    if tuple(map(type, steps)) != METHODS[card.method].steps[card.kind]:
+        raise ValueError(f"its steps are not those of {card.method}")
+    if (
+        not np.array_equal(steps[-1].classes_, range(len(card.classes)))
+        or RATES.keys() - card.estimates
+    ):
+        raise ValueError("its card does not match it")
+    grid = card.grid
+    if grid and (
+        grid.steps > MAX_STEPS
+        or len(grid.sensors) > MAX_SENSORS + 1
+        or grid.sensors != card.columns
+    ):
+        raise ValueError("its grid is out of bounds")
+    for step in steps:
+        if isinstance(step, Forest):
+            step.check_trees(len(card.classes))

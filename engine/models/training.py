@@ -1,0 +1,71 @@
+"""Validate a method by subject, then fit it on everyone."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from engine import VERSION
+from engine.datasets.dataset import checksum
+from engine.datasets.task import Task
+from engine.models.card import Card
+from engine.models.model import Model
+from engine.numerics import one_thread
+from engine.progress import Progress
+from engine.sampling import strata
+from engine.studies.fitting import Data
+from engine.studies.methods import effective_settings
+from engine.studies.outcomes import SplitResult, pooled
+from engine.studies.runner import Work, fit_split, run_split
+from engine.studies.settings import Settings
+from engine.studies.splits import Scheme, Split, Validation, make_splits
+from engine.studies.workers import run_each
+
+FOLDS = 5
+
+
+def _validate_or_fit(work: Work, numbered: tuple[int, Split]) -> SplitResult | Pipeline:
+    if len(numbered[1].test):
+        return run_split(work, numbered)
+    with one_thread():
+        fitter, chosen = fit_split(work, *numbered)
+        return fitter.fit(*chosen.popitem()).pipeline
+
+
+def train(
+    task: Task,
+    name: str,
+    method: str,
+    settings: Settings,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    dataset, progress = task.dataset, progress or Progress()
+    largest_class = int(np.bincount(strata(task.y, task.groups)[1]).max())
+    validation = Validation(Scheme.SHUFFLED_FOLDS, max(min(FOLDS, largest_class), 2))
+    splits = make_splits(task, validation, seed)
+    splits.append(Split("all", np.arange(len(dataset)), np.arange(0)))
+    work = Work(Data(dataset.kind, dataset.values, task.y, task.groups), (method,), settings, seed)
+    progress.begin("Validating and training", len(splits))
+    done = dict(run_each(_validate_or_fit, work, list(enumerate(splits)), jobs, progress))
+    *results, pipeline = (done[place] for place in range(len(splits)))
+    card = Card(
+        name=name,
+        method=method,
+        settings=effective_settings([method], dataset.kind, settings),
+        seed=seed,
+        kind=dataset.kind,
+        origin=dataset.origin,
+        classes=task.classes,
+        columns=dataset.columns,
+        grid=dataset.grid,
+        class_counts=dataset.class_counts,
+        subjects=dataset.subject_count,
+        validation=f"{validation.describe()} by subject",
+        estimates=pooled(results, method, task.y, task.groups).estimates(),
+        training_checksums=tuple(sorted(map(checksum, dataset.values))),
+        trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        program_version=VERSION,
+    )
+    return Model(card, pipeline)

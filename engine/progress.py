@@ -1,0 +1,51 @@
+"""What a long piece of work tells its caller, and how the caller stops it."""
+
+import threading
+import time
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Progress:
+    """The work writes; any other thread may read, and cancel."""
+
+    def __init__(self) -> None:
+        self._cancelled = threading.Event()
+        self.stage = ""
+        self.done = self.total = 0
+        self._began = self._advanced = time.monotonic()
+        self._done_before = 0
+
+    def begin(self, stage: str, total: int, done: int = 0) -> None:
+        self.stage, self.total, self.done = stage, total, done
+        self._began = self._advanced = time.monotonic()
+        self._done_before = done
+        self.check()
+
+    def advance(self) -> None:
+        self.done += 1
+        self._advanced = time.monotonic()
+        self.check()
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def seconds_left(self) -> float | None:
+        """None until there is a pace to go by."""
+        if (steps := self.done - self._done_before) == 0:
+            return None
+        pace = (self._advanced - self._began) / steps
+        return max(pace * (self.total - self.done) - (time.monotonic() - self._advanced), 0)
+
+    def describe(self) -> str:
+        text = f"{self.stage}: {self.done:,} of {self.total:,}" if self.total else self.stage
+        if (seconds := self.seconds_left()) is None:
+            return text
+        left = f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds + 0.5:.0f} s"
+        return f"{text}, about {left} left"

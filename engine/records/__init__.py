@@ -1,0 +1,1 @@
+"""Patients, tests, results and models in the database."""

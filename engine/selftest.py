@@ -1,0 +1,69 @@
+"""Every part of the engine, once, in a temporary folder: proof that an installation works."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from device.link import Link
+from device.profile import load_profile
+from device.simulator import Simulator
+from device.sources import Synthetic
+from engine.cohort import write_cohort
+from engine.datasets.reader import read_dataset
+from engine.datasets.recording_file import recording_csv
+from engine.datasets.task import make_task
+from engine.home import Home
+from engine.models.prediction import assess_file
+from engine.models.storage import load_model, save_model
+from engine.models.training import train
+from engine.records.entries import Patient
+from engine.station import Station
+
+
+class Failure(Exception):
+    pass
+
+
+def _check(holds: bool, claim: str) -> str:
+    if not holds:
+        raise Failure(claim)
+    return claim
+
+
+def run_selftest() -> Iterator[str]:
+    """Yields each claim as it is seen to hold."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from _breath_test(folder)
+        write_cohort(folder / "cohort", effect=4, cancers=20, controls=20)
+        task = make_task(read_dataset(folder / "cohort"))
+        model = train(task, "selftest", "gru-ae+msep", {"epochs": 60})
+        accuracy = model.card.estimates["accuracy"].value
+        yield _check(
+            accuracy > 0.75, "worker processes train a model that tells easy classes apart"
+        )
+        save_model(model, folder / "model")
+        values = task.dataset.values
+        same = load_model(folder / "model").score(values) == model.score(values)
+        yield _check(same, "a saved model scores as it did before")
+
+
+def _breath_test(folder: Path) -> Iterator[str]:
+    home = Home(folder / "home", demo=True)
+    station = Station(home)
+    with closing(station.records), Simulator(Synthetic(seed=0), speed=200) as simulator:
+        station.resume_model()
+        patient = station.records.register(Patient("SELFTEST"))
+        with closing(Link(simulator.port, load_profile())) as link:
+            link.settled.wait()
+            test, _ = station.run_test(link, patient)
+    outcome = test.assessment.result or test.assessment.reason
+    yield _check(test.assessment.result is not None, f"a test over {simulator.port}: {outcome}")
+    station = Station(home)
+    with closing(station.records):
+        yield _check(station.records.tests_of(patient) != [], "the records hold it after reopening")
+        (folder / "test.csv").write_text(recording_csv(station.records.recording(test.id)), "utf-8")
+        model = load_model(station.model_path(station.records.models()[0].id))
+    ((_, again),) = assess_file(model, folder / "test.csv")
+    yield _check(again == test.assessment, "its exported file gets the same score")

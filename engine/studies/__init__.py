@@ -1,0 +1,1 @@
+"""Methods, splits, the runner and the figures that derive from its predictions."""

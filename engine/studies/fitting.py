@@ -1,0 +1,105 @@
+"""Fitting pipelines on one training part, each shared step once."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from device.errors import UserError
+from engine.datasets.dataset import Kind
+from engine.ensembles.pool import TreePool
+from engine.sampling import pruning_part
+from engine.studies.methods import build_steps
+from engine.studies.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """All that a worker gets: arrays and codes, never names."""
+
+    kind: Kind
+    values: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray
+
+    @property
+    def class_count(self) -> int:
+        return int(self.y.max()) + 1
+
+
+@dataclass(eq=False)
+class Stage:
+    """A fitted step with its output, or the input where `step` is None."""
+
+    step: BaseEstimator | None
+    train: np.ndarray
+    test: np.ndarray
+    seconds: float = 0.0
+    following: dict[str, "Stage"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    stages: list[Stage]
+    class_count: int
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return make_pipeline(*(stage.step for stage in self.stages[1:]))
+
+    @property
+    def classifier(self) -> BaseEstimator:
+        return self.stages[-1].step
+
+    @property
+    def features(self) -> Stage:
+        """The stage whose output the trees, or the classifier, work on."""
+        return self.stages[-3 if isinstance(self.stages[-2].step, TreePool) else -2]
+
+    @property
+    def seconds(self) -> float:
+        """What this method would have taken alone."""
+        return sum(stage.seconds for stage in self.stages)
+
+    def predict(self) -> tuple[np.ndarray, np.ndarray]:
+        """The test part's classes, and its scores for every class of the study."""
+        inputs = self.stages[-2].test
+        scores = np.zeros((len(inputs), self.class_count))
+        scores[:, self.classifier.classes_] = self.classifier.predict_proba(inputs)
+        return self.classifier.predict(inputs), scores
+
+
+class Fitter:
+    """No step is given the test part's labels, and none is fitted on its values."""
+
+    def __init__(self, data: Data, train: np.ndarray, test: np.ndarray, seed: int) -> None:
+        self._data, self._seed = data, seed
+        self._y, groups = data.y[train], data.groups[train]
+        pruning = pruning_part(self._y, groups, np.random.default_rng(seed))
+        self._fit_parameters = {"pruning": pruning, "groups": groups}
+        self._input = Stage(None, data.values[train], data.values[test])
+
+    def fit(self, method: str, settings: Settings) -> Fitted:
+        stages = [self._input]
+        for step in build_steps(method, self._data.kind, settings, self._seed):
+            key, before = f"{type(step).__name__} {step.get_params()}", stages[-1]
+            if key not in before.following:
+                before.following[key] = self._fit_step(step, before)
+            stages.append(before.following[key])
+        return Fitted(stages, self._data.class_count)
+
+    def _fit_step(self, step: BaseEstimator, before: Stage) -> Stage:
+        began = time.perf_counter()
+        extras = {k: v for k, v in self._fit_parameters.items() if has_fit_parameter(step, k)}
+        try:
+            step.fit(before.train, self._y, **extras)
+            outputs = [
+                part if is_classifier(step) or not len(part) else step.transform(part)
+                for part in (before.train, before.test)
+            ]
+        except FloatingPointError as error:
+            raise UserError(f"These settings do not suit the data: {error}.") from error
+        return Stage(step, outputs[0], outputs[1], time.perf_counter() - began)

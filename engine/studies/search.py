@@ -1,0 +1,67 @@
+"""Random search over the paper's Table A1, inside a training part."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from device.errors import UserError
+from engine.studies.fitting import Data, Fitter
+from engine.studies.settings import Settings, Value
+from engine.studies.splits import folds
+
+MAX_BUDGET = 1000
+INNER_FOLDS = 3
+THETAS = [step / 10 for step in range(-10, 1)]
+ALPHAS = [step / 10 for step in range(11)]
+GRID: dict[str, Sequence[Value]] = {
+    "components": range(30, 141, 2),
+    "sigma": [10.0**power for power in range(1, -6, -1)],
+    "units": range(30, 141, 2),
+    "layers": (1, 2, 3),
+    "activation": ("sigmoid", "relu", "tanh"),
+    "epochs": range(1500, 3001, 100),
+    "theta": THETAS,
+    "alpha": ALPHAS,
+}
+
+
+def candidates(fixed: Settings, budget: int, rng: np.random.Generator) -> list[Settings]:
+    """The defaults, then draws from the grid. What the user has set is not searched."""
+    free = [name for name in GRID if name not in fixed]
+    if fixed.get("recipe") != "published" and "epochs" in free:
+        free.remove("epochs")  # the fast recipe needs a tenth of the grid's fewest
+    draws = [
+        {name: GRID[name][int(rng.integers(len(GRID[name])))] for name in free}
+        for _ in range(budget - 1)
+    ]
+    return [fixed, *(draw | fixed for draw in draws)]
+
+
+def best_settings(
+    data: Data, train: np.ndarray, methods: Sequence[str], fixed: Settings, budget: int, seed: int
+) -> dict[str, Settings]:
+    """For each method, the first candidate with the best balanced accuracy over inner folds."""
+    options = candidates(fixed, budget, np.random.default_rng(seed))
+    if len(options) == 1:
+        return dict.fromkeys(methods, fixed)
+    y = data.y[train]
+    try:
+        inner = folds(y, data.groups[train], INNER_FOLDS, seed)
+    except UserError as error:
+        raise UserError(
+            "There are too few subjects for a parameter search. Turn it off."
+        ) from error
+    weight = 1 / np.bincount(y)[y]
+    merit = np.zeros((len(methods), len(options)))
+    for held in inner:
+        for place, settings in enumerate(options):
+            fitter = Fitter(data, train[~held], train[held], seed)
+            for row, method in enumerate(methods):
+                try:
+                    predicted = fitter.fit(method, settings).predict()[0]
+                    merit[row, place] += weight[held] @ (predicted == y[held])
+                except UserError:  # it diverged, as deep ReLU networks can
+                    merit[row, place] = -np.inf
+    return {
+        method: options[row.round(9).argmax()] for method, row in zip(methods, merit, strict=True)
+    }

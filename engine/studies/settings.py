@@ -1,0 +1,83 @@
+"""What `--set NAME=VALUE` may change. Each name is a parameter of the steps that use it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pywt
+
+from device.errors import UserError
+from engine.words import listed
+
+Value = int | float | str | None
+Settings = dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    meaning: str
+    allowed: Sequence[str] | tuple[int, int] | tuple[float, float]
+    """The choices, or the least and the greatest number."""
+    optional: bool = False
+
+    def parse(self, text: str) -> Value:
+        text = text.strip().lower()
+        if self.optional and text == "none":
+            return None
+        low, high = self.allowed[0], self.allowed[-1]
+        if isinstance(low, str) or isinstance(high, str):
+            if text in self.allowed:
+                return text
+            expected = f"one of {', '.join(map(str, self.allowed[:8]))}"
+            expected += "…" * (len(self.allowed) > 8)
+        else:
+            try:
+                if low <= (number := type(low)(text.replace(",", "."))) <= high:
+                    return number
+            except ValueError:
+                pass
+            expected = f"a {'whole ' * isinstance(low, int)}number from {low:g} to {high:g}"
+        raise UserError(
+            f"{self.name} must be {expected}{', or none' * self.optional}; not '{text}'."
+        )
+
+
+_WAVELETS = list(dict.fromkeys(["db4", "haar", "sym8", "coif3", *pywt.wavelist(kind="discrete")]))
+SETTINGS = {
+    setting.name: setting
+    for setting in (
+        Setting("baseline", "Baseline correction", ["difference", "ratio", "fractional"]),
+        Setting("wavelet", "Wavelet of the noise filter", _WAVELETS, optional=True),
+        Setting("wavelet_levels", "Levels of the noise filter", (1, 10)),
+        Setting("points", "Longer recordings are averaged down to this many steps", (2, 10_000)),
+        Setting("components", "PCA and kernel PCA components", (1, 1000)),
+        Setting("sigma", "Kernel PCA's coefficient; none is 1 / features", (1e-12, 1e3), True),
+        Setting("recipe", "GRU-AE training: fast, or as published", ["fast", "published"]),
+        Setting("units", "GRU units", (1, 512)),
+        Setting("layers", "GRU layers", (1, 3)),
+        Setting("activation", "GRU activation", ["tanh", "sigmoid", "relu"]),
+        Setting("frames", "Recurrent steps; none is one per point", (1, 10_000), True),
+        Setting("frame_components", "Principal components of a frame", (1, 1000), True),
+        Setting("schedule", "Learning rate schedule", ["one-cycle", "decay"]),
+        Setting("learning_rate", "Adam's highest learning rate", (1e-6, 1.0)),
+        Setting("batch_size", "Recordings in a batch", (1, 10_000)),
+        Setting("epochs", "Epochs; none makes 600 updates", (1, 100_000), True),
+        Setting("trees", "Trees in the pool", (1, 2001)),
+        Setting("draw", "Share of the training part that a tree draws", (0.01, 1.0)),
+        Setting("keep", "Trees kept by pruning", (1, 2001)),
+        Setting("theta", "Margin threshold of MSEP and MEP", (-1.0, 0.0)),
+        Setting("alpha", "MDEP's weight of margin against diversity", (0.0, 1.0)),
+        Setting("rounds", "Boosting rounds", (1, 2000)),
+    )
+}
+
+
+def parse_settings(assignments: Iterable[str]) -> Settings:
+    settings: Settings = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        name = name.strip().lower().replace("-", "_")
+        if not equals or name not in SETTINGS:
+            raise UserError(f"'{assignment}' is no NAME=VALUE of: {listed(SETTINGS, 99)}.")
+        settings[name] = SETTINGS[name].parse(text)
+    return settings

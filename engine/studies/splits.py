@@ -1,0 +1,128 @@
+"""Validation schemes. In each, a subject's samples stay on one side of a split."""
+
+import re
+import warnings
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from device.errors import UserError
+from engine.datasets.task import Task
+from engine.sampling import draw_subjects, strata
+from engine.words import counted, fold, listed
+
+MAX_SPLITS = 10_000
+FEWEST_SUBJECTS = 3
+"""Of each class: one to train on, one to prune with, one to test."""
+_TEST_SHARE = 0.1
+
+
+class Scheme(StrEnum):
+    RANDOM = "random"
+    FOLDS = "folds"
+    SHUFFLED_FOLDS = "shuffled folds"
+    COLUMN = "column"
+    SECOND_DATASET = "second dataset"
+
+
+@dataclass(frozen=True)
+class Validation:
+    scheme: Scheme = Scheme.RANDOM
+    count: int = 50
+    column: str | None = None
+
+    def describe(self) -> str:
+        return {
+            Scheme.RANDOM: f"{counted(self.count, 'random 7:2:1 split')}, stratified by class",
+            Scheme.FOLDS: f"stratified {self.count}-fold cross-validation in file order",
+            Scheme.SHUFFLED_FOLDS: f"stratified {self.count}-fold cross-validation",
+            Scheme.COLUMN: f"holding out each value of '{self.column}' in turn",
+            Scheme.SECOND_DATASET: "testing on a second dataset",
+        }[self.scheme]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    name: str
+    train: np.ndarray
+    """Row numbers; the pruning part is drawn from these."""
+    test: np.ndarray
+
+
+def folds(
+    y: np.ndarray, groups: np.ndarray, count: int, seed: int | None = None
+) -> list[np.ndarray]:
+    """A test mask for each fold: in file order, or with a seed shuffled."""
+    from sklearn.model_selection import StratifiedKFold
+
+    group, stratum = strata(y, groups)
+    if count > np.bincount(stratum).max():
+        raise UserError(f"{count} folds need {count} subjects of a class. Use fewer folds.")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        parts = StratifiedKFold(count, shuffle=seed is not None, random_state=seed)
+        return [np.isin(group, test) for _, test in parts.split(stratum, stratum)]
+
+
+def make_splits(task: Task, validation: Validation, seed: int) -> list[Split]:
+    y, groups = task.y, task.groups
+    for label, name in enumerate(task.classes):
+        if (subjects := len(np.unique(groups[y == label]))) < FEWEST_SUBJECTS:
+            raise UserError(
+                f"The class '{name}' has {counted(subjects, 'subject')}, and validation needs "
+                f"{FEWEST_SUBJECTS}. Check its spelling, or leave it out with --classes."
+            )
+    tests = _test_masks(task, validation, seed)
+    splits = [
+        # Whoever is tested is not trained on, even from another day or dataset.
+        Split(name, np.flatnonzero(~np.isin(groups, groups[test])), np.flatnonzero(test))
+        for name, test in tests.items()
+    ]
+    for split in splits:
+        trained = [
+            len(np.unique(groups[split.train][y[split.train] == c])) for c in range(y.max() + 1)
+        ]
+        if np.count_nonzero(trained) < 2 or max(trained) < 2 or not len(split.test):
+            raise UserError(
+                f"Split {split.name} leaves too few subjects of two classes to train on: "
+                f"{listed(f'{n} {c}' for n, c in zip(trained, task.classes, strict=True))}. "
+                "Choose another validation."
+            )
+    return splits
+
+
+def _test_masks(task: Task, validation: Validation, seed: int) -> dict[str, np.ndarray]:
+    y, groups, count = task.y, task.groups, validation.count
+    if validation.scheme is Scheme.SECOND_DATASET:
+        return {"1": np.array([sample.held_out for sample in task.dataset.samples])}
+    if validation.scheme is Scheme.COLUMN:
+        values = _column(task, validation.column or "")
+        return {value: values == value for value in sorted(set(values.tolist()), key=_natural)}
+    fewest = 1 if validation.scheme is Scheme.RANDOM else 2
+    if not fewest <= count <= MAX_SPLITS:
+        raise UserError(f"The number of splits or folds must be {fewest} to {MAX_SPLITS:,}.")
+    if validation.scheme is Scheme.RANDOM:
+        generators = (np.random.default_rng([seed, number]) for number in range(count))
+        masks = [draw_subjects(y, groups, _TEST_SHARE, rng) for rng in generators]
+    else:
+        masks = folds(
+            y, groups, count, seed if validation.scheme is Scheme.SHUFFLED_FOLDS else None
+        )
+    return {str(number): mask for number, mask in enumerate(masks, 1)}
+
+
+def _column(task: Task, name: str) -> np.ndarray:
+    dataset = task.dataset
+    title = next((c for c in dataset.metadata_columns if fold(c) == fold(name)), None)
+    if title is None:
+        raise UserError(
+            f"There is no column '{name}'. There are: {listed(dataset.metadata_columns, 30)}."
+        )
+    if empty := [sample.name for sample in dataset.samples if not sample.metadata.get(title)]:
+        raise UserError(f"The column '{title}' is empty for {listed(empty)}. Fill it in.")
+    return np.array([sample.metadata[title] for sample in dataset.samples])
+
+
+def _natural(value: str) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", value)]

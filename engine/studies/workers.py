@@ -1,0 +1,96 @@
+"""Spawned, low-priority processes that stop at once on cancel, and die with their parent."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+from device.errors import UserError
+from engine.progress import Progress
+
+IN_THIS_PROCESS = 0
+_BELOW_NORMAL_PRIORITY = 0x4000
+_shared = b""
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def core_count() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _start_worker(lifeline: Any, shared: bytes) -> None:
+    global _shared
+    _shared = shared
+
+    def exit_when_cut() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(0)
+
+    threading.Thread(target=exit_when_cut, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    if sys.platform == "win32":
+        from ctypes import c_void_p, windll
+
+        windll.kernel32.SetPriorityClass(c_void_p(-1), _BELOW_NORMAL_PRIORITY)
+    else:
+        os.nice(10)
+
+
+@cache
+def _unpacked() -> Any:
+    return pickle.loads(_shared)
+
+
+def _call(function: Callable[[Any, Item], Result], item: Item) -> Result:
+    return function(_unpacked(), item)
+
+
+def run_each(
+    function: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    jobs: int | None,
+    progress: Progress,
+) -> Iterator[tuple[int, Result]]:
+    """Yield (place of the item, function(shared, item)) as each finishes."""
+    if jobs == IN_THIS_PROCESS or not items:
+        for place, item in enumerate(items):
+            yield place, function(shared, item)
+            progress.advance()
+        return
+    context = multiprocessing.get_context("spawn")
+    # Closing the held end, by cancel or by this process dying, ends every worker.
+    lifeline, held_end = context.Pipe(duplex=False)
+    workers = min(jobs or core_count(), len(items))
+    executor = ProcessPoolExecutor(
+        workers, context, _start_worker, (lifeline, pickle.dumps(shared))
+    )
+    try:
+        pending = {executor.submit(_call, function, item): n for n, item in enumerate(items)}
+        while pending:
+            progress.check()
+            for future in wait(pending, 0.1, FIRST_COMPLETED).done:
+                yield pending.pop(future), future.result()
+                progress.advance()
+    except BrokenExecutor as error:
+        raise UserError(
+            "A worker process was stopped, perhaps for lack of memory. Try again with fewer cores."
+        ) from error
+    finally:
+        held_end.close()
+        executor.shutdown()
+        lifeline.close()

@@ -1,0 +1,43 @@
+"""Comparing and listing what people typed."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u200b\ufeff]")
+_SPACING = re.compile(r"(?<!\d)[ _]|[ _](?!\d)")
+_WHOLE_NUMBER = re.compile(r"^(\d+)\.0+$")
+
+
+def tidy(text: str) -> str:
+    """One space between words, none around them, and accents in one form."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def fold(text: str) -> str:
+    """The key under which spellings that differ only in case or spaces are the same."""
+    key = unicodedata.normalize("NFKC", tidy(text)).casefold()
+    return _WHOLE_NUMBER.sub(r"\1", _SPACING.sub("", key).rstrip("."))
+
+
+def unify(values: Sequence[str]) -> list[str]:
+    """Each value in the commonest spelling among those that fold alike."""
+    counts = Counter(values)
+    usual: dict[str, str] = {}
+    for spelling, _ in counts.most_common():
+        usual.setdefault(fold(spelling), tidy(spelling))
+    spelled = {spelling: usual[fold(spelling)] for spelling in counts}
+    return [spelled[value] for value in values]
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """'a, b and 3 more'."""
+    names = list(names)
+    if len(names) > most:
+        return f"{', '.join(names[: most - 1])} and {len(names) - most + 1} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"

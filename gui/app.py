@@ -1,0 +1,68 @@
+"""Starting the window."""
+
+import ctypes
+import logging
+import os
+import signal
+import sys
+from types import TracebackType
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QLockFile
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+import resources
+from device.errors import explain
+from engine.home import Home
+from gui.jobs import UNEXPECTED
+from gui.theme import follow_system_theme
+from gui.window import Window
+
+_SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+
+
+def _under_wine() -> bool:
+    if sys.platform == "win32":
+        return hasattr(ctypes.windll.ntdll, "wine_get_version")
+    return False
+
+
+def run_window(demo: bool) -> int:
+    if sys.platform == "linux" and not any(map(os.environ.get, _SCREEN_VARIABLES)):
+        print("breathprint: There is no screen for the window. See --help.", file=sys.stderr)
+        return 2
+    if _under_wine():  # which lacks the WinRT settings that Qt asks for
+        QApplication.setDesktopSettingsAware(False)
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Breathprint")
+    app.setWindowIcon(QIcon(str(resources.ICON)))
+    follow_system_theme(app)
+    home = Home.locate(demo)
+    try:
+        home.start_log()
+    except OSError as error:
+        QMessageBox.critical(
+            None, "Breathprint", f"The data folder cannot be used. {explain(error)}"
+        )
+        return 2
+    # A second window would take the first one's running test for a crashed one.
+    lock = QLockFile(str(home.folder() / "window.lock"))
+    lock.setStaleLockTime(0)
+    if not lock.tryLock(0):
+        QMessageBox.information(None, "Breathprint", "Breathprint is already open.")
+        return 2
+    # Left to itself, Python may collect a Qt object from a job's thread, which crashes Qt.
+    _collector = GarbageCollector()
+    window = Window(home)
+
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        logging.error("unexpected error", exc_info=(kind, error, trace))
+        window.banner.error(UNEXPECTED)
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    window.show()
+    return app.exec()

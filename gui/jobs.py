@@ -1,0 +1,81 @@
+"""The one kind of background job. The window's thread never fits, loads, queries or waits."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from device.errors import explain
+from engine.progress import Cancelled, Progress
+
+UNEXPECTED = "Something went wrong unexpectedly. Nothing saved is lost; the log has the details."
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+
+class Job(QObject):
+    """Runs one piece of work at a time, which ends done, cancelled or failed.
+
+    Starting another cancels the one before and disowns it, so a stale result cannot arrive.
+    """
+
+    failed = Signal(str)
+    cancelled = Signal()
+    ended = Signal()
+    """After any of the three."""
+    _returned = Signal(object, object)
+
+    def __init__(self, parent: QObject, failed: Callable[[str], object] | None = None) -> None:
+        super().__init__(parent)
+        self.progress: Progress | None = None
+        self._threads: list[threading.Thread] = []
+        self._returned.connect(self._deliver)
+        if failed:
+            self.failed.connect(failed)
+
+    @property
+    def running(self) -> bool:
+        return self.progress is not None
+
+    def start(self, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
+        self.cancel()
+        self.progress = progress = Progress()
+
+        def run() -> None:
+            ending: Callable[[], object]
+            try:
+                result = work(progress)
+                ending = lambda: done(result)  # noqa: E731
+            except Cancelled:
+                ending = self.cancelled.emit
+            except Exception as error:
+                if (message := explain(error)) is None:
+                    log.exception("a job failed")
+                ending = lambda: self.failed.emit(message or UNEXPECTED)  # noqa: E731
+            self._returned.emit(progress, ending)
+
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        self._threads.append(threading.Thread(target=run, name="job"))
+        self._threads[-1].start()
+
+    def _deliver(self, progress: Progress, ending: Callable[[], Any]) -> None:
+        if progress is self.progress:
+            self.progress = None
+            ending()
+            self.ended.emit()
+
+    def cancel(self) -> None:
+        if self.progress:
+            self.progress.cancel()
+
+    def disown(self) -> None:
+        """Cancel, and report nothing more."""
+        self.cancel()
+        self.progress = None
+
+    def wait(self) -> None:
+        for thread in self._threads:
+            thread.join()

@@ -1,0 +1,1 @@
+"""The models that this PC knows, and the one in use."""

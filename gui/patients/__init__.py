@@ -1,0 +1,1 @@
+"""Finding and registering patients, and their tests."""

@@ -1,0 +1,85 @@
+"""A search field that ends in one chosen patient."""
+
+from PySide6.QtCore import QModelIndex, QStringListModel, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCompleter, QLineEdit
+
+from engine.records.entries import Patient
+from engine.words import fold
+from gui.jobs import Job
+from gui.session import Session
+
+_SUGGESTIONS = 12
+
+
+class PatientPicker(QLineEdit):
+    changed = Signal()
+    unknown = Signal(str)
+    """Enter was pressed on text that matches nobody."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(placeholderText="Search by study code or name", clearButtonEnabled=True)
+        self.patient: Patient | None = None
+        self._session = session
+        self._found: list[Patient] = []
+        self._titles = QStringListModel(self)
+        self._suggestions = QCompleter(self._titles, self)
+        self._suggestions.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
+        self._suggestions.setWidget(self)
+        self._suggestions.activated[QModelIndex].connect(  # type: ignore[index]
+            lambda index: self.choose(self._found[index.row()])
+        )
+        self._job = Job(self, lambda message: session.told.emit(message, "bad"))
+        self.textEdited.connect(lambda: self._search(settle=False))
+
+    def choose(self, patient: Patient | None) -> None:
+        self._job.disown()
+        self._hide_suggestions()
+        self.patient = patient
+        self.setText(patient.title if patient else "")
+        self.setCursorPosition(0)
+        self.selectAll()
+        self.changed.emit()
+
+    def _hide_suggestions(self) -> None:
+        if popup := self._suggestions.popup():
+            popup.hide()
+
+    def _search(self, settle: bool) -> None:
+        """With `settle`, a sure match is chosen at once."""
+        text, records = self.text(), self._session.station.records
+
+        def show(found: list[Patient]) -> None:
+            if (
+                settle
+                and found
+                and text
+                and (len(found) == 1 or fold(found[0].study_code) == fold(text))
+            ):
+                self.choose(found[0])
+                return
+            self._found = found
+            self._titles.setStringList([patient.title for patient in found])
+            if found and self.hasFocus():
+                self._suggestions.complete()
+            else:
+                self._hide_suggestions()
+            if settle and not found:
+                self.unknown.emit(text)
+
+        self.patient = None
+        self.changed.emit()
+        self._job.start(lambda _: records.find_patients(text, _SUGGESTIONS), show)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        popup = self._suggestions.popup()
+        listing = popup is not None and popup.isVisible()
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.patient:
+            if popup and listing and popup.selectionModel().hasSelection():
+                self.choose(self._found[popup.currentIndex().row()])
+            else:
+                self._search(settle=True)
+        elif event.key() == Qt.Key.Key_Down and not listing and not self.patient:
+            self._search(settle=False)
+        else:
+            super().keyPressEvent(event)

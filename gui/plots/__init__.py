@@ -1,0 +1,1 @@
+"""Plots, shared by the pages and the reports."""

@@ -1,0 +1,178 @@
+"""The few building blocks that give every page one look. Text in them is never markup."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | int | None
+"""A number is a fixed space, and `STRETCH` a yielding one."""
+
+
+def restyle(widget: QWidget, **properties: str) -> None:
+    """Set the `role` or `tone` that resources/style.qss selects by."""
+    if any(widget.property(name) != value for name, value in properties.items()):
+        for name, value in properties.items():
+            widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def show_text(widget: QLabel, text: str | None) -> None:
+    """Without text the label takes no room."""
+    widget.setText(text or "")
+    widget.setVisible(bool(text))
+
+
+def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def _filled(layout: QBoxLayout, parts: Iterable[Part], spacing: int, grow: Part) -> Any:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, int):
+            layout.addSpacing(part)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, part is grow)
+        else:
+            layout.addWidget(part, part is grow)
+    return layout
+
+
+def row(*parts: Part, spacing: int = 8, grow: Part = None) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing, grow)
+
+
+def column(*parts: Part, spacing: int = 8, grow: Part = None) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, grow)
+
+
+def holder(layout: QLayout, margin: int = 0, role: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", role)
+    frame.setLayout(layout)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    return frame
+
+
+def card(layout: QLayout, margin: int = 14) -> QFrame:
+    return holder(layout, margin, "card")
+
+
+def lay_out_page(page: QWidget, layout: QLayout) -> None:
+    layout.setContentsMargins(12, 12, 12, 12)
+    page.setLayout(layout)
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+class Placeholder(QWidget):
+    """What an empty view shows: how to begin."""
+
+    def __init__(self, title: str = "", hint: str = "", *actions: QWidget) -> None:
+        super().__init__()
+        self._title, self._hint = label(title, "title", True), label(hint, "muted", True)
+        for text in (self._title, self._hint):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        buttons = row(STRETCH, *actions, STRETCH)
+        self.setLayout(column(STRETCH, self._title, self._hint, 6, buttons, STRETCH))
+
+    def say(self, title: str, hint: str = "") -> None:
+        self._title.setText(title)
+        self._hint.setText(hint)
+
+
+class Banner(QFrame):
+    """A message in place, hidden while there is none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "banner")
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        dismiss = button("Dismiss", self.clear, "link")
+        layout = row(self.message, dismiss, grow=self.message)
+        layout.setContentsMargins(12, 8, 12, 8)
+        self.setLayout(layout)
+        self.hide()
+
+    def tell(self, text: str, tone: str = "") -> None:
+        self.message.setText(text)
+        restyle(self, tone=tone)
+        self.setVisible(bool(text))
+
+    def error(self, text: str) -> None:
+        self.tell(text, "bad")
+
+    def clear(self) -> None:
+        self.tell("")
+
+
+class Rows(QTreeWidget):
+    """A flat list with columns, each row standing for one object."""
+
+    chosen = Signal(object)
+    """The selected object, or None."""
+
+    def __init__(self, *titles: str) -> None:
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.entries: list[Any] = []
+        self.setHeaderLabels(titles)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.currentItemChanged.connect(lambda: self.chosen.emit(self.current()))
+
+    def fill(self, entries: Iterable[Any], cells: Callable[[Any], Sequence[str]]) -> None:
+        """Nothing is selected afterwards, and `chosen` is not sent."""
+        self.blockSignals(True)
+        self.clear()
+        self.entries = list(entries)
+        self.addTopLevelItems([QTreeWidgetItem(list(cells(entry))) for entry in self.entries])
+        self.blockSignals(False)
+
+    def current(self) -> Any:
+        place = self.currentIndex().row()
+        return self.entries[place] if place >= 0 else None
+
+    def choose(self, wanted: Callable[[Any], bool] = lambda _: True) -> None:
+        """Select the first entry that is wanted, or else the first."""
+        place = next((n for n, entry in enumerate(self.entries) if wanted(entry)), 0)
+        if item := self.topLevelItem(place):
+            self.setCurrentItem(item)
+        else:
+            self.chosen.emit(None)

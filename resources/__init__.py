@@ -1,0 +1,8 @@
+"""Files that ship with the program."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+PROFILES = FOLDER / "profiles"
+DEMO_MODEL = FOLDER / "demo.bpmodel"
+ICON = FOLDER / "icon.svg"

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Makes .venv in the checkout, with the system libraries that Qt needs on Debian or Ubuntu.
+# `setup.sh dev` adds the test tools. It does nothing while all is up to date.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+extra=${1:+[$1]}
+stamp=".venv/installed${1:+-$1}"
+wanted=$(cat pyproject.toml constraints.txt scripts/setup.sh <(pwd) | cksum)
+[ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && exit
+
+packages=(
+  fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libxcb-cursor0
+  libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0
+  libxcb-xkb1 libxkbcommon-x11-0
+)
+[ -z "$extra" ] || packages+=(poppler-utils)
+python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv)
+if command -v apt-get >/dev/null && ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
+  echo "Installing Qt's system libraries..." >&2
+  as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+  $as_root apt-get update -qq >&2
+  $as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${packages[@]}" >&2
+fi
+
+echo "Installing Breathprint into .venv; the first time takes a few minutes..." >&2
+[ -x .venv/bin/pip ] || python3 -m venv .venv
+.venv/bin/pip install --quiet --constraint constraints.txt --editable ".$extra" >&2
+echo "$wanted" | tee .venv/installed >"$stamp"

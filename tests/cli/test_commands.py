@@ -1,0 +1,80 @@
+import json
+
+import pytest
+
+import resources
+
+
+def test_selftest(breathprint):
+    lines = breathprint("selftest").stdout.splitlines()
+    assert len(lines) >= 5 and all(line.startswith("ok") for line in lines)
+
+
+def test_the_cohort_has_the_papers_shape_and_is_marked(breathprint, tmp_path):
+    breathprint("simulate", "cohort", tmp_path / "c")
+    info = json.loads(breathprint("info", tmp_path / "c").stdout)
+    del info["sensors"]
+    assert info == {
+        "kind": "recordings",
+        "samples": 214,
+        "subjects": 214,
+        "classes": {"cancer": 98, "control": 116},
+        "channels": 13,
+        "steps": 675,
+        "origin": "simulated",
+        "notes": [],
+    }
+    assert "not empty" in breathprint("simulate", "cohort", tmp_path / "c", status=2).stderr
+
+
+def test_record_and_predict_agree_and_nothing_is_overwritten(breathprint, start_program, tmp_path):
+    port = start_program("simulate", "device", "--speed", 200).stdout.readline().strip()
+    out = tmp_path / "breath.csv"
+    live = breathprint("record", "--port", port, "--out", out, "--model", resources.DEMO_MODEL)
+    assert live.stdout.splitlines()[1].split(",")[1] in ("cancer", "control")
+    assert live.stdout == breathprint("predict", resources.DEMO_MODEL, out).stdout
+    assert "simulated" in live.stderr and list(tmp_path.glob("*.journal")) == []
+    assert (
+        "never overwritten" in breathprint("record", "--port", port, "--out", out, status=2).stderr
+    )
+
+
+def test_a_killed_record_leaves_a_journal_that_can_be_read(
+    breathprint, start_program, wait_until, tmp_path
+):
+    port = start_program("simulate", "device", "--speed", 20).stdout.readline().strip()
+    recorder = start_program("record", "--port", port, "--out", tmp_path / "breath.csv")
+    journal = tmp_path / "breath.csv.journal"
+    wait_until(lambda: journal.exists() and journal.read_bytes().count(b"\n") > 200)
+    recorder.kill()
+    refused = breathprint("predict", resources.DEMO_MODEL, journal, status=2)
+    assert "cut short" in refused.stderr and "closed during the test" in refused.stderr
+
+
+def test_predict_scores_what_it_can_and_explains_the_rest(
+    breathprint, copd_model, public_data, tmp_path
+):
+    whole = public_data / "enose/copd-breath/D01_1.csv"
+    half = tmp_path / "half.csv"
+    half.write_text("\n".join(whole.read_text().splitlines()[:1500]))
+    done = breathprint("predict", copd_model, whole, half, status=2)
+    header, first, second = (line.split(",") for line in done.stdout.splitlines())
+    assert header == ["file", "result", "score"] and first[1] in ("copd", "control")
+    assert second == [str(half), "", ""] and "cut short" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("info nowhere", "does not exist"),
+        ("train {cohort} --out {tmp}/m --set units=many", "whole number from 1 to 512"),
+        ("train {cohort} --out {tmp}/m --method magic", "no method 'magic'"),
+        ("train {cohort} --out {tmp}/m --positive flu", "no class 'flu'"),
+        ("train {cohort}", "--out"),
+        ("predict {cohort}/samples.csv x", "not a Breathprint model"),
+        ("record --port {tmp}/none --out {tmp}/r.csv", "Cannot open"),
+    ],
+)
+def test_a_mistake_is_one_plain_line(breathprint, cohort, tmp_path, words, cause):
+    done = breathprint(*words.format(cohort=cohort, tmp=tmp_path).split(), status=2)
+    assert cause in done.stderr and done.stderr.count("\n") == 1 and not done.stdout

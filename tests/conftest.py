@@ -1,0 +1,118 @@
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import resources
+from engine.cohort import write_cohort
+from engine.datasets.reader import read_dataset
+from engine.datasets.task import make_task
+from engine.models.storage import load_model
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+PROGRAM = [sys.executable, str(ROOT / "main.py")]
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("BREATHPRINT_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_threads():
+    before = set(threading.enumerate())
+    yield
+    for thread in set(threading.enumerate()) - before:
+        thread.join(2)
+        assert not thread.is_alive(), f"{thread.name} outlived the test"
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = ROOT / os.environ.get("BREATHPRINT_DATA", "../shared/data")
+    if not folder.is_dir():
+        pytest.skip("the public data sets are absent; set BREATHPRINT_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cohort(tmp_path_factory):
+    """A small simulated cohort whose classes are easy to tell apart."""
+    folder = tmp_path_factory.mktemp("cohort")
+    write_cohort(folder, effect=4, cancers=15, controls=15)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cohort_task(cohort):
+    return make_task(read_dataset(cohort))
+
+
+@pytest.fixture(scope="session")
+def demo_model():
+    return load_model(resources.DEMO_MODEL)
+
+
+@pytest.fixture(scope="session")
+def breathprint():
+    """Runs the real program, and checks its exit status."""
+
+    def run(*words, status=0):
+        done = subprocess.run([*PROGRAM, *map(str, words)], capture_output=True, encoding="utf-8")
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def start_program():
+    """Starts the real program in the background, and kills it after the test."""
+    started = []
+
+    def start(*words):
+        command = [*PROGRAM, *map(str, words)]
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(scope="session")
+def copd_model(public_data, breathprint, tmp_path_factory):
+    """Trained on real breath, less the people D01, D02, C01 and C02."""
+    folder = tmp_path_factory.mktemp("copd")
+    source = public_data / "enose/copd-breath"
+    lines = (source / "samples.csv").read_text().splitlines()
+    kept = [line for line in lines if not line.startswith(("D01", "D02", "C01", "C02"))]
+    (folder / "samples.csv").write_text("\n".join(kept))
+    for line in kept[1:]:
+        shutil.copy(source / line.split(",")[0], folder)
+    model = tmp_path_factory.mktemp("model") / "copd.bpmodel"
+    breathprint("train", folder, "--out", model)
+    return model
+
+
+@pytest.fixture
+def wait_until():
+    def wait(condition, seconds=30):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "timed out"
+            time.sleep(0.005)
+
+    return wait

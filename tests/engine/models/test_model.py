@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import resources
+from device.errors import UserError
+from device.profile import Sensor
+from device.recording import Origin
+from device.sensor_array import simulate_recording
+from engine.archive import Format
+from engine.models.assessment import NO_MODEL, without_model
+from engine.models.storage import FORMAT, load_model, save_model
+from engine.models.training import train
+from engine.studies.workers import IN_THIS_PROCESS
+
+SOUND = simulate_recording(np.random.default_rng(77), diseased=True, effect=3)
+
+
+def rows(kept):
+    return replace(SOUND, values=SOUND.values[kept], time=SOUND.time[kept], phase=SOUND.phase[kept])
+
+
+def sensor_3(change):
+    values = SOUND.values.copy()
+    values[:, 3] = change(values[:, 3])
+    return replace(SOUND, values=values)
+
+
+def as_a_file_would_give_it(recording):
+    plain = tuple(Sensor(s.name, climate=s.climate) for s in recording.sensors)
+    return replace(recording, profile=None, sensors=plain)
+
+
+FLAWED = {
+    "holds no sample": rows(slice(100)),
+    "cut short: 60.0 s": rows(slice(600)),
+    "has gaps": rows(np.r_[:400, 410:1275]),
+    "readings of TGS826 are missing": sensor_3(lambda v: np.where(np.arange(1275) % 20, v, np.nan)),
+    "Flat sensor: TGS826": sensor_3(lambda v: 1.5),
+    "Saturated sensor: TGS826": sensor_3(lambda v: np.minimum(3 * v, 5)),
+}
+
+
+def test_a_sound_recording_gets_votes(demo_model):
+    assessment = demo_model.assess(SOUND)
+    assert (assessment.result, assessment.reason) == ("cancer", None)
+    assert sum(assessment.votes.values()) == 11
+    assert assessment.score == assessment.votes["cancer"] / 11
+    assert without_model(SOUND) == NO_MODEL
+
+
+@pytest.mark.parametrize("reason", FLAWED)
+def test_a_flawed_recording_gets_a_reason_instead(demo_model, reason):
+    recording = FLAWED[reason]
+    for assessment in (
+        demo_model.assess(recording),
+        demo_model.assess(as_a_file_would_give_it(recording)),
+        without_model(recording),
+    ):
+        assert assessment.result is None and assessment.score is None
+        assert reason in assessment.reason
+
+
+def test_one_lost_frame_or_a_lost_purge_does_not_cost_the_result(demo_model):
+    assert demo_model.assess(rows(np.r_[:400, 401:830])).result == "cancer"
+
+
+def test_sensors_are_matched_by_name(demo_model):
+    reordered = replace(SOUND, sensors=SOUND.sensors[::-1], values=SOUND.values[:, ::-1])
+    assert demo_model.assess(reordered) == demo_model.assess(SOUND)
+    renamed = replace(SOUND, sensors=(Sensor("MQ3"), *SOUND.sensors[1:]))
+    assert "lacks TGS2620; it has MQ3" in demo_model.assess(renamed).reason
+
+
+@pytest.mark.parametrize("origin", [Origin.MEASURED, Origin.REPLAYED])
+def test_simulated_and_real_never_score_each_other(demo_model, origin):
+    assert "never scores a real" in demo_model.assess(replace(SOUND, origin=origin)).reason
+    real_model = replace(demo_model, card=replace(demo_model.card, origin=Origin.MEASURED))
+    assert "is simulated" in real_model.assess(SOUND).reason
+    assert real_model.assess(replace(SOUND, origin=origin)).result == "cancer"
+
+
+@pytest.mark.parametrize("method", ["gru-ae+msep", "raw+adaboost", "pca+sdacc", "kpca+bagging"])
+def test_a_model_is_validated_and_survives_its_file(cohort_task, method, tmp_path):
+    model = train(cohort_task, "small", method, {"epochs": 30}, jobs=IN_THIS_PROCESS)
+    assert model.card.estimates["accuracy"].value > 0.7
+    assert (model.card.origin, model.card.positive) == (Origin.SIMULATED, "cancer")
+    save_model(model, tmp_path / "model")
+    loaded, values = load_model(tmp_path / "model"), cohort_task.dataset.values
+    assert loaded.card.to_dict() == model.card.to_dict()
+    assert loaded.score(values) == model.score(values)
+    assert loaded.score(values[:1])[0].seen_in_training
+    assert b"S001" not in (tmp_path / "model").read_bytes()
+
+
+def loop_in_a_tree(description, arrays):
+    arrays["5/child_"][:] = 0
+
+
+def foreign_class(description, arrays):
+    description["steps"][0]["type"] = "Popen"
+
+
+def misshapen_weights(description, arrays):
+    arrays["4/weights_/1"] = arrays["4/weights_/1"][:10]
+
+
+def feature_out_of_range(description, arrays):
+    arrays["5/feature_"][0] = 10_000
+
+
+@pytest.mark.parametrize(
+    "tamper", [loop_in_a_tree, foreign_class, misshapen_weights, feature_out_of_range]
+)
+def test_an_unsound_model_is_refused(tamper, tmp_path):
+    description, arrays = FORMAT.read(resources.DEMO_MODEL)
+    tamper(description, arrays)
+    FORMAT.write(tmp_path / "model", description, arrays)
+    with pytest.raises(UserError, match="not a sound model"):
+        load_model(tmp_path / "model")
+
+
+def test_a_damaged_foreign_or_newer_file_is_refused(tmp_path):
+    whole = resources.DEMO_MODEL.read_bytes()
+    flipped = bytearray(whole)
+    flipped[len(whole) // 2] ^= 1
+    for content, cause in (
+        (bytes(flipped), "checksum"),
+        (whole[:-9], "is damaged"),
+        (b"file,label\n", "not a Breathprint model"),
+        (Format("model", 99).pack({}, {}), "newer"),
+    ):
+        (tmp_path / "model").write_bytes(content)
+        with pytest.raises(UserError, match=cause):
+            load_model(tmp_path / "model")

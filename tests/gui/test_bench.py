@@ -1,0 +1,168 @@
+"""Whole tests, clicked through the real window against real ports."""
+
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from device.profile import Phase
+from device.simulator import Simulator
+from device.sources import Synthetic
+from gui.jobs import Job
+
+LONG = 120_000
+
+
+class Operator:
+    def __init__(self, qtbot, click):
+        self.qtbot, self.click = qtbot, click
+
+    def register(self, live, code, name=""):
+        self.click(live.register)
+        self.qtbot.keyClicks(live.registration.code, code)
+        live.registration.name.setText(name)
+        self.click(live.registration.save)
+        self.qtbot.waitUntil(lambda: live.picker.text().startswith(code))
+
+    def connect(self, live, port):
+        live.connection.port.setEditText(port)
+        self.click(live.connection.toggle, "Connect")
+
+    def start_until_sample(self, live):
+        self.click(live.guide.button, "Start test")
+        self.qtbot.waitUntil(lambda: live.guide.title.text() == "Sample", timeout=LONG)
+
+    def result(self, live):
+        self.qtbot.waitUntil(lambda: live.finished is not None, timeout=LONG)
+        return live.finished.assessment
+
+
+@pytest.fixture
+def operator(qtbot, click):
+    return Operator(qtbot, click)
+
+
+def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbot, click):
+    window = open_window(demo=True)
+    live = window.live
+    operator.register(live, "P-7", "<b>张</b>")
+    live.connection.speed.setCurrentText("50× speed")
+    shown = {}
+    watch = QTimer(interval=10)
+    watch.timeout.connect(
+        lambda: shown.update({live.guide.prompt.text(): live.guide.countdown.text()})
+    )
+    watch.start()
+    click(live.guide.button, "Start test")
+    assessment = operator.result(live)
+    watch.stop()
+    assert all(":" in shown[phase.prompt] for phase in Phase)
+    assert len(live.traces.curves) == 13
+    assert all(len(curve.getData()[0]) >= 1275 for curve in live.traces.curves.values())
+    result = live.result
+    assert assessment.result in result.headline.text() and "of 11 trees" in result.detail.text()
+    assert (result.badge.text(), result.model.text()) == ("SIMULATED", "Demo model")
+    assert "Sensitivity" in result.validation.text() and "Specificity" in result.validation.text()
+    assert result.patient.textFormat() is Qt.TextFormat.PlainText
+    drawn = live.traces.curves[0].getData()[1].tolist()
+    click(live.guide.button, "Next patient")
+    assert live.picker.patient is None and live.finished is None
+    window.close()
+
+    window = open_window(demo=True)
+    window.tabs.setCurrentIndex(1)
+    page = window.patients
+    qtbot.waitUntil(lambda: bool(page.traces.curves))
+    assert page.patients.current().name == "<b>张</b>"
+    assert page.tests.current().assessment == assessment
+    assert page.traces.curves[0].getData()[1].tolist() == drawn
+    assert list(window.session.home.folder("journal").iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["D01_1.csv", "C02_2.csv"])
+def test_real_breath_replayed_into_the_window_scores_as_predict_does(
+    open_window, operator, click, copd_model, public_data, breathprint, start_program, name
+):
+    file = public_data / "enose/copd-breath" / name
+    _, result, score = breathprint("predict", copd_model, file).stdout.splitlines()[1].split(",")
+    simulator = start_program("simulate", "device", "--replay", file, "--speed", 60)
+    window = open_window()
+    window.models.add(copd_model)
+    click(window.models.use, "Put in use")
+    live = window.live
+    operator.register(live, "R-1")
+    operator.connect(live, simulator.stdout.readline().strip())
+    click(live.guide.button, "Start test")
+    assessment = operator.result(live)
+    assert (assessment.result, round(assessment.score, 6)) == (result, float(score))
+    assert live.result.badge.text() == "REPLAYED FILE" and len(live.traces.curves) == 8
+    assert window.session.station.records.recording(live.finished.id).values.shape == (3000, 8)
+
+
+def test_without_a_model_a_test_is_still_recorded(open_window, operator, qtbot, click):
+    window = open_window(demo=True)
+    click(window.models.use, "Stop using it")
+    window.live.connection.speed.setCurrentText("50× speed")
+    qtbot.waitUntil(lambda: window.models.use.text() == "Put in use")
+    click(window.live.guide.button, "Start test")
+    assert operator.result(window.live).result is None
+    assert window.live.result.headline.text() == "Recorded"
+
+
+def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, click):
+    live = open_window(demo=True).live
+    operator.start_until_sample(live)
+    qtbot.keyClick(live, Qt.Key.Key_Return)
+    assert live.connection.link.test is not None
+    click(live.guide.button, "Stop test")
+    assert "operator stopped" in operator.result(live).reason
+    assert live.result.headline.text() == "No result"
+
+
+def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):
+    window = open_window(demo=True)
+    operator.start_until_sample(window.live)
+    patient = window.live.picker.patient
+    for answer, closes in ((QMessageBox.No, False), (QMessageBox.Yes, True)):
+        QTimer.singleShot(0, lambda a=answer: QApplication.activeModalWidget().button(a).click())
+        assert window.close() == closes
+    (test,) = open_window(demo=True).session.station.records.tests_of(patient)
+    assert "cut short" in test.assessment.reason
+
+
+def test_the_labs_window_turns_the_simulator_away(open_window, operator, qtbot):
+    live = open_window().live
+    with Simulator(Synthetic()) as simulator:
+        operator.connect(live, simulator.port)
+        qtbot.waitUntil(lambda: "stay out of the lab's records" in live.banner.message.text())
+        qtbot.waitUntil(lambda: live.connection.link is None)
+
+
+def test_a_patient_is_picked_or_registered_by_keyboard(open_window, operator, qtbot):
+    live = open_window().live
+    for code in ("K-1", "K-12"):
+        operator.register(live, code)
+    qtbot.keyClicks(live.picker, "k-1\r")
+    qtbot.waitUntil(lambda: live.picker.text() == "K-1")
+    qtbot.keyClicks(live.picker, "new\r")
+    qtbot.waitUntil(live.registration.isVisible)
+    assert live.picker.patient is None and live.registration.code.text() == "new"
+    qtbot.keyClicks(live.registration.born, "04/05/1961\r")
+    assert "year, month, day" in live.registration.problem.text()
+
+
+def test_a_replaced_job_never_delivers(qtbot, qapp):
+    job, delivered = Job(qapp), []
+    job.start(lambda _: "stale", delivered.append)
+    job.wait()
+    with qtbot.waitSignal(job.ended):
+        job.start(lambda _: "fresh", delivered.append)
+    assert delivered == ["fresh"]
+
+
+def test_the_window_opens_without_the_heavy_libraries():
+    heavy = "{'torch', 'sklearn', 'numba', 'sqlalchemy', 'scipy'}"
+    code = f"import sys, gui.app; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
