@@ -125,9 +125,17 @@ def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):
     window = open_window(demo=True)
     operator.start_until_sample(window.live)
     patient = window.live.picker.patient
-    for answer, closes in ((QMessageBox.No, False), (QMessageBox.Yes, True)):
-        QTimer.singleShot(0, lambda a=answer: QApplication.activeModalWidget().button(a).click())
-        assert window.close() == closes
+
+    def close_answering(answer):
+        def reply():
+            question = QApplication.activeModalWidget()
+            question.button(answer).click()
+
+        QTimer.singleShot(0, reply)
+        return window.close()
+
+    assert not close_answering(QMessageBox.No) and window.session.testing
+    assert close_answering(QMessageBox.Yes)
     (test,) = open_window(demo=True).session.station.records.tests_of(patient)
     assert "cut short" in test.assessment.reason
 

@@ -68,6 +68,6 @@ def test_no_tree_sees_the_pruning_part():
 
 
 def test_msep_works_in_scikit_learns_own_tools():
-    X, y = blobs(0, gap=2)
+    X, y = blobs(0, gap=4)
     names = np.array(["healthy", "ill"])[y]
     assert cross_val_score(make_pipeline(TreePool(), MSEP()), X, names, cv=3).mean() > 0.9

@@ -1,0 +1,79 @@
+"""Our GRU-AE beside stock `torch.nn.GRU`, on one core: a training step, and a whole fit.
+
+The stock fit takes a quarter of an hour or more for each set, so its result is kept in
+benchmarks/cache. Delete that folder on other hardware.
+"""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.signals import SETS, training_and_held_out
+from benchmarks.stock_gru import StockAutoencoder, fit_published, reconstruction_error
+from engine.breath.gru_autoencoder import GRUAutoencoder
+from engine.breath.gru_network import Network, Trainer, initial_weights, sequence
+from engine.numerics import one_thread
+
+CACHE = Path(__file__).parent / "cache"
+PUBLISHED_EPOCHS = 1500
+SEEDS = 5
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
+def compare_step(layers: int) -> None:
+    batch = training_and_held_out("wine")[0][:60]
+    batch = np.ascontiguousarray(np.tile(batch, 3)[:, :, :13])
+    stock = StockAutoencoder(13, 64, layers)
+    trainer = Trainer(Network(initial_weights(13, 64, layers, 0), "tanh"))
+    steps = (
+        lambda: stock.step(torch.from_numpy(batch)),
+        lambda: trainer.step(sequence(batch), 1e-3),
+    )
+    # In turns, so that both meet the same noise; the first turn is the warm-up.
+    theirs, ours = np.median([list(map(cpu_seconds, steps)) for _ in range(16)][1:], axis=0)
+    print(f"step, {layers} layer(s): stock {theirs:.3f} s, ours {ours:.3f} s, {theirs / ours:.1f}x")
+
+
+def stock_fit(name: str, train: np.ndarray, held_out: np.ndarray) -> dict[str, float]:
+    path = CACHE / f"stock-{name}-{PUBLISHED_EPOCHS}.json"
+    if not path.exists():
+        began = time.process_time()
+        network = fit_published(train, PUBLISHED_EPOCHS)
+        seconds = time.process_time() - began
+        CACHE.mkdir(exist_ok=True)
+        error = reconstruction_error(network, held_out)
+        path.write_text(json.dumps({"seconds": seconds, "error": error}))
+    return json.loads(path.read_text())
+
+
+def compare_fit(name: str) -> None:
+    train, held_out = training_and_held_out(name)
+    stock = stock_fit(name, train, held_out)
+    seconds, errors = [], []
+    for seed in range(SEEDS):
+        encoder = GRUAutoencoder(random_state=seed)
+        seconds.append(cpu_seconds(lambda encoder=encoder: encoder.fit(train)))
+        errors.append(np.mean((encoder.reconstruct(held_out) - held_out) ** 2))
+    ours = np.median(seconds)
+    print(
+        f"fit, {name} {train.shape}: stock {stock['seconds']:.0f} s to a held-out error of "
+        f"{stock['error']:.4f}; ours {ours:.2f} s to {np.median(errors):.4f} ({min(errors):.4f} to "
+        f"{max(errors):.4f} over {SEEDS} seeds), {stock['seconds'] / ours:.0f}x"
+    )
+
+
+if __name__ == "__main__":
+    with one_thread():
+        for depth in (1, 2, 3):
+            compare_step(depth)
+        for data in SETS:
+            compare_fit(data)

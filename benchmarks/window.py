@@ -1,0 +1,73 @@
+"""How the window feels: start-up, redraws, and the wait from the last frame to the result.
+
+Needs a screen, or Xvfb.
+"""
+
+import time
+
+BEGAN = time.perf_counter()
+
+import gc  # noqa: E402
+import tempfile  # noqa: E402
+from collections.abc import Callable  # noqa: E402
+from pathlib import Path  # noqa: E402
+
+import numpy as np  # noqa: E402
+from PySide6.QtCore import QEventLoop, QTimer  # noqa: E402
+from PySide6.QtWidgets import QApplication  # noqa: E402
+
+from engine.home import Home  # noqa: E402
+from gui.theme import follow_system_theme  # noqa: E402
+from gui.window import Window  # noqa: E402
+
+
+def run_until(condition: Callable[[], object]) -> float:
+    """Returns the longest time for which the window did not answer meanwhile."""
+    loop, timer, ticks = QEventLoop(), QTimer(interval=1), [time.perf_counter()]
+
+    def tick() -> None:
+        ticks.append(time.perf_counter())
+        if condition():
+            loop.quit()
+
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return float(np.diff(ticks).max())
+
+
+def time_a_test(window: Window) -> tuple[float, float]:
+    live, ended = window.live, []
+    run_until(lambda: live.guide.title.text() == "Ready")
+    live.guide.button.click()
+    run_until(lambda: live.connection.link.test)
+    live.connection.link.test.finished.add_done_callback(
+        lambda _: ended.append(time.perf_counter())
+    )
+    stall = run_until(lambda: live.finished)
+    window.repaint()
+    wait = time.perf_counter() - ended[0]
+    live.picker.choose(live.picker.patient)
+    return wait, stall
+
+
+def main(folder: Path) -> None:
+    gc.disable()
+    app = QApplication([])
+    follow_system_theme(app)
+    window = Window(Home(folder / "demo", demo=True))
+    window.show()
+    run_until(window.live.isEnabled)
+    print(f"start to usable window: {time.perf_counter() - BEGAN:.2f} s")
+    stall = run_until(window.models.isEnabled)
+    print(f"start to warm model: {time.perf_counter() - BEGAN:.2f} s, longest stall {stall:.3f} s")
+    waits, stalls = np.array([time_a_test(window) for _ in range(3)]).T
+    print(f"last frame to result on screen: {np.median(waits):.3f} s (most {waits.max():.3f} s)")
+    print(f"longest stall during a test at 10x speed: {stalls.max():.3f} s")
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))
