@@ -16,6 +16,7 @@ import numpy as np  # noqa: E402
 from PySide6.QtCore import QEventLoop, QTimer  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
 
+from engine.cohort import write_cohort  # noqa: E402
 from engine.home import Home  # noqa: E402
 from gui.theme import follow_system_theme  # noqa: E402
 from gui.window import Window  # noqa: E402
@@ -52,6 +53,27 @@ def time_a_test(window: Window) -> tuple[float, float]:
     return wait, stall
 
 
+def time_a_study(window: Window, cohort: Path) -> None:
+    """The full study, cancelled after a few splits, with a live test meanwhile."""
+    setup, view = window.analysis.setup, window.analysis.study_view
+    write_cohort(cohort)
+    window.tabs.setCurrentIndex(2)
+    began = time.perf_counter()
+    window.analysis.open_path(cohort)
+    stall = run_until(setup.run.isEnabled)
+    print(f"preview of 214 recordings: {time.perf_counter() - began:.2f} s, stall {stall:.3f} s")
+    setup.run.click()
+    stall = run_until(lambda: view.summary and len(view.summary.results) >= 8)
+    print(f"longest stall while a study runs: {stall:.3f} s")
+    window.tabs.setCurrentIndex(0)
+    wait, stall = time_a_test(window)
+    print(f"a live test meanwhile: result after {wait:.3f} s, longest stall {stall:.3f} s")
+    began = time.perf_counter()
+    view.action.click()
+    run_until(lambda: not view.job.running)
+    print(f"cancel: {time.perf_counter() - began:.2f} s")
+
+
 def main(folder: Path) -> None:
     gc.disable()
     app = QApplication([])
@@ -65,6 +87,7 @@ def main(folder: Path) -> None:
     waits, stalls = np.array([time_a_test(window) for _ in range(3)]).T
     print(f"last frame to result on screen: {np.median(waits):.3f} s (most {waits.max():.3f} s)")
     print(f"longest stall during a test at 10x speed: {stalls.max():.3f} s")
+    time_a_study(window, folder / "cohort")
     window.close()
 
 

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from engine.datasets.dataset import Dataset, ImportOptions, Kind
+from engine.datasets.dataset import ImportOptions, Kind
 from engine.datasets.task import Task
 
 
@@ -15,11 +15,7 @@ def import_options(arguments: Namespace) -> ImportOptions:
 
 
 def announce(task: Task) -> None:
-    dataset: Dataset = task.dataset
-    classes = [
-        f"{n} {name}{' (positive)' * (name == task.positive)}"
-        for name, n in dataset.class_counts.items()
-    ]
-    print(f"{dataset.describe()}: {', '.join(classes)}", file=sys.stderr)
+    dataset = task.dataset
+    print(f"{dataset.describe()}: {task.describe_classes()}", file=sys.stderr)
     for note in dataset.all_notes():
         print(f"Note: {note}", file=sys.stderr)

@@ -58,6 +58,20 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     _add_data(command("info", help="say what is read from a dataset, as JSON"))
 
+    study = command("study", help="compare methods; run it again to resume")
+    _add_data(study)
+    add = study.add_argument
+    add("--methods", type=_names, metavar="A,B", help="such as gru-ae+msep, or breath for all")
+    scheme = study.add_mutually_exclusive_group().add_argument
+    scheme("--splits", type=int, metavar="N", help="random 7:2:1 splits; default 50")
+    scheme("--folds", type=int, metavar="K", help="stratified K-fold in file order")
+    scheme("--split-by", metavar="COLUMN", help="hold out each value in turn")
+    scheme("--test", type=Path, metavar="DATA", help="test on this second dataset")
+    add("--search", type=int, default=1, metavar="N", help="try N settings inside each split")
+    _add_fitting(study)
+    add("--pdf", action="store_true", help="also write report.pdf")
+    add("--out", type=Path, required=True, metavar="DIR")
+
     train = command("train", help="validate a method by subject, then fit a model")
     _add_data(train)
     train.add_argument("--method", metavar="A", help="default gru-ae+msep; for a table raw+msep")

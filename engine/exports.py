@@ -21,7 +21,7 @@ def _cell(value: object) -> object:
     if isinstance(value, str):
         return spreadsheet_text(value)
     if isinstance(value, float):
-        return "" if math.isnan(value) else round(float(value), 6)
+        return "" if math.isnan(value) else float(f"{value:.12g}")
     return value
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+
 from device.link import Link
 from device.profile import load_profile
 from device.simulator import Simulator
@@ -19,6 +21,11 @@ from engine.models.storage import load_model, save_model
 from engine.models.training import train
 from engine.records.entries import Patient
 from engine.station import Station
+from engine.studies.conduct import begin_study, run_study
+from engine.studies.design import Design
+from engine.studies.methods import resolve_methods
+from engine.studies.splits import Validation
+from engine.studies.workers import IN_THIS_PROCESS
 
 
 class Failure(Exception):
@@ -38,11 +45,13 @@ def run_selftest() -> Iterator[str]:
         yield from _breath_test(folder)
         write_cohort(folder / "cohort", effect=4, cancers=20, controls=20)
         task = make_task(read_dataset(folder / "cohort"))
-        model = train(task, "selftest", "gru-ae+msep", {"epochs": 60})
-        accuracy = model.card.estimates["accuracy"].value
-        yield _check(
-            accuracy > 0.75, "worker processes train a model that tells easy classes apart"
+        design = Design(
+            resolve_methods(["breath"], task.dataset.kind), Validation(count=2), {"updates": 60}
         )
+        summary = run_study(begin_study(folder / "study", "cohort", task, design))
+        accuracy = np.mean([own.overall["accuracy"].value for own in summary.methods.values()])
+        yield _check(bool(accuracy > 0.75), "a study in worker processes tells easy classes apart")
+        model = train(task, "selftest", "gru-ae+msep", design.settings, jobs=IN_THIS_PROCESS)
         save_model(model, folder / "model")
         values = task.dataset.values
         same = load_model(folder / "model").score(values) == model.score(values)

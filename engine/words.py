@@ -41,3 +41,14 @@ def listed(names: Iterable[str], most: int = 6) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def describe_classes(counts: dict[str, int], positive: str | None) -> str:
+    return listed(
+        (f"{n:,} {name}{' (positive)' * (name == positive)}" for name, n in counts.items()), 20
+    )
+
+
+def natural_order(text: str) -> list[str]:
+    """A sort key that puts 2 before 10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)]

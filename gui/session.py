@@ -72,6 +72,9 @@ class Session(QObject):
             QFileDialog.getOpenFileName(parent, title, self._folder(), kinds)[0]
         )
 
+    def ask_folder(self, parent: QWidget, title: str) -> Path | None:
+        return self._remembered(QFileDialog.getExistingDirectory(parent, title, self._folder()))
+
     def ask_new_file(self, parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
         suggested = Path(
             self._folder(), "".join(c if c.isalnum() or c in " .+-" else "_" for c in name)

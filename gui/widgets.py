@@ -165,6 +165,15 @@ class Rows(QTreeWidget):
         self.addTopLevelItems([QTreeWidgetItem(list(cells(entry))) for entry in self.entries])
         self.blockSignals(False)
 
+    def show_table(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        """Each entry is its row's number. The scroll position stays."""
+        scrolled = self.verticalScrollBar().value()
+        self.setColumnCount(len(headings))
+        self.setHeaderLabels(headings)
+        self.fill(range(len(rows)), rows.__getitem__)
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
+
     def current(self) -> Any:
         place = self.currentIndex().row()
         return self.entries[place] if place >= 0 else None

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QMainWindow, QMessageBox, QStackedWidget, 
 
 import resources
 from engine.home import Home
+from gui.analysis.page import AnalysisPage
 from gui.jobs import Job
 from gui.live.page import LivePage
 from gui.models.page import ModelsPage
@@ -24,9 +25,15 @@ class Window(QMainWindow):
         self.live = LivePage(self.session)
         self.patients = PatientsPage(self.session)
         self.models = ModelsPage(self.session)
+        self.analysis = AnalysisPage(self.session)
         self.tabs, pages = QTabBar(drawBase=False), QStackedWidget()
         self.tabs.setProperty("role", "pages")
-        titled = {"Test": self.live, "Patients": self.patients, "Models": self.models}
+        titled = {
+            "Test": self.live,
+            "Patients": self.patients,
+            "Analysis": self.analysis,
+            "Models": self.models,
+        }
         for place, (title, page) in enumerate(titled.items()):
             self.tabs.addTab(title)
             pages.addWidget(page)

@@ -22,7 +22,6 @@ PUBLISHED = {
     "batch_size": 60,
     "epochs": 1500,
 }
-DEFAULT_UPDATES = 600
 _DECAY = 1e-7
 _ENCODING_BATCH = 256
 
@@ -37,7 +36,7 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
     frame_components : each frame is projected on this many principal components of the
         training frames. None feeds it whole.
     schedule : "one-cycle" warms up, anneals and clips gradients; "decay" is the published one.
-    epochs : None takes as many as make `DEFAULT_UPDATES` updates, whatever the sample count.
+    epochs : None takes as many as make `updates` updates, whatever the sample count.
 
     `GRUAutoencoder(**PUBLISHED)` is the paper's recipe, on the same network.
     """
@@ -53,6 +52,7 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
         learning_rate: float = 0.02,
         batch_size: int = 60,
         epochs: int | None = None,
+        updates: int = 600,
         random_state: int = 0,
     ) -> None:
         self.units = units
@@ -64,6 +64,7 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
         self.learning_rate = learning_rate
         self.batch_size = batch_size
         self.epochs = epochs
+        self.updates = updates
         self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
@@ -77,7 +78,7 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
             network = Network(weights, self.activation)
             trainer = Trainer(network, 1.0 if self.schedule == "one-cycle" else None)
             batches = math.ceil(len(inputs) / self.batch_size)
-            epochs = self.epochs or math.ceil(DEFAULT_UPDATES / batches)
+            epochs = self.epochs or math.ceil(self.updates / batches)
             rates = self._rates(epochs * batches)
             rng = np.random.default_rng(self.random_state)
             losses = [

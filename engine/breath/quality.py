@@ -35,8 +35,8 @@ class Finding:
 
 def inspect(recording: Recording, grid: Grid | None = None) -> list[Finding]:
     """What is wrong with a recording: in itself, and for a model with this grid."""
-    if misfit := (grid and _other_sensors(recording, grid)) or wrong_length(recording, grid):
-        return [misfit]
+    if finding := misfit(recording, grid):
+        return [finding]
     columns = sensor_columns(recording, grid.sensors if grid else tuple(recording.sensor_names))
     elapsed = recording.elapsed(Phase.SAMPLE)
     seconds = recording.duration(Phase.SAMPLE)
@@ -65,6 +65,11 @@ def inspect(recording: Recording, grid: Grid | None = None) -> list[Finding]:
     return [Finding(flaw, message) for sensors, flaw, message in problems if sensors]
 
 
+def misfit(recording: Recording, grid: Grid | None = None) -> Finding | None:
+    """Why a recording cannot be put on a grid at all."""
+    return (grid and _other_sensors(recording, grid)) or _wrong_length(recording, grid)
+
+
 def _other_sensors(recording: Recording, grid: Grid) -> Finding | None:
     present = set(map(fold, recording.sensor_names))
     known = set(map(fold, grid.sensors + grid.unused_sensors))
@@ -79,7 +84,7 @@ def _other_sensors(recording: Recording, grid: Grid) -> Finding | None:
     return Finding(Flaw.OTHER_SENSORS, message)
 
 
-def wrong_length(recording: Recording, grid: Grid | None) -> Finding | None:
+def _wrong_length(recording: Recording, grid: Grid | None) -> Finding | None:
     def cut_short(detail: str) -> Finding:
         parts = [f"The recording was cut short: {detail}.", recording.interruption]
         return Finding(Flaw.CUT_SHORT, " ".join(filter(None, parts)))

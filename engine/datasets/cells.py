@@ -17,7 +17,8 @@ from engine.words import listed
 MAX_CELLS = 50_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 TEXT_FILES = {".csv", ".tsv", ".txt", ".dat", ".tab", ".asc", ".log", ""}
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932"]
+# Files of numbers hold too few words to tell more code pages apart.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "gb2312"]
 _NUMBER = re.compile(r"\s*[-+−]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?\s*")
 _PROBE_LINES = 200
 _WHITESPACE = " "
@@ -46,7 +47,7 @@ def read_cells(file: File) -> Cells:
         return Cells(_workbook_rows(file.name, content), None)
     decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.6).best()
     if decoded is None:
-        raise UserError(f"{file.name} is not a text file or workbook. Save it as CSV (UTF-8).")
+        raise UserError(f"{file.name} is not text in a known encoding. Save it as CSV (UTF-8).")
     text = str(decoded).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     try:
         separator = _separator(text)
@@ -92,7 +93,10 @@ def _workbook_rows(name: str, content: bytes) -> list[list[str]]:
             parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
             check_size(name, sum(part.file_size for part in parts))
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [workbook.get_sheet_by_name(title) for title in workbook.sheet_names]
+        sheets = [
+            workbook.get_sheet_by_name(title, load_merged_cells=False)
+            for title in workbook.sheet_names
+        ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(f"{name} is not a readable workbook: {error}. Save it again.") from error
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]

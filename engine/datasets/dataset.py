@@ -29,6 +29,8 @@ class ImportOptions:
     features: str | None = None
     """FIRST:LAST, as column names or positions."""
     kind: Kind | None = None
+    grid: Grid | None = None
+    """That of another dataset, which these recordings are to match."""
 
 
 @dataclass(frozen=True)

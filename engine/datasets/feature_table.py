@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from device.errors import UserError
+from device.errors import Question, UserError
 from engine.datasets.cells import looks_numeric
 from engine.datasets.dataset import Dataset, ImportOptions, Kind
 from engine.datasets.sheet import read_sheet
@@ -13,14 +13,6 @@ from engine.datasets.table import Table
 from engine.words import counted, listed
 
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
-
-
-class FeaturesUnclear(UserError):
-    """The user must say which columns are features."""
-
-    def __init__(self, message: str, columns: list[str]) -> None:
-        super().__init__(message)
-        self.columns = columns
 
 
 def sample_names(table: Table) -> list[str]:
@@ -91,8 +83,9 @@ def _evident(table: Table) -> list[int]:
     if counts_up and all(len(other) == 1 or 10 * len(other) <= len(longest) for other in rest):
         return list(longest)
     numeric = [name for c, name in enumerate(table.header) if name and table.is_numeric(c)]
-    raise FeaturesUnclear(
+    raise Question(
         f"{table.name}: features cannot be told from metadata among {listed(numeric, 30)}. "
-        "Name the first and last feature: --features FIRST:LAST.",
-        [name for name in table.header if name],
+        "Which are the first and the last feature?",
+        "--features FIRST:LAST",
+        table.header,
     )

@@ -17,6 +17,7 @@ from device.errors import UserError
 MAX_FILE_BYTES = 512 * 2**20
 MAX_TOTAL_BYTES = 8 * 2**30
 MAX_FILES = 50_000
+STUDY_FILE = "study.json"
 _SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 
 
@@ -63,7 +64,10 @@ def _walk(root: Path) -> Iterator[File]:
     for visited, (folder, folders, names) in enumerate(os.walk(root, True, fail, True)):
         if visited > MAX_FILES:
             raise UserError(f"{root} has more than {MAX_FILES:,} folders. Choose a smaller one.")
-        folders[:] = [name for name in folders if not _is_hidden(name)]
+        # A study saved beside its data is no part of them.
+        folders[:] = [
+            n for n in folders if not (_is_hidden(n) or Path(folder, n, STUDY_FILE).exists())
+        ]
         for path in (Path(folder, name) for name in names if not _is_hidden(name)):
             yield File.at(path, path.relative_to(root).as_posix())
 

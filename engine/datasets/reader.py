@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from device.errors import UserError
+from device.errors import Question, UserError
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.feature_table import read_feature_table
 from engine.datasets.files import File, open_files
@@ -21,14 +21,6 @@ from engine.datasets.sheet import LABEL_NAMES
 from engine.datasets.table import Table
 from engine.progress import Progress
 from engine.words import listed
-
-
-class KindUnclear(UserError):
-    """The user must say whether a file is a table, and by which label, or a recording."""
-
-    def __init__(self, message: str, columns: list[str]) -> None:
-        super().__init__(message)
-        self.columns = columns
 
 
 def read_dataset(
@@ -71,7 +63,7 @@ def _from_listing(listing: Listing, options: ImportOptions, progress: Progress) 
             remarks.setdefault(remark, []).append(file.name)
         progress.advance()
     sheet = listing.sheet
-    dataset = gather(sheet.samples, recordings, options.channels)
+    dataset = gather(sheet.samples, recordings, options)
     notes = [f"{remark} ({listed(names, 3)})." for remark, names in remarks.items()]
     return replace(
         dataset,
@@ -91,7 +83,7 @@ def _from_one_file(file: File, options: ImportOptions) -> Dataset:
     label = table.find(*LABEL_NAMES)
     labels = set() if label is None else set(table.text(label))
     sample = Sample(file.name, labels.pop() if len(labels) == 1 else "", file.name, {})
-    dataset = gather([sample], [recording], options.channels)
+    dataset = gather([sample], [recording], options)
     return replace(dataset, notes=(*(f"{note}." for note in notes), *dataset.notes))
 
 
@@ -113,8 +105,9 @@ def _kind_of(table: Table, options: ImportOptions) -> Kind:
         if not varying or has_clock_column(table) or table.find("phase") is not None:
             return Kind.RECORDINGS
         doubt = f"has no column 'label' with classes, but text in {listed(varying)}"
-    raise KindUnclear(
-        f"{table.name} {doubt}. If it is a table with a row per sample, name its classes' column: "
-        "--label COLUMN. If it is one recording, say --kind recordings.",
-        [name for name in table.header if name],
+    raise Question(
+        f"{table.name} {doubt}. Is it one recording, or a table with a row per sample? If a "
+        "table, which column holds the classes?",
+        "--kind recordings or --label COLUMN",
+        table.header,
     )

@@ -8,8 +8,8 @@ from device.errors import UserError
 from device.profile import Phase
 from device.recording import Recording
 from engine.breath.grid import Grid, clean_air, on_grid, sensor_columns
-from engine.breath.quality import Flaw, inspect, wrong_length
-from engine.datasets.dataset import Dataset, Kind, Sample
+from engine.breath.quality import Flaw, inspect, misfit
+from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.origins import common_origin
 from engine.words import counted, fold, listed
 
@@ -20,7 +20,7 @@ _MOST_MISSING = 0.5
 
 
 def gather(
-    samples: Sequence[Sample], recordings: Sequence[Recording], channels: Sequence[str] | None
+    samples: Sequence[Sample], recordings: Sequence[Recording], options: ImportOptions
 ) -> Dataset:
     origin = common_origin({s.name: r.origin for s, r in zip(samples, recordings, strict=True)})
     kept = {sample.name: recording for sample, recording in zip(samples, recordings, strict=True)}
@@ -34,12 +34,17 @@ def gather(
         if not kept:
             raise UserError(f"No recording is left: {listed(names)} left out, {reason}.")
 
-    leave_out([name for name, r in kept.items() if wrong_length(r, None)], "as cut short")
-    leave_out(_unusually_short(kept), "as cut short")
-    sensors, unused = _common_sensors(kept, channels, notes)
+    leave_out([name for name, r in kept.items() if misfit(r)], "as cut short")
+    if grid := options.grid:
+        sensors = grid.sensors
+        for reason, names in _misfits(kept, grid).items():
+            leave_out(names, f"as they do not match the first dataset ({reason})")
+    else:
+        leave_out(_unusually_short(kept), "as cut short")
+        sensors, unused = _common_sensors(kept, options.channels, notes)
     missing = {name: _missing_share(recording, sensors) for name, recording in kept.items()}
     leave_out([n for n in kept if missing[n] > _MOST_MISSING], "as a sensor is mostly missing")
-    grid = _common_grid(list(kept.values()), sensors, unused, notes)
+    grid = grid or _common_grid(list(kept.values()), sensors, unused, notes)
     if bridged := [name for name in kept if missing[name] > 0]:
         notes.append(
             f"Empty cells or gaps in {counted(len(bridged), 'recording')} (at most "
@@ -60,6 +65,14 @@ def gather(
         notes=tuple(notes),
         left_out=tuple(left_out),
     )
+
+
+def _misfits(recordings: dict[str, Recording], grid: Grid) -> dict[Flaw, list[str]]:
+    misfits: dict[Flaw, list[str]] = {}
+    for name, recording in recordings.items():
+        if finding := misfit(recording, grid):
+            misfits.setdefault(finding.flaw, []).append(name)
+    return misfits
 
 
 def _durations(recordings: Sequence[Recording]) -> np.ndarray:
@@ -118,7 +131,10 @@ def _common_sensors(
 
 def _missing_share(recording: Recording, sensors: tuple[str, ...]) -> float:
     """Of the sensor that lacks most; rows that the clock skipped count too."""
-    sample = recording.values[recording.rows(Phase.SAMPLE), sensor_columns(recording, sensors)]
+    columns = sensor_columns(recording, sensors)
+    if np.isnan(clean_air(recording)[columns]).any():
+        return 1.0
+    sample = recording.values[recording.rows(Phase.SAMPLE), columns]
     steps = np.diff(recording.elapsed(Phase.SAMPLE)) / recording.period
     rows = len(sample) + np.round(steps[steps > 1.9] - 1).sum()
     return float(1 - (~np.isnan(sample)).sum(0).min() / rows)

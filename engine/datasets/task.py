@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from device.errors import UserError
+from device.errors import Question, UserError
 from engine.datasets.dataset import Dataset, checksum
-from engine.words import fold, listed
+from engine.words import describe_classes, fold, listed
 
 MAX_CLASSES = 50
 _NEGATIVE = re.compile(
@@ -22,27 +22,24 @@ _POSITIVE = re.compile(
 )
 
 
-class PositiveUnclear(UserError):
-    pass
-
-
 @dataclass(frozen=True, eq=False)
 class Task:
     dataset: Dataset
     classes: tuple[str, ...]
     """Of two classes, the second is the positive one."""
+    groups: np.ndarray
+    """As `groups_of` gives them."""
 
     @property
     def positive(self) -> str | None:
         return self.classes[1] if len(self.classes) == 2 else None
 
+    def describe_classes(self) -> str:
+        return describe_classes(self.dataset.class_counts, self.positive)
+
     @cached_property
     def y(self) -> np.ndarray:
         return np.array([self.classes.index(sample.label) for sample in self.dataset.samples])
-
-    @cached_property
-    def groups(self) -> np.ndarray:
-        return groups_of(self.dataset)
 
 
 def groups_of(dataset: Dataset) -> np.ndarray:
@@ -123,10 +120,7 @@ def make_task(dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[
     selected = with_classes(dataset, classes, positive)
     names = list(selected.class_counts)
     if not names:
-        raise UserError(
-            "The data have no labels. Give them in a column 'label', or name another column: "
-            "--label COLUMN."
-        )
+        raise Question("The data have no labels. Which column holds the classes?", "--label COLUMN")
     if len(names) == 1:
         raise UserError(f"All samples are of one class, {names[0]}. Two or more are needed.")
     if len(names) > MAX_CLASSES:
@@ -134,9 +128,10 @@ def make_task(dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[
     if len(names) == 2:
         chosen = "+".join(_named(positive, dataset)) if positive else evident_positive(names)
         if chosen is None:
-            raise PositiveUnclear(
+            raise Question(
                 f"Which class is the positive one, {names[0]} or {names[1]}? Sensitivity and MSEP "
-                "depend on it. Say so with --positive CLASS."
+                "depend on it.",
+                "--positive CLASS",
             )
         names.sort(key=lambda name: name == chosen)
-    return Task(selected, tuple(names))
+    return Task(selected, tuple(names), groups_of(selected))

@@ -13,6 +13,7 @@ from engine.models.model import Model
 from engine.numerics import one_thread
 from engine.progress import Progress
 from engine.sampling import strata
+from engine.studies.design import Design
 from engine.studies.fitting import Data
 from engine.studies.methods import effective_settings
 from engine.studies.outcomes import SplitResult, pooled
@@ -46,7 +47,7 @@ def train(
     validation = Validation(Scheme.SHUFFLED_FOLDS, max(min(FOLDS, largest_class), 2))
     splits = make_splits(task, validation, seed)
     splits.append(Split("all", np.arange(len(dataset)), np.arange(0)))
-    work = Work(Data(dataset.kind, dataset.values, task.y, task.groups), (method,), settings, seed)
+    work = Work(Data.of(task), Design((method,), validation, settings, seed))
     progress.begin("Validating and training", len(splits))
     done = dict(run_each(_validate_or_fit, work, list(enumerate(splits)), jobs, progress))
     *results, pipeline = (done[place] for place in range(len(splits)))
@@ -63,7 +64,7 @@ def train(
         class_counts=dataset.class_counts,
         subjects=dataset.subject_count,
         validation=f"{validation.describe()} by subject",
-        estimates=pooled(results, method, task.y, task.groups).estimates(),
+        estimates=pooled(results, method, task.y, task.groups).estimates()[None],
         training_checksums=tuple(sorted(map(checksum, dataset.values))),
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
         program_version=VERSION,

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
@@ -10,6 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from device.errors import UserError
 from engine.datasets.dataset import Kind
+from engine.datasets.task import Task
 from engine.ensembles.pool import TreePool
 from engine.sampling import pruning_part
 from engine.studies.methods import build_steps
@@ -24,6 +26,10 @@ class Data:
     values: np.ndarray
     y: np.ndarray
     groups: np.ndarray
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        return cls(task.dataset.kind, task.dataset.values, task.y, task.groups)
 
     @property
     def class_count(self) -> int:

@@ -105,3 +105,9 @@ def effective_settings(methods: Iterable[str], kind: Kind, settings: Settings) -
     """Every setting that these methods use, defaults included."""
     steps = [step for method in methods for step in build_steps(method, kind, settings)]
     return {k: v for step in steps for k, v in step.get_params().items() if k != "random_state"}
+
+
+def default_settings(kind: Kind) -> Settings:
+    """Of every method that takes this kind of data."""
+    defaults = effective_settings((m.name for m in METHODS.values() if kind in m.steps), kind, {})
+    return defaults | ({"recipe": "fast"} if kind is Kind.RECORDINGS else {})

@@ -33,6 +33,8 @@ class Estimate:
         """'94.2% (88.0–98.1)'."""
         if np.isnan(self.value):
             return "undefined"
+        if np.isnan(self.low):
+            return rate_text(rate, self.value)
         low, high = (rate_text(rate, end).rstrip("%") for end in (self.low, self.high))
         return f"{rate_text(rate, self.value)} ({low}–{high})"
 
@@ -77,20 +79,27 @@ class Predictions:
         )
         return _ratio(false, false[-1]), _ratio(true, true[-1])
 
-    def _auc(self, weights: np.ndarray, label: int) -> np.ndarray:
-        order = np.argsort(self.scores[:, label], kind="stable")
-        starts = np.unique(self.scores[order, label], return_index=True)[1]
-        ordered = weights[:, order]
-        positive = np.add.reduceat(ordered * (self.truth[order] == label), starts, axis=1)
-        negative = np.add.reduceat(ordered, starts, axis=1) - positive
-        beaten = negative.cumsum(1) - negative / 2
-        return _ratio((positive * beaten).sum(1), positive.sum(1) * negative.sum(1))
+    def _auc(self, weights: np.ndarray, member: np.ndarray, label: int) -> np.ndarray:
+        from scipy.sparse import csr_array  # not needed to open the window
 
-    def class_rates(self, weights: np.ndarray, label: int) -> Rates:
-        """One class against the rest, for each weighting (weightings, rows) of the predictions."""
-        real, called = self.truth == label, self.predicted == label
-        cells = np.stack([real & called, real & ~called, ~real & called, ~real & ~called], axis=1)
-        tp, fn, fp, tn = (weights @ cells).T
+        level = np.unique(self.scores[:, label], return_inverse=True)[1]
+        shape = (level.max() + 1, weights.shape[1])
+        sides = [
+            csr_array((np.ones(rows.sum()), (level[rows], member[rows])), shape)
+            for rows in (self.truth == label, self.truth != label)
+        ]
+        areas = []
+        blocks = min(1 + len(weights) * shape[0] // 500_000, len(weights))  # bounds the memory
+        for block in np.array_split(weights, blocks):
+            positive, negative = (side @ block.T for side in sides)  # (levels, weightings)
+            beaten = negative.cumsum(0) - negative / 2
+            areas.append(_ratio((positive * beaten).sum(0), positive.sum(0) * negative.sum(0)))
+        return np.concatenate(areas)
+
+    def _class_rates(self, weights: np.ndarray, member: np.ndarray, label: int) -> Rates:
+        cell = 2 * (self.truth == label) + (self.predicted == label)
+        counts = np.bincount(4 * member + cell, minlength=4 * weights.shape[1]).reshape(-1, 4)
+        tn, fp, fn, tp = (weights @ counts).T
         sensitivity, specificity = _ratio(tp, tp + fn), _ratio(tn, tn + fp)
         return {
             "accuracy": _ratio(tp + tn, tp + fn + fp + tn),
@@ -99,56 +108,67 @@ class Predictions:
             "specificity": specificity,
             "ppv": _ratio(tp, tp + fp),
             "npv": _ratio(tn, tn + fn),
-            "auc": self._auc(weights, label),
+            "auc": self._auc(weights, member, label),
         }
 
-    def rates(self, weights: np.ndarray | None = None, label: int | None = None) -> Rates:
-        """Of `label`, or else of the positive class, or else the mean over the tested classes."""
-        weights = np.ones((1, len(self.truth))) if weights is None else weights
-        if label is not None or self.class_count == 2:
-            return self.class_rates(weights, 1 if label is None else label)
-        each = [self.class_rates(weights, tested) for tested in np.unique(self.truth)]
-        means = {name: np.mean([rates[name] for rates in each], axis=0) for name in RATES}
-        accuracy = _ratio(weights @ (self.truth == self.predicted), weights.sum(1))
-        return means | {"accuracy": accuracy, "balanced_accuracy": means["sensitivity"]}
+    def _rates(self, weights: np.ndarray, member: np.ndarray) -> dict[int | None, Rates]:
+        """Each class against the rest, and under None the overall rates.
 
-    def _in_blocks(self, weights: np.ndarray, member: np.ndarray, label: int | None) -> Rates:
-        """Rates under weights of splits or subjects, a block at a time to bound the memory."""
-        blocks = np.array_split(
-            weights, min(1 + len(weights) * len(member) // 200_000, len(weights))
-        )
-        parts = [self.rates(block[:, member], label) for block in blocks]
-        return {name: np.concatenate([part[name] for part in parts]) for name in RATES}
+        `member` puts each prediction in a split or subject; `weights` is (weightings, members).
+        """
+        each: dict[int | None, Rates] = {
+            label: self._class_rates(weights, member, label) for label in range(self.class_count)
+        }
+        if self.class_count == 2:
+            return each | {None: each[1]}
+        tested = [each[label] for label in np.unique(self.truth).tolist()]
+        means = {name: np.mean([rates[name] for rates in tested], axis=0) for name in RATES}
+        right, total = np.bincount(member, self.truth == self.predicted), np.bincount(member)
+        means["accuracy"] = _ratio(weights @ right, weights @ total)
+        return each | {None: means | {"balanced_accuracy": means["sensitivity"]}}
 
-    def estimates(self, label: int | None = None) -> dict[str, Estimate]:
+    def pooled_rates(self) -> dict[str, float]:
+        rates = self._rates(np.ones((1, 1)), np.zeros(len(self.truth), int))[None]
+        return {name: float(rate[0]) for name, rate in rates.items()}
+
+    def estimates(self, resamples: int = RESAMPLES) -> dict[int | None, dict[str, Estimate]]:
+        """For each class against the rest, and under None overall.
+
+        Overall is the positive class of two, or else the mean over the classes that were tested.
+        Without resamples there are no intervals.
+        """
         splits, split = np.unique(self.split, return_inverse=True)
         groups, group = np.unique(self.group, return_inverse=True)
         chances = np.full(len(groups), 1 / len(groups))
-        resamples = np.random.default_rng(0).multinomial(len(groups), chances, RESAMPLES)
-        pooled = self.rates(label=label)
-        by_split = self._in_blocks(np.eye(len(splits), dtype=np.float32), split, label)
-        resampled = self._in_blocks(resamples.astype(float), group, label)
-        result = {}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)  # what is undefined stays NaN
-            for name in RATES:
-                value = float(pooled[name][0])
-                low, high = np.nanquantile(resampled[name], [0.025, 0.975])
-                if value in (0, 1):
-                    # Every resample of a perfect score is perfect; the exact binomial bound is not.
-                    bound = 0.025 ** (1 / self._subjects_behind(name, label))
-                    low, high = (bound, 1) if value else (0, 1 - bound)
-                spread = np.nanstd(by_split[name], ddof=1)
-                result[name] = Estimate(value, float(spread), float(low), float(high))
-        return result
+        draws = np.random.default_rng(0).multinomial(len(groups), chances, resamples)
+        by_split = self._rates(np.eye(len(splits)), split)
+        resampled = self._rates(np.vstack([np.ones(len(groups)), draws]), group)
+
+        def estimate(label: int | None, name: str) -> Estimate:
+            value, *others = resampled[label][name].tolist()
+            low, high = np.nanquantile(others or [np.nan], [0.025, 0.975])
+            if others and value in (0, 1):
+                # Every resample of a perfect score is perfect; the exact binomial bound is not.
+                bound = 0.025 ** (1 / self._subjects_behind(name, label))
+                low, high = (bound, 1) if value else (0, 1 - bound)
+            spread = np.nanstd(by_split[label][name], ddof=1)
+            return Estimate(value, float(spread), float(low), float(high))
+
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # NaN stays NaN
+            return {label: {name: estimate(label, name) for name in RATES} for label in resampled}
 
     def _subjects_behind(self, name: str, label: int | None) -> int:
         label = 1 if label is None and self.class_count == 2 else label
         if name == "accuracy":
             parts = [np.ones(len(self.truth), bool)]
-        elif label is None or name in ("balanced_accuracy", "auc"):
+        elif label is None:
             parts = [self.truth == tested for tested in np.unique(self.truth)]
         else:
             side = (self.predicted if name in ("ppv", "npv") else self.truth) == label
-            parts = [side if name in ("sensitivity", "ppv") else ~side]
+            parts = {
+                "sensitivity": [side],
+                "ppv": [side],
+                "specificity": [~side],
+                "npv": [~side],
+            }.get(name, [side, ~side])
         return min(len(np.unique(self.group[part])) for part in parts)

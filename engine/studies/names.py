@@ -7,11 +7,17 @@ CLASSIFIER_TITLES = {
     "umep": "UMEP",
     "mdep": "MDEP",
     "sdacc": "SDAcc",
-    "bagging": "Complete ensemble",
+    "bagging": "Complete",
     "adaboost": "AdaBoost",
 }
 
 
-def method_title(method: str) -> str:
+def parts(method: str) -> tuple[str, str]:
+    """Its features and its classifier."""
     features, _, classifier = method.partition("+")
+    return features, classifier
+
+
+def method_title(method: str) -> str:
+    features, classifier = parts(method)
     return f"{FEATURE_TITLES[features]} + {CLASSIFIER_TITLES[classifier]}"

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
+from engine.archive import Arrays, Format
 from engine.studies.metrics import Predictions
 from engine.studies.settings import Settings
+
+_FORMAT = Format("study's split file", 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +23,7 @@ class Outcome:
     seconds: float
     searched: Settings = field(default_factory=dict)
     """What a search chose, where that is not the default."""
-    details: dict[str, np.ndarray] = field(default_factory=dict)
+    details: Arrays = field(default_factory=dict)
     """For the plots, as `engine.studies.details` makes them."""
 
 
@@ -42,3 +46,25 @@ def pooled(
         predicted=np.concatenate([result.outcomes[method].predicted for result in results]),
         scores=np.concatenate([result.outcomes[method].scores for result in results]),
     )
+
+
+def write_result(path: Path, result: SplitResult) -> None:
+    arrays, methods = {"test": result.test}, {}
+    for method, outcome in result.outcomes.items():
+        own = {"predicted": outcome.predicted, "scores": outcome.scores, **outcome.details}
+        arrays |= {f"{method}/{name}": array for name, array in own.items()}
+        methods[method] = {
+            name: getattr(outcome, name) for name in ("features", "seconds", "searched")
+        }
+    _FORMAT.write(path, {"name": result.name, "methods": methods}, arrays)
+
+
+def read_result(path: Path) -> SplitResult:
+    description, arrays = _FORMAT.read(path)
+    outcomes = {}
+    for method, plain in description["methods"].items():
+        own = {
+            key.partition("/")[2]: a for key, a in arrays.items() if key.startswith(f"{method}/")
+        }
+        outcomes[method] = Outcome(own.pop("predicted"), own.pop("scores"), details=own, **plain)
+    return SplitResult(description["name"], arrays["test"], outcomes)

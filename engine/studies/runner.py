@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.numerics import one_thread
-from engine.studies.fitting import Data, Fitted, Fitter
+from engine.studies.design import Design
+from engine.studies.details import Details
+from engine.studies.fitting import Data, Fitter
 from engine.studies.methods import effective_settings
 from engine.studies.outcomes import Outcome, SplitResult
 from engine.studies.search import best_settings
@@ -18,31 +20,33 @@ class Work:
     """What all splits of a study share."""
 
     data: Data
-    methods: tuple[str, ...]
-    settings: Settings
-    seed: int
-    budget: int = 1
-    """Candidate settings to try in each split; 1 is no search."""
+    design: Design
 
 
 def fit_split(work: Work, number: int, split: Split) -> tuple[Fitter, dict[str, Settings]]:
     """A fitter for the split, and each method's settings."""
-    seed = int(np.random.SeedSequence([work.seed, number, 1]).generate_state(1)[0])
-    chosen = best_settings(work.data, split.train, work.methods, work.settings, work.budget, seed)
+    design = work.design
+    seed = int(np.random.SeedSequence([design.seed, number, 1]).generate_state(1)[0])
+    chosen = best_settings(work.data, split.train, design, seed)
     return Fitter(work.data, split.train, split.test, seed), chosen
 
 
 def run_split(work: Work, numbered: tuple[int, Split]) -> SplitResult:
     number, split = numbered
-    outcomes = {}
     with one_thread():
         fitter, chosen = fit_split(work, number, split)
+        details = Details(fitter, split, with_pictures=number == 0)
+        outcomes = {}
         for method, settings in chosen.items():
-            outcomes[method] = _outcome(work, method, settings, fitter.fit(method, settings))
+            fitted = fitter.fit(method, settings)
+            used = effective_settings([method], work.data.kind, settings)
+            outcomes[method] = Outcome(
+                *fitted.predict(),
+                features=fitted.features.train[0].size,
+                seconds=fitted.seconds,
+                searched={
+                    k: v for k, v in settings.items() if k in used and k not in work.design.settings
+                },
+                details=details.of(method, settings, fitted),
+            )
     return SplitResult(split.name, split.test, outcomes)
-
-
-def _outcome(work: Work, method: str, settings: Settings, fitted: Fitted) -> Outcome:
-    used = effective_settings([method], work.data.kind, settings)
-    searched = {k: v for k, v in settings.items() if k in used and k not in work.settings}
-    return Outcome(*fitted.predict(), fitted.features.train[0].size, fitted.seconds, searched)

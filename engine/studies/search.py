@@ -5,14 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from device.errors import UserError
+from engine.studies.design import Design
 from engine.studies.fitting import Data, Fitter
-from engine.studies.settings import Settings, Value
+from engine.studies.settings import INNER_FOLDS, SWEPT_VALUES, Settings, Value
 from engine.studies.splits import folds
 
-MAX_BUDGET = 1000
-INNER_FOLDS = 3
-THETAS = [step / 10 for step in range(-10, 1)]
-ALPHAS = [step / 10 for step in range(11)]
 GRID: dict[str, Sequence[Value]] = {
     "components": range(30, 141, 2),
     "sigma": [10.0**power for power in range(1, -6, -1)],
@@ -20,8 +17,8 @@ GRID: dict[str, Sequence[Value]] = {
     "layers": (1, 2, 3),
     "activation": ("sigmoid", "relu", "tanh"),
     "epochs": range(1500, 3001, 100),
-    "theta": THETAS,
-    "alpha": ALPHAS,
+    "theta": SWEPT_VALUES["theta"],
+    "alpha": SWEPT_VALUES["alpha"],
 }
 
 
@@ -37,11 +34,10 @@ def candidates(fixed: Settings, budget: int, rng: np.random.Generator) -> list[S
     return [fixed, *(draw | fixed for draw in draws)]
 
 
-def best_settings(
-    data: Data, train: np.ndarray, methods: Sequence[str], fixed: Settings, budget: int, seed: int
-) -> dict[str, Settings]:
+def best_settings(data: Data, train: np.ndarray, design: Design, seed: int) -> dict[str, Settings]:
     """For each method, the first candidate with the best balanced accuracy over inner folds."""
-    options = candidates(fixed, budget, np.random.default_rng(seed))
+    methods, fixed = design.methods, design.settings
+    options = candidates(fixed, design.budget, np.random.default_rng(seed))
     if len(options) == 1:
         return dict.fromkeys(methods, fixed)
     y = data.y[train]

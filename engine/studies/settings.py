@@ -1,6 +1,7 @@
 """What `--set NAME=VALUE` may change. Each name is a parameter of the steps that use it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pywt
@@ -11,6 +12,11 @@ from engine.words import listed
 Value = int | float | str | None
 Settings = dict[str, Value]
 
+MAX_BUDGET, INNER_FOLDS = 1000, 3
+SWEPT_VALUES = {"theta": [n / 10 for n in range(-10, 1)], "alpha": [n / 10 for n in range(11)]}
+SWEPT_SETTING = {"msep": "theta", "mdep": "alpha"}
+"""By classifier: the setting whose effect a study plots, as in the paper's Table A2."""
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -20,6 +26,14 @@ class Setting:
     """The choices, or the least and the greatest number."""
     optional: bool = False
 
+    def describe_allowed(self) -> str:
+        low, high = self.allowed[0], self.allowed[-1]
+        if isinstance(low, str):
+            text = f"one of {listed(map(str, self.allowed))}"
+        else:
+            text = f"a {'whole ' * isinstance(low, int)}number from {low:g} to {high:g}"
+        return text + ", or none" * self.optional
+
     def parse(self, text: str) -> Value:
         text = text.strip().lower()
         if self.optional and text == "none":
@@ -28,18 +42,11 @@ class Setting:
         if isinstance(low, str) or isinstance(high, str):
             if text in self.allowed:
                 return text
-            expected = f"one of {', '.join(map(str, self.allowed[:8]))}"
-            expected += "…" * (len(self.allowed) > 8)
         else:
-            try:
+            with suppress(ValueError):
                 if low <= (number := type(low)(text.replace(",", "."))) <= high:
                     return number
-            except ValueError:
-                pass
-            expected = f"a {'whole ' * isinstance(low, int)}number from {low:g} to {high:g}"
-        raise UserError(
-            f"{self.name} must be {expected}{', or none' * self.optional}; not '{text}'."
-        )
+        raise UserError(f"{self.name} must be {self.describe_allowed()}; not '{text}'.")
 
 
 _WAVELETS = list(dict.fromkeys(["db4", "haar", "sym8", "coif3", *pywt.wavelist(kind="discrete")]))
@@ -61,7 +68,8 @@ SETTINGS = {
         Setting("schedule", "Learning rate schedule", ["one-cycle", "decay"]),
         Setting("learning_rate", "Adam's highest learning rate", (1e-6, 1.0)),
         Setting("batch_size", "Recordings in a batch", (1, 10_000)),
-        Setting("epochs", "Epochs; none makes 600 updates", (1, 100_000), True),
+        Setting("epochs", "Epochs; none goes by updates", (1, 100_000), True),
+        Setting("updates", "Updates, where epochs is none", (1, 1_000_000)),
         Setting("trees", "Trees in the pool", (1, 2001)),
         Setting("draw", "Share of the training part that a tree draws", (0.01, 1.0)),
         Setting("keep", "Trees kept by pruning", (1, 2001)),

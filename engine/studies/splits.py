@@ -1,6 +1,5 @@
 """Validation schemes. In each, a subject's samples stay on one side of a split."""
 
-import re
 import warnings
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,9 +9,9 @@ import numpy as np
 from device.errors import UserError
 from engine.datasets.task import Task
 from engine.sampling import draw_subjects, strata
-from engine.words import counted, fold, listed
+from engine.words import counted, fold, listed, natural_order
 
-MAX_SPLITS = 10_000
+MAX_SPLITS = 5000
 FEWEST_SUBJECTS = 3
 """Of each class: one to train on, one to prune with, one to test."""
 _TEST_SHARE = 0.1
@@ -71,7 +70,7 @@ def make_splits(task: Task, validation: Validation, seed: int) -> list[Split]:
         if (subjects := len(np.unique(groups[y == label]))) < FEWEST_SUBJECTS:
             raise UserError(
                 f"The class '{name}' has {counted(subjects, 'subject')}, and validation needs "
-                f"{FEWEST_SUBJECTS}. Check its spelling, or leave it out with --classes."
+                f"{FEWEST_SUBJECTS}. Check its spelling, or leave it out of the classes."
             )
     tests = _test_masks(task, validation, seed)
     splits = [
@@ -98,7 +97,7 @@ def _test_masks(task: Task, validation: Validation, seed: int) -> dict[str, np.n
         return {"1": np.array([sample.held_out for sample in task.dataset.samples])}
     if validation.scheme is Scheme.COLUMN:
         values = _column(task, validation.column or "")
-        return {value: values == value for value in sorted(set(values.tolist()), key=_natural)}
+        return {value: values == value for value in sorted(set(values.tolist()), key=natural_order)}
     fewest = 1 if validation.scheme is Scheme.RANDOM else 2
     if not fewest <= count <= MAX_SPLITS:
         raise UserError(f"The number of splits or folds must be {fewest} to {MAX_SPLITS:,}.")
@@ -122,7 +121,3 @@ def _column(task: Task, name: str) -> np.ndarray:
     if empty := [sample.name for sample in dataset.samples if not sample.metadata.get(title)]:
         raise UserError(f"The column '{title}' is empty for {listed(empty)}. Fill it in.")
     return np.array([sample.metadata[title] for sample in dataset.samples])
-
-
-def _natural(value: str) -> list[str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", value)]

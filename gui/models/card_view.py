@@ -6,7 +6,7 @@ from engine.models.card import Card
 from engine.origins import is_simulated
 from engine.studies.metrics import RATES
 from engine.studies.names import method_title
-from engine.words import listed
+from engine.words import describe_classes, listed
 from gui.widgets import STRETCH, column, label, row
 
 
@@ -27,13 +27,10 @@ def _input(card: Card) -> str:
 
 
 def card_view(card: Card) -> QWidget:
-    classes = [
-        f"{n:,} {name}{' (positive)' * (name == card.positive)}"
-        for name, n in card.class_counts.items()
-    ]
+    classes = describe_classes(card.class_counts, card.positive)
     facts = {
         "Method": method_title(card.method),
-        "Trained on": f"{listed(classes, 20)}, from {card.subjects:,} subjects",
+        "Trained on": f"{classes}, from {card.subjects:,} subjects",
         "Takes": _input(card),
         "Made": f"{card.trained_at[:10]}, by Breathprint {card.program_version}, seed {card.seed}",
         "Settings": ", ".join(f"{name}={value}".lower() for name, value in card.settings.items()),

@@ -1,16 +1,21 @@
 """One look for every plot, in colours that read on light, on dark and on paper."""
 
 import html
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pyqtgraph as pg
+from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPen
+from PySide6.QtWidgets import QGraphicsTextItem
 
 INK = "#78828e"
 SERIES = (
     "#2f7fd9", "#e8710a", "#22a058", "#d9363e", "#9061d8", "#a5703f",
     "#e05aa8", "#0fa8b5", "#a3a000", "#6b7a99", "#f08f7a", "#5d5fe0",
 )  # fmt: skip
+_SHAPES, _GLYPHS = ("o", "s", "t1", "d"), "●■▲◆"
 _DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
 
 
@@ -24,6 +29,33 @@ def pen(place: int, width: float = 2) -> QPen:
     """Dashes take over where the colours run out."""
     style = _DASHES[place // len(SERIES) % len(_DASHES)]
     return pg.mkPen(colour(place), width=width, style=style)
+
+
+def add_line(plot: pg.PlotItem, x: ArrayLike, y: ArrayLike, stroke: QPen) -> pg.PlotCurveItem:
+    """A smooth line, for figures that are drawn once."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    line = pg.PlotCurveItem(x, y, pen=stroke, antialias=True, connect="finite")
+    plot.addItem(line)
+    return line
+
+
+def add_dots(
+    plot: pg.PlotItem, x: ArrayLike, y: ArrayLike, place: int, filled: bool = True, size: int = 8
+) -> None:
+    """Each series has its own shape as well as its colour."""
+    shape, brush = _SHAPES[place % len(_SHAPES)], colour(place, 255 * filled)
+    plot.addItem(
+        pg.ScatterPlotItem(
+            x,
+            y,
+            symbol=shape,
+            size=size,
+            pen=pen(place % len(SERIES), 1),
+            brush=brush,
+            pxMode=True,
+            antialias=True,
+        )
+    )
 
 
 class Canvas(pg.GraphicsLayoutWidget):
@@ -49,4 +81,40 @@ class Canvas(pg.GraphicsLayoutWidget):
                 axis.setLabel(html.escape(text), color=INK)
         if title:
             plot.setTitle(f"<b>{html.escape(title)}</b>", color=INK, size="9pt")
+        self.ci.layout.setRowStretchFactor(row, 1)
+        self.ci.layout.activate()
+        self.resizeEvent(None)  # a key, while alone, shrank the layout to its own height
         return plot
+
+    def add_note(self, text: str, row: int = 0, span: int = 1) -> None:
+        self._add_line_of_text(html.escape(text), row, span)
+
+    def add_key(
+        self,
+        names: Iterable[str],
+        span: int = 1,
+        places: Sequence[int] = (),
+        note: str = "",
+        per_line: int = 7,
+    ) -> None:
+        """A legend across the top row. `places` gives each name's colour, if not in turn."""
+        entries = []
+        for turn, name in enumerate(names):
+            place = places[turn] if places else turn
+            glyph = (
+                f'<span style="color:{colour(place).name()}">{_GLYPHS[place % len(_GLYPHS)]}</span>'
+            )
+            entries.append(f"{glyph}&nbsp;{html.escape(name[:60])}")
+        lines = [
+            " &nbsp; ".join(entries[at : at + per_line]) for at in range(0, len(entries), per_line)
+        ]
+        self._add_line_of_text("<br>".join(filter(None, [*lines, html.escape(note)])), 0, span)
+
+    def _add_line_of_text(self, markup: str, row: int, span: int) -> None:
+        # Not a LabelItem, whose width would push the plots out of the view.
+        line = pg.GraphicsWidget()
+        line.text = text = QGraphicsTextItem(line)  # Python must keep it alive
+        text.setDefaultTextColor(QColor(INK))
+        text.setHtml(markup)
+        line.setFixedHeight(text.boundingRect().height())
+        self.addItem(line, row, 0, colspan=span)

@@ -96,7 +96,7 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     operator.connect(live, simulator.stdout.readline().strip())
     click(live.guide.button, "Start test")
     assessment = operator.result(live)
-    assert (assessment.result, round(assessment.score, 6)) == (result, float(score))
+    assert (assessment.result, round(assessment.score, 9)) == (result, round(float(score), 9))
     assert live.result.badge.text() == "REPLAYED FILE" and len(live.traces.curves) == 8
     assert window.session.station.records.recording(live.finished.id).values.shape == (3000, 8)
 

@@ -1,0 +1,32 @@
+"""Running the real program, as a user would, with its time and memory."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+MAIN = Path(__file__).parent.parent / "main.py"
+
+
+def _resident_megabytes(pid: int) -> float:
+    """Of a process and its children, on Linux. Shared pages count in each."""
+    total = 0.0
+    with suppress(OSError):
+        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 2**20
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        total += sum(_resident_megabytes(int(child)) for child in children)
+    return total
+
+
+def breathprint(*words: object) -> tuple[float, float]:
+    """Wall seconds, and the peak megabytes of all its processes together."""
+    began, peak = time.perf_counter(), 0.0
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen([sys.executable, MAIN, *map(str, words)], stdout=quiet, stderr=quiet)
+    while process.poll() is None:
+        peak = max(peak, _resident_megabytes(process.pid))
+        time.sleep(0.03)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - began, peak

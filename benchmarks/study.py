@@ -1,0 +1,64 @@
+"""The full study, 28 methods x 50 splits of 214 x 675 x 13, beside stock parts.
+
+The stock time is scaled: from one split's trees and components, and from ten GRU steps.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from sklearn.decomposition import PCA, KernelPCA
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+
+from benchmarks.gru import PUBLISHED_EPOCHS, cpu_seconds
+from benchmarks.program import breathprint
+from benchmarks.stock_gru import StockAutoencoder
+from engine.datasets.reader import read_dataset
+from engine.datasets.task import make_task
+from engine.ensembles.adaboost import AdaBoost
+from engine.ensembles.pool import TreePool
+from engine.numerics import one_thread
+from engine.studies.workers import core_count
+
+SPLITS, TRAINING_SIZE, BATCH = 50, 150, 60
+
+
+def stock_seconds_per_split(cohort: Path) -> float:
+    task = make_task(read_dataset(cohort))
+    values, y = task.dataset.values[:TRAINING_SIZE], task.y[:TRAINING_SIZE]
+    signals = values[:, 1:] - values[:, :1]
+    raw, none = signals.reshape(len(y), -1), np.zeros(len(y), bool)
+    pool = BaggingClassifier(n_estimators=101, max_samples=0.3)
+    trees = cpu_seconds(lambda: (pool.fit(raw, y), AdaBoostClassifier().fit(raw, y)))
+    ours = min(
+        cpu_seconds(lambda: (TreePool().fit(raw, y, none), AdaBoost().fit(raw, y)))
+        for _ in range(2)
+    )
+    print(
+        f"pool and AdaBoost on raw features: stock {trees:.1f} s, ours {ours:.2f} s, "
+        f"{trees / ours:.0f}x"
+    )
+    components = cpu_seconds(lambda: (PCA(30).fit(raw), KernelPCA(30, kernel="rbf").fit(raw)))
+    network, batch = StockAutoencoder(13), torch.from_numpy(signals[:BATCH])
+    step = np.median([cpu_seconds(lambda: network.step(batch)) for _ in range(10)])
+    return float(trees + components + step * PUBLISHED_EPOCHS * TRAINING_SIZE / BATCH)
+
+
+def main(folder: Path) -> None:
+    breathprint("simulate", "cohort", folder / "cohort", "--seed", 7)
+    with one_thread():
+        stock = SPLITS * stock_seconds_per_split(folder / "cohort")
+    ours, peak = breathprint(
+        "study", folder / "cohort", "--methods", "breath", "--out", folder / "out"
+    )
+    print(
+        f"stock: {stock / 3600:.1f} CPU hours, shared over {core_count()} cores; ours: {ours:.0f} "
+        "s "
+        f"and {peak:.0f} MB, {stock / core_count() / ours:.0f}x"
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))

@@ -1,0 +1,82 @@
+"""`breathprint study`."""
+
+import sys
+from argparse import Namespace
+
+from cli.data import announce, import_options
+from cli.meter import Meter
+from device.errors import UserError
+from engine.datasets.files import STUDY_FILE
+from engine.datasets.reader import read_dataset
+from engine.datasets.second import with_test_set
+from engine.datasets.task import Task, make_task
+from engine.origins import is_simulated
+from engine.studies.conduct import begin_study, run_study
+from engine.studies.design import Design
+from engine.studies.methods import resolve_methods
+from engine.studies.metrics import RATES, rate_text
+from engine.studies.settings import parse_settings
+from engine.studies.splits import Scheme, Validation
+from engine.studies.study import open_study
+from engine.studies.summary import Summary
+
+_DESIGN_OPTIONS = (
+    *("methods", "splits", "folds", "split_by", "test", "set", "seed"),
+    *("label", "subject", "classes", "positive", "channels", "features", "kind"),
+)
+_HEADINGS = ["accuracy", "balanced", "sens.", "spec.", "PPV", "NPV", "AUC"]
+
+
+def _validation(arguments: Namespace) -> Validation:
+    if arguments.test:
+        return Validation(Scheme.SECOND_DATASET, 1)
+    if arguments.split_by:
+        return Validation(Scheme.COLUMN, 0, arguments.split_by)
+    if arguments.folds is not None:
+        return Validation(Scheme.FOLDS, arguments.folds)
+    return Validation() if arguments.splits is None else Validation(count=arguments.splits)
+
+
+def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
+    if arguments.data.name == STUDY_FILE:
+        if arguments.search != 1 or any(getattr(arguments, name) for name in _DESIGN_OPTIONS):
+            raise UserError(
+                f"{STUDY_FILE} fixes data and design. Add only --out, --jobs and --pdf."
+            )
+        earlier = open_study(arguments.data.parent)
+        return earlier.source, earlier.task, earlier.design
+    if not arguments.methods:
+        raise UserError("Say which methods to compare: --methods A,B, or breath for all.")
+    settings, options = parse_settings(arguments.set), import_options(arguments)
+    dataset = read_dataset(arguments.data, options, Meter())
+    methods = resolve_methods(arguments.methods, dataset.kind)
+    if arguments.test:
+        dataset = with_test_set(dataset, arguments.test, options, Meter())
+    task = make_task(dataset, arguments.classes, arguments.positive)
+    design = Design(methods, _validation(arguments), settings, arguments.seed, arguments.search)
+    return str(arguments.data.resolve()), task, design
+
+
+def _print(summary: Summary) -> None:
+    print(f"{'method':16}", *(f"{heading:>8}" for heading in _HEADINGS))
+    for method, own in summary.methods.items():
+        print(f"{method:16}", *(f"{rate_text(r, own.overall[r].value):>8}" for r in RATES))
+    if is_simulated(summary.study.task.dataset.origin):
+        print("The data are simulated: these figures are no evidence.")
+
+
+def run(arguments: Namespace) -> None:
+    study = begin_study(arguments.out, *_plan(arguments))
+    announce(study.task)
+    if study.results:
+        print(
+            f"Resuming: {len(study.results)} of {study.split_count} splits are done.",
+            file=sys.stderr,
+        )
+    summary = run_study(study, arguments.jobs, Meter())
+    _print(summary)
+    if arguments.pdf:
+        from gui.reports.study import write_report_without_window
+
+        write_report_without_window(summary, study.folder / "report.pdf")
+    print(f"Saved in {study.folder}")

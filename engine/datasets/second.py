@@ -1,0 +1,64 @@
+"""A second dataset to test on, brought into the shape of the first."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from device.errors import UserError
+from engine.datasets.dataset import Dataset, ImportOptions
+from engine.datasets.reader import read_dataset
+from engine.origins import common_origin
+from engine.progress import Progress
+from engine.words import counted, fold, listed
+
+_PREFIX = "test/"
+
+
+def with_test_set(
+    first: Dataset, path: Path, options: ImportOptions, progress: Progress
+) -> Dataset:
+    """Both as one dataset. Nothing about the first depends on the second."""
+    second = read_dataset(path, replace(options, grid=first.grid), progress)
+    if second.kind is not first.kind:
+        raise UserError(
+            f"{path} holds {second.kind} data, and the first dataset {first.kind} data."
+        )
+    common_origin({"the first dataset": first.origin, "the second dataset": second.origin})
+    position = {fold(name): column for column, name in enumerate(second.columns)}
+    if lacking := [name for name in first.columns if fold(name) not in position]:
+        raise UserError(f"{path} lacks features of the first dataset: {listed(lacking)}.")
+    labels = {fold(name): name for name in first.class_counts}
+    second = second.only(
+        [fold(s.label) in labels for s in second.samples], "as the first dataset lacks their class"
+    )
+    if not len(second):
+        raise UserError(f"{path} has none of the classes {listed(labels.values())}.")
+    # Subjects that are named in both are the same people; file and row names say nothing.
+    named = bool(first.subject_column and second.subject_column)
+    subjects = {fold(s.subject): s.subject for s in first.samples} if named else {}
+    samples = [
+        replace(
+            sample,
+            name=_PREFIX + sample.name,
+            label=labels[fold(sample.label)],
+            subject=subjects.get(fold(sample.subject), _PREFIX + sample.subject),
+            series=sample.series and _PREFIX + sample.series,
+            held_out=True,
+        )
+        for sample in second.samples
+    ]
+    notes = [f"Second dataset: {note}" for note in second.notes]
+    if shared := {sample.subject for sample in samples} & set(subjects.values()):
+        notes.append(
+            f"In both datasets, and so not trained on: {counted(len(shared), 'subject')}, "
+            f"{listed(sorted(shared))}."
+        )
+    columns = [position[fold(name)] for name in first.columns]
+    return replace(
+        first,
+        values=np.concatenate([first.values, second.values[..., columns]]),
+        samples=(*first.samples, *samples),
+        notes=(*first.notes, *notes),
+        left_out=(*first.left_out, *((_PREFIX + name, why) for name, why in second.left_out)),
+    )

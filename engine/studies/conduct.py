@@ -1,0 +1,43 @@
+"""Beginning a study, and running the splits that it still lacks."""
+
+from pathlib import Path
+
+from device.errors import UserError
+from engine import VERSION
+from engine.datasets.task import Task
+from engine.progress import Progress
+from engine.studies.design import Design
+from engine.studies.fitting import Data
+from engine.studies.methods import effective_settings
+from engine.studies.runner import Work, run_split
+from engine.studies.splits import make_splits
+from engine.studies.study import Study, freeze
+from engine.studies.summary import Summary, summarise
+from engine.studies.tables import write_tables
+from engine.studies.workers import run_each
+
+
+def begin_study(folder: Path, source: str, task: Task, design: Design) -> Study:
+    splits = make_splits(task, design.validation, design.seed)
+    used = effective_settings(design.methods, task.dataset.kind, design.settings)
+    return freeze(Study(folder, source, task, design, used, len(splits)))
+
+
+def run_study(study: Study, jobs: int | None = None, progress: Progress | None = None) -> Summary:
+    """Each split is saved as it ends. The tables are written once all have."""
+    progress, design = progress or Progress(), study.design
+    if not study.finished:
+        if study.program_version != VERSION:
+            raise UserError(
+                f"This study was begun by Breathprint {study.program_version}, and two versions' "
+                "splits must not be mixed. Run it afresh in a new folder."
+            )
+        splits = make_splits(study.task, design.validation, design.seed)
+        lacking = [(n, split) for n, split in enumerate(splits) if n not in study.results]
+        progress.begin("Splits", study.split_count, len(study.results))
+        work = Work(Data.of(study.task), design)
+        for place, result in run_each(run_split, work, lacking, jobs, progress):
+            study.keep(lacking[place][0], result)
+    summary = summarise(study)
+    write_tables(summary, study.folder)
+    return summary

@@ -1,0 +1,53 @@
+"""What a split leaves behind for the plots, beside its predictions."""
+
+import numpy as np
+
+from engine.archive import Arrays
+from engine.breath.components import PCA
+from engine.breath.gru_autoencoder import GRUAutoencoder
+from engine.studies.fitting import Fitted, Fitter, Stage
+from engine.studies.names import parts
+from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES, Settings
+from engine.studies.splits import Split
+
+
+class Details:
+    def __init__(self, fitter: Fitter, split: Split, with_pictures: bool) -> None:
+        self._fitter, self._split, self._with_pictures = fitter, split, with_pictures
+        self._pictured: set[Stage] = set()
+
+    def of(self, method: str, settings: Settings, fitted: Fitted) -> Arrays:
+        """Methods that share their features share one set of pictures, kept with the first."""
+        details: Arrays = {}
+        if name := SWEPT_SETTING.get(parts(method)[1]):
+            swept = [
+                self._fitter.fit(method, settings | {name: v}).predict() for v in SWEPT_VALUES[name]
+            ]
+            details["sweep_predicted"], details["sweep_scores"] = map(
+                np.stack, zip(*swept, strict=True)
+            )
+        if self._with_pictures and fitted.features not in self._pictured:
+            self._pictured.add(fitted.features)
+            details |= self._pictures(fitted)
+        return details
+
+    def _pictures(self, fitted: Fitted) -> Arrays:
+        stage = fitted.features
+        plane = PCA(2).fit(stage.train)
+        points = np.vstack([plane.transform(stage.train), plane.transform(stage.test)])
+        pictures = {
+            "map": np.pad(points, ((0, 0), (0, 2 - points.shape[1]))),
+            "map_rows": np.r_[self._split.train, self._split.test],
+        }
+        if isinstance(stage.step, GRUAutoencoder):
+            signals = fitted.stages[fitted.stages.index(stage) - 1].test
+            rebuilt = stage.step.reconstruct(signals)
+            errors = ((rebuilt - signals) ** 2).mean((1, 2))
+            typical = np.argsort(errors)[len(errors) // 2]
+            pictures |= {
+                "loss": stage.step.loss_curve_,
+                "held_out_errors": errors,
+                "example_row": self._split.test[[typical]],
+                "example": np.stack([signals[typical], rebuilt[typical]]),
+            }
+        return pictures

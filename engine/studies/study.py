@@ -1,0 +1,180 @@
+"""A study in its folder: frozen when it begins, saved split by split, and opened again unchanged.
+
+study.json            the design, and each sample with its label and checksum
+data.safetensors      the values that were read
+splits/N.safetensors  each finished split
+"""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from device.errors import UserError
+from device.recording import Origin
+from engine import VERSION
+from engine.archive import Format
+from engine.breath.grid import Grid
+from engine.datasets.dataset import Dataset, Kind, Sample, checksum
+from engine.datasets.files import STUDY_FILE
+from engine.datasets.task import Task
+from engine.exports import write_whole
+from engine.studies.design import Design
+from engine.studies.outcomes import SplitResult, read_result, write_result
+from engine.studies.settings import Settings
+
+FORMAT = 1
+_DATA = Format("study's data file", 1)
+_DATA_FILE = "data.safetensors"
+_IDENTITY = ("design", "classes", "columns", "samples")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    folder: Path
+    source: str
+    task: Task
+    design: Design
+    settings_used: Settings
+    """Defaults included."""
+    split_count: int
+    created_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    program_version: str = VERSION
+    results: dict[int, SplitResult] = field(default_factory=dict)
+
+    @property
+    def finished(self) -> bool:
+        return len(self.results) == self.split_count
+
+    def description(self) -> dict[str, Any]:
+        """What study.json holds."""
+        dataset = self.task.dataset
+        samples = [
+            asdict(sample) | {"group": int(group), "checksum": checksum(values)}
+            for sample, group, values in zip(
+                dataset.samples, self.task.groups, dataset.values, strict=True
+            )
+        ]
+        described = {
+            "format": FORMAT,
+            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
+            "design": asdict(self.design),
+            "classes": self.task.classes,
+            **{name: getattr(dataset, name) for name in _DATASET_FIELDS},
+            "grid": dataset.grid and asdict(dataset.grid),
+            "samples": samples,
+        }
+        return dict(json.loads(json.dumps(described)))
+
+    def keep(self, number: int, result: SplitResult) -> None:
+        write_result(_split_path(self.folder, number), result)
+        self.results[number] = result
+
+
+_PLAIN_FIELDS = ("source", "created_at", "program_version", "split_count", "settings_used")
+_DATASET_FIELDS = [f.name for f in fields(Dataset) if f.name not in ("values", "samples", "grid")]
+
+
+def _split_path(folder: Path, number: int) -> Path:
+    return folder / "splits" / f"{number + 1}.safetensors"
+
+
+def freeze(study: Study) -> Study:
+    """Save a new study; or, where its folder already holds this very study, open that."""
+    folder, description = study.folder, study.description()
+    if (folder / STUDY_FILE).exists():
+        earlier = open_study(folder)
+        stored = earlier.description()
+        if any(stored[key] != description[key] for key in _IDENTITY):
+            raise UserError(f"{folder} holds a study of other data or settings. Name a new folder.")
+        return earlier
+    if any(folder.glob("splits/*")) or any(
+        (folder / n).exists() for n in ("summary.csv", "predictions.csv")
+    ):
+        raise UserError(
+            f"{folder} holds other results, which would be overwritten. Name a new folder."
+        )
+    (folder / "splits").mkdir(parents=True, exist_ok=True)
+    # The checksummed copy of the description is the one that is read back.
+    _DATA.write(folder / _DATA_FILE, {"study": description}, {"values": study.task.dataset.values})
+    write_whole(folder / STUDY_FILE, json.dumps(description, indent=1, ensure_ascii=False))
+    return study
+
+
+def open_study(folder: Path) -> Study:
+    if not (folder / _DATA_FILE).exists():
+        raise UserError(f"{folder} holds no study: {_DATA_FILE} is missing.")
+    content, arrays = _DATA.read(folder / _DATA_FILE)
+    stored = content["study"]
+    samples = tuple(
+        Sample(**{f.name: s[f.name] for f in fields(Sample)}) for s in stored["samples"]
+    )
+    converted = {
+        "kind": Kind(stored["kind"]),
+        "origin": Origin(stored["origin"]),
+        "columns": tuple(stored["columns"]),
+        "notes": tuple(stored["notes"]),
+        "left_out": tuple(map(tuple, stored["left_out"])),
+    }
+    dataset = Dataset(
+        values=arrays["values"],
+        samples=samples,
+        grid=stored["grid"] and Grid.from_dict(stored["grid"]),
+        **{name: (stored | converted)[name] for name in _DATASET_FIELDS},
+    )
+    groups = np.array([sample["group"] for sample in stored["samples"]])
+    paths = {number: _split_path(folder, number) for number in range(stored["split_count"])}
+    return Study(
+        folder=folder,
+        task=Task(dataset, tuple(stored["classes"]), groups),
+        design=Design.from_dict(stored["design"]),
+        results={number: read_result(path) for number, path in paths.items() if path.exists()},
+        **{name: stored[name] for name in _PLAIN_FIELDS},
+    )
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A line in the list of earlier studies."""
+
+    folder: Path
+    source: str
+    created_at: datetime
+    methods: int
+    splits_done: int
+    split_count: int
+
+
+def list_studies(parent: Path) -> list[Listed]:
+    """Newest first."""
+    found = []
+    for path in parent.glob(f"*/{STUDY_FILE}"):
+        done = len(list(path.parent.glob("splits/[0-9]*.safetensors")))
+        try:
+            stored = json.loads(path.read_bytes())
+            created, methods = (
+                datetime.fromisoformat(stored["created_at"]),
+                len(stored["design"]["methods"]),
+            )
+            found.append(
+                Listed(path.parent, stored["source"], created, methods, done, stored["split_count"])
+            )
+        except (
+            ValueError,
+            KeyError,
+            TypeError,
+        ):  # still listed: opening it does not need this file
+            found.append(
+                Listed(
+                    path.parent,
+                    path.parent.name,
+                    datetime.fromtimestamp(path.stat().st_mtime, UTC),
+                    0,
+                    done,
+                    done,
+                )
+            )
+    return sorted(found, key=lambda listed: listed.created_at, reverse=True)

@@ -1,0 +1,109 @@
+"""Everything that is shown of a study, derived from the predictions of its finished splits."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.archive import Arrays
+from engine.studies.metrics import RESAMPLES, Estimate, Predictions
+from engine.studies.names import CLASSIFIER_TITLES, parts
+from engine.studies.outcomes import SplitResult, pooled
+from engine.studies.study import Study
+
+PAPER_RATES = ("accuracy", "sensitivity", "specificity", "auc")
+
+
+@dataclass(frozen=True, eq=False)
+class MethodSummary:
+    predictions: Predictions
+    overall: dict[str, Estimate]
+    by_class: list[dict[str, Estimate]]
+    features: float
+    """The mean over splits."""
+    seconds: float
+    """The sum over splits, as if no step were shared with another method."""
+    sweep: list[dict[str, float]]
+    """Pooled rates at each swept value; empty for a classifier without a sweep."""
+
+    def errors(self) -> list[tuple[int, int, int, int]]:
+        """(sample's row, times wrong, times tested, commonest wrong class), worst first."""
+        found = self.predictions
+        wrong = found.truth != found.predicted
+        calls = np.zeros((found.row.max() + 1, found.class_count), int)
+        np.add.at(calls, (found.row[wrong], found.predicted[wrong]), 1)
+        tested, missed = np.bincount(found.row), calls.sum(1)
+        rows = sorted(np.flatnonzero(missed), key=lambda r: (-missed[r] / tested[r], -missed[r]))
+        return [(int(r), int(missed[r]), int(tested[r]), int(calls[r].argmax())) for r in rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    study: Study
+    results: list[SplitResult]
+    methods: dict[str, MethodSummary]
+
+    @property
+    def complete(self) -> bool:
+        return len(self.results) == self.study.split_count
+
+    @property
+    def main_method(self) -> str:
+        """The one shown first: the paper's own, and never the one that happened to win."""
+        return "gru-ae+msep" if "gru-ae+msep" in self.methods else next(iter(self.methods))
+
+    def pictures(self, method: str) -> tuple[str, Arrays]:
+        """The method that keeps the first split's pictures of these features, and those."""
+        outcomes = self.results[0].outcomes
+        alike = [other for other in outcomes if parts(other)[0] == parts(method)[0]]
+        owner = next((m for m in (method, *alike) if "map" in outcomes[m].details), None)
+        return (owner, outcomes[owner].details) if owner else (method, {})
+
+    def rank_points(self, rates: tuple[str, ...] = PAPER_RATES) -> dict[str, float]:
+        """Figure 3e-f: among classifiers on the same features, the best gets 7 points, the next 6.
+
+        Ties share their points, and the points are averaged over the rates that are defined.
+        """
+        points = {}
+        for method, own in self.methods.items():
+            rivals = [s for name, s in self.methods.items() if parts(name)[0] == parts(method)[0]]
+            earned = []
+            for rate in rates:
+                lead = np.round(
+                    [r.overall[rate].value - own.overall[rate].value for r in rivals], 12
+                )
+                if not np.isnan(own.overall[rate].value):
+                    earned.append(
+                        len(CLASSIFIER_TITLES) - (lead > 0).sum() - ((lead == 0).sum() - 1) / 2
+                    )
+            points[method] = float(np.mean(earned)) if earned else np.nan
+        return points
+
+
+def summarise(study: Study) -> Summary:
+    """Intervals are left out until the study is whole."""
+    results = [result for _, result in sorted(study.results.copy().items())]
+    resamples = RESAMPLES if len(results) == study.split_count else 0
+    methods = {}
+    for method in study.design.methods if results else ():
+        predictions = pooled(results, method, study.task.y, study.task.groups)
+        outcomes = [result.outcomes[method] for result in results]
+        estimates = predictions.estimates(resamples)
+        sweep = []
+        if "sweep_predicted" in outcomes[0].details:
+            calls, scores = (
+                np.concatenate([outcome.details[name] for outcome in outcomes], axis=1)
+                for name in ("sweep_predicted", "sweep_scores")
+            )
+            sweep = [
+                replace(predictions, predicted=c, scores=s).pooled_rates()
+                for c, s in zip(calls, scores, strict=True)
+            ]
+        methods[method] = MethodSummary(
+            predictions,
+            estimates[None],
+            [estimates[label] for label in range(predictions.class_count)],
+            float(np.mean([outcome.features for outcome in outcomes])),
+            sum(outcome.seconds for outcome in outcomes),
+            sweep,
+        )
+    return Summary(study, results, methods)

@@ -1,0 +1,101 @@
+"""A finished study's CSV files."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from device.errors import UserError
+from engine.exports import csv_text, write_whole
+from engine.studies.metrics import RATES, Estimate
+from engine.studies.names import parts
+from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES
+from engine.studies.summary import Summary
+
+Rows = Iterator[Sequence[object]]
+_UNCERTAINTY = [f"{rate}_sd" for rate in RATES] + [
+    f"{r}_{end}" for r in RATES for end in ("low", "high")
+]
+
+
+def _values(estimates: dict[str, Estimate]) -> list[float]:
+    return [estimates[rate].value for rate in RATES]
+
+
+def _uncertainty(estimates: dict[str, Estimate]) -> list[float]:
+    ends = [end for rate in RATES for end in (estimates[rate].low, estimates[rate].high)]
+    return [*(estimates[rate].spread for rate in RATES), *ends]
+
+
+def _predictions(summary: Summary) -> Rows:
+    task = summary.study.task
+    yield ("method", "split", "sample", "subject", "truth", "predicted", "score")
+    for method, own in summary.methods.items():
+        found = own.predictions
+        for split, row, called, scores in zip(
+            found.split, found.row, found.predicted, found.scores, strict=True
+        ):
+            sample, score = task.dataset.samples[row], scores[1 if task.positive else called]
+            name = summary.results[split].name
+            yield (
+                method,
+                name,
+                sample.name,
+                sample.subject,
+                sample.label,
+                task.classes[called],
+                score,
+            )
+
+
+def _summary(summary: Summary) -> Rows:
+    yield ("method", *RATES, "features", "seconds", *_UNCERTAINTY)
+    for method, own in summary.methods.items():
+        features = int(own.features) if own.features.is_integer() else round(own.features, 2)
+        yield (
+            method,
+            *_values(own.overall),
+            features,
+            round(own.seconds, 3),
+            *_uncertainty(own.overall),
+        )
+
+
+def _classes(summary: Summary) -> Rows:
+    yield ("method", "class", *RATES, *_UNCERTAINTY)
+    for method, own in summary.methods.items():
+        for name, estimates in zip(summary.study.task.classes, own.by_class, strict=True):
+            yield (method, name, *_values(estimates), *_uncertainty(estimates))
+
+
+def _sweeps(summary: Summary) -> Rows:
+    yield ("method", "setting", "value", *RATES)
+    for method, own in summary.methods.items():
+        if own.sweep:
+            name = SWEPT_SETTING[parts(method)[1]]
+            for value, rates in zip(SWEPT_VALUES[name], own.sweep, strict=True):
+                yield (method, name, value, *(rates[rate] for rate in RATES))
+
+
+def _search(summary: Summary) -> Rows:
+    yield ("method", "split", "setting", "value")
+    for method in summary.methods if summary.study.design.budget > 1 else ():
+        for result in summary.results:
+            searched = result.outcomes[method].searched or {"defaults": None}
+            yield from ((method, result.name, *chosen) for chosen in searched.items())
+
+
+def write_tables(summary: Summary, folder: Path) -> None:
+    """A table with nothing to say is not written."""
+    for make in (_predictions, _summary, _classes, _sweeps, _search):
+        if len(rows := list(make(summary))) > 1:
+            write_whole(folder / f"{make.__name__.lstrip('_')}.csv", csv_text(rows))
+
+
+def export_tables(summary: Summary, folder: Path) -> None:
+    """A copy of the whole study with its tables, which opens on any PC."""
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(
+            f"{folder} is not empty. Name a new folder, so that nothing is overwritten."
+        )
+    shutil.copytree(summary.study.folder, folder, dirs_exist_ok=True)
+    write_tables(summary, folder)

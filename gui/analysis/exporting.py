@@ -1,0 +1,117 @@
+"""The Export menu of a study: tables, the figure in view, the report, and a model."""
+
+from collections.abc import Callable
+from pathlib import Path, PurePath
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QMenu, QPushButton
+
+from device.errors import explain
+from engine.datasets.overview import Overview
+from engine.progress import Progress
+from engine.studies.names import method_title
+from engine.studies.summary import Summary
+from engine.studies.tables import export_tables
+from gui.analysis.results import Results
+from gui.jobs import Job
+from gui.models.page import MODEL_FILES
+from gui.plots.export import figure_image, save_figure
+from gui.reports.study import report_figures, write_report
+from gui.session import Session
+from gui.widgets import Banner
+
+
+class ExportMenu(QPushButton):
+    def __init__(self, session: Session, results: Results, banner: Banner) -> None:
+        super().__init__("Export")
+        self.setProperty("role", "menu")
+        self._session, self._results, self._banner = session, results, banner
+        self._offered: tuple[Summary, Overview] | None = None
+        self.job = Job(self, banner.error)
+        menu = QMenu(self)
+        self.report = menu.addAction("Report as PDF…", self._report)
+        self.tables = menu.addAction("Study folder with CSV tables…", self._tables)
+        self.figure = menu.addAction("This figure as PNG or SVG…", self._figure)
+        self.model = menu.addAction("", self._model)
+        menu.aboutToShow.connect(self._describe)
+        self.setMenu(menu)
+
+    def offer(self, offered: tuple[Summary, Overview] | None) -> None:
+        """Only a whole study is exported, so that a part cannot pass for one."""
+        self._offered = offered
+        self.setEnabled(offered is not None)
+
+    def _describe(self) -> None:
+        self.figure.setEnabled(self._results.drawing() is not None)
+        self.model.setText(f"Train and save {method_title(self._results.method)}…")
+        for action in (self.report, self.tables, self.model):
+            action.setEnabled(not self.job.running)
+
+    def _ask(self, title: str, ending: str, kinds: str) -> Path | None:
+        assert self._offered
+        name = f"{PurePath(self._offered[0].study.source).stem} {ending}"
+        return self._session.ask_new_file(self, title, name, kinds)
+
+    def _save(self, doing: str, work: Callable[[Progress], object], path: Path) -> None:
+        self._banner.tell(doing)
+        self.job.start(work, lambda _: self._banner.tell(f"Saved {path}"))
+
+    def _tables(self) -> None:
+        assert self._offered
+        summary = self._offered[0]
+        if path := self._ask("Name a new folder for the study", "study", ""):
+            self._save("Writing the tables…", lambda _: export_tables(summary, path), path)
+
+    def _figure(self) -> None:
+        drawing = self._results.drawing()
+        if drawing and (
+            path := self._ask("Export the figure", f"{drawing[0]}.png", "PNG (*.png);;SVG (*.svg)")
+        ):
+            try:
+                save_figure(drawing[1], path)
+                self._banner.tell(f"Saved {path}")
+            except OSError as error:
+                self._banner.error(explain(error) or "")
+
+    def _report(self) -> None:
+        assert self._offered
+        (summary, curves), method = self._offered, self._results.method
+        if not (path := self._ask("Export the report", "report.pdf", "PDF (*.pdf)")):
+            return
+        waiting = list(report_figures(summary, method, curves).items())
+        images: dict[str, QImage] = {}
+
+        def draw_next() -> None:
+            """Plots belong to the window's thread, which answers between one and the next."""
+            if waiting:
+                title, draw = waiting.pop(0)
+                images[title] = figure_image(draw)
+                QTimer.singleShot(0, self, draw_next)
+            else:
+                self._save(
+                    "Writing the report…",
+                    lambda _: write_report(path, summary, method, images),
+                    path,
+                )
+
+        self._banner.tell("Drawing the figures…")
+        QTimer.singleShot(0, self, draw_next)
+
+    def _model(self) -> None:
+        assert self._offered
+        study, method = self._offered[0].study, self._results.method
+        if not (path := self._ask("Save the model", f"{method}.bpmodel", MODEL_FILES)):
+            return
+
+        def work(progress: Progress) -> None:
+            from engine.models.storage import save_model
+            from engine.models.training import train
+
+            design = study.design
+            save_model(
+                train(study.task, path.stem, method, design.settings, design.seed, None, progress),
+                path,
+            )
+
+        self._save("Validating and training the model on all of the study's samples…", work, path)

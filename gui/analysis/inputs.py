@@ -1,0 +1,115 @@
+"""Form controls of the study's set-up. Their `edited` signals come from the user alone."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+    QWidgetAction,
+)
+
+from engine.words import listed
+
+
+def form(rows: dict[str, QWidget]) -> QFormLayout:
+    layout = QFormLayout(verticalSpacing=6, horizontalSpacing=10)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for title, field in rows.items():
+        layout.addRow(title, field)
+        layout.labelForField(field).setMinimumSize(72, 28)
+    return layout
+
+
+def number(low: int, high: int, value: int, suffix: str = "") -> QSpinBox:
+    box = QSpinBox(minimum=low, maximum=high, suffix=suffix)
+    box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+    box.setValue(value)
+    return box
+
+
+class Choice(QComboBox):
+    """One of some values, each shown under a title."""
+
+    def __init__(self, edited: Callable[[], object] = lambda: None) -> None:
+        super().__init__(minimumContentsLength=8)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._values: list[str | None] = []
+        self.activated.connect(lambda: edited())
+
+    def offer(
+        self,
+        values: Iterable[str],
+        chosen: str | None,
+        nothing: str = "",
+        title: Callable[[str], str] = str,
+    ) -> None:
+        """`nothing`, if given, is the title of a first entry whose value is None."""
+        self._values = [*[None] * bool(nothing), *values]
+        self.clear()
+        self.addItems([nothing if value is None else title(value) for value in self._values])
+        self.setCurrentIndex(self._values.index(chosen) if chosen in self._values else 0)
+
+    @property
+    def value(self) -> str | None:
+        return self._values[self.currentIndex()] if self._values else None
+
+
+class Ticks(QPushButton):
+    """Several of some names, ticked in a drop-down list."""
+
+    edited = Signal()
+
+    def __init__(self, everything: str, nothing: str) -> None:
+        super().__init__()
+        self.setProperty("role", "field")
+        self._everything, self._nothing = everything, nothing
+        self.single = False
+        """Ticking one name unticks the others."""
+        self.list = QListWidget()
+        self.list.itemChanged.connect(self._changed)
+        menu = QMenu(self)
+        holder = QWidgetAction(menu)
+        holder.setDefaultWidget(self.list)
+        menu.addAction(holder)
+        self.setMenu(menu)
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.list.item(place) for place in range(self.list.count())]
+
+    def offer(self, names: Sequence[str], ticked: Sequence[str]) -> None:
+        self.list.blockSignals(True)
+        if list(names) != [item.text() for item in self._items()]:
+            self.list.clear()
+            self.list.addItems(names)
+        for item in self._items():
+            item.setCheckState(
+                Qt.CheckState.Checked if item.text() in ticked else Qt.CheckState.Unchecked
+            )
+        self.list.blockSignals(False)
+        self.list.setFixedHeight(8 + min(len(names), 14) * max(self.list.sizeHintForRow(0), 1))
+        everything = self._everything and len(self.ticked) == len(names) > 0
+        text = (
+            self._everything.format(len(names))
+            if everything
+            else listed(self.ticked, 3) or self._nothing
+        )
+        text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, 180)
+        self.setText("  " + text.replace("&", "&&"))  # a button with a menu ignores left padding
+
+    @property
+    def ticked(self) -> tuple[str, ...]:
+        return tuple(
+            item.text() for item in self._items() if item.checkState() is Qt.CheckState.Checked
+        )
+
+    def _changed(self, item: QListWidgetItem) -> None:
+        alone = self.single and item.checkState() is Qt.CheckState.Checked
+        self.offer([each.text() for each in self._items()], [item.text()] if alone else self.ticked)
+        self.edited.emit()

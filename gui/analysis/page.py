@@ -1,0 +1,152 @@
+"""The Analysis page: from a start view, through the set-up, to a study."""
+
+from pathlib import Path, PurePath
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from engine.cohort import write_cohort
+from engine.datasets.files import STUDY_FILE
+from engine.progress import Progress
+from engine.studies.study import Listed, Study, list_studies, open_study
+from gui.analysis.design_form import DATA_FILES
+from gui.analysis.setup import Setup
+from gui.analysis.study_view import StudyView
+from gui.jobs import Job
+from gui.session import Session
+from gui.widgets import (
+    STRETCH,
+    Banner,
+    Placeholder,
+    Rows,
+    button,
+    card,
+    column,
+    holder,
+    label,
+    lay_out_page,
+    row,
+)
+
+_HINT = (
+    "Drop a folder, a zip or a table here: recordings with a samples.csv or one subfolder per "
+    "class,\nor one table with a row per sample. A study's own folder opens that study."
+)
+
+
+def _cells(study: Listed) -> list[str]:
+    done = study.splits_done == study.split_count
+    state = "Finished" if done else f"Stopped at {study.splits_done} of {study.split_count}"
+    return [
+        f"{study.created_at.astimezone():%Y-%m-%d %H:%M}",
+        PurePath(study.source).name,
+        str(study.methods),
+        state,
+    ]
+
+
+class AnalysisPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__(acceptDrops=True)
+        self._session = session
+        self.banner = Banner()
+        self._listing, self._opening = Job(self, self.banner.error), Job(self, self.banner.error)
+        self.studies = Rows("Begun", "Data", "Methods", "State")
+        self._views = QStackedWidget()
+        self._start = self._start_view()
+        self._before_study: QWidget = self._start
+        self.setup = Setup(session, lambda: self._go_to(self._start))
+        self.study_view = StudyView(session, lambda: self._go_to(self._before_study))
+        for view in (self._start, self.setup, self.study_view):
+            self._views.addWidget(view)
+        lay_out_page(self, column(self.banner, self._views, grow=self._views))
+        self.setup.begun.connect(self._begin)
+        self.studies.itemActivated.connect(self._open_selected)
+
+    def _start_view(self) -> QWidget:
+        session = self._session
+        actions = [
+            button(
+                "Choose a folder…",
+                lambda: self.open_path(session.ask_folder(self, "Data to analyse")),
+                "primary",
+            ),
+            button(
+                "Choose a zip or table…",
+                lambda: self.open_path(session.ask_file(self, "Data to analyse", DATA_FILES)),
+            ),
+        ]
+        if session.home.demo:
+            actions.append(button("Try a simulated cohort", self._simulate))
+        self.open = button("Open", self._open_selected)
+        self._earlier = card(
+            column(label("EARLIER STUDIES", "caption"), self.studies, row(STRETCH, self.open))
+        )
+        self._earlier.setFixedWidth(480)
+        self._earlier.hide()
+        welcome = card(column(Placeholder("Compare methods on your data", _HINT, *actions)))
+        return holder(row(welcome, self._earlier, spacing=12))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._go_to(self._views.currentWidget())
+
+    def _go_to(self, view: QWidget) -> None:
+        def show(studies: list[Listed]) -> None:
+            self._earlier.setVisible(bool(studies))
+            self.studies.fill(studies, _cells)
+            self.studies.choose()
+
+        self.banner.clear()
+        self._views.setCurrentWidget(view)
+        if view is self._start:
+            self._listing.start(lambda _: list_studies(self._session.home.folder("studies")), show)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if len(paths) > 1:
+            self.banner.tell("Drop one thing: the folder that holds these files, or a zip.", "warn")
+        else:
+            self.open_path(paths[0])
+
+    def open_path(self, path: Path | None) -> None:
+        if path is None:
+            return
+        folder = path.parent if path.name == STUDY_FILE else path
+        if self.study_view.job.running:
+            self.banner.tell("A study is running. Let it finish, or cancel it, first.", "warn")
+        elif (folder / STUDY_FILE).exists():
+            self._opening.start(lambda _: open_study(folder), self._reopen)
+        else:
+            self._opening.disown()
+            self._go_to(self.setup)
+            self.setup.open_path(path)
+
+    def _open_selected(self) -> None:
+        if study := self.studies.current():
+            self.open_path(study.folder)
+
+    def _reopen(self, study: Study) -> None:
+        self._before_study = self._start
+        self._go_to(self.study_view)
+        self.study_view.show_study(study)
+
+    def _begin(self, study: Study, cores: int) -> None:
+        self._before_study = self.setup
+        self._go_to(self.study_view)
+        self.study_view.show_study(study, cores, run=True)
+
+    def _simulate(self) -> None:
+        folder = self._session.home.folder() / "Simulated cohort"
+
+        def write(_: Progress) -> Path:
+            if not (folder / "samples.csv").exists():
+                write_cohort(folder)
+            return folder
+
+        if not self._opening.running:
+            self.banner.tell("Simulating 214 tests…")
+            self._opening.start(write, self.open_path)

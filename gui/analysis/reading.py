@@ -1,0 +1,59 @@
+"""What came of reading the user's data with the user's answers so far. It needs no screen."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from device.errors import Question, UserError
+from engine.datasets.dataset import Dataset, ImportOptions
+from engine.datasets.overview import Overview, overview
+from engine.datasets.reader import read_dataset
+from engine.datasets.task import MAX_CLASSES, Task, make_task
+from engine.progress import Progress
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    options: ImportOptions = ImportOptions()  # noqa: RUF009 - it is frozen
+    classes: tuple[str, ...] = ()
+    positive: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """As far as it got: the dataset, then the task; `problem` is what stopped it."""
+
+    request: Request
+    dataset: Dataset | None = None
+    task: Task | None = None
+    curves: Overview | None = None
+    problem: UserError | None = None
+
+    @property
+    def shown(self) -> Dataset | None:
+        return self.task.dataset if self.task else self.dataset
+
+    @property
+    def message(self) -> str:
+        return (
+            self.problem.question if isinstance(self.problem, Question) else str(self.problem or "")
+        )
+
+
+def read(request: Request, earlier: Reading | None, progress: Progress) -> Reading:
+    """Files are read again only if the path or the import options changed."""
+    reading = Reading(request)
+    same = earlier and (earlier.request.path, earlier.request.options) == (
+        request.path,
+        request.options,
+    )
+    try:
+        dataset = earlier.dataset if earlier and same else None
+        dataset = dataset or read_dataset(request.path, request.options, progress)
+        reading = replace(reading, dataset=dataset)
+        reading = replace(reading, task=make_task(dataset, request.classes, request.positive))
+    except UserError as error:
+        reading = replace(reading, problem=error)
+    if (shown := reading.shown) and len(shown.class_counts) <= MAX_CLASSES:
+        reading = replace(reading, curves=overview(shown))
+    return reading

@@ -1,0 +1,60 @@
+"""A figure on white paper, at a size of its own: as an image, a PNG or an SVG."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pyqtgraph as pg
+from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QRectF, QSize, Qt
+from PySide6.QtGui import QImage, QPaintDevice, QPainter, QPalette
+from PySide6.QtSvg import QSvgGenerator
+
+from engine.exports import write_whole
+from gui.plots.canvas import Canvas
+
+Draw = Callable[[Canvas], object]
+SIZE = QSize(900, 590)
+_DOTS_PER_PIXEL = 2
+
+
+def _paint(draw: Draw, device: QPaintDevice) -> None:
+    canvas = Canvas()
+    canvas.setPalette(QPalette(Qt.GlobalColor.white))
+    canvas.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    canvas.resize(SIZE)
+    canvas.show()
+    draw(canvas)
+    for item in canvas.scene().items():
+        if isinstance(item, pg.ScatterPlotItem):  # as shapes, not as small bitmaps
+            item.setExportMode(True, {"antialias": True})
+    for _ in range(2):  # axes learn their width from being drawn, and the layout follows
+        canvas.grab()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+    painter, paper = QPainter(device), QRectF(canvas.rect())
+    painter.fillRect(paper, Qt.GlobalColor.white)
+    canvas.scene().render(painter, paper, paper)
+    painter.end()
+    canvas.close()
+    canvas.deleteLater()
+
+
+def figure_image(draw: Draw) -> QImage:
+    image = QImage(SIZE * _DOTS_PER_PIXEL, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_DOTS_PER_PIXEL)
+    _paint(draw, image)
+    image.setDevicePixelRatio(1)
+    return image
+
+
+def save_figure(draw: Draw, path: Path) -> None:
+    """SVG if the name says so, and otherwise PNG."""
+    content = QBuffer()
+    if path.suffix.lower() == ".svg":
+        svg = QSvgGenerator()
+        svg.setOutputDevice(content)
+        svg.setSize(SIZE)
+        svg.setResolution(96)
+        svg.setViewBox(QRectF(0, 0, SIZE.width(), SIZE.height()))
+        _paint(draw, svg)
+    else:
+        figure_image(draw).save(content, "PNG")  # type: ignore[call-overload]
+    write_whole(path, bytes(content.data().data()))

@@ -1,0 +1,1 @@
+"""PDF reports, drawn with the window's own plots."""

@@ -1,0 +1,82 @@
+"""A study's PDF report."""
+
+import sys
+from pathlib import Path, PurePath
+
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from engine.datasets.overview import Overview, overview
+from engine.origins import is_simulated
+from engine.studies.names import method_title
+from engine.studies.narrative import methods_section
+from engine.studies.summary import Summary
+from gui.plots.classes import draw_classes
+from gui.plots.export import Draw, figure_image
+from gui.plots.study_figures import FIGURES
+from gui.reports.pdf import TEXT_WIDTH, element, table, write_pdf
+from gui.study_tables import class_table, error_table, summary_table
+
+_MOST_ERRORS = 15
+_NEW_PAGE = 'style="page-break-before: always"'
+
+
+def report_figures(summary: Summary, method: str, curves: Overview) -> dict[str, Draw]:
+    figures: dict[str, Draw] = {"Data": lambda canvas: draw_classes(canvas, curves)}
+    for figure in FIGURES:
+        if figure.applies(summary, method):
+            figures[figure.title] = figure.of(summary, method)
+    return figures
+
+
+def write_report(path: Path, summary: Summary, method: str, images: dict[str, QImage]) -> None:
+    """`method` is the one that is shown in detail."""
+    study = summary.study
+    simulated = is_simulated(study.task.dataset.origin)
+    headings, errors = error_table(summary, method)
+    columns, spreads = summary_table(summary, intervals=False)
+    intervals = summary_table(summary, intervals=True)[1]
+    class_columns, classes = class_table(summary, method)
+    parts = [
+        element("h1", f"Study of {PurePath(study.source).name}"),
+        element("p", f"Begun {study.created_at[:10]}. For research use.", 'class="muted"'),
+        element("p", "Simulated data: these figures are no evidence.", 'class="warn"') * simulated,
+        element("h2", "Methods"),
+        *(
+            f"<p>{element('b', f'{title}.')} {element('span', text)}</p>"
+            for title, text in methods_section(study).items()
+        ),
+        element("h2", "Results, with spread over splits"),
+        table(columns[:-2], [row[:-2] for row in spreads]),
+        element("h2", "95% intervals, features and time", _NEW_PAGE * (len(intervals) > 14)),
+        table(columns, [[row[0], *map(_interval_only, row[1:-2]), *row[-2:]] for row in intervals]),
+        element("h2", f"{method_title(method)}, by class"),
+        table(
+            class_columns, [[row[0], *(c.replace(" (", "\n(") for c in row[1:])] for row in classes]
+        ),
+    ]
+    if errors:
+        shown = f", the first {_MOST_ERRORS} of {len(errors)}" * (len(errors) > _MOST_ERRORS)
+        parts += [
+            element("h2", f"Its misclassified samples{shown}"),
+            table(headings, errors[:_MOST_ERRORS]),
+        ]
+    for place, (title, image) in enumerate(images.items()):
+        height = TEXT_WIDTH * image.height() // image.width()
+        parts.append(element("h2", title, _NEW_PAGE * (place % 2 == 0)))
+        parts.append(f'<p><img src="{title}" width="{TEXT_WIDTH}" height="{height}"></p>')
+    write_pdf(path, "Breathprint study" + " of simulated data" * simulated, "".join(parts), images)
+
+
+def _interval_only(cell: str) -> str:
+    return cell.partition("(")[2].rstrip(")") or "–"
+
+
+def write_report_without_window(summary: Summary, path: Path) -> None:
+    platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
+    _app = QApplication.instance() or QApplication(["breathprint", *platform])
+    method = summary.main_method
+    figures = report_figures(summary, method, overview(summary.study.task.dataset))
+    write_report(
+        path, summary, method, {title: figure_image(draw) for title, draw in figures.items()}
+    )
