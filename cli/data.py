@@ -10,7 +10,12 @@ from engine.datasets.task import Task
 def import_options(arguments: Namespace) -> ImportOptions:
     kind = Kind(arguments.kind) if arguments.kind else None
     return ImportOptions(
-        arguments.label, arguments.subject, arguments.channels, arguments.features, kind
+        arguments.label,
+        arguments.subject,
+        arguments.channels,
+        arguments.features,
+        kind,
+        arguments.average_replicates,
     )
 
 

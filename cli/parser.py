@@ -40,7 +40,8 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
     add("--positive", type=_names, default=(), metavar="CLASS,...", help="the diseased classes")
     add("--channels", type=_names, metavar="A,B", help="use only these sensors")
     add("--features", metavar="FIRST:LAST", help="a table's feature columns")
-    add("--kind", choices=["recordings", "table"], help="what a single file is")
+    add("--kind", choices=["recordings", "spectra", "table"], help="what the files are")
+    add("--average-replicates", action="store_true", help="use the mean of each subject's samples")
 
 
 def _add_fitting(parser: argparse.ArgumentParser) -> None:
@@ -61,7 +62,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     study = command("study", help="compare methods; run it again to resume")
     _add_data(study)
     add = study.add_argument
-    add("--methods", type=_names, metavar="A,B", help="such as gru-ae+msep, or breath for all")
+    add(
+        "--methods", type=_names, metavar="A,B", help="such as gru-ae+msep; or all: breath, spectra"
+    )
     scheme = study.add_mutually_exclusive_group().add_argument
     scheme("--splits", type=int, metavar="N", help="random 7:2:1 splits; default 50")
     scheme("--folds", type=int, metavar="K", help="stratified K-fold in file order")
@@ -72,9 +75,13 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     add("--pdf", action="store_true", help="also write report.pdf")
     add("--out", type=Path, required=True, metavar="DIR")
 
+    compare = command("compare", help="set finished studies side by side, as CSV")
+    compare.add_argument("folders", type=Path, nargs="+", metavar="DIR")
+    compare.add_argument("--pdf", type=Path, metavar="FILE", help="also write a report")
+
     train = command("train", help="validate a method by subject, then fit a model")
     _add_data(train)
-    train.add_argument("--method", metavar="A", help="default gru-ae+msep; for a table raw+msep")
+    train.add_argument("--method", metavar="A", help="default gru-ae+msep, boosted-fe or raw+msep")
     _add_fitting(train)
     train.add_argument("--name", help="shown beside results; default the file's name")
     train.add_argument("--out", type=Path, required=True, metavar="MODEL")

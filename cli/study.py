@@ -12,7 +12,7 @@ from engine.datasets.second import with_test_set
 from engine.datasets.task import Task, make_task
 from engine.origins import is_simulated
 from engine.studies.conduct import begin_study, run_study
-from engine.studies.design import Design
+from engine.studies.design import Design, usual_validation
 from engine.studies.methods import resolve_methods
 from engine.studies.metrics import RATES, rate_text
 from engine.studies.settings import parse_settings
@@ -22,19 +22,32 @@ from engine.studies.summary import Summary
 
 _DESIGN_OPTIONS = (
     *("methods", "splits", "folds", "split_by", "test", "set", "seed"),
-    *("label", "subject", "classes", "positive", "channels", "features", "kind"),
+    *(
+        "label",
+        "subject",
+        "classes",
+        "positive",
+        "channels",
+        "features",
+        "kind",
+        "average_replicates",
+    ),
 )
-_HEADINGS = ["accuracy", "balanced", "sens.", "spec.", "PPV", "NPV", "AUC"]
+_HEADINGS = ["accuracy", "balanced", "sens.", "spec.", "PPV", "NPV", "AUC", "features"]
 
 
-def _validation(arguments: Namespace) -> Validation:
+def _validation(arguments: Namespace, methods: tuple[str, ...]) -> Validation:
     if arguments.test:
         return Validation(Scheme.SECOND_DATASET, 1)
     if arguments.split_by:
         return Validation(Scheme.COLUMN, 0, arguments.split_by)
     if arguments.folds is not None:
         return Validation(Scheme.FOLDS, arguments.folds)
-    return Validation() if arguments.splits is None else Validation(count=arguments.splits)
+    return (
+        usual_validation(methods)
+        if arguments.splits is None
+        else Validation(count=arguments.splits)
+    )
 
 
 def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
@@ -46,21 +59,27 @@ def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
         earlier = open_study(arguments.data.parent)
         return earlier.source, earlier.task, earlier.design
     if not arguments.methods:
-        raise UserError("Say which methods to compare: --methods A,B, or breath for all.")
+        raise UserError("Say which methods to compare: --methods A,B, or all: breath or spectra.")
     settings, options = parse_settings(arguments.set), import_options(arguments)
     dataset = read_dataset(arguments.data, options, Meter())
     methods = resolve_methods(arguments.methods, dataset.kind)
     if arguments.test:
         dataset = with_test_set(dataset, arguments.test, options, Meter())
     task = make_task(dataset, arguments.classes, arguments.positive)
-    design = Design(methods, _validation(arguments), settings, arguments.seed, arguments.search)
+    design = Design(
+        methods, _validation(arguments, methods), settings, arguments.seed, arguments.search
+    )
     return str(arguments.data.resolve()), task, design
 
 
 def _print(summary: Summary) -> None:
     print(f"{'method':16}", *(f"{heading:>8}" for heading in _HEADINGS))
     for method, own in summary.methods.items():
-        print(f"{method:16}", *(f"{rate_text(r, own.overall[r].value):>8}" for r in RATES))
+        print(
+            f"{method:16}",
+            *(f"{rate_text(r, own.overall[r].value):>8}" for r in RATES),
+            f"{own.features:8.0f}",
+        )
     if is_simulated(summary.study.task.dataset.origin):
         print("The data are simulated: these figures are no evidence.")
 

@@ -4,15 +4,18 @@ import csv
 import io
 import math
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from device.errors import UserError
 
+_NUMBER = re.compile(r"[-+]\d+(\.\d*)?([eE][-+]?\d+)?")
+
 
 def spreadsheet_text(text: str) -> str:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    if not text.startswith(("=", "+", "-", "@", "\t", "\r")) or text[1:].isdigit():
+    if not text.startswith(("=", "+", "-", "@", "\t", "\r")) or _NUMBER.fullmatch(text):
         return text
     return "'" + text
 

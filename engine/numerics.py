@@ -1,4 +1,4 @@
-"""What the estimators share: input checks, and arithmetic that is the same on any PC."""
+"""What the estimators share: input checks, and arithmetic that ignores the core count."""
 
 from contextlib import AbstractContextManager
 from functools import cache

@@ -16,7 +16,7 @@ from engine.datasets.reader import read_dataset
 from engine.datasets.recording_file import recording_csv
 from engine.datasets.task import make_task
 from engine.home import Home
-from engine.models.prediction import assess_file
+from engine.models.prediction import assess_paths
 from engine.models.storage import load_model, save_model
 from engine.models.training import train
 from engine.records.entries import Patient
@@ -74,5 +74,5 @@ def _breath_test(folder: Path) -> Iterator[str]:
         yield _check(station.records.tests_of(patient) != [], "the records hold it after reopening")
         (folder / "test.csv").write_text(recording_csv(station.records.recording(test.id)), "utf-8")
         model = load_model(station.model_path(station.records.models()[0].id))
-    ((_, again),) = assess_file(model, folder / "test.csv")
+    ((_, again),) = assess_paths(model, [folder / "test.csv"])
     yield _check(again == test.assessment, "its exported file gets the same score")

@@ -72,6 +72,11 @@ class Session(QObject):
             QFileDialog.getOpenFileName(parent, title, self._folder(), kinds)[0]
         )
 
+    def ask_files(self, parent: QWidget, title: str, kinds: str) -> list[Path]:
+        answers = QFileDialog.getOpenFileNames(parent, title, self._folder(), kinds)[0]
+        self._remembered("".join(answers[:1]))
+        return list(map(Path, answers))
+
     def ask_folder(self, parent: QWidget, title: str) -> Path | None:
         return self._remembered(QFileDialog.getExistingDirectory(parent, title, self._folder()))
 

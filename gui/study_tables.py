@@ -1,7 +1,14 @@
 """A study's tables as text, for the window and for the report."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.datasets.dataset import Kind
+from engine.studies.comparison import FIGURES, Comparison
 from engine.studies.metrics import RATES, Estimate, rate_text
 from engine.studies.names import method_title
+from engine.studies.panels import Pick
 from engine.studies.summary import Summary
 
 Table = tuple[list[str], list[list[str]]]
@@ -13,6 +20,10 @@ def _with_spread(rate: str, estimate: Estimate) -> str:
     return value if spread == "–" else f"{value} ± {spread}"
 
 
+def count_text(mean: float, spread: float) -> str:
+    return f"{mean:,.0f}" + f" ± {spread:,.1f}" * (spread > 0)
+
+
 def summary_table(summary: Summary, intervals: bool) -> Table:
     """Each rate with its 95% interval, or else with its spread over splits."""
     rows = [
@@ -22,7 +33,7 @@ def summary_table(summary: Summary, intervals: bool) -> Table:
                 own.overall[r].describe(r) if intervals else _with_spread(r, own.overall[r])
                 for r in RATES
             ),
-            f"{own.features:,.0f}",
+            count_text(own.features, own.features_spread),
             f"{own.seconds:.1f}",
         ]
         for method, own in summary.methods.items()
@@ -50,3 +61,30 @@ def error_table(summary: Summary, method: str) -> Table:
         for row, wrong, tested, called in summary.methods[method].errors()
     ]
     return ["Sample", "Class", "Taken for", "Wrong"], rows
+
+
+def pick_table(found: Sequence[Pick], summary: Summary) -> Table:
+    spectra = summary.study.task.dataset.kind is Kind.SPECTRA
+    rows = [
+        [
+            pick.name,
+            f"{pick.times} of {len(summary.results)}",
+            f"{pick.mean_rank:.1f}",
+            "⚠ Matrix region" * pick.in_matrix_region,
+        ]
+        for pick in found
+    ]
+    return ["m/z" if spectra else "Feature", "Selected", "Rank", "Caution"], rows
+
+
+def comparison_table(comparison: Comparison, figure: str) -> Table:
+    """A column for each study, and their mean ± standard deviation."""
+    style = {"Balanced accuracy": "{:.3f}", "Features": "{:,.0f}", "Seconds": "{:.2f}"}[
+        figure
+    ].format
+    rows = []
+    for method in comparison.methods:
+        values = comparison.across(method, FIGURES[figure])
+        spread = f" ± {style(np.std(values, ddof=1))}" if len(values) > 1 else ""
+        rows.append([method_title(method), style(np.mean(values)) + spread, *map(style, values)])
+    return ["Method", "Mean", *comparison.summaries], rows

@@ -1,6 +1,7 @@
 """The few building blocks that give every page one look. Text in them is never markup."""
 
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -18,6 +19,8 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+
+from device.errors import explain
 
 STRETCH = None
 Part = QWidget | QLayout | int | None
@@ -110,10 +113,26 @@ class Placeholder(QWidget):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         buttons = row(STRETCH, *actions, STRETCH)
         self.setLayout(column(STRETCH, self._title, self._hint, 6, buttons, STRETCH))
+        self.setContentsMargins(60, 0, 60, 0)
 
     def say(self, title: str, hint: str = "") -> None:
         self._title.setText(title)
         self._hint.setText(hint)
+
+
+class Fold(QWidget):
+    """Fields that stay folded away until they are wanted."""
+
+    def __init__(self, title: str, content: QLayout) -> None:
+        super().__init__()
+        self._title, self._content = title, holder(content)
+        self._button = button("", self.toggle, "link")
+        self.setLayout(column(self._button, self._content, spacing=4))
+        self.toggle()
+
+    def toggle(self) -> None:
+        self._content.setHidden(not self._content.isHidden())
+        self._button.setText(f"{'▸' if self._content.isHidden() else '▾'} {self._title}")
 
 
 class Banner(QFrame):
@@ -140,6 +159,14 @@ class Banner(QFrame):
 
     def clear(self) -> None:
         self.tell("")
+
+    def report_saving(self, path: Path, write: Callable[[Path], object]) -> None:
+        """For a small file, or one that only the window's thread can draw."""
+        try:
+            write(path)
+            self.tell(f"Saved {path}")
+        except OSError as error:
+            self.error(explain(error) or "")
 
 
 class Rows(QTreeWidget):

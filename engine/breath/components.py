@@ -27,14 +27,18 @@ class PCA(TransformerMixin, BaseEstimator):
     def __init__(self, components: int = 30) -> None:
         self.components = components
 
+    def _count(self, samples: int, features: int) -> int:
+        return self.components
+
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
         features = as_features(X).astype(float)
+        count = self._count(*features.shape)
         self.mean_ = features.mean(0)
         centred = features - self.mean_
         if len(centred) > centred.shape[1]:
-            self.axes_ = _leading(centred.T @ centred, self.components)[1]
+            self.axes_ = _leading(centred.T @ centred, count)[1]
         else:
-            values, vectors = _leading(centred @ centred.T, self.components)
+            values, vectors = _leading(centred @ centred.T, count)
             self.axes_ = centred.T @ (vectors / np.sqrt(values))
         return self
 

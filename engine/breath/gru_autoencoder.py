@@ -12,6 +12,7 @@ from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from device.errors import UserError
 from engine.numerics import as_signals, one_thread
 
 PUBLISHED = {
@@ -87,7 +88,7 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
                 for rows in np.array_split(rng.permutation(len(inputs)), batches)
             ]
         if not np.isfinite(losses[-1]):
-            raise FloatingPointError("the autoencoder diverged; lower learning_rate")
+            raise UserError("The autoencoder diverged. Lower learning_rate.")
         self.weights_ = [matrix.detach().numpy() for matrix in network.weights]
         self.loss_curve_ = self._signal_error(np.reshape(losses, (epochs, -1)).mean(1), framed)
         return self

@@ -15,7 +15,7 @@ from engine.breath import gru_kernels
 
 ACTIVATIONS = {"tanh": gru_kernels.TANH, "sigmoid": gru_kernels.SIGMOID, "relu": gru_kernels.RELU}
 
-# These matrices are too small to share out, and one thread gives the same sums on any PC.
+# These matrices are too small to share out, and one thread gives the same sums on any core count.
 torch.set_num_threads(1)
 
 

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from device.errors import UserError
 from engine.numerics import as_signals
 
 _NORMAL_MAD = 0.6745
@@ -41,7 +42,7 @@ class BaselineCorrection(_PerSample):
         if self.baseline == "difference":
             return sample - level
         if not level.all():
-            raise FloatingPointError("a sensor's baseline is zero; use baseline=difference")
+            raise UserError("A sensor's baseline is zero, so only baseline=difference works.")
         return {"ratio": sample, "fractional": sample - level}[self.baseline] / level
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
 from charset_normalizer import from_bytes
 
 from device.errors import UserError
@@ -25,11 +26,23 @@ _WHITESPACE = " "
 
 
 @dataclass(frozen=True)
-class Cells:
-    rows: list[list[str]]
-    """One for each line, blank ones too, so that a message can name the row."""
-    separator: str | None
-    """None in a workbook."""
+class Text:
+    name: str
+    lines: list[str]
+    separator: str
+
+    def rows(self, count: int | None = None) -> list[list[str]]:
+        """One for each line, blank ones too, so that a message can name the row."""
+        return _split(self.name, self.lines[:count], self.separator)
+
+    def numbers(self, start: int) -> np.ndarray:
+        """The lines from `start` on. Raises ValueError unless all are full rows of numbers."""
+        lines = self.lines[start:]
+        separator = None if self.separator == _WHITESPACE else self.separator
+        numbers = np.loadtxt(lines, delimiter=separator, comments=None, ndmin=2)
+        if len(numbers) < len(lines):
+            raise ValueError("blank lines")
+        return numbers
 
 
 def looks_numeric(cell: str) -> bool:
@@ -41,36 +54,33 @@ def check_cell_count(name: str, count: int) -> None:
         raise UserError(f"{name} has more than {MAX_CELLS:,} cells. Split it.")
 
 
-def read_cells(file: File) -> Cells:
-    content = file.read()
-    if file.suffix in WORKBOOKS:
-        return Cells(_workbook_rows(file.name, content), None)
-    decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.6).best()
+def read_text(file: File) -> Text:
+    decoded = from_bytes(file.read(), cp_isolation=_ENCODINGS, threshold=0.6).best()
     if decoded is None:
         raise UserError(f"{file.name} is not text in a known encoding. Save it as CSV (UTF-8).")
     text = str(decoded).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    try:
-        separator = _separator(text)
-        check_cell_count(file.name, text.count(separator) + text.count("\n"))
-        return Cells(_split(text.split("\n"), separator), separator)
-    except csv.Error as error:
-        raise UserError(f"{file.name} is not a table: {error}. Is a quote left open?") from error
+    separator = _separator(file.name, text)
+    check_cell_count(file.name, text.count(separator) + text.count("\n"))
+    return Text(file.name, text.rstrip("\n").split("\n"), separator)
 
 
-def _split(lines: list[str], separator: str) -> list[list[str]]:
+def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:
     if separator == _WHITESPACE:
         return [line.split() for line in lines]
-    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    try:
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise UserError(f"{name} is not a table: {error}. Is a quote left open?") from error
 
 
-def _separator(text: str) -> str:
+def _separator(name: str, text: str) -> str:
     """Judged on the later lines of the start, past any title. Commas may be decimal marks."""
     start = islice(re.finditer(r"[^\n]+", text), _PROBE_LINES)
     lines = [m[0][:4096] for m in start if m[0].strip() and not m[0].startswith("# ")]
     lines = lines[len(lines) // 2 :][-20:]
 
     def filled(separator: str) -> list[list[str]]:
-        return [[cell for cell in row if cell.strip()] for row in _split(lines, separator)]
+        return [[cell for cell in row if cell.strip()] for row in _split(name, lines, separator)]
 
     def divides(separator: str) -> bool:
         verdicts = Counter(len(row) > 1 for row in filled(separator) if row)
@@ -85,9 +95,10 @@ def _separator(text: str) -> str:
     return separator
 
 
-def _workbook_rows(name: str, content: bytes) -> list[list[str]]:
+def workbook_rows(file: File) -> list[list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    name, content = file.name, file.read()
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
             parts = zipfile.ZipFile(io.BytesIO(content)).infolist()

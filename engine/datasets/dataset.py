@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from engine.words import counted, listed
 
 class Kind(StrEnum):
     RECORDINGS = "recordings"
+    SPECTRA = "spectra"
     TABLE = "table"
 
 
@@ -29,6 +31,7 @@ class ImportOptions:
     features: str | None = None
     """FIRST:LAST, as column names or positions."""
     kind: Kind | None = None
+    average_replicates: bool = False
     grid: Grid | None = None
     """That of another dataset, which these recordings are to match."""
 
@@ -52,9 +55,12 @@ class Dataset:
     values: np.ndarray
     """float32: a table's (samples, features), or recordings as `on_grid` gives them."""
     columns: tuple[str, ...]
-    """The names of the sensors or features."""
+    """The names of the sensors or features; for spectra, rising m/z values."""
     samples: tuple[Sample, ...]
     grid: Grid | None = None
+    peak_lists: bool = False
+    """Spectra only: their values are picked peaks, with nothing in between."""
+    averaged: bool = False
     origin: Origin = Origin.MEASURED
     label_column: str | None = None
     subject_column: str | None = None
@@ -64,6 +70,13 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.samples)
+
+    @cached_property
+    def axis(self) -> np.ndarray:
+        """Each column's m/z, or else its place counted from 1."""
+        if self.kind is Kind.SPECTRA:
+            return np.array(self.columns, float)
+        return np.arange(1.0, len(self.columns) + 1)
 
     @property
     def class_counts(self) -> dict[str, int]:
@@ -102,7 +115,7 @@ class Dataset:
         shape = (
             f"{counted(len(self.columns), 'sensor')} × {counted(self.grid.steps, 'step')}"
             if self.grid
-            else counted(len(self.columns), "feature")
+            else counted(len(self.columns), "m/z value" if self.kind is Kind.SPECTRA else "feature")
         )
         return f"{counted(len(self), noun)} of {counted(self.subject_count, 'subject')}, {shape}"
 

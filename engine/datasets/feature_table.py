@@ -1,6 +1,7 @@
 """One table with a row per sample -> a dataset."""
 
 import re
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,7 @@ from engine.datasets.cells import looks_numeric
 from engine.datasets.dataset import Dataset, ImportOptions, Kind
 from engine.datasets.sheet import read_sheet
 from engine.datasets.table import Table
+from engine.spectra.axis import is_uneven
 from engine.words import counted, listed
 
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
@@ -23,9 +25,14 @@ def sample_names(table: Table) -> list[str]:
 
 def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
     features = _chosen(table, options.features) if options.features else _evident(table)
+    mz = _masses(table, features, options.kind)
+    if mz is not None:
+        features = [features[place] for place in np.argsort(mz)]
     others = sorted(set(range(len(table.header))) - set(features))
     sheet = read_sheet(table, sample_names(table), others, options)
     names = [table.header[column] for column in features]
+    if mz is not None:
+        names = [name.replace(",", ".") for name in names]
     for role, name in (("label", sheet.label_column), ("subject", sheet.subject_column)):
         if name in names:
             raise UserError(f"{table.name}: the {role} column {name} is among the features.")
@@ -45,9 +52,25 @@ def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
         notes.append(f"{counted(holes, 'empty cell')} will take the mean of the training samples.")
     columns = tuple(names[column] for column in np.flatnonzero(~empty))
     return Dataset(
-        Kind.TABLE, values, columns, tuple(sheet.samples),
+        Kind.TABLE if mz is None else Kind.SPECTRA, values, columns, tuple(sheet.samples),
+        peak_lists=mz is not None and is_uneven(np.sort(mz)),
         label_column=sheet.label_column, subject_column=sheet.subject_column, notes=tuple(notes),
     ).only(sound.tolist(), "as most features are empty")  # fmt: skip
+
+
+def _masses(table: Table, features: list[int], kind: Kind | None) -> np.ndarray | None:
+    """The features' m/z, if their headers are numbers that do more than count columns."""
+    with suppress(ValueError):
+        mz = np.array([table.header[column].replace(",", ".") for column in features], float)
+        counting = mz[0] in (0, 1) and (np.diff(mz) == 1).all()
+        distinct = np.isfinite(mz).all() and len(np.unique(mz)) == len(mz)
+        if distinct and (kind is Kind.SPECTRA or (kind is None and not counting)):
+            return mz
+    if kind is Kind.SPECTRA:
+        raise UserError(
+            f"{table.name}: in a table of spectra, each feature is headed by its own m/z."
+        )
+    return None
 
 
 def _chosen(table: Table, span: str) -> list[int]:

@@ -6,9 +6,10 @@ import os
 import posixpath
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -27,6 +28,8 @@ class File:
     """Its path below the dataset's root, with forward slashes."""
     size: int
     _load: Callable[[], bytes]
+    calibration: "File | None" = None
+    """Of a Bruker spectrum, whose folder counts as one file: its acqu beside this, its fid."""
 
     @classmethod
     def at(cls, path: Path, name: str | None = None) -> "File":
@@ -79,6 +82,24 @@ def _members(archive: zipfile.ZipFile) -> Iterator[File]:
             yield File(str(name), member.file_size, partial(archive.read, member))
 
 
+def _with_bruker_folders_joined(files: list[File], root_name: str) -> list[File]:
+    """SPOT/1/1SLin/fid and all that lies beside it become one file, SPOT."""
+    by_name = {file.name: file for file in files}
+    folders = [
+        PurePosixPath(name).parent
+        for name in by_name
+        if posixpath.basename(name) == "fid" and f"{name[:-3]}acqu" in by_name
+    ]
+    spots = [f.parent.parent if f.parent.name.isdigit() else f for f in folders]
+    repeats, joined = Counter(spots), []
+    for folder, spot in zip(folders, spots, strict=True):
+        name = spot if repeats[spot] == 1 else folder
+        fid, acqu = (by_name[str(folder / part)] for part in ("fid", "acqu"))
+        joined.append(replace(fid, name=str(name) if name.name else root_name, calibration=acqu))
+    inside = set(folders)
+    return joined + [f for f in files if inside.isdisjoint(PurePosixPath(f.name).parents)]
+
+
 def _collect(path: Path, found: Iterator[File]) -> list[File]:
     files: list[File] = []
     for file in found:
@@ -88,10 +109,11 @@ def _collect(path: Path, found: Iterator[File]) -> list[File]:
     if not files:
         raise UserError(f"{path} holds no files.")
     check_size(str(path), sum(file.size for file in files), MAX_TOTAL_BYTES)
+    files = _with_bruker_folders_joined(files, path.name)
     # Zipping a folder wraps everything in one more level, which is no part of the dataset.
     wrapper = posixpath.commonpath([posixpath.dirname(file.name) for file in files])
     start = len(wrapper) + 1 if wrapper else 0
-    return sorted((File(f.name[start:], f.size, f._load) for f in files), key=lambda f: f.name)
+    return sorted((replace(f, name=f.name[start:]) for f in files), key=lambda f: f.name)
 
 
 @contextmanager

@@ -2,12 +2,20 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from statistics import median_high
 
 import numpy as np
 
 from device.errors import UserError
-from engine.datasets.cells import check_cell_count, looks_numeric, read_cells
+from engine.datasets.cells import (
+    WORKBOOKS,
+    check_cell_count,
+    looks_numeric,
+    read_text,
+    workbook_rows,
+)
 from engine.datasets.files import File
 from engine.datasets.table import Table
 from engine.words import fold, tidy
@@ -32,17 +40,37 @@ def _numeric(row: Row) -> int:
     return sum(map(looks_numeric, row[:500]))
 
 
-def read_table(file: File, header_words: Collection[str] = ()) -> Table:
-    """`header_words` are column names that the caller expects, beside the usual ones."""
-    cells = read_cells(file)
-    rows = cells.rows
+def read_table(file: File, header_words: Collection[str] = (), all_numbers: bool = False) -> Table:
+    """`header_words` are column names that the caller expects, beside the usual ones.
+
+    With `all_numbers`, a body of plain numbers is read several times faster, and not kept as text.
+    """
+    words = _HEADER_WORDS | set(map(fold, header_words))
+    if file.suffix in WORKBOOKS:
+        return _table(file.name, workbook_rows(file), None, words)
+    text = read_text(file)
+    if all_numbers and len(text.lines) > _HEADER_WITHIN_ROWS:
+        with suppress(ValueError, UserError):  # the full reading copes, or names the cell
+            top = _table(file.name, text.rows(_HEADER_WITHIN_ROWS), text.separator, words)
+            numbers = text.numbers(top.row_numbers[0] - 1)
+            if numbers.shape[1] == len(top.header):
+                rows = np.arange(len(numbers))
+                return replace(
+                    top,
+                    cells=numbers,
+                    row_numbers=rows + top.row_numbers[0],
+                    empty_rows_before=0 * rows,
+                )
+    return _table(file.name, text.rows(), text.separator, words)
+
+
+def _table(name: str, rows: list[Row], separator: str | None, words: set[str]) -> Table:
     used = [i for i, row in enumerate(rows) if row and (row[0].strip() or _filled(row))]
     top = used[:_HEADER_WITHIN_ROWS]
     plain = [rows[i] for i in top if not _SURE_COMMENT.match(rows[i][0])]
     if not plain:
-        raise UserError(f"{file.name} is empty.")
+        raise UserError(f"{name} is empty.")
     usual = plain[len(plain) // 2 :][-9:]
-    words = _HEADER_WORDS | set(map(fold, header_words))
     header_at, body_at = _find_header([rows[i] for i in top], usual, words)
     header = None if header_at is None else _names(rows[top[header_at]])
     width = len(header) if header else median_high(map(len, usual))
@@ -55,16 +83,16 @@ def read_table(file: File, header_words: Collection[str] = ()) -> Table:
     while body and width > 2 and _filled(rows[body[-1]]) == 1 and not _numeric(rows[body[-1]]):
         body.pop()  # a closing remark
     if not body:
-        raise UserError(f"{file.name} has a header but no rows below it.")
-    check_cell_count(file.name, len(body) * width)
+        raise UserError(f"{name} has a header but no rows below it.")
+    check_cell_count(name, len(body) * width)
     table = Table(
-        name=file.name,
+        name=name,
         header=header or [""] * width,
         units=[*units, *[""] * width][:width],
-        cells=np.array([_to_width(file.name, i, rows[i], width) for i in body], dtype=object),
+        cells=np.array([_to_width(name, i, rows[i], width) for i in body], dtype=object),
         row_numbers=np.array(body) + 1,
         empty_rows_before=_empty_rows_before(rows, body, width),
-        separator=cells.separator,
+        separator=separator,
     )
     return table.without_unnamed_empty_columns()
 

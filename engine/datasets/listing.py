@@ -12,6 +12,7 @@ from engine.datasets.dataset import ImportOptions, Sample
 from engine.datasets.files import File
 from engine.datasets.layout import read_table
 from engine.datasets.sheet import NO_SUBJECTS, Sheet, read_sheet
+from engine.datasets.spectrum_file import is_instrument_file
 from engine.words import fold, listed, unify
 
 _PROSE = re.compile(r"(read ?me|licen[cs]e|notes?)\b", re.IGNORECASE)
@@ -34,11 +35,36 @@ def is_sheet(name: str) -> bool:
 
 def is_data(file: File) -> bool:
     prose = _PROSE.match(PurePosixPath(file.name).name)
-    return file.suffix in TEXT_FILES | WORKBOOKS and not prose
+    return is_instrument_file(file) or (file.suffix in TEXT_FILES | WORKBOOKS and not prose)
 
 
 def _path_key(name: str) -> str:
     return unicodedata.normalize("NFC", str(PurePosixPath(name.replace("\\", "/")))).casefold()
+
+
+def _bruker_spectrum(key: str, files: dict[str, File]) -> File | None:
+    """A sheet may name it by any path inside its folder, or by a folder that holds it alone."""
+    above = set(map(str, PurePosixPath(key).parents))
+    found = [
+        f
+        for name, f in files.items()
+        if f.calibration and (name in above or name.startswith(f"{key}/"))
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def unlabelled(files: list[File]) -> Listing:
+    """Files with neither a sheet nor class folders: they can be looked at, but not studied."""
+    used = list(filter(is_data, files)) if len(files) > 1 else files
+    if not used:
+        raise UserError(f"None of these is a data file: {listed(file.name for file in files)}.")
+    samples = [Sample(file.name, "", file.name, {}) for file in used]
+    left_out = [
+        (file.name, "as they are no data files")
+        for file in files
+        if len(files) > 1 and not is_data(file)
+    ]
+    return Listing(Sheet(samples, None, None, []), used, left_out)
 
 
 def from_sample_sheet(sheet_file: File, files: list[File], options: ImportOptions) -> Listing:
@@ -53,7 +79,8 @@ def from_sample_sheet(sheet_file: File, files: list[File], options: ImportOption
     matched: dict[File, Sample] = {}
     left_out = []
     for row, sample in enumerate(sheet.samples):
-        file = exact.get(sample.name) or loose.get(_path_key(sample.name))
+        key = _path_key(sample.name)
+        file = exact.get(sample.name) or loose.get(key) or _bruker_spectrum(key, loose)
         if file in matched:
             raise UserError(
                 f"{table.place(row, column)}: {sample.name} is listed twice. Remove one."
@@ -77,10 +104,7 @@ def from_sample_sheet(sheet_file: File, files: list[File], options: ImportOption
 def from_class_folders(files: list[File], options: ImportOptions) -> Listing:
     used = [file for file in files if "/" in file.name and is_data(file)]
     if not used:
-        raise UserError(
-            "The classes of these files are not given. Add samples.csv with the columns file, "
-            "label and subject, or put each class in a subfolder."
-        )
+        return unlabelled(files)
     left_out = [
         (file.name, "as they are no data files" if "/" in file.name else "as they are in no class")
         for file in files

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.datasets.dataset import Dataset
+from engine.datasets.dataset import Dataset, Kind
 
 _MOST_POINTS = 240
 MOST_PANELS = 16
@@ -22,10 +22,17 @@ class Overview:
     curves: np.ndarray
     """(samples, points, panels)."""
     quartiles: dict[str, np.ndarray]
-    """By class: (3, points, panels)."""
+    """By class: (3, points, panels). Empty where `means` serve instead."""
+    means: dict[str, np.ndarray]
+    """By class, at every point: for spectra and wide tables, which are zoomed into."""
+    labels: np.ndarray
+    before: "Overview | None" = None
+    """The same spectra without their preprocessing."""
 
 
 def overview(dataset: Dataset) -> Overview:
+    labels = np.array([sample.label or "unlabelled" for sample in dataset.samples])
+    classes = {name: labels == name for name in dataset.class_counts or ["unlabelled"]}
     values, grid = dataset.values, dataset.grid
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty cells stay so
         if grid:
@@ -34,18 +41,23 @@ def overview(dataset: Dataset) -> Overview:
             x = steps * (grid.seconds / grid.steps if grid.seconds else 1)
             titles = ("Time (s)" if grid.seconds else "Step", "Change from baseline")
             panels = dataset.columns[:MOST_PANELS]
+        elif dataset.kind is Kind.TABLE and len(dataset.columns) <= _MOST_POINTS:
+            curves = ((values - np.nanmean(values, 0)) / np.nanstd(values, 0))[:, :, None]
+            x, titles, panels = (
+                dataset.axis,
+                ("Feature", "Standard deviations from the mean"),
+                ("",),
+            )
         else:
-            x = _evenly(values.shape[1]) + 1
-            chosen = values[:, x - 1]
-            curves = ((chosen - np.nanmean(chosen, 0)) / np.nanstd(chosen, 0))[:, :, None]
-            titles, panels = ("Feature", "Standard deviations from the mean"), ("",)
-        labels = np.array([sample.label for sample in dataset.samples])
+            titles = ("m/z", "Intensity") if dataset.kind is Kind.SPECTRA else ("Feature", "Value")
+            means = {name: np.nanmean(values[rows], 0) for name, rows in classes.items()}
+            return Overview(dataset.axis, *titles, ("",), values[:, :, None], {}, means, labels)
         quantile = np.nanquantile if np.isnan(curves).any() else np.quantile
         quartiles = {
-            name or "unlabelled": quantile(curves[labels == name], [0.25, 0.5, 0.75], axis=0)
-            for name in dataset.class_counts or [""]
+            name: quantile(curves[rows], [0.25, 0.5, 0.75], axis=0)
+            for name, rows in classes.items()
         }
-    return Overview(x, *titles, panels, curves, quartiles)
+    return Overview(x, *titles, panels, curves, quartiles, {}, labels)
 
 
 def _evenly(count: int) -> np.ndarray:

@@ -1,9 +1,14 @@
 """The one way in for data: the preview, `info`, `study` and `train` all call `read_dataset`."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from device.errors import Question, UserError
+from device.profile import MAX_SENSORS
+from engine.datasets.cells import looks_numeric
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.feature_table import read_feature_table
 from engine.datasets.files import File, open_files
@@ -14,13 +19,19 @@ from engine.datasets.listing import (
     from_sample_sheet,
     is_data,
     is_sheet,
+    unlabelled,
 )
-from engine.datasets.recording_file import has_clock_column, read_recording, recording_in
+from engine.datasets.recording_file import Note, has_clock_column, read_recording, recording_in
 from engine.datasets.recordings import gather
+from engine.datasets.replicates import average_replicates
 from engine.datasets.sheet import LABEL_NAMES
+from engine.datasets.spectra import gather_spectra
+from engine.datasets.spectrum_file import holds_spectrum, is_instrument_file, read_spectrum
 from engine.datasets.table import Table
 from engine.progress import Progress
 from engine.words import listed
+
+Content = TypeVar("Content")
 
 
 def read_dataset(
@@ -30,40 +41,55 @@ def read_dataset(
     if path.is_file() and is_sheet(path.name) and _lists_files(File.at(path)):
         path = path.parent
     with open_files(path) as files:
-        data = [file for file in files if is_data(file)]
-        if len(files) == 1 or len(data) == 1:
-            only = (data or files)[0]
-            dataset = _from_one_file(only, options)
-            unread = tuple((f.name, "as they are no data files") for f in files if f != only)
-            return replace(dataset, left_out=unread + dataset.left_out)
-        sheets = [file for file in files if is_sheet(file.name)]
-        if len(sheets) > 1:
-            raise UserError(
-                f"There are several sample sheets: {listed(s.name for s in sheets)}. Keep one."
-            )
-        if options.kind is Kind.TABLE:
-            raise UserError(f"{path} holds several files, and a table is one. Name that file.")
-        if sheets:
-            return _from_listing(from_sample_sheet(sheets[0], files, options), options, progress)
-        return _from_listing(from_class_folders(files, options), options, progress)
+        dataset = _from_files(files, options, progress)
+    return average_replicates(dataset) if options.average_replicates else dataset
+
+
+def _from_files(files: list[File], options: ImportOptions, progress: Progress) -> Dataset:
+    data = [file for file in files if is_data(file)]
+    if len(files) == 1 or len(data) == 1:
+        only = (data or files)[0]
+        dataset = from_one_file(only, options)
+        unread = tuple((f.name, "as they are no data files") for f in files if f != only)
+        return replace(dataset, left_out=unread + dataset.left_out)
+    sheets = [file for file in files if is_sheet(file.name)]
+    if len(sheets) > 1:
+        raise UserError(
+            f"There are several sample sheets: {listed(s.name for s in sheets)}. Keep one."
+        )
+    if options.kind is Kind.TABLE:
+        raise UserError("The folder holds several files, and a table is one. Name that file.")
+    if sheets:
+        return _from_listing(from_sample_sheet(sheets[0], files, options), options, progress)
+    return _from_listing(from_class_folders(files, options), options, progress)
 
 
 def _lists_files(file: File) -> bool:
     return read_table(file).find("file", "file name") is not None
 
 
+def _is_spectrum(file: File) -> bool:
+    return is_instrument_file(file) or holds_spectrum(read_table(file, all_numbers=True))
+
+
 def _from_listing(listing: Listing, options: ImportOptions, progress: Progress) -> Dataset:
-    remarks: dict[str, list[str]] = {}
-    recordings = []
-    progress.begin("Reading", len(listing.files))
-    for file in listing.files:
-        said: list[str] = []
-        recordings.append(read_recording(file, said.append))
-        for remark in said:
-            remarks.setdefault(remark, []).append(file.name)
-        progress.advance()
-    sheet = listing.sheet
-    dataset = gather(sheet.samples, recordings, options)
+    sheet, remarks = listing.sheet, defaultdict(list)
+
+    def each(read: Callable[[File, Note], Content]) -> list[Content]:
+        contents = []
+        progress.begin("Reading", len(listing.files))
+        for file in listing.files:
+            said: list[str] = []
+            contents.append(read(file, said.append))
+            for remark in dict.fromkeys(said):
+                remarks[remark].append(file.name)
+            progress.advance()
+        return contents
+
+    if options.kind is Kind.SPECTRA or (options.kind is None and _is_spectrum(listing.files[0])):
+        dataset = gather_spectra(sheet.samples, each(read_spectrum))
+    else:
+        dataset = gather(sheet.samples, each(read_recording), options)
     notes = [f"{remark} ({listed(names, 3)})." for remark, names in remarks.items()]
     return replace(
         dataset,
@@ -74,8 +100,16 @@ def _from_listing(listing: Listing, options: ImportOptions, progress: Progress) 
     )
 
 
-def _from_one_file(file: File, options: ImportOptions) -> Dataset:
-    table = read_table(file, [options.label] if options.label else [])
+def from_one_file(file: File, options: ImportOptions) -> Dataset:
+    """A table with a row per sample, or a single spectrum or recording."""
+    table = (
+        None
+        if is_instrument_file(file)
+        else read_table(file, [options.label] if options.label else [])
+    )
+    may_be_spectrum = options.kind in (None, Kind.SPECTRA) and not options.label
+    if table is None or (may_be_spectrum and holds_spectrum(table)):
+        return _from_listing(unlabelled([file]), replace(options, kind=Kind.SPECTRA), Progress())
     if (options.kind or _kind_of(table, options)) is not Kind.RECORDINGS:
         return read_feature_table(table, options)
     notes: list[str] = []
@@ -88,7 +122,7 @@ def _from_one_file(file: File, options: ImportOptions) -> Dataset:
 
 
 def _kind_of(table: Table, options: ImportOptions) -> Kind:
-    if options.label or options.features:
+    if options.label or options.features or sum(map(looks_numeric, table.header)) > MAX_SENSORS:
         return Kind.TABLE
     label = table.find(*LABEL_NAMES)
     named_rows = table.find("sample", "subject") is not None

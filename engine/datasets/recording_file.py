@@ -45,15 +45,15 @@ Note = Callable[[str], None]
 def read_recording(file: File, note: Note = lambda _: None) -> Recording:
     if file.suffix == journal.SUFFIX:
         return journal.read_journal(file.read(), file.name)[1]
-    return recording_in(read_table(file), note)
+    return recording_in(read_table(file, all_numbers=True), note)
 
 
 def recording_in(table: Table, note: Note) -> Recording:
     if len(table) > 2 and table.cells[-1, -1] is None and table.cells[-2, -1] is not None:
         note("The last row was cut off, and is left out")
         table = table.select(slice(-1))
-    if table.keys[0] in ("m/z", "mz", "mass"):
-        raise UserError(f"{table.name} is a mass spectrum, which this version cannot read.")
+    if table.find("m/z", "mz") is not None:
+        raise UserError(f"{table.name} is a mass spectrum, not a recording.")
     if len(table) < 2:
         raise UserError(f"{table.name} has one row, and a recording has a row per time step.")
     clocks = [column for column in range(len(table.header)) if _is_clock(table, column)]

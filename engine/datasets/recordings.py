@@ -61,7 +61,7 @@ def gather(
         sensors,
         tuple(sample for sample in samples if sample.name in kept),
         grid,
-        origin,
+        origin=origin,
         notes=tuple(notes),
         left_out=tuple(left_out),
     )

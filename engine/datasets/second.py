@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from device.errors import UserError
+from engine.datasets.columns import in_columns
 from engine.datasets.dataset import Dataset, ImportOptions
 from engine.datasets.reader import read_dataset
 from engine.origins import common_origin
@@ -25,9 +26,11 @@ def with_test_set(
             f"{path} holds {second.kind} data, and the first dataset {first.kind} data."
         )
     common_origin({"the first dataset": first.origin, "the second dataset": second.origin})
-    position = {fold(name): column for column, name in enumerate(second.columns)}
-    if lacking := [name for name in first.columns if fold(name) not in position]:
-        raise UserError(f"{path} lacks features of the first dataset: {listed(lacking)}.")
+    try:
+        values = in_columns(second, first.columns, first.peak_lists)
+    except UserError as error:
+        raise UserError(f"{path} does not match the first dataset. {error}") from error
+    second = replace(second, values=values)
     labels = {fold(name): name for name in first.class_counts}
     second = second.only(
         [fold(s.label) in labels for s in second.samples], "as the first dataset lacks their class"
@@ -54,10 +57,9 @@ def with_test_set(
             f"In both datasets, and so not trained on: {counted(len(shared), 'subject')}, "
             f"{listed(sorted(shared))}."
         )
-    columns = [position[fold(name)] for name in first.columns]
     return replace(
         first,
-        values=np.concatenate([first.values, second.values[..., columns]]),
+        values=np.concatenate([first.values, second.values]),
         samples=(*first.samples, *samples),
         notes=(*first.notes, *notes),
         left_out=(*first.left_out, *((_PREFIX + name, why) for name, why in second.left_out)),

@@ -32,7 +32,7 @@ class Table:
     header: list[str]
     units: list[str]
     cells: np.ndarray
-    """(rows, columns) of text; None past the end of a short row."""
+    """(rows, columns) of text, with None past the end of a short row; or of plain numbers."""
     row_numbers: np.ndarray
     empty_rows_before: np.ndarray
     separator: str | None
@@ -80,11 +80,13 @@ class Table:
 
     def text(self, column: int) -> list[str]:
         cells = self.cells[:, column]
-        tidied = {cell: tidy(cell or "") for cell in set(cells)}
-        return [tidied[cell] for cell in cells]
+        tidied = {cell: tidy("" if cell is None else str(cell)) for cell in set(cells)}
+        return [tidied.get(cell, "") for cell in cells]
 
     def is_numeric(self, column: int) -> bool:
         """By majority, so that one stray word is an error in a number column, not a text column."""
+        if self.cells.dtype != object:
+            return True
         probe = self.cells[:: max(1, len(self) // 25), column]
         present = [cell for cell in probe if not is_missing(cell)]
         return 2 * sum(map(looks_numeric, present)) >= len(present)
@@ -92,7 +94,9 @@ class Table:
     def numbers(self, columns: Sequence[int]) -> np.ndarray:
         """(rows, columns), NaN where a cell is empty."""
         cells = self.cells[:, columns]
-        if (short := np.flatnonzero(np.equal(self.cells[:, max(columns)], None))).size:  # type: ignore[call-overload]
+        if cells.dtype == object and (
+            short := [row for row, cell in enumerate(self.cells[:, max(columns)]) if cell is None]
+        ):
             raise UserError(
                 f"{self.name}, row {self.row_numbers[short[0]]}: fewer cells than the table has "
                 "columns. Complete or delete that row."

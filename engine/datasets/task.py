@@ -120,6 +120,12 @@ def make_task(dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[
     selected = with_classes(dataset, classes, positive)
     names = list(selected.class_counts)
     if not names:
+        if not dataset.metadata_columns:
+            raise UserError(
+                "The data have no labels. Add samples.csv with the columns file, label and "
+                "subject, "
+                "or put each class in a subfolder. For a table, name its label column."
+            )
         raise Question("The data have no labels. Which column holds the classes?", "--label COLUMN")
     if len(names) == 1:
         raise UserError(f"All samples are of one class, {names[0]}. Two or more are needed.")

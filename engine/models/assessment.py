@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from device.recording import Recording
 from engine.breath.quality import Finding, inspect
+from engine.exports import csv_text
+from engine.models.card import Card
+from engine.origins import is_simulated
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,24 @@ NO_MODEL = Assessment(reason="No model is in use. The recording is sound.")
 def without_model(recording: Recording) -> Assessment:
     findings = inspect(recording)
     return refusal(findings) if findings else NO_MODEL
+
+
+Assessed = list[tuple[str, Assessment]]
+"""By the name of each file, or row of a table."""
+
+
+def assessments_csv(assessed: Assessed) -> str:
+    return csv_text(
+        [("file", "result", "score"), *((name, a.result, a.score) for name, a in assessed)]
+    )
+
+
+def cautions(card: Card, assessed: Assessed) -> list[str]:
+    """What must be said beside these results."""
+    seen = sum(assessment.seen_in_training for _, assessment in assessed)
+    said = {
+        f"The model was trained on {seen} of these, so they are no test of it.": seen,
+        "The model was validated on means of replicates; one alone may do worse.": card.averaged,
+        "The model and these results are simulated.": is_simulated(card.origin),
+    }
+    return [text for text, holds in said.items() if holds and any(a.result for _, a in assessed)]

@@ -23,6 +23,9 @@ class Card:
     """Of two classes, the second is the positive one."""
     columns: tuple[str, ...]
     grid: Grid | None
+    peak_lists: bool
+    averaged: bool
+    """It was validated on the means of replicates."""
     class_counts: dict[str, int]
     subjects: int
     validation: str

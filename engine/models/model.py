@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from device.errors import UserError
 from device.recording import Recording
 from engine.breath.grid import on_grid
 from engine.breath.quality import inspect
@@ -30,8 +31,8 @@ class Model:
             return refusal(findings)
         try:
             return self.score(on_grid(recording, self.card.grid)[None])[0]
-        except FloatingPointError as error:
-            return Assessment(reason=f"The model cannot take this recording: {error}.")
+        except UserError as error:
+            return Assessment(reason=f"The model cannot take this recording. {error}")
 
     def score(self, values: np.ndarray) -> list[Assessment]:
         """Samples in the shape of the training data."""

@@ -1,37 +1,96 @@
-"""A model's assessments of what is in a file."""
+"""A model's assessments of what is in some files. One that cannot be scored gets a reason."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from device.errors import UserError
-from engine.datasets.feature_table import sample_names
-from engine.datasets.files import File
+from device.errors import UserError, explain
+from engine.datasets.cells import looks_numeric
+from engine.datasets.columns import in_columns, places_of
+from engine.datasets.dataset import ImportOptions, Kind
+from engine.datasets.feature_table import read_feature_table, sample_names
+from engine.datasets.files import File, open_files
 from engine.datasets.layout import read_table
+from engine.datasets.listing import is_data, is_sheet
 from engine.datasets.recording_file import read_recording
-from engine.models.assessment import Assessment
+from engine.datasets.spectrum_file import is_instrument_file, read_spectrum, spectrum_in
+from engine.models.assessment import Assessed, Assessment
 from engine.models.model import Model
-from engine.words import fold, listed
+from engine.progress import Progress
+from engine.spectra.axis import on_axis
 
 _MOST_MISSING = 0.1
 
 
-def assess_file(model: Model, path: Path) -> list[tuple[str, Assessment]]:
-    """One for a recording; for a table, one for each row, named FILE:SAMPLE."""
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Name the files in it.")
-    file = File.at(path, str(path))
-    if model.card.grid:
-        return [(file.name, model.assess(read_recording(file)))]
-    table = read_table(file, model.card.columns[:3])
-    position = {key: column for column, key in enumerate(table.keys)}
-    if lacking := [name for name in model.card.columns if fold(name) not in position]:
-        raise UserError(f"{path} lacks features that the model needs: {listed(lacking)}.")
-    values = table.numbers([position[fold(name)] for name in model.card.columns]).astype(np.float32)
-    too_empty = Assessment(reason=f"More than {_MOST_MISSING:.0%} of its features are empty.")
-    return [
-        (f"{path}:{name}", too_empty if np.isnan(row).mean() > _MOST_MISSING else assessment)
-        for name, row, assessment in zip(
-            sample_names(table), values, model.score(values), strict=True
+def assess_paths(model: Model, paths: Sequence[Path], progress: Progress | None = None) -> Assessed:
+    """A folder or zip stands for the data files in it. A table's rows are named FILE:SAMPLE."""
+    assessed: Assessed = []
+    progress = progress or Progress()
+
+    def refuse(name: str, error: UserError | OSError) -> None:
+        assessed.append((name, Assessment(reason=explain(error))))
+
+    for path in paths:
+        try:
+            with open_files(path) as files:
+                wanted = (
+                    [f for f in files if is_data(f) and not is_sheet(f.name)]
+                    if len(files) > 1
+                    else files
+                )
+                if not wanted:
+                    raise UserError("It holds no data files.")
+                for file in wanted:
+                    progress.check()
+                    name = str(path if len(files) == 1 else path / file.name)
+                    try:
+                        assessed += _assess_file(model, file, name)
+                    except (UserError, OSError) as error:
+                        refuse(name, error)
+        except (UserError, OSError) as error:
+            refuse(str(path), error)
+    return assessed
+
+
+def _assess_file(model: Model, file: File, name: str) -> Assessed:
+    card = model.card
+    if card.kind is Kind.RECORDINGS:
+        return [(name, model.assess(read_recording(file)))]
+    table = None if is_instrument_file(file) else read_table(file, card.columns[:3])
+    if card.kind is Kind.SPECTRA and (table is None or sum(map(looks_numeric, table.header)) < 2):
+        spectrum = read_spectrum(file) if table is None else spectrum_in(table, lambda _: None)
+        values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists)[None]
+        return _assess_rows(model, [name], values)
+    if table is None:
+        raise UserError("It is a spectrum, and the model takes a table of features.")
+    if card.kind is Kind.SPECTRA:
+        dataset = read_feature_table(table, ImportOptions(kind=Kind.SPECTRA))
+        names, values = (
+            [s.name for s in dataset.samples],
+            in_columns(dataset, card.columns, card.peak_lists),
         )
-    ]
+        refused = [
+            (f"{name}:{row}", Assessment(reason=f"It is left out, {why}."))
+            for row, why in dataset.left_out
+        ]
+    else:
+        names, values, refused = (
+            sample_names(table),
+            table.numbers(places_of(card.columns, table.header)),
+            [],
+        )
+    return (
+        _assess_rows(model, [f"{name}:{row}" for row in names], values.astype(np.float32)) + refused
+    )
+
+
+def _assess_rows(model: Model, names: list[str], values: np.ndarray) -> Assessed:
+    def checked(row: np.ndarray, assessment: Assessment) -> Assessment:
+        if np.isnan(row).mean() > _MOST_MISSING:
+            return Assessment(reason=f"More than {_MOST_MISSING:.0%} of its features are empty.")
+        if model.card.kind is Kind.SPECTRA and np.nanmin(row) == np.nanmax(row):
+            return Assessment(reason="The spectrum is flat at the model's m/z values.")
+        return assessment
+
+    return list(zip(names, map(checked, values, model.score(values)), strict=True))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from device.errors import UserError
+from engine.studies.names import SPECTRA_TITLES
 from engine.studies.settings import MAX_BUDGET, Settings
 from engine.studies.splits import Scheme, Validation
 
@@ -29,3 +30,9 @@ class Design:
             "validation": Validation(**validation),
         }
         return cls(**(stored | converted))
+
+
+def usual_validation(methods: tuple[str, ...]) -> Validation:
+    """That of the paper which the methods come from."""
+    spectra = set(methods) <= SPECTRA_TITLES.keys()
+    return Validation(Scheme.FOLDS, 3) if spectra else Validation()

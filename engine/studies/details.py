@@ -1,5 +1,7 @@
 """What a split leaves behind for the plots, beside its predictions."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.archive import Arrays
@@ -14,10 +16,9 @@ from engine.studies.splits import Split
 class Details:
     def __init__(self, fitter: Fitter, split: Split, with_pictures: bool) -> None:
         self._fitter, self._split, self._with_pictures = fitter, split, with_pictures
-        self._pictured: set[Stage] = set()
+        self._maps: dict[Stage, np.ndarray] = {}
 
     def of(self, method: str, settings: Settings, fitted: Fitted) -> Arrays:
-        """Methods that share their features share one set of pictures, kept with the first."""
         details: Arrays = {}
         if name := SWEPT_SETTING.get(parts(method)[1]):
             swept = [
@@ -26,20 +27,34 @@ class Details:
             details["sweep_predicted"], details["sweep_scores"] = map(
                 np.stack, zip(*swept, strict=True)
             )
-        if self._with_pictures and fitted.features not in self._pictured:
-            self._pictured.add(fitted.features)
+        if selection := fitted.selection:
+            details["selected"] = selection.axis[selection.step.selected_]
+            if hasattr(selection.step, "curve_"):
+                details["curve"] = selection.step.curve_
+        if self._with_pictures:
             details |= self._pictures(fitted)
         return details
 
     def _pictures(self, fitted: Fitted) -> Arrays:
-        stage = fitted.features
-        plane = PCA(2).fit(stage.train)
-        points = np.vstack([plane.transform(stage.train), plane.transform(stage.test)])
+        """An autoencoder's are kept once, with the first method that uses it."""
+        stage, selection = fitted.features, fitted.selection
+        if (
+            selection and len(selection.step.selected_) and selection is not stage
+        ):  # a classifier that selects
+            stage = replace(
+                stage,
+                train=stage.train[:, selection.step.selected_],
+                test=stage.test[:, selection.step.selected_],
+            )
+        if is_new := stage not in self._maps:
+            plane = PCA(2).fit(stage.train)
+            points = np.vstack([plane.transform(stage.train), plane.transform(stage.test)])
+            self._maps[stage] = np.pad(points, ((0, 0), (0, 2 - points.shape[1])))
         pictures = {
-            "map": np.pad(points, ((0, 0), (0, 2 - points.shape[1]))),
+            "map": self._maps[stage],
             "map_rows": np.r_[self._split.train, self._split.test],
         }
-        if isinstance(stage.step, GRUAutoencoder):
+        if is_new and isinstance(stage.step, GRUAutoencoder):
             signals = fitted.stages[fitted.stages.index(stage) - 1].test
             rebuilt = stage.step.reconstruct(signals)
             errors = ((rebuilt - signals) ** 2).mean((1, 2))

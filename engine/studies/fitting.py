@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from device.errors import UserError
 from engine.datasets.dataset import Kind
 from engine.datasets.task import Task
 from engine.ensembles.pool import TreePool
 from engine.sampling import pruning_part
+from engine.spectra.projections import FisherAxis
 from engine.studies.methods import build_steps
 from engine.studies.settings import Settings
 
@@ -26,10 +26,11 @@ class Data:
     values: np.ndarray
     y: np.ndarray
     groups: np.ndarray
+    axis: np.ndarray
 
     @classmethod
     def of(cls, task: Task) -> Self:
-        return cls(task.dataset.kind, task.dataset.values, task.y, task.groups)
+        return cls(task.dataset.kind, task.dataset.values, task.y, task.groups, task.dataset.axis)
 
     @property
     def class_count(self) -> int:
@@ -40,9 +41,11 @@ class Data:
 class Stage:
     """A fitted step with its output, or the input where `step` is None."""
 
-    step: BaseEstimator | None
+    step: BaseEstimator
     train: np.ndarray
     test: np.ndarray
+    axis: np.ndarray
+    """The m/z or place of each column, as far as the preprocessing goes."""
     seconds: float = 0.0
     following: dict[str, "Stage"] = field(default_factory=dict)
 
@@ -62,8 +65,21 @@ class Fitted:
 
     @property
     def features(self) -> Stage:
-        """The stage whose output the trees, or the classifier, work on."""
-        return self.stages[-3 if isinstance(self.stages[-2].step, TreePool) else -2]
+        """The stage whose output the trees, the discriminant or the classifier work on."""
+        return self.stages[-3 if isinstance(self.stages[-2].step, TreePool | FisherAxis) else -2]
+
+    @property
+    def selection(self) -> Stage | None:
+        """The stage that selects features, if one does."""
+        return next((stage for stage in self.stages if hasattr(stage.step, "selected_")), None)
+
+    @property
+    def feature_count(self) -> int:
+        return (
+            len(stage.step.selected_)
+            if (stage := self.selection)
+            else int(self.features.train[0].size)
+        )
 
     @property
     def seconds(self) -> float:
@@ -86,7 +102,7 @@ class Fitter:
         self._y, groups = data.y[train], data.groups[train]
         pruning = pruning_part(self._y, groups, np.random.default_rng(seed))
         self._fit_parameters = {"pruning": pruning, "groups": groups}
-        self._input = Stage(None, data.values[train], data.values[test])
+        self._input = Stage(None, data.values[train], data.values[test], data.axis)
 
     def fit(self, method: str, settings: Settings) -> Fitted:
         stages = [self._input]
@@ -99,13 +115,16 @@ class Fitter:
 
     def _fit_step(self, step: BaseEstimator, before: Stage) -> Stage:
         began = time.perf_counter()
-        extras = {k: v for k, v in self._fit_parameters.items() if has_fit_parameter(step, k)}
-        try:
-            step.fit(before.train, self._y, **extras)
-            outputs = [
-                part if is_classifier(step) or not len(part) else step.transform(part)
-                for part in (before.train, before.test)
-            ]
-        except FloatingPointError as error:
-            raise UserError(f"These settings do not suit the data: {error}.") from error
-        return Stage(step, outputs[0], outputs[1], time.perf_counter() - began)
+        offered = self._fit_parameters | {"mz": before.axis}
+        step.fit(
+            before.train,
+            self._y,
+            **{k: v for k, v in offered.items() if has_fit_parameter(step, k)},
+        )
+        train, test = (
+            part if is_classifier(step) or not len(part) else step.transform(part)
+            for part in (before.train, before.test)
+        )
+        return Stage(
+            step, train, test, getattr(step, "mz_", before.axis), time.perf_counter() - began
+        )

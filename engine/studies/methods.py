@@ -1,28 +1,42 @@
 """The table of methods. Each is a named pipeline of scikit-learn estimators."""
 
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import has_fit_parameter
 
-from device.errors import UserError
+from device.errors import Question, UserError
 from engine.breath.components import PCA, KernelPCA
 from engine.breath.gru_autoencoder import PUBLISHED, GRUAutoencoder
 from engine.breath.preprocessing import BaselineCorrection, Shorten, Standardise, WaveletFilter
-from engine.datasets.dataset import Kind
+from engine.datasets.dataset import Dataset, Kind
 from engine.ensembles.adaboost import AdaBoost
 from engine.ensembles.pool import TreePool
 from engine.ensembles.pruners import MDEP, MEP, MSEP, UMEP, Bagging, SDAcc
-from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES
+from engine.spectra.axis import mz_name
+from engine.spectra.boosting import BoostedCentroids, BoostedFeatures
+from engine.spectra.centroid import NearestCentroid, ShrunkenCentroid
+from engine.spectra.preprocessing import Alignment, Cleaning, FillEmpty, Reduction
+from engine.spectra.projections import FisherAxis, FullPCA
+from engine.spectra.selectors import BackwardSelection, ForwardSelection, KSTest, PTest, TTest
 from engine.studies.settings import Settings
+from engine.words import listed
 
 Steps = tuple[type[BaseEstimator], ...]
 
-_PREPARATION: dict[Kind, Steps] = {
+_SPECTRA_PREPROCESSING = (FillEmpty, Cleaning, Alignment, Reduction)
+_BREATH_PREPARATION: dict[Kind, Steps] = {
     Kind.RECORDINGS: (BaselineCorrection, WaveletFilter, Shorten, Standardise),
+    Kind.SPECTRA: (*_SPECTRA_PREPROCESSING, Standardise),
     Kind.TABLE: (Standardise,),
+}
+_SPECTRA_PREPARATION: dict[Kind, Steps] = {
+    Kind.SPECTRA: _SPECTRA_PREPROCESSING,
+    Kind.TABLE: (FillEmpty,),
 }
 _FEATURES: dict[str, Steps] = {
     "raw": (),
@@ -39,6 +53,19 @@ _CLASSIFIERS: dict[str, Steps] = {
     "bagging": (TreePool, Bagging),
     "adaboost": (AdaBoost,),
 }
+_SPECTRA: dict[str, Steps] = {
+    "centroid": (NearestCentroid,),
+    "pca-centroid": (FullPCA, NearestCentroid),
+    "pca-lda": (FullPCA, FisherAxis, NearestCentroid),
+    "sfs": (ForwardSelection, NearestCentroid),
+    "sbs": (BackwardSelection, NearestCentroid),
+    "p-test": (PTest, NearestCentroid),
+    "t-test": (TTest, NearestCentroid),
+    "ks-test": (KSTest, NearestCentroid),
+    "nsc": (ShrunkenCentroid,),
+    "boosted": (BoostedCentroids,),
+    "boosted-fe": (BoostedFeatures,),
+}
 
 
 @dataclass(frozen=True)
@@ -49,23 +76,23 @@ class Method:
     """For each kind of data that it takes."""
 
 
-METHODS = {
-    method.name: method
-    for method in (
-        Method(
-            f"{features}+{classifier}",
-            "breath",
-            {
-                kind: (*preparation, *_FEATURES[features], *_CLASSIFIERS[classifier])
-                for kind, preparation in _PREPARATION.items()
-                if kind is Kind.RECORDINGS or features != "gru-ae"
-            },
-        )
-        for features in FEATURE_TITLES
-        for classifier in CLASSIFIER_TITLES
-    )
+def _table() -> Iterator[Method]:
+    for (features, extraction), (classifier, voting) in product(
+        _FEATURES.items(), _CLASSIFIERS.items()
+    ):
+        kinds = [Kind.RECORDINGS] if features == "gru-ae" else list(Kind)
+        steps = {kind: _BREATH_PREPARATION[kind] + extraction + voting for kind in kinds}
+        yield Method(f"{features}+{classifier}", "breath", steps)
+    for name, own in _SPECTRA.items():
+        yield Method(name, "spectra", {k: first + own for k, first in _SPECTRA_PREPARATION.items()})
+
+
+METHODS = {method.name: method for method in _table()}
+DEFAULT_METHOD = {
+    Kind.RECORDINGS: "gru-ae+msep",
+    Kind.SPECTRA: "boosted-fe",
+    Kind.TABLE: "raw+msep",
 }
-DEFAULT_METHOD = {Kind.RECORDINGS: "gru-ae+msep", Kind.TABLE: "raw+msep"}
 STEP_TYPES = {
     step.__name__: step for m in METHODS.values() for steps in m.steps.values() for step in steps
 }
@@ -78,8 +105,9 @@ def resolve_methods(names: Iterable[str], kind: Kind) -> tuple[str, ...]:
         meant = [method for method in METHODS.values() if name in (method.name, method.family)]
         if not meant:
             raise UserError(
-                f"There is no method '{name}'. Say breath for all, or FEATURES+CLASSIFIER: "
-                f"{', '.join(FEATURE_TITLES)} with {', '.join(CLASSIFIER_TITLES)}."
+                f"There is no method '{name}'. Say breath, or FEATURES+CLASSIFIER: "
+                f"{', '.join(_FEATURES)} with {', '.join(_CLASSIFIERS)}. Or say spectra, or one "
+                f"of {', '.join(_SPECTRA)}."
             )
         if not (fitting := [method.name for method in meant if kind in method.steps]):
             raise UserError(f"{name} takes {' or '.join(meant[0].steps)}; this is {kind} data.")
@@ -87,6 +115,15 @@ def resolve_methods(names: Iterable[str], kind: Kind) -> tuple[str, ...]:
     if not chosen:
         raise UserError("Choose at least one method.")
     return tuple(dict.fromkeys(chosen))
+
+
+def check_classes(methods: Iterable[str], classes: tuple[str, ...]) -> None:
+    if len(classes) > 2 and any(method in _SPECTRA for method in methods):
+        raise Question(
+            f"The spectra methods set diseased against healthy. Which of {listed(classes, 20)} "
+            "form the positive, diseased class?",
+            "--positive CLASS,...",
+        )
 
 
 def build_steps(method: str, kind: Kind, settings: Settings, seed: int = 0) -> list[BaseEstimator]:
@@ -111,3 +148,12 @@ def default_settings(kind: Kind) -> Settings:
     """Of every method that takes this kind of data."""
     defaults = effective_settings((m.name for m in METHODS.values() if kind in m.steps), kind, {})
     return defaults | ({"recipe": "fast"} if kind is Kind.RECORDINGS else {})
+
+
+def preprocessed(dataset: Dataset, settings: Settings) -> Dataset:
+    """Spectra as the methods would see them, but fitted on all samples: for showing only."""
+    values, mz = dataset.values, dataset.axis
+    for step in build_steps("centroid", Kind.SPECTRA, settings)[:-1]:
+        axis = {"mz": mz} if has_fit_parameter(step, "mz") else {}
+        values, mz = step.fit(values, **axis).transform(values), getattr(step, "mz_", mz)
+    return replace(dataset, values=values, columns=tuple(map(mz_name, mz)))

@@ -1,8 +1,10 @@
 """A study's methods section, written from what was actually done."""
 
+from engine.datasets.dataset import Kind
 from engine.origins import is_simulated
 from engine.studies.metrics import RESAMPLES
-from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, parts
+from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, SPECTRA_TITLES, parts
+from engine.studies.narrative_spectra import preprocessing_paragraph, selection_paragraph
 from engine.studies.settings import INNER_FOLDS
 from engine.studies.splits import Scheme
 from engine.studies.study import Study
@@ -17,14 +19,18 @@ _BASELINES = {
 
 def methods_section(study: Study) -> dict[str, str]:
     """Paragraphs by heading."""
-    return {
+    spectra = [method for method in study.design.methods if method in SPECTRA_TITLES]
+    breath = len(spectra) < len(study.design.methods)
+    paragraphs = {
         "Data": _data(study),
-        "Preprocessing": _preprocessing(study),
-        "Features": _features(study),
-        "Classifiers": _classifiers(study),
-        "Validation": _validation(study),
-        "Figures": _figures(study),
+        "Preprocessing": _preprocessing(study, breath),
+        "Features": _features(study) if breath else "",
+        "Classifiers": _classifiers(study) if breath else "",
+        "Feature selection": selection_paragraph(spectra, study.settings_used) if spectra else "",
+        "Validation": _validation(study, breath),
+        "Figures": _figures(study, spectra),
     }
+    return {heading: text for heading, text in paragraphs.items() if text}
 
 
 def _data(study: Study) -> str:
@@ -39,12 +45,17 @@ def _data(study: Study) -> str:
     )
 
 
-def _preprocessing(study: Study) -> str:
-    used, grid = study.settings_used, study.task.dataset.grid
-    if grid is None:
+def _preprocessing(study: Study, breath: bool) -> str:
+    used, dataset = study.settings_used, study.task.dataset
+    if (grid := dataset.grid) is None:
+        scaled = (
+            "For the tree ensembles, each feature was standardised by the mean and standard "
+            "deviation of the training samples."
+        )
+        spectra = preprocessing_paragraph(used) if dataset.kind is Kind.SPECTRA else ""
         return (
-            "Each feature was standardised by the mean and standard deviation of the training "
-            "samples."
+            " ".join(filter(None, [spectra, scaled * breath]))
+            or "The features were used as they are."
         )
     steps = [_BASELINES[str(used["baseline"])]]
     if used["wavelet"]:
@@ -101,7 +112,7 @@ def _features(study: Study) -> str:
 
 def _classifiers(study: Study) -> str:
     used = study.settings_used
-    chosen = {parts(method)[1] for method in study.design.methods}
+    chosen = {parts(method)[1] for method in study.design.methods} - {""}
     notes = {"msep": "theta", "mep": "theta", "mdep": "alpha"}
     pruners = [
         title + (f" ({notes[name]} {used[notes[name]]:g})" if name in notes else "")
@@ -130,7 +141,7 @@ def _classifiers(study: Study) -> str:
     return " ".join(sentences)
 
 
-def _validation(study: Study) -> str:
+def _validation(study: Study, breath: bool) -> str:
     design = study.design
     splits = f" ({counted(study.split_count, 'split')})" * (
         design.validation.scheme is Scheme.COLUMN
@@ -138,9 +149,11 @@ def _validation(study: Study) -> str:
     text = (
         f"Validation was by {design.validation.describe()}{splits}, with seed {design.seed}. A "
         "subject's samples stayed on one side of each split, and every learned step was fitted "
-        "without the test part. Of the other subjects, 2/9 were the pruning part, which no tree "
-        "saw."
+        "without the test part."
     )
+    if not breath:
+        return text
+    text += " Of the other subjects, 2/9 were the pruning part, which no tree saw."
     if design.budget == 1:
         return f"{text} No setting was searched."
     return (
@@ -150,15 +163,17 @@ def _validation(study: Study) -> str:
     )
 
 
-def _figures(study: Study) -> str:
+def _figures(study: Study, spectra: list[str]) -> str:
     positive = study.task.positive
     classes = (
         f"The positive class is {positive}."
         if positive
         else "Sensitivity, specificity, PPV, NPV and AUC are means of each class against the rest."
     )
+    distances = ", or for a nearest centroid from the ratio of its two distances" * bool(spectra)
     return (
-        f"Figures pool all held-out predictions, and AUC comes from the share of votes. {classes} "
+        "Figures pool all held-out predictions. AUC comes from the share of votes"
+        f"{distances}. {classes} "
         "Splits overlap, so the standard deviation over them is a spread, not a standard error. "
         f"The 95% intervals are percentiles of {RESAMPLES:,} resamples of subjects (for a perfect "
         "score, the exact binomial bound); they do not cover the variation between training sets. "

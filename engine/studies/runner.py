@@ -42,7 +42,7 @@ def run_split(work: Work, numbered: tuple[int, Split]) -> SplitResult:
             used = effective_settings([method], work.data.kind, settings)
             outcomes[method] = Outcome(
                 *fitted.predict(),
-                features=fitted.features.train[0].size,
+                features=fitted.feature_count,
                 seconds=fitted.seconds,
                 searched={
                     k: v for k, v in settings.items() if k in used and k not in work.design.settings

@@ -7,6 +7,7 @@ import numpy as np
 from device.errors import UserError
 from engine.studies.design import Design
 from engine.studies.fitting import Data, Fitter
+from engine.studies.methods import effective_settings
 from engine.studies.settings import INNER_FOLDS, SWEPT_VALUES, Settings, Value
 from engine.studies.splits import folds
 
@@ -38,7 +39,7 @@ def best_settings(data: Data, train: np.ndarray, design: Design, seed: int) -> d
     """For each method, the first candidate with the best balanced accuracy over inner folds."""
     methods, fixed = design.methods, design.settings
     options = candidates(fixed, design.budget, np.random.default_rng(seed))
-    if len(options) == 1:
+    if len(options) == 1 or not GRID.keys() & effective_settings(methods, data.kind, fixed):
         return dict.fromkeys(methods, fixed)
     y = data.y[train]
     try:

@@ -12,6 +12,16 @@ from engine.words import listed
 Value = int | float | str | None
 Settings = dict[str, Value]
 
+SPECTRA_PREPROCESSING = (
+    "mz_min",
+    "mz_max",
+    "smoothing",
+    "background",
+    "normalise",
+    "align",
+    "bin_width",
+    "peaks",
+)
 MAX_BUDGET, INNER_FOLDS = 1000, 3
 SWEPT_VALUES = {"theta": [n / 10 for n in range(-10, 1)], "alpha": [n / 10 for n in range(11)]}
 SWEPT_SETTING = {"msep": "theta", "mdep": "alpha"}
@@ -75,6 +85,15 @@ SETTINGS = {
         Setting("keep", "Trees kept by pruning", (1, 2001)),
         Setting("theta", "Margin threshold of MSEP and MEP", (-1.0, 0.0)),
         Setting("alpha", "MDEP's weight of margin against diversity", (0.0, 1.0)),
+        Setting("mz_min", "Lowest m/z to use", (0.0, 1e7), True),
+        Setting("mz_max", "Highest m/z to use", (0.0, 1e7), True),
+        Setting("smoothing", "Half-width of the Savitzky-Golay filter, in points", (2, 500), True),
+        Setting("background", "Half-width of SNIP baseline removal, in points", (1, 2000), True),
+        Setting("normalise", "Scale each spectrum by its total ion current", ["tic"], True),
+        Setting("align", "Greatest m/z shift to correct, in percent", (0.001, 5.0), True),
+        Setting("bin_width", "Width of a bin, in Da", (1e-4, 1e4), True),
+        Setting("peaks", "Pick peaks that stand this many times above the noise", (0.1, 1e4), True),
+        Setting("delta", "Shrinkage of the centroids; none is chosen inside", (0.0, 100.0), True),
         Setting("rounds", "Boosting rounds", (1, 2000)),
     )
 }

@@ -19,7 +19,8 @@ class MethodSummary:
     overall: dict[str, Estimate]
     by_class: list[dict[str, Estimate]]
     features: float
-    """The mean over splits."""
+    features_spread: float
+    """Their mean count over splits, and its standard deviation."""
     seconds: float
     """The sum over splits, as if no step were shared with another method."""
     sweep: list[dict[str, float]]
@@ -48,15 +49,12 @@ class Summary:
 
     @property
     def main_method(self) -> str:
-        """The one shown first: the paper's own, and never the one that happened to win."""
-        return "gru-ae+msep" if "gru-ae+msep" in self.methods else next(iter(self.methods))
+        """The one shown first: a paper's own, and never the one that happened to win."""
+        return next(m for m in ("gru-ae+msep", "boosted-fe", *self.methods) if m in self.methods)
 
-    def pictures(self, method: str) -> tuple[str, Arrays]:
-        """The method that keeps the first split's pictures of these features, and those."""
-        outcomes = self.results[0].outcomes
-        alike = [other for other in outcomes if parts(other)[0] == parts(method)[0]]
-        owner = next((m for m in (method, *alike) if "map" in outcomes[m].details), None)
-        return (owner, outcomes[owner].details) if owner else (method, {})
+    def details(self, method: str) -> Arrays:
+        """Of the first split that has finished. Only split 1 has pictures."""
+        return self.results[0].outcomes[method].details
 
     def rank_points(self, rates: tuple[str, ...] = PAPER_RATES) -> dict[str, float]:
         """Figure 3e-f: among classifiers on the same features, the best gets 7 points, the next 6.
@@ -102,7 +100,8 @@ def summarise(study: Study) -> Summary:
             predictions,
             estimates[None],
             [estimates[label] for label in range(predictions.class_count)],
-            float(np.mean([outcome.features for outcome in outcomes])),
+            float(np.mean(counts := [outcome.features for outcome in outcomes])),
+            float(np.std(counts, ddof=1)) if len(counts) > 1 else np.nan,
             sum(outcome.seconds for outcome in outcomes),
             sweep,
         )

@@ -8,6 +8,7 @@ from device.errors import UserError
 from engine.exports import csv_text, write_whole
 from engine.studies.metrics import RATES, Estimate
 from engine.studies.names import parts
+from engine.studies.panels import feature_namer, panels
 from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES
 from engine.studies.summary import Summary
 
@@ -48,7 +49,7 @@ def _predictions(summary: Summary) -> Rows:
 
 
 def _summary(summary: Summary) -> Rows:
-    yield ("method", *RATES, "features", "seconds", *_UNCERTAINTY)
+    yield ("method", *RATES, "features", "seconds", *_UNCERTAINTY, "features_sd")
     for method, own in summary.methods.items():
         features = int(own.features) if own.features.is_integer() else round(own.features, 2)
         yield (
@@ -57,6 +58,7 @@ def _summary(summary: Summary) -> Rows:
             features,
             round(own.seconds, 3),
             *_uncertainty(own.overall),
+            own.features_spread,
         )
 
 
@@ -76,6 +78,16 @@ def _sweeps(summary: Summary) -> Rows:
                 yield (method, name, value, *(rates[rate] for rate in RATES))
 
 
+def _features(summary: Summary) -> Rows:
+    yield ("method", "split", "feature", "rank")
+    name = feature_namer(summary.study.task.dataset)
+    for method, selections in panels(summary).items():
+        for result, selected in zip(summary.results, selections, strict=True):
+            yield from (
+                (method, result.name, name(at), rank) for rank, at in enumerate(selected, 1)
+            )
+
+
 def _search(summary: Summary) -> Rows:
     yield ("method", "split", "setting", "value")
     for method in summary.methods if summary.study.design.budget > 1 else ():
@@ -86,7 +98,7 @@ def _search(summary: Summary) -> Rows:
 
 def write_tables(summary: Summary, folder: Path) -> None:
     """A table with nothing to say is not written."""
-    for make in (_predictions, _summary, _classes, _sweeps, _search):
+    for make in (_predictions, _summary, _classes, _sweeps, _features, _search):
         if len(rows := list(make(summary))) > 1:
             write_whole(folder / f"{make.__name__.lstrip('_')}.csv", csv_text(rows))
 

@@ -10,7 +10,9 @@ from engine.datasets.dataset import Kind
 from engine.datasets.task import MAX_CLASSES
 from engine.words import natural_order
 from gui.analysis.inputs import Choice, Ticks, form
+from gui.analysis.preprocessing_form import PreprocessingForm
 from gui.analysis.reading import Reading, Request
+from gui.widgets import column
 
 _MOST_COLUMNS = 300
 
@@ -46,7 +48,15 @@ class DataForm(QWidget):
                 "Classes": self.classes, "Positive": self.positive,
             }
         )  # fmt: skip
-        self.setLayout(self._form)
+        self.preprocessing = PreprocessingForm()
+        self.preprocessing.edited.connect(self._change_preprocessing)
+        self.setLayout(column(self._form, self.preprocessing))
+
+    def _change_preprocessing(self) -> None:
+        if self._request:
+            averaged = self.preprocessing.replicates.isChecked()
+            options = replace(self._request.options, average_replicates=averaged)
+            self._change(options=options, preprocessing=self.preprocessing.assignments())
 
     def _change(self, **changes: object) -> None:
         if self._request and (request := replace(self._request, **changes)) != self._request:  # type: ignore[arg-type]
@@ -63,6 +73,7 @@ class DataForm(QWidget):
         request, dataset, problem = reading.request, reading.dataset, reading.problem
         if not self._request or request.path != self._request.path:
             self._columns = []
+            self.preprocessing.reset()
         self._request, options = request, request.options
         asked = list(problem.columns) if isinstance(problem, Question) else []
         # After a wrong answer nothing is read, and the columns must stay on offer to undo it.
@@ -85,6 +96,8 @@ class DataForm(QWidget):
             self.channels.offer(
                 sorted(grid.sensors + grid.unused_sensors, key=natural_order), grid.sensors
             )
+        spectra = bool(dataset and dataset.kind is Kind.SPECTRA)
+        self.preprocessing.setVisible(spectra or options.average_replicates)
         classes = list(dataset.class_counts) if dataset else []
         used = request.classes or classes
         self.classes.offer(classes[: 2 * MAX_CLASSES], used)
@@ -98,10 +111,10 @@ class DataForm(QWidget):
             or (dataset and (not grid or len(dataset) == 1))
         )
         for field, shown in (
-            (self.kind, one_file and (not dataset or bool(grid) or bool(options.kind))),
+            (self.kind, not dataset or bool(options.kind) or len(dataset) == 1),
             (self.label, bool(self._columns)),
             (self.subject, bool(self._columns)),
-            (self.features, one_file and not grid),
+            (self.features, one_file and not grid and (not spectra or bool(options.features))),
             (self.channels, bool(grid or options.channels)),
             (self.classes, len(classes) > 2),
             (self.positive, len(classes) > 1),

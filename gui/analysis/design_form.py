@@ -1,21 +1,29 @@
 """Methods and validation, with the expert settings folded away."""
 
+from itertools import product
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QWidget
 
 from device.errors import UserError
-from engine.datasets.dataset import Dataset
-from engine.studies.design import Design
-from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES
-from engine.studies.settings import MAX_BUDGET, SETTINGS, Settings, parse_settings
+from engine.datasets.dataset import Dataset, Kind
+from engine.studies.design import Design, usual_validation
+from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, SPECTRA_TITLES
+from engine.studies.settings import (
+    MAX_BUDGET,
+    SETTINGS,
+    SPECTRA_PREPROCESSING,
+    Settings,
+    parse_settings,
+)
 from engine.studies.splits import MAX_SPLITS, Scheme, Validation
 from engine.studies.workers import core_count
 from gui.analysis.inputs import Choice, form, number
 from gui.session import Session
-from gui.widgets import button, column, holder, label, row, show_text
+from gui.widgets import Fold, button, column, holder, label, row, show_text
 
-DATA_FILES = "Data (*.zip *.csv *.tsv *.txt *.xlsx *.xls *.ods *.gz);;All files (*)"
+DATA_FILES = "Data (*.zip *.csv *.tsv *.txt *.xlsx *.xls *.ods *.gz *.mzML *.mzXML);;All files (*)"
+_FAMILIES = {"breath": "Features and tree ensembles", "spectra": "Feature selection"}
 _SCHEMES = {
     Scheme.RANDOM: "Random 7:2:1 splits",
     Scheme.FOLDS: "K-fold, in file order",
@@ -41,6 +49,22 @@ class DesignForm(QWidget):
         self.second: Path | None = None
         self.features, feature_grid = _boxes(FEATURE_TITLES, 4)
         self.classifiers, classifier_grid = _boxes(CLASSIFIER_TITLES, 4)
+        self.selectors, selector_grid = _boxes(SPECTRA_TITLES, 3)
+        self._shape: object = None
+        self.family = Choice(self._show_family)
+        self._family_row = holder(form({"Compare": self.family}))
+        self._grids = {
+            "breath": holder(
+                column(
+                    label("Features", "muted"),
+                    feature_grid,
+                    label("Classifiers", "muted"),
+                    classifier_grid,
+                    spacing=4,
+                )
+            ),
+            "spectra": holder(selector_grid),
+        }
         self.scheme, self.column = Choice(self._show_scheme), Choice()
         self.scheme.offer(_SCHEMES, Scheme.RANDOM, title=lambda scheme: _SCHEMES[Scheme(scheme)])
         self.splits, self.folds = (
@@ -61,18 +85,17 @@ class DesignForm(QWidget):
         self._validation = form(
             {"Scheme": self.scheme, **dict(zip(titles, self._scheme_fields.values(), strict=True))}
         )
-        self._unfold = button("", self._toggle_expert, "link")
-        self._expert = holder(self._expert_form())
+        self._expert = self._expert_form()
+        self.fold = Fold("Expert settings", self._expert)
         self.setLayout(
             column(
-                label("FEATURES", "caption"), feature_grid, 4,
-                label("CLASSIFIERS", "caption"), classifier_grid, 4,
+                label("METHODS", "caption"), self._family_row, *self._grids.values(), 4,
                 label("VALIDATION, ALWAYS BY SUBJECT", "caption"), self._validation, 2,
-                self._unfold, self._expert, spacing=6,
+                self.fold, spacing=6,
             )
         )  # fmt: skip
-        self._toggle_expert()
-        self._show_scheme()
+        self.family.offer(_FAMILIES, "breath", title=_FAMILIES.__getitem__)
+        self._show_family()
 
     def _expert_form(self) -> QFormLayout:
         self.seed, self.cores = (
@@ -84,7 +107,9 @@ class DesignForm(QWidget):
         self.budget.setToolTip(
             "Settings to try from the paper's Table A1, inside each training part"
         )
-        self.settings = {name: QLineEdit() for name in SETTINGS}
+        self.settings = {
+            name: QLineEdit() for name in SETTINGS if name not in SPECTRA_PREPROCESSING
+        }
         for name, field in self.settings.items():
             field.setToolTip(
                 f"{SETTINGS[name].meaning}. It is {SETTINGS[name].describe_allowed()}."
@@ -93,9 +118,24 @@ class DesignForm(QWidget):
             {"Seed": self.seed, "Cores": self.cores, "Search": self.budget, **self.settings}
         )
 
-    def _toggle_expert(self) -> None:
-        self._expert.setHidden(not self._expert.isHidden())
-        self._unfold.setText(f"{'▸' if self._expert.isHidden() else '▾'} Expert settings")
+    def _show_family(self) -> None:
+        """With it comes the validation of its paper."""
+        for family, grid in self._grids.items():
+            grid.setVisible(family == self.family.value)
+        usual = usual_validation(self._methods())
+        self.scheme.setCurrentIndex(list(_SCHEMES).index(usual.scheme))
+        (self.folds if usual.scheme is Scheme.FOLDS else self.splits).setValue(usual.count)
+        self._show_scheme()
+
+    def _methods(self) -> tuple[str, ...]:
+        def ticked(boxes: dict[str, QCheckBox]) -> list[str]:
+            return [
+                name for name, box in boxes.items() if box.isChecked() and box.isEnabledTo(self)
+            ]
+
+        if self.family.value == "spectra":
+            return tuple(ticked(self.selectors))
+        return tuple(map("+".join, product(ticked(self.features), ticked(self.classifiers))))
 
     def _show_scheme(self) -> None:
         for scheme, field in self._scheme_fields.items():
@@ -114,25 +154,23 @@ class DesignForm(QWidget):
 
     def adapt_to(self, dataset: Dataset, defaults: Settings) -> None:
         self.features["gru-ae"].setEnabled(dataset.grid is not None)
+        self._family_row.setVisible(dataset.grid is None)
+        if self._shape != (shape := (dataset.kind, len(dataset.columns) > len(dataset))):
+            self._shape = shape
+            selecting = dataset.kind is Kind.SPECTRA or shape == (Kind.TABLE, True)
+            self.family.setCurrentIndex(int(selecting))
+            self._show_family()
         fixed = (dataset.label_column, dataset.subject_column)
         self.column.offer(
             [c for c in dataset.metadata_columns if c not in fixed], self.column.value
         )
-        layout = self._expert.layout()
-        assert isinstance(layout, QFormLayout)
         for name, field in self.settings.items():
-            layout.setRowVisible(field, name in defaults)
+            self._expert.setRowVisible(field, name in defaults)
             field.setPlaceholderText(str(defaults.get(name)).lower())
 
-    def design(self) -> Design:
-        methods = tuple(
-            f"{features}+{classifier}"
-            for features, first in self.features.items()
-            for classifier, second in self.classifiers.items()
-            if first.isChecked() and first.isEnabled() and second.isChecked()
-        )
-        if not methods:
-            raise UserError("Tick at least one kind of features and one classifier.")
+    def design(self, preprocessing: tuple[str, ...] = ()) -> Design:
+        if not (methods := self._methods()):
+            raise UserError("Tick at least one method in each group.")
         scheme = Scheme(self.scheme.value or "")
         if scheme is Scheme.COLUMN and not self.column.value:
             raise UserError("These data have no column to hold out by. Choose another scheme.")
@@ -149,5 +187,9 @@ class DesignForm(QWidget):
             if field.text().strip()
         )
         return Design(
-            methods, validation, parse_settings(typed), self.seed.value(), self.budget.value()
+            methods,
+            validation,
+            parse_settings([*typed, *preprocessing]),
+            self.seed.value(),
+            self.budget.value(),
         )

@@ -1,13 +1,13 @@
 """The Export menu of a study: tables, the figure in view, the report, and a model."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePath
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from device.errors import explain
 from engine.datasets.overview import Overview
 from engine.progress import Progress
 from engine.studies.names import method_title
@@ -68,11 +68,7 @@ class ExportMenu(QPushButton):
         if drawing and (
             path := self._ask("Export the figure", f"{drawing[0]}.png", "PNG (*.png);;SVG (*.svg)")
         ):
-            try:
-                save_figure(drawing[1], path)
-                self._banner.tell(f"Saved {path}")
-            except OSError as error:
-                self._banner.error(explain(error) or "")
+            self._banner.report_saving(path, partial(save_figure, drawing[1]))
 
     def _report(self) -> None:
         assert self._offered

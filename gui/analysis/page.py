@@ -8,8 +8,11 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from engine.cohort import write_cohort
 from engine.datasets.files import STUDY_FILE
 from engine.progress import Progress
+from engine.studies.comparison import Comparison, compare
 from engine.studies.study import Listed, Study, list_studies, open_study
+from gui.analysis.comparison_view import ComparisonView
 from gui.analysis.design_form import DATA_FILES
+from gui.analysis.scoring_view import ScoringView
 from gui.analysis.setup import Setup
 from gui.analysis.study_view import StudyView
 from gui.jobs import Job
@@ -29,8 +32,9 @@ from gui.widgets import (
 )
 
 _HINT = (
-    "Drop a folder, a zip or a table here: recordings with a samples.csv or one subfolder per "
-    "class,\nor one table with a row per sample. A study's own folder opens that study."
+    "Drop a folder, a zip or a table here: recordings or mass spectra with a samples.csv or one "
+    "subfolder per class, or one table with a row per sample. A study's own folder opens that "
+    "study."
 )
 
 
@@ -57,7 +61,9 @@ class AnalysisPage(QWidget):
         self._before_study: QWidget = self._start
         self.setup = Setup(session, lambda: self._go_to(self._start))
         self.study_view = StudyView(session, lambda: self._go_to(self._before_study))
-        for view in (self._start, self.setup, self.study_view):
+        self.comparison = ComparisonView(session, lambda: self._go_to(self._start))
+        self.scoring = ScoringView(session, lambda: self._go_to(self._start))
+        for view in (self._start, self.setup, self.study_view, self.comparison, self.scoring):
             self._views.addWidget(view)
         lay_out_page(self, column(self.banner, self._views, grow=self._views))
         self.setup.begun.connect(self._begin)
@@ -78,13 +84,29 @@ class AnalysisPage(QWidget):
         ]
         if session.home.demo:
             actions.append(button("Try a simulated cohort", self._simulate))
+        self.studies.setSelectionMode(Rows.SelectionMode.ExtendedSelection)
+        self.side_by_side = button("Side by side", self._compare_selected)
+        self.side_by_side.setToolTip("Select two or more finished studies, with Ctrl and a click")
+        self.studies.itemSelectionChanged.connect(
+            lambda: self.side_by_side.setEnabled(len(self.studies.selectedItems()) > 1)
+        )
+        score = button("Apply a saved model to files…", lambda: self._go_to(self.scoring), "link")
         self.open = button("Open", self._open_selected)
         self._earlier = card(
-            column(label("EARLIER STUDIES", "caption"), self.studies, row(STRETCH, self.open))
+            column(
+                label("EARLIER STUDIES", "caption"),
+                self.studies,
+                row(STRETCH, self.side_by_side, self.open),
+            )
         )
         self._earlier.setFixedWidth(480)
         self._earlier.hide()
-        welcome = card(column(Placeholder("Compare methods on your data", _HINT, *actions)))
+        welcome = card(
+            column(
+                Placeholder("Compare methods on your data", _HINT, *actions),
+                row(STRETCH, score, STRETCH),
+            )
+        )
         return holder(row(welcome, self._earlier, spacing=12))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -107,7 +129,9 @@ class AnalysisPage(QWidget):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        if len(paths) > 1:
+        if self._views.currentWidget() is self.scoring:
+            self.scoring.score(paths)
+        elif len(paths) > 1:
             self.banner.tell("Drop one thing: the folder that holds these files, or a zip.", "warn")
         else:
             self.open_path(paths[0])
@@ -128,6 +152,15 @@ class AnalysisPage(QWidget):
     def _open_selected(self) -> None:
         if study := self.studies.current():
             self.open_path(study.folder)
+
+    def _compare_selected(self) -> None:
+        def show(comparison: Comparison) -> None:
+            self._go_to(self.comparison)
+            self.comparison.show_comparison(comparison)
+
+        rows = sorted(index.row() for index in self.studies.selectionModel().selectedRows())
+        folders = [self.studies.entries[place].folder for place in reversed(rows)]
+        self._opening.start(lambda _: compare(folders), show)
 
     def _reopen(self, study: Study) -> None:
         self._before_study = self._start

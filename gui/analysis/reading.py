@@ -5,10 +5,12 @@ from pathlib import Path
 
 from device.errors import Question, UserError
 from engine.datasets.dataset import Dataset, ImportOptions
-from engine.datasets.overview import Overview, overview
+from engine.datasets.overview import Overview
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import MAX_CLASSES, Task, make_task
 from engine.progress import Progress
+from engine.studies.curves import overview_of
+from engine.studies.settings import parse_settings
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class Request:
     options: ImportOptions = ImportOptions()  # noqa: RUF009 - it is frozen
     classes: tuple[str, ...] = ()
     positive: tuple[str, ...] = ()
+    preprocessing: tuple[str, ...] = ()
+    """Of spectra, each as NAME=VALUE."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,5 +59,10 @@ def read(request: Request, earlier: Reading | None, progress: Progress) -> Readi
     except UserError as error:
         reading = replace(reading, problem=error)
     if (shown := reading.shown) and len(shown.class_counts) <= MAX_CLASSES:
-        reading = replace(reading, curves=overview(shown))
+        try:
+            return replace(
+                reading, curves=overview_of(shown, parse_settings(request.preprocessing))
+            )
+        except UserError as error:
+            return replace(reading, task=None, curves=overview_of(shown, {}), problem=error)
     return reading

@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 from engine.datasets.overview import Overview
 from engine.studies.names import method_title
 from engine.studies.narrative import methods_section
+from engine.studies.panels import panels
 from engine.studies.summary import Summary
+from gui.analysis.biomarkers import Biomarkers
 from gui.analysis.browser import SampleBrowser
 from gui.analysis.inputs import Choice
 from gui.plots.canvas import Canvas
@@ -20,6 +22,9 @@ from gui.widgets import STRETCH, Rows, column, holder, label, row, scrolling
 _TABS = (
     "Summary",
     "Comparison",
+    "Biomarkers",
+    "Overlap",
+    "Panel size",
     "Ranks",
     "Sweeps",
     "ROC",
@@ -50,12 +55,17 @@ class Results(QWidget):
             Canvas(),
             SampleBrowser(380),
         )
+        self.biomarkers = Biomarkers()
         self.intervals = QCheckBox("Show 95% intervals instead of ± the spread over splits")
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setMaximumWidth(860)
         self._views: dict[str, tuple[QWidget, Callable[[Summary, Overview], None]]] = {
             "Summary": (holder(column(self.table, self.intervals)), self._show_table),
+            "Biomarkers": (
+                self.biomarkers,
+                self._show_biomarkers,
+            ),
             "Classes": (self.classes, self._show_classes),
             "Errors": (self.errors, self._show_errors),
             "Methods": (scrolling(holder(column(self.text, STRETCH), 8)), self._show_text),
@@ -88,6 +98,7 @@ class Results(QWidget):
             self.tabs.setCurrentIndex(0)
         for title, figure in _FIGURES.items():
             self.tabs.setTabVisible(_TABS.index(title), bool(figure.applies(summary, self.method)))
+        self.tabs.setTabVisible(_TABS.index("Biomarkers"), bool(panels(summary)))
         self.intervals.setEnabled(summary.complete)
         self._shown = (summary, curves)
         self._refresh()
@@ -96,6 +107,8 @@ class Results(QWidget):
         """The figure in view, and its title."""
         if self._tab() == "Errors":
             return "Errors", self.errors.draw
+        if self._tab() == "Biomarkers":
+            return "Biomarkers", self.biomarkers.draw
         if self._shown and (figure := _FIGURES.get(self._tab())):
             return figure.title, figure.of(self._shown[0], self.method)
         return None
@@ -120,6 +133,9 @@ class Results(QWidget):
         )
         if item := self.table.topLevelItem(self.methods.currentIndex()):
             item.setSelected(True)
+
+    def _show_biomarkers(self, summary: Summary, curves: Overview) -> None:
+        self.biomarkers.show_method(summary, curves, self.method)
 
     def _show_classes(self, summary: Summary, _: Overview) -> None:
         self.classes.show_table(*class_table(summary, self.method))

@@ -159,12 +159,12 @@ class Setup(QWidget):
             super().keyPressEvent(event)
 
     def _run(self) -> None:
+        assert self.reading and self.reading.dataset and self.reading.task
         try:
-            design = self.design_form.design()
+            design = self.design_form.design(self.reading.request.preprocessing)
         except UserError as error:
             self.banner.error(str(error))
             return
-        assert self.reading and self.reading.dataset and self.reading.task
         request, dataset, task = self.reading.request, self.reading.dataset, self.reading.task
         second = (
             self.design_form.second if design.validation.scheme is Scheme.SECOND_DATASET else None

@@ -6,9 +6,10 @@ from pathlib import PurePath
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
-from engine.datasets.overview import Overview, overview
+from engine.datasets.overview import Overview
 from engine.origins import is_simulated
 from engine.progress import Progress
+from engine.studies.curves import overview_of
 from engine.studies.study import Study
 from engine.studies.summary import Summary, summarise
 from engine.words import counted
@@ -84,7 +85,10 @@ class StudyView(QWidget):
         assert self.study
         study, curves = self.study, self._curves
         self._summarising.start(
-            lambda _: (ready or summarise(study), curves or overview(study.task.dataset)),
+            lambda _: (
+                ready or summarise(study),
+                curves or overview_of(study.task.dataset, study.design.settings),
+            ),
             self._show,
         )
 

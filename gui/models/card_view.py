@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QFormLayout, QWidget
 
+from engine.datasets.dataset import Kind
 from engine.models.card import Card
 from engine.origins import is_simulated
 from engine.studies.metrics import RATES
@@ -21,7 +22,8 @@ def _form(facts: dict[str, str]) -> QFormLayout:
 
 def _input(card: Card) -> str:
     if card.grid is None:
-        return f"{len(card.columns):,} features"
+        span = f" from m/z {card.columns[0]} to {card.columns[-1]}" * (card.kind is Kind.SPECTRA)
+        return f"{len(card.columns):,} features{span}"
     length = f"over {card.grid.seconds:g} s" if card.grid.seconds else "over the whole sample"
     return f"{card.grid.steps:,} steps {length}, of {listed(card.columns, 20)}"
 

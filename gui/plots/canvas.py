@@ -1,13 +1,13 @@
 """One look for every plot, in colours that read on light, on dark and on paper."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPen
 from PySide6.QtWidgets import QGraphicsTextItem
 
 INK = "#78828e"
@@ -56,6 +56,41 @@ def add_dots(
             antialias=True,
         )
     )
+
+
+def name_ticks(plot: pg.PlotItem, side: str, names: Sequence[str]) -> None:
+    """An axis of names at 0, 1, 2..., from the left or from the top."""
+    names, axis = [name[:22] for name in names], plot.getAxis(side)
+    axis.setTicks([list(enumerate(names))])
+    if side == "left":
+        widest = max(map(QFontMetrics(QFont()).horizontalAdvance, names))
+        axis.setWidth(widest + (36 if axis.labelText else 12))
+        plot.invertY()
+    (plot.setYRange if side == "left" else plot.setXRange)(-0.5, len(names) - 0.5, padding=0)
+
+
+def add_matrix(
+    plot: pg.PlotItem,
+    names: Sequence[str],
+    shades: np.ndarray,
+    text: Callable[[int, int], str],
+    ink: QColor,
+) -> None:
+    """A square table of tiles, shaded from 0 to 1."""
+    for side in ("left", "bottom"):
+        name_ticks(plot, side, names)
+    rows, columns = np.indices(shades.shape).reshape(2, -1)
+    brushes = [colour(0, int(14 + 150 * shade)) for shade in np.nan_to_num(shades.ravel())]
+    plot.addItem(
+        pg.BarGraphItem(
+            x=columns, y=rows, width=0.97, height=0.95, brushes=brushes, pen=pg.mkPen(None)
+        )
+    )
+    for row, column in zip(rows, columns, strict=True):
+        if words := text(row, column):
+            item = pg.TextItem(words, ink, anchor=(0.5, 0.5))
+            item.setPos(column, row)
+            plot.addItem(item)
 
 
 class Canvas(pg.GraphicsLayoutWidget):

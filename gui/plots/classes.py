@@ -7,6 +7,7 @@ import pyqtgraph as pg
 
 from engine.datasets.overview import Overview
 from gui.plots.canvas import Canvas, add_line, colour, pen
+from gui.plots.spectra import draw_means
 
 
 def small_multiples(
@@ -29,6 +30,9 @@ def draw_classes(
     canvas: Canvas, overview: Overview, row: int | None = None, name: str = ""
 ) -> None:
     canvas.clear()
+    if overview.means:
+        draw_means(canvas, overview, row, name)
+        return
     plots, columns = small_multiples(canvas, overview.panels, overview.x_title, overview.y_title)
     note = f"{overview.y_title}: median and middle half." + f" Dashed: {name}." * (row is not None)
     canvas.add_key(overview.quartiles, columns, note=note)

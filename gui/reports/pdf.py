@@ -1,6 +1,7 @@
 """HTML and images -> numbered A4 pages. Any thread may do this."""
 
 import html
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from PySide6.QtGui import (
     QPdfWriter,
     QTextDocument,
 )
+from PySide6.QtWidgets import QApplication
 
 from engine.exports import write_whole
 
@@ -32,7 +34,14 @@ th { color: #5f6a76; }
 """
 _DOTS_PER_INCH = 96
 _FOOTER_HEIGHT = 24
-TEXT_WIDTH = 668
+_TEXT_WIDTH = 668
+NEW_PAGE = 'style="page-break-before: always"'
+
+
+def start_qt_without_window() -> None:
+    """Plots and fonts need an application, though nothing is shown."""
+    if not QApplication.instance():
+        QApplication(["breathprint", *["-platform", "offscreen"] * (sys.platform == "linux")])
 
 
 def element(tag: str, text: str, attributes: str = "") -> str:
@@ -47,6 +56,16 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         cells = "".join(element("td", cell) for cell in row)
         body += f'<tr bgcolor="{"#ffffff" if place % 2 else "#f2f4f6"}">{cells}</tr>'
     return f'<table width="100%" cellspacing="0"><thead><tr>{head}</tr></thead>{body}</table>'
+
+
+def figure_pages(images: dict[str, QImage]) -> str:
+    """Two to a page, each under its name."""
+    markup = ""
+    for place, (title, image) in enumerate(images.items()):
+        height = _TEXT_WIDTH * image.height() // image.width()
+        markup += element("h2", title, NEW_PAGE * (place % 2 == 0))
+        markup += f'<p><img src="{title}" width="{_TEXT_WIDTH}" height="{height}"></p>'
+    return markup
 
 
 def write_pdf(path: Path, title: str, body: str, images: dict[str, QImage]) -> None:

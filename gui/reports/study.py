@@ -1,28 +1,39 @@
 """A study's PDF report."""
 
-import sys
 from pathlib import Path, PurePath
 
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
 
-from engine.datasets.overview import Overview, overview
+from engine.datasets.overview import Overview
 from engine.origins import is_simulated
+from engine.studies.curves import overview_of
 from engine.studies.names import method_title
 from engine.studies.narrative import methods_section
+from engine.studies.panels import picks
 from engine.studies.summary import Summary
 from gui.plots.classes import draw_classes
 from gui.plots.export import Draw, figure_image
+from gui.plots.panel_figures import draw_biomarkers
 from gui.plots.study_figures import FIGURES
-from gui.reports.pdf import TEXT_WIDTH, element, table, write_pdf
-from gui.study_tables import class_table, error_table, summary_table
+from gui.reports.pdf import (
+    NEW_PAGE,
+    element,
+    figure_pages,
+    start_qt_without_window,
+    table,
+    write_pdf,
+)
+from gui.study_tables import class_table, error_table, pick_table, summary_table
 
-_MOST_ERRORS = 15
-_NEW_PAGE = 'style="page-break-before: always"'
+_MOST_ROWS = 15
 
 
 def report_figures(summary: Summary, method: str, curves: Overview) -> dict[str, Draw]:
     figures: dict[str, Draw] = {"Data": lambda canvas: draw_classes(canvas, curves)}
+    if found := picks(summary, method):
+        figures["Biomarkers"] = lambda canvas: draw_biomarkers(
+            canvas, summary, curves, method, found
+        ).select(found[0])
     for figure in FIGURES:
         if figure.applies(summary, method):
             figures[figure.title] = figure.of(summary, method)
@@ -48,7 +59,7 @@ def write_report(path: Path, summary: Summary, method: str, images: dict[str, QI
         ),
         element("h2", "Results, with spread over splits"),
         table(columns[:-2], [row[:-2] for row in spreads]),
-        element("h2", "95% intervals, features and time", _NEW_PAGE * (len(intervals) > 14)),
+        element("h2", "95% intervals, features and time", NEW_PAGE * (len(intervals) > 14)),
         table(columns, [[row[0], *map(_interval_only, row[1:-2]), *row[-2:]] for row in intervals]),
         element("h2", f"{method_title(method)}, by class"),
         table(
@@ -56,15 +67,18 @@ def write_report(path: Path, summary: Summary, method: str, images: dict[str, QI
         ),
     ]
     if errors:
-        shown = f", the first {_MOST_ERRORS} of {len(errors)}" * (len(errors) > _MOST_ERRORS)
+        shown = f", the first {_MOST_ROWS} of {len(errors)}" * (len(errors) > _MOST_ROWS)
         parts += [
             element("h2", f"Its misclassified samples{shown}"),
-            table(headings, errors[:_MOST_ERRORS]),
+            table(headings, errors[:_MOST_ROWS]),
         ]
-    for place, (title, image) in enumerate(images.items()):
-        height = TEXT_WIDTH * image.height() // image.width()
-        parts.append(element("h2", title, _NEW_PAGE * (place % 2 == 0)))
-        parts.append(f'<p><img src="{title}" width="{TEXT_WIDTH}" height="{height}"></p>')
+    if found := picks(summary, method):
+        shown = f", the first {_MOST_ROWS} of {len(found):,}" * (len(found) > _MOST_ROWS)
+        parts += [
+            element("h2", f"Its selected features{shown}"),
+            table(*pick_table(found[:_MOST_ROWS], summary)),
+        ]
+    parts.append(figure_pages(images))
     write_pdf(path, "Breathprint study" + " of simulated data" * simulated, "".join(parts), images)
 
 
@@ -73,10 +87,11 @@ def _interval_only(cell: str) -> str:
 
 
 def write_report_without_window(summary: Summary, path: Path) -> None:
-    platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
-    _app = QApplication.instance() or QApplication(["breathprint", *platform])
+    start_qt_without_window()
     method = summary.main_method
-    figures = report_figures(summary, method, overview(summary.study.task.dataset))
+    figures = report_figures(
+        summary, method, overview_of(summary.study.task.dataset, summary.study.design.settings)
+    )
     write_report(
         path, summary, method, {title: figure_image(draw) for title, draw in figures.items()}
     )

@@ -3,6 +3,7 @@ import pytest
 from sklearn import decomposition
 from sklearn.preprocessing import StandardScaler
 
+from device.errors import UserError
 from device.profile import Sensor
 from device.recording import Recording
 from engine.breath.components import PCA, KernelPCA
@@ -20,7 +21,7 @@ def test_baseline_correction(mode, expected):
 
 
 def test_a_ratio_to_a_zero_baseline_is_refused():
-    with pytest.raises(FloatingPointError, match="baseline=difference"):
+    with pytest.raises(UserError, match="baseline=difference"):
         BaselineCorrection("ratio").transform([[[0], [1]]])
 
 

@@ -1,0 +1,17 @@
+"""`breathprint compare`."""
+
+from argparse import Namespace
+
+from engine.exports import csv_text
+from engine.studies.comparison import compare
+
+
+def run(arguments: Namespace) -> None:
+    comparison = compare(arguments.folders)
+    print(csv_text(comparison.rows()), end="")
+    if arguments.pdf:
+        from gui.reports.comparison import write_comparison_report
+        from gui.reports.pdf import start_qt_without_window
+
+        start_qt_without_window()
+        write_comparison_report(arguments.pdf, comparison)

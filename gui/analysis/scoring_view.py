@@ -1,0 +1,123 @@
+"""A saved model applied to files: the window's `predict`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from engine.exports import write_whole
+from engine.models.assessment import Assessed, assessments_csv, cautions
+from engine.progress import Progress
+from gui.analysis.design_form import DATA_FILES
+from gui.jobs import Job
+from gui.models.card_view import card_view
+from gui.models.page import MODEL_FILES
+from gui.session import Session
+from gui.widgets import (
+    STRETCH,
+    Banner,
+    Placeholder,
+    Rows,
+    button,
+    card,
+    column,
+    label,
+    row,
+    scrolling,
+)
+
+if TYPE_CHECKING:
+    from engine.models.model import Model
+
+
+class ScoringView(QWidget):
+    def __init__(self, session: Session, leave: Callable[[], object]) -> None:
+        super().__init__()
+        self._session = session
+        self._model: Model | None = None
+        self._assessed: Assessed = []
+        self.banner = Banner()
+        self._job = Job(self, self.banner.error)
+        self._card = scrolling(
+            Placeholder("Choose a model", "Train one from a study's Export menu.")
+        )
+        self.results = Rows("File", "Result", "Score", "Why there is none")
+        self.files = button(
+            "Score files…",
+            lambda: self.score(session.ask_files(self, "Files to score", DATA_FILES)),
+        )
+        self.folder = button("Score a folder…", self._ask_folder)
+        self.save = button("Save as CSV…", self._save)
+        choose = button(
+            "Choose a model…", lambda: self.load(session.ask_file(self, "Model", MODEL_FILES))
+        )
+        left = card(column(row(button("‹ Back", leave, "link"), STRETCH, choose), self._card))
+        left.setFixedWidth(520)
+        caveat = label(
+            "A result is a screening indication for research, never a diagnosis.", "small"
+        )
+        right = card(column(row(self.files, self.folder, STRETCH, self.save), self.results, caveat))
+        body = row(left, right, spacing=12)
+        self.setLayout(column(self.banner, body, grow=body))
+        self._show([])
+
+    def load(self, path: Path | None) -> None:
+        def work(_: Progress) -> "Model":
+            from engine.models.storage import load_model
+
+            assert path
+            return load_model(path)
+
+        def show(model: "Model") -> None:
+            self._model = model
+            self._card.setWidget(card_view(model.card))
+            self._show([])
+
+        if path:
+            self.banner.tell("Loading the model…")
+            self._job.start(work, show)
+
+    def _ask_folder(self) -> None:
+        if folder := self._session.ask_folder(self, "Folder to score"):
+            self.score([folder])
+
+    def score(self, paths: list[Path]) -> None:
+        model = self._model
+        if model is None:
+            self.banner.tell("Choose a model first.", "warn")
+        elif paths:
+
+            def work(progress: Progress) -> Assessed:
+                from engine.models.prediction import assess_paths
+
+                return assess_paths(model, paths, progress)
+
+            self.banner.tell("Scoring…")
+            self._job.start(work, self._show)
+
+    def _show(self, assessed: Assessed) -> None:
+        self._assessed = assessed
+        self.banner.tell(
+            " ".join(cautions(self._model.card, assessed)) if self._model else "", "warn"
+        )
+        self.results.fill(
+            assessed,
+            lambda e: [
+                Path(e[0]).name,
+                e[1].result or "No result",
+                f"{e[1].score:.2f}" if e[1].result else "",
+                e[1].reason or "",
+            ],
+        )
+        for widget in (self.files, self.folder):
+            widget.setEnabled(self._model is not None)
+        self.save.setEnabled(bool(assessed))
+
+    def _save(self) -> None:
+        if path := self._session.ask_new_file(
+            self, "Save the results", "Results.csv", "CSV (*.csv)"
+        ):
+            self.banner.report_saving(
+                path, lambda _: write_whole(path, assessments_csv(self._assessed))
+            )

@@ -1,0 +1,132 @@
+"""The breath paper's figures: classifiers by features, rank points, sweeps, the autoencoder."""
+
+import numpy as np
+import pyqtgraph as pg
+
+from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, parts
+from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES
+from engine.studies.summary import PAPER_RATES, Summary
+from gui.plots.canvas import Canvas, add_dots, add_line, colour, name_ticks, pen
+from gui.plots.classes import small_multiples
+from gui.plots.prediction_figures import add_estimate, axis_title, scale
+
+_FEATURES = list(FEATURE_TITLES)
+
+
+def _add_feature_key(canvas: Canvas, methods: list[str], span: int, note: str) -> None:
+    used = [name for name in _FEATURES if any(parts(method)[0] == name for method in methods)]
+    canvas.add_key(
+        map(FEATURE_TITLES.__getitem__, used), span, list(map(_FEATURES.index, used)), note
+    )
+
+
+def _by_classifier(
+    canvas: Canvas, summary: Summary, row: int, column: int, title: str
+) -> tuple[pg.PlotItem, dict[str, float], float]:
+    """A plot with a slot for each classifier; each method's place in it, and the width of one."""
+    features, classifiers = (
+        [name for name in titles if any(parts(method)[side] == name for method in summary.methods)]
+        for side, titles in enumerate((FEATURE_TITLES, CLASSIFIER_TITLES))
+    )
+    plot, width = canvas.add_plot(row, column, y=title), 0.7 / max(len(features), 2)
+    name_ticks(plot, "bottom", [CLASSIFIER_TITLES[name] for name in classifiers])
+    plot.getAxis("left").setWidth(52)
+    plot.showGrid(y=True, alpha=0.15)
+    places = {
+        method: classifiers.index(parts(method)[1])
+        + width * (features.index(parts(method)[0]) - (len(features) - 1) / 2)
+        for method in summary.methods
+    }
+    return plot, places, width
+
+
+def draw_classifiers(canvas: Canvas, summary: Summary, _: str) -> None:
+    note = "Pooled over splits" + ", with 95% intervals." * summary.complete
+    _add_feature_key(canvas, list(summary.methods), 2, note)
+    for panel, rate in enumerate(PAPER_RATES):
+        plot, places, _width = _by_classifier(
+            canvas, summary, 1 + panel // 2, panel % 2, axis_title(rate)
+        )
+        for method, x in places.items():
+            estimate = summary.methods[method].overall[rate]
+            add_estimate(plot, estimate, rate, x, _FEATURES.index(parts(method)[0]))
+
+
+def draw_ranks(canvas: Canvas, summary: Summary, _: str) -> None:
+    note = "Among classifiers on the same features, the best gets 7 points, the next 6, and so on."
+    _add_feature_key(canvas, list(summary.methods), 1, note)
+    panels = {
+        "Mean points over four rates": PAPER_RATES,
+        "Points for sensitivity": ("sensitivity",),
+    }
+    for row, (title, rates) in enumerate(panels.items(), 1):
+        plot, places, width = _by_classifier(canvas, summary, row, 0, title)
+        points = summary.rank_points(rates)
+        heights = np.nan_to_num([points[method] for method in places])
+        brushes = [colour(_FEATURES.index(parts(method)[0])) for method in places]
+        plot.addItem(
+            pg.BarGraphItem(
+                x=list(places.values()),
+                height=heights,
+                width=0.9 * width,
+                brushes=brushes,
+                pen=pg.mkPen(None),
+            )
+        )
+        plot.setYRange(0, 7.2, padding=0)
+
+
+def swept(summary: Summary) -> list[str]:
+    return [method for method, own in summary.methods.items() if own.sweep]
+
+
+def draw_sweeps(canvas: Canvas, summary: Summary, _: str) -> None:
+    note = (
+        "How much the setting matters. A value picked from these plots would be picked on test "
+        "data."
+    )
+    _add_feature_key(canvas, swept(summary), len(PAPER_RATES), note)
+    classifiers = dict.fromkeys(parts(method)[1] for method in swept(summary))
+    for row, classifier in enumerate(classifiers, 1):
+        setting = SWEPT_SETTING[classifier]
+        for column, rate in enumerate(PAPER_RATES):
+            plot = canvas.add_plot(
+                row, column, f"{CLASSIFIER_TITLES[classifier]}'s {setting}", axis_title(rate)
+            )
+            plot.getAxis("left").setWidth(52)
+            for method in swept(summary):
+                values = np.array([rates[rate] for rates in summary.methods[method].sweep]) * scale(
+                    rate
+                )
+                if parts(method)[1] == classifier and not np.isnan(values).any():
+                    series = _FEATURES.index(parts(method)[0])
+                    add_line(plot, SWEPT_VALUES[setting], values, pen(series, 1.5))
+                    add_dots(plot, SWEPT_VALUES[setting], values, series, size=5)
+
+
+def autoencoder_pictures(summary: Summary, method: str) -> dict[str, np.ndarray]:
+    candidates = (summary.details(name) for name in (method, *summary.methods))
+    return next((pictures for pictures in candidates if "loss" in pictures), {})
+
+
+def draw_loss(canvas: Canvas, summary: Summary, method: str) -> None:
+    pictures = autoencoder_pictures(summary, method)
+    loss, held_out = pictures["loss"], float(pictures["held_out_errors"].mean())
+    names = [f"Training, last {loss[-1]:.3g}", f"Held out, after training {held_out:.3g}"]
+    canvas.add_key(names, note=f"The autoencoder of split {summary.results[0].name}.")
+    plot = canvas.add_plot(1, 0, "Epoch", "Mean squared error (standardised signal)")
+    plot.getAxis("left").setLogMode(True)
+    plot.showGrid(y=True, alpha=0.15)
+    add_line(plot, np.arange(1, len(loss) + 1), np.log10(np.maximum(loss, 1e-12)), pen(0))
+    add_dots(plot, [len(loss)], [np.log10(max(held_out, 1e-12))], 1, size=10)
+
+
+def draw_reconstruction(canvas: Canvas, summary: Summary, method: str) -> None:
+    pictures, dataset = autoencoder_pictures(summary, method), summary.study.task.dataset
+    plots, columns = small_multiples(canvas, dataset.columns[:16], "Step", "Standardised signal")
+    name = dataset.samples[pictures["example_row"][0]].name
+    note = f"{name}: the held-out sample with the median error in split {summary.results[0].name}."
+    canvas.add_key(["Standardised signal", "Rebuilt from its code"], columns, note=note)
+    for sensor, plot in enumerate(plots):
+        for place, signal in enumerate(pictures["example"]):
+            add_line(plot, np.arange(len(signal)), signal[:, sensor], pen(place, 1.5))

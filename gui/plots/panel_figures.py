@@ -1,0 +1,124 @@
+"""Figures of the selected features: where they lie, what they show, and how steady they are."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyqtgraph as pg
+
+from engine.datasets.dataset import Kind
+from engine.datasets.overview import Overview
+from engine.spectra.axis import MATRIX_REGION_END
+from engine.studies.names import method_title
+from engine.studies.panels import Pick, overlaps
+from engine.studies.summary import Summary
+from gui.plots.canvas import INK, Canvas, add_dots, add_line, add_matrix, colour, name_ticks, pen
+from gui.plots.classes import small_multiples
+from gui.plots.spectra import ZOOM_HINT, add_means
+
+_MARKS = 4
+_MOST_CURVES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class BiomarkerPlots:
+    curves: Overview
+    found: Sequence[Pick]
+    spectra: pg.PlotItem
+    marks: pg.ScatterPlotItem
+    cursor: pg.InfiniteLine
+    distribution: pg.PlotItem
+
+    def select(self, pick: Pick) -> None:
+        """Point at a feature, and show its values by class with their quartiles."""
+        curves, plot = self.curves, self.distribution
+        self.cursor.setPos(pick.position)
+        self.cursor.show()
+        plot.clear()
+        plot.setLabel(
+            "bottom", html.escape(f"{curves.y_title} at {curves.x_title} {pick.name}"), color=INK
+        )
+        values = curves.curves[:, np.abs(curves.x - pick.position).argmin(), 0]
+        jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(values))
+        for place, name in enumerate(np.unique(curves.labels)):
+            rows = (curves.labels == name) & ~np.isnan(values)
+            if rows.any():
+                add_dots(plot, values[rows], place + jitter[rows], place, filled=False, size=5)
+                low, median, high = np.quantile(values[rows], [0.25, 0.5, 0.75])
+                box = place + 0.36 * np.array([-1, -1, 1, 1, -1])
+                add_line(plot, [low, high, high, low, low], box, pg.mkPen(INK))
+                add_line(plot, [median, median], box[1:3], pg.mkPen(INK, width=2))
+
+
+def draw_biomarkers(
+    canvas: Canvas, summary: Summary, curves: Overview, method: str, found: Sequence[Pick]
+) -> BiomarkerPlots:
+    canvas.clear()
+    classes = np.unique(curves.labels).tolist()
+    means = curves.means or {
+        name: quartiles[1, :, 0] for name, quartiles in curves.quartiles.items()
+    }
+    note = f"▼ Selected by {method_title(method)}; larger if more often. {ZOOM_HINT}"
+    canvas.add_key(classes, note=note)
+    spectra = add_means(canvas, 1, replace(curves, means=means))
+    if summary.study.task.dataset.kind is Kind.SPECTRA and curves.x[0] < MATRIX_REGION_END:
+        region = pg.LinearRegionItem(
+            (curves.x[0], MATRIX_REGION_END), movable=False, brush=colour(8, 28), pen=pg.mkPen(None)
+        )
+        spectra.addItem(region, ignoreBounds=True)
+        pg.InfLineLabel(
+            region.lines[1], "Matrix", position=0.97, color=INK, anchors=[(1, 0), (1, 0)]
+        )
+    x = np.array([pick.position for pick in found])
+    sizes = [7 + 8 * pick.times / len(summary.results) for pick in found]
+    y = np.interp(x, curves.x, np.max(list(means.values()), axis=0))
+    marks = pg.ScatterPlotItem(x, y, symbol="t", size=sizes, brush=colour(_MARKS, 200), pen=None)
+    cursor = pg.InfiniteLine(pen=pen(_MARKS, 1))
+    cursor.hide()
+    spectra.addItem(marks)
+    spectra.addItem(cursor, ignoreBounds=True)
+    distribution = canvas.add_plot(2, 0, curves.y_title)
+    distribution.setFixedHeight(170)
+    name_ticks(distribution, "left", classes)
+    return BiomarkerPlots(curves, found, spectra, marks, cursor, distribution)
+
+
+def draw_overlap(canvas: Canvas, summary: Summary, _: str) -> None:
+    methods, table = overlaps(summary)
+    canvas.add_note(
+        "Features in common, as a share of those in either. On the diagonal: one method's "
+        "stability between splits."
+    )
+    add_matrix(
+        canvas.add_plot(1, 0),
+        list(map(method_title, methods)),
+        table,
+        lambda row, column: "–" if np.isnan(table[row, column]) else f"{table[row, column]:.0%}",
+        canvas.palette().text().color(),
+    )
+
+
+def with_curves(summary: Summary) -> list[str]:
+    return [method for method in summary.methods if "curve" in summary.details(method)]
+
+
+def draw_panel_sizes(canvas: Canvas, summary: Summary, _: str) -> None:
+    methods, results = with_curves(summary), summary.results[:_MOST_CURVES]
+    titles = tuple(map(method_title, methods))
+    plots, columns = small_multiples(canvas, titles, "Features", "Inner balanced accuracy (%)")
+    note = (
+        "Inner balanced accuracy (%), and the panel taken. The panel was chosen by it, so it "
+        "flatters."
+    )
+    canvas.add_key([f"Split {result.name}" for result in results], columns, note=note, per_line=10)
+    for method, plot in zip(methods, plots, strict=True):
+        largest = 1
+        for place, outcome in enumerate(result.outcomes[method] for result in results):
+            sizes, scores = outcome.details["curve"]
+            add_line(plot, np.log10(sizes), 100 * scores, pen(place, 1.5))
+            if (taken := np.flatnonzero(sizes == outcome.features)).size:
+                add_dots(plot, [np.log10(outcome.features)], [100 * scores[taken].max()], place)
+            largest = sizes.max(initial=largest)
+        ticks = [10**n for n in range(7)] if largest > 50 else [1, 2, 3, 5, 10, 20, 50]
+        plot.getAxis("bottom").setTicks([[(np.log10(tick), f"{tick:,}") for tick in ticks]])
