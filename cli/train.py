@@ -7,8 +7,7 @@ from cli.meter import Meter
 from device.errors import UserError
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.exports import check_writable
-from engine.models.storage import save_model
+from engine.models.storage import check_destination, save_model
 from engine.models.training import train
 from engine.origins import is_simulated
 from engine.studies.methods import DEFAULT_METHOD, resolve_methods
@@ -25,7 +24,7 @@ def run(arguments: Namespace) -> None:
     )
     if more:
         raise UserError(f"A model has one method, such as {method}. Compare several with study.")
-    check_writable(arguments.out)
+    check_destination(arguments.out)
     announce(task)
     name = arguments.name or arguments.out.stem
     model = train(task, name, method, settings, arguments.seed, arguments.jobs, Meter())

@@ -11,6 +11,10 @@ def strata(y: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     group = np.unique(groups, return_inverse=True)[1]
     has_class = np.zeros((group.max() + 1, y.max() + 1), bool)
     has_class[group, y] = True
+    # A mix of classes that few subjects have would never be drawn: those go by one of theirs.
+    _, mix, sizes = np.unique(has_class, axis=0, return_inverse=True, return_counts=True)
+    rare = sizes[mix] < 3
+    has_class[rare] &= has_class[rare].cumsum(1) == 1
     return group, np.unique(has_class, axis=0, return_inverse=True)[1]
 
 

@@ -1,5 +1,6 @@
 """What the pages share: the station, once it has opened, and what the window remembers."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,9 +85,17 @@ class Session(QObject):
         suggested = Path(
             self._folder(), "".join(c if c.isalnum() or c in " .+-" else "_" for c in name)
         )
-        return self._remembered(
-            QFileDialog.getSaveFileName(parent, title, str(suggested), kinds)[0]
-        )
+        dialog = QFileDialog(parent, title, str(suggested), kinds)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+
+        def follow(kind: str) -> None:
+            dialog.setDefaultSuffix("".join(re.findall(r"\*\.(\w+)", kind)[:1]))
+
+        follow(kinds)
+        dialog.filterSelected.connect(follow)
+        answer = dialog.selectedFiles()[0] if dialog.exec() else ""
+        dialog.deleteLater()
+        return self._remembered(answer)
 
     def _folder(self) -> str:
         return str(self.memory.value("folder", str(Path.home())))

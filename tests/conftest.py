@@ -6,6 +6,7 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -56,6 +57,23 @@ def cohort(tmp_path_factory):
 @pytest.fixture(scope="session")
 def cohort_task(cohort):
     return make_task(read_dataset(cohort))
+
+
+@pytest.fixture(scope="session")
+def spectra(tmp_path_factory):
+    """36 made-up spectra in class folders. The classes differ only in the peak at m/z 1500."""
+    folder, rng = tmp_path_factory.mktemp("spectra"), np.random.default_rng(0)
+    mz = np.arange(500, 2500, 2.0)
+    for number in range(36):
+        heights = {800: 4, 1200: 8, 1500: 2 + 4 * (number % 2), 1900: 6, 2200: 5}
+        signal = sum(
+            rng.normal(h, 0.4) * np.exp(-(((mz - at) / 8) ** 2)) for at, h in heights.items()
+        )
+        path = folder / ["control", "cancer"][number % 2] / f"{number}.csv"
+        path.parent.mkdir(exist_ok=True)
+        points = np.column_stack([mz, 3000 / mz + signal + rng.normal(0, 0.1, len(mz))])
+        np.savetxt(path, points, delimiter=",", header="M/Z,Intensity", comments="")
+    return folder
 
 
 @pytest.fixture(scope="session")

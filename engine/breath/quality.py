@@ -13,6 +13,7 @@ from engine.words import fold, listed
 _LONGEST_GAP = 0.01
 _ALL_GAPS = 0.03
 _LENGTH_TOLERANCE = 0.05
+_MOST_EXCESS = 1.2
 _CLIPPED_SHARE = 0.02
 _PLATEAU_ROWS = 10
 _PLATEAU_CONTRAST = 10
@@ -97,6 +98,12 @@ def _wrong_length(recording: Recording, grid: Grid | None) -> Finding | None:
     modelled = (grid.seconds or 0) if grid and grid.by_clock(recording) else 0
     if seconds < (needed := max(planned, modelled)) - 1.5 * period:
         return cut_short(f"{seconds:.1f} s of sample, where {needed:.1f} s are needed")
+    if modelled and seconds > _MOST_EXCESS * modelled:
+        message = (
+            f"The sample lasts {seconds:.0f} s, where the model's lasted {modelled:.0f} s. Does it "
+            "lack its phase column, or count time in another unit?"
+        )
+        return Finding(Flaw.TOO_LONG, message)
     if grid is None or grid.by_clock(recording):
         return None
     # Without a clock, the length is all that tells a whole recording from a part.

@@ -55,7 +55,8 @@ def check_cell_count(name: str, count: int) -> None:
 
 
 def read_text(file: File) -> Text:
-    decoded = from_bytes(file.read(), cp_isolation=_ENCODINGS, threshold=0.6).best()
+    readings = from_bytes(file.read(), cp_isolation=_ENCODINGS, threshold=1.0)
+    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if decoded is None:
         raise UserError(f"{file.name} is not text in a known encoding. Save it as CSV (UTF-8).")
     text = str(decoded).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -9,16 +9,18 @@ import numpy as np
 from device.errors import Question, UserError
 from engine.datasets.cells import looks_numeric
 from engine.datasets.dataset import Dataset, ImportOptions, Kind
-from engine.datasets.sheet import read_sheet
+from engine.datasets.sheet import SUBJECT_NAMES, read_sheet
 from engine.datasets.table import Table
 from engine.spectra.axis import is_uneven
 from engine.words import counted, listed
 
+_NAME_COLUMNS = ("sample", "sample id", "sample name", "id")
+_MOST_CODES, _MOST_RIVALS = 12, 1000
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
 
 
 def sample_names(table: Table) -> list[str]:
-    column = table.find("sample", "sample id", "sample name", "id")
+    column = table.find(*_NAME_COLUMNS)
     given = [""] * len(table) if column is None else table.text(column)
     return [name or f"row {number}" for number, name in enumerate(given, 1)]
 
@@ -41,6 +43,11 @@ def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
         raise UserError(f"{table.name} has two features named '{twice}'. Rename one.")
     values = table.numbers(features).astype(np.float32)
     notes = list(sheet.notes)
+    roles = ("", sheet.label_column, sheet.subject_column)
+    if aside := [
+        table.header[c] for c in others if table.header[c] not in roles and table.is_numeric(c)
+    ]:
+        notes.append(f"Numbers that are metadata, not features: {listed(aside, 12)}.")
     empty = np.isnan(values).all(0)
     if empty.all():
         raise UserError(f"{table.name}: the feature columns are empty.")
@@ -90,8 +97,8 @@ def _chosen(table: Table, span: str) -> list[int]:
     return list(range(start, stop + 1))
 
 
-def _evident(table: Table) -> list[int]:
-    """Columns headed by numbers, or the one numbered series. Anything else is for the user."""
+def _series(table: Table) -> list[int]:
+    """The columns headed by numbers, or else the one numbered series, or else none."""
     if len(masses := [c for c, name in enumerate(table.header) if looks_numeric(name)]) > 1:
         return masses
     series: dict[tuple[str, str], dict[int, int]] = {}
@@ -103,8 +110,25 @@ def _evident(table: Table) -> list[int]:
     # TGS822, TGS2600... are part numbers, not a series: other sensors may stand beside them.
     counts_up = len(numbers) > 1 and max(numbers) - min(numbers) < 2 * len(numbers)
     # A far shorter series, such as fold1 and fold2, is metadata.
-    if counts_up and all(len(other) == 1 or 10 * len(other) <= len(longest) for other in rest):
-        return list(longest)
+    alone = all(len(other) == 1 or 10 * len(other) <= len(longest) for other in rest)
+    return list(longest) if counts_up and alone else []
+
+
+def _looks_measured(table: Table, column: int) -> bool:
+    """Numbers that are no codes: fractions, or more whole numbers than a code has."""
+    values = set(table.text(column)[:500])
+    fractions = any(re.search(r"[.,]\d*[1-9]|e-", value, re.IGNORECASE) for value in values)
+    return table.is_numeric(column) and (fractions or len(values) > _MOST_CODES)
+
+
+def _evident(table: Table) -> list[int]:
+    """A series, unless the other measurements beside it could as well be the features."""
+    series = _series(table)
+    others = [c for c in sorted(set(range(len(table.header))) - set(series)) if table.header[c]]
+    known = {table.find(name) for name in (*_NAME_COLUMNS, *SUBJECT_NAMES, "age")}
+    rivals = sum(_looks_measured(table, c) for c in others[:_MOST_RIVALS] if c not in known)
+    if series and (rivals < 2 or 2 * rivals < len(series)):
+        return series
     numeric = [name for c, name in enumerate(table.header) if name and table.is_numeric(c)]
     raise Question(
         f"{table.name}: features cannot be told from metadata among {listed(numeric, 30)}. "

@@ -123,8 +123,8 @@ def from_class_folders(files: list[File], options: ImportOptions) -> Listing:
     notes = [] if chosen["subject"] else [NO_SUBJECTS]
     # With few prefixes in a class, as in cancer_1, cancer_2, the number is the person.
     prefixes = Counter(label for label, _ in set(zip(labels, series, strict=True)))
-    replicates = min(prefixes.values()) >= _FEWEST_SERIES and len(set(series)) < len(series)
-    if replicates and not chosen["subject"]:
+    linked = min(prefixes.values()) >= _FEWEST_SERIES
+    if linked and len(set(series)) < len(series) and not chosen["subject"]:
         notes.append("Files whose names look like replicates stay on one side of every split.")
     samples = [
         Sample(
@@ -132,7 +132,7 @@ def from_class_folders(files: list[File], options: ImportOptions) -> Listing:
             columns[chosen["label"] or "folder"][row],
             subjects[row],
             {title: values[row] for title, values in columns.items()},
-            series[row] if replicates else "",
+            series[row] if linked else "",
         )
         for row, file in enumerate(used)
     ]

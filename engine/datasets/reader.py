@@ -125,8 +125,11 @@ def _kind_of(table: Table, options: ImportOptions) -> Kind:
     if options.label or options.features or sum(map(looks_numeric, table.header)) > MAX_SENSORS:
         return Kind.TABLE
     label = table.find(*LABEL_NAMES)
-    named_rows = table.find("sample", "subject") is not None
-    if label is not None and len(set(table.text(label))) > 1:
+    names = table.find("sample", "subject")
+    named_rows = (
+        names is not None and not table.is_numeric(names) and len(set(table.text(names))) > 1
+    )
+    if label is not None and (named_rows or len(set(table.text(label))) > 1):
         if named_rows or not has_clock_column(table):
             return Kind.TABLE
         doubt = "has both a time column and labels that change"

@@ -17,9 +17,9 @@ from engine.datasets.table import Table
 from engine.exports import spreadsheet_text
 from engine.words import fold, listed
 
-_TIME = re.compile(
-    r"(?:elapsed|rel(?:ative)?|date)?(?:time(?:stamp)?|elapsed|clock|zeit|tiempo|temps|时间|t(?=\W))?"
-    r"[\[(/]?(?:in)?(ms|msec|millis(?:econds)?|us|μs|micros|s|secs?|seconds|min|minutes|h|hours)?[\])]?"
+_TIME = re.compile(r"time|elapsed|epoch|clock|zeit|tiempo|时间|^(temps|ts)\b|^t\s*[\[(/_]\s*m?s")
+_TIME_UNIT = re.compile(
+    r"(?:^|[^a-z]|time)(ms|msec|millis(?:econds)?|us|μs|micros|s|secs?|seconds|min|minutes|h|hours)\W*$"
 )
 _SECONDS_PER_UNIT = {
     "ms": 1e-3,
@@ -30,11 +30,11 @@ _SECONDS_PER_UNIT = {
     "min": 60,
     "h": 3600,
 }
+_EPOCH_MILLISECONDS = 1e11
 _TIME_OF_DAY = re.compile(r"(\d{1,2}):(\d\d):(\d\d(?:[.,]\d+)?)\s*([ap]m)?", re.IGNORECASE)
-_NO_SENSORS = {
-    *("index", "idx", "#", "no", "nr", "row", "step", "frame", "count", "counter", "unnamed:0"),
-    *("sample", "id", "label", "class", "target", "subject", "patient", "date", "序号"),
-}
+_INDEXES = {"index", "idx", "#", "nr", "row", "step", "frame", "counter", "unnamed:0", "序号"}
+_INDEXES_IF_RISING = {"no", "n", "count"}  # or nitric oxide, or a particle count
+_DESCRIPTIONS = {"sample", "id", "label", "class", "target", "subject", "patient", "date"}
 _CLIMATE = re.compile(r"temp|humid|温度|湿度|^(t|rh|hum)(\W|$)")
 _MISSING_ROWS_FROM = 3
 """Fewer rows of bare separators than this are layout; more are readings that went missing."""
@@ -60,8 +60,6 @@ def recording_in(table: Table, note: Note) -> Recording:
     phase, origin = table.find("phase"), table.find("origin")
     columns = _sensor_columns(table, {*clocks, phase, origin}, note)
     values = table.numbers(columns)
-    if _counts_rows(values[:, 0], named=bool(table.header[columns[0]])) and len(columns) > 1:
-        columns, values = columns[1:], values[:, 1:]
     time = next((t for column in clocks if (t := _seconds(table, column)) is not None), None)
     if clocks and time is None:
         note("The time column does not rise from row to row, and is not used")
@@ -76,35 +74,43 @@ def has_clock_column(table: Table) -> bool:
 
 
 def _is_clock(table: Table, column: int) -> bool:
-    key = table.keys[column]
-    if key == "t":  # or temperature
-        return table.is_numeric(column) and _counts_rows(table.numbers([column])[:, 0], named=False)
+    name = table.header[column].lower()
+    if name == "t":  # or temperature
+        return table.is_numeric(column) and _rises_evenly(table.numbers([column])[:, 0], 0.25)
     # One letter, such as H or S, is more likely a sensor than a unit of time.
-    return len(key) > 1 and _TIME.fullmatch(key) is not None
+    return bool(_TIME.search(name) or (len(name) > 1 and _TIME_UNIT.match(name)))
 
 
-def _counts_rows(values: np.ndarray, named: bool) -> bool:
-    """Even steps upward: an index or a clock. Only an unnamed one may be a little uneven."""
+def _rises_evenly(values: np.ndarray, jitter: float) -> bool:
     steps = np.diff(values)
     if len(steps) < 4 or not (steps > 0).all():
         return False
-    deviation = np.abs(steps / np.median(steps) - 1)
-    return bool((steps == 1).all() if named else np.quantile(deviation, 0.9) < 0.25)
+    return bool(np.quantile(np.abs(steps / np.median(steps) - 1), 0.9) < jitter)
+
+
+def _is_index(table: Table, column: int) -> bool:
+    """By its name, or as a first column that rises more evenly than any sensor."""
+    key, headed = table.keys[column], any(table.keys)
+    # An unnamed first column under a header is an index, as pandas and R write it.
+    certain = key in _INDEXES or (column == 0 and headed and not key)
+    if not table.is_numeric(column) or not (certain or key in _INDEXES_IF_RISING or column == 0):
+        return certain
+    values = table.numbers([column])[:, 0]  # this also stops at a row such as "Total"
+    if key in _INDEXES_IF_RISING:
+        return bool((np.diff(values) > 0).all())
+    return certain or (len(table.header) > 1 and _rises_evenly(values, 0.02 if headed else 0.25))
 
 
 def _sensor_columns(table: Table, reserved: set[int | None], note: Note) -> list[int]:
     others = [
         column
         for column, key in enumerate(table.keys)
-        if column not in reserved
-        and key not in _NO_SENSORS
-        # An unnamed first column under a header is an index, as pandas and R write it.
-        and (column or key or not any(table.keys))
+        if column not in reserved and key not in _DESCRIPTIONS and not _is_index(table, column)
     ]
     columns = list(filter(table.is_numeric, others))
     if text := [table.header[c] or f"column {c + 1}" for c in others if c not in columns]:
         note(f"Text is no sensor: {listed(text)} left out")
-    if not 1 <= len(columns) <= MAX_SENSORS + 1:
+    if not 1 <= len(columns) <= MAX_SENSORS:
         raise UserError(
             f"{table.name} has {len(columns)} columns of numbers, and a recording has one for "
             f"each of 1 to {MAX_SENSORS} sensors."
@@ -126,10 +132,12 @@ def _sensors(table: Table, columns: list[int]) -> tuple[Sensor, ...]:
 def _seconds(table: Table, column: int) -> np.ndarray | None:
     """Seconds since the first row, or None where the column is no usable clock."""
     if table.is_numeric(column):
-        match = _TIME.fullmatch(table.keys[column])
-        unit = (match and match[1]) or fold(table.units[column]).strip("[]()")
+        match = _TIME_UNIT.search(table.header[column].lower())
+        unit = match[1] if match else fold(table.units[column]).strip("[]()")
+        seconds = table.numbers([column])[:, 0]
+        unit = unit or "ms" * bool(seconds[0] > _EPOCH_MILLISECONDS)
         factor = next((f for name, f in _SECONDS_PER_UNIT.items() if unit.startswith(name)), 1)
-        seconds = table.numbers([column])[:, 0] * factor
+        seconds = (seconds - seconds[0]) * factor
     else:
         # The time of day is enough, and spares a guess at the order of day and month.
         seconds = np.unwrap([_time_of_day(cell) for cell in table.text(column)], period=86400)

@@ -37,10 +37,12 @@ def gather(
     leave_out([name for name, r in kept.items() if misfit(r)], "as cut short")
     if grid := options.grid:
         sensors = grid.sensors
-        for reason, names in _misfits(kept, grid).items():
-            leave_out(names, f"as they do not match the first dataset ({reason})")
+        for flaw, names in _misfits(kept, grid).items():
+            leave_out(names, f"as they do not match the first dataset ({flaw})")
     else:
-        leave_out(_unusually_short(kept), "as cut short")
+        _check_phases_alike(kept)
+        for reason, names in _odd_lengths(kept).items():
+            leave_out(names, reason)
         sensors, unused = _common_sensors(kept, options.channels, notes)
     missing = {name: _missing_share(recording, sensors) for name, recording in kept.items()}
     leave_out([n for n in kept if missing[n] > _MOST_MISSING], "as a sensor is mostly missing")
@@ -81,17 +83,33 @@ def _durations(recordings: Sequence[Recording]) -> np.ndarray:
     return np.array([r.duration(Phase.SAMPLE) / (1 if clocked else r.period) for r in recordings])
 
 
-def _unusually_short(recordings: dict[str, Recording]) -> list[str]:
-    """Short ones among recordings of one length. Where lengths vary by design, there are none."""
+def _check_phases_alike(recordings: dict[str, Recording]) -> None:
+    """Files without phases would be cut elsewhere, and a method would learn just that."""
+    phased, others = (
+        [name for name, r in recordings.items() if bool(r.duration(Phase.BASELINE)) is marked]
+        for marked in (True, False)
+    )
+    if phased and others:
+        raise UserError(
+            f"A baseline phase is marked in {listed(phased, 3)}, but not in {listed(others, 3)}. "
+            "Give all of the files a phase column, or none."
+        )
+
+
+def _odd_lengths(recordings: dict[str, Recording]) -> dict[str, list[str]]:
+    """The odd ones among recordings of one length. Where lengths vary by design, none is odd."""
     durations = _durations(list(recordings.values()))
     ratios = durations / np.median(durations)
     usual = np.abs(ratios - 1) <= 1 - _SHORT_OF_USUAL
     if usual.mean() < 1 - _MOST_CUT_SHORT:
-        return []
-    # Without a clock a shorter file may be a slower instrument, so only a fragment goes.
+        return {}
+    # Without a clock another length may be another rate, so only the far ones go.
     clocked = all(recording.time is not None for recording in recordings.values())
-    limit = _SHORT_OF_USUAL if clocked else 0.5
-    return [name for name, ratio in zip(recordings, ratios, strict=True) if ratio < limit]
+    names = np.array(list(recordings))
+    return {
+        "as cut short": names[ratios < (_SHORT_OF_USUAL if clocked else 0.5)].tolist(),
+        "as over twice as long as the rest": names[clocked & (ratios > 2)].tolist(),
+    }
 
 
 def _common_sensors(
@@ -120,6 +138,8 @@ def _common_sensors(
             f"The recordings have no sensor in common: {odd} has "
             f"{listed(recordings[odd].sensor_names)}. Use the same column names in every file."
         )
+    if unchosen := [names[key] for key in order if key not in chosen]:
+        notes.append(f"Channels that were not chosen: {listed(unchosen, 20)}.")
     for key in chosen:
         if lacking := [file for file, keys in working.items() if key not in keys]:
             notes.append(

@@ -40,19 +40,24 @@ def with_test_set(
     # Subjects that are named in both are the same people; file and row names say nothing.
     named = bool(first.subject_column and second.subject_column)
     subjects = {fold(s.subject): s.subject for s in first.samples} if named else {}
+    names = {sample.name for sample in first.samples}
     samples = [
         replace(
             sample,
             name=_PREFIX + sample.name,
             label=labels[fold(sample.label)],
             subject=subjects.get(fold(sample.subject), _PREFIX + sample.subject),
-            series=sample.series and _PREFIX + sample.series,
+            # A file of the very same name is more likely a namesake than a replicate.
+            series=_PREFIX * bool(sample.series and sample.name in names) + sample.series,
             held_out=True,
         )
         for sample in second.samples
     ]
     notes = [f"Second dataset: {note}" for note in second.notes]
-    if shared := {sample.subject for sample in samples} & set(subjects.values()):
+    people = [
+        {key for s in side for key in (s.subject, s.series)} for side in (first.samples, samples)
+    ]
+    if shared := people[0] & people[1] - {""}:
         notes.append(
             f"In both datasets, and so not trained on: {counted(len(shared), 'subject')}, "
             f"{listed(sorted(shared))}."

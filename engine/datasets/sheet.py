@@ -10,7 +10,7 @@ from engine.datasets.table import Table
 from engine.words import listed, tidy, unify
 
 LABEL_NAMES = ("label", "class")
-_SUBJECT_NAMES = ("subject", "subject id", "patient", "patient id", "participant", "person")
+SUBJECT_NAMES = ("subject", "subject id", "patient", "patient id", "participant", "person")
 _UNKNOWN = {"", "?", "na", "n/a", "nan", "#n/a", "null"}
 NO_SUBJECTS = "No subject column: each sample counts as a subject of its own."
 
@@ -31,7 +31,7 @@ def read_sheet(
     table: Table, names: list[str], metadata: Sequence[int], options: ImportOptions
 ) -> Sheet:
     label = table.require(options.label) if options.label else table.find(*LABEL_NAMES)
-    subject = table.require(options.subject) if options.subject else table.find(*_SUBJECT_NAMES)
+    subject = table.require(options.subject) if options.subject else table.find(*SUBJECT_NAMES)
     columns = {c: _known(table.text(c)) for c in (*metadata, label, subject) if c is not None}
     labels = [""] * len(table) if label is None else columns[label]
     subjects = names if subject is None else columns[subject]

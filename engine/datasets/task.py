@@ -1,6 +1,7 @@
 """The question put to a dataset: which classes, which is positive, and who stays together."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -89,7 +90,13 @@ def with_classes(
         merged = {name: "+".join(side) for side in (positives, negatives) for name in side}
         samples = tuple(replace(sample, label=merged[sample.label]) for sample in dataset.samples)
         dataset = replace(dataset, samples=samples)
-    return replace(dataset, notes=dataset.notes + _copies(dataset))
+    return replace(dataset, notes=dataset.notes + _copies(dataset) + _mixed_subjects(dataset))
+
+
+def _mixed_subjects(dataset: Dataset) -> tuple[str, ...]:
+    classes = Counter(subject for subject, _ in {(s.subject, s.label) for s in dataset.samples})
+    mixed = sorted(subject for subject, count in classes.items() if count > 1)
+    return (f"Subjects with samples in several classes: {listed(mixed)}.",) if mixed else ()
 
 
 def _copies(dataset: Dataset) -> tuple[str, ...]:

@@ -26,6 +26,8 @@ class Card:
     peak_lists: bool
     averaged: bool
     """It was validated on the means of replicates."""
+    magnitudes: tuple[float, float]
+    """The least and the greatest mean absolute value of a training sample."""
     class_counts: dict[str, int]
     subjects: int
     validation: str
@@ -57,6 +59,9 @@ class Card:
                 for name, e in stored["estimates"].items()
             },
         }
-        lists = {key: tuple(stored[key]) for key in ("classes", "columns", "training_checksums")}
+        lists = {
+            key: tuple(stored[key])
+            for key in ("classes", "columns", "magnitudes", "training_checksums")
+        }
         converted.update(lists)
         return cls(**(stored | converted))

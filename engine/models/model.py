@@ -16,6 +16,12 @@ from engine.models.card import Card
 from engine.numerics import one_thread
 from engine.origins import scoring_refusal
 
+_SCALE_SLACK = 5
+
+
+def magnitude(values: np.ndarray) -> float:
+    return float(np.nansum(np.abs(values), dtype=float) / values.size)
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -44,7 +50,8 @@ class Model:
             labels, scores = classifier.predict(inputs), classifier.predict_proba(inputs)
         counts = classifier.count_votes(inputs).tolist() if isinstance(classifier, Jury) else None
         return [
-            Assessment(
+            self._off_scale(values[row])
+            or Assessment(
                 result=card.classes[label],
                 score=float(scores[row, 1 if card.positive else label]),
                 votes=dict(zip(card.classes, counts[row], strict=True)) if counts else None,
@@ -52,6 +59,18 @@ class Model:
             )
             for row, label in enumerate(labels)
         ]
+
+    def _off_scale(self, values: np.ndarray) -> Assessment | None:
+        (least, greatest), size = self.card.magnitudes, magnitude(values)
+        if (
+            self.card.settings.get("normalise")
+            or least / _SCALE_SLACK <= size <= greatest * _SCALE_SLACK
+        ):
+            return None
+        return Assessment(
+            reason=f"Its values are around {size:.3g}, and the model's were {least:.3g} to "
+            f"{greatest:.3g}. Are they in other units, or from another instrument?"
+        )
 
     def warm_up(self) -> None:
         """Run once, so that libraries and compiled code are loaded before a patient waits."""

@@ -13,12 +13,23 @@ from engine.archive import Arrays, Format
 from engine.datasets.files import check_size
 from engine.datasets.recordings import MAX_STEPS
 from engine.ensembles.forest import Forest
+from engine.exports import check_writable
 from engine.models.card import Card
 from engine.models.model import Model
 from engine.studies.methods import METHODS, STEP_TYPES
 from engine.studies.metrics import RATES
 
 FORMAT = Format("model", 1)
+
+
+def check_destination(path: Path) -> None:
+    """An earlier model may be replaced, but no other file."""
+    check_writable(path)
+    if path.exists() and path.stat().st_size:
+        try:
+            FORMAT.read(path)
+        except UserError as error:
+            raise UserError(f"{path} exists, and is no model. Name another file.") from error
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -75,9 +86,7 @@ def _check(card: Card, steps: list[BaseEstimator]) -> None:
         raise ValueError("its card does not match it")
     grid = card.grid
     if grid and (
-        grid.steps > MAX_STEPS
-        or len(grid.sensors) > MAX_SENSORS + 1
-        or grid.sensors != card.columns
+        grid.steps > MAX_STEPS or len(grid.sensors) > MAX_SENSORS or grid.sensors != card.columns
     ):
         raise ValueError("its grid is out of bounds")
     for step in steps:

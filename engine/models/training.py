@@ -9,7 +9,7 @@ from engine import VERSION
 from engine.datasets.dataset import checksum
 from engine.datasets.task import Task
 from engine.models.card import Card
-from engine.models.model import Model
+from engine.models.model import Model, magnitude
 from engine.numerics import one_thread
 from engine.progress import Progress
 from engine.sampling import strata
@@ -64,6 +64,7 @@ def train(
         grid=dataset.grid,
         peak_lists=dataset.peak_lists,
         averaged=dataset.averaged,
+        magnitudes=(min(sizes := [magnitude(values) for values in dataset.values]), max(sizes)),
         class_counts=dataset.class_counts,
         subjects=dataset.subject_count,
         validation=f"{validation.describe()} by subject",

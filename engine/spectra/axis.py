@@ -47,7 +47,8 @@ def on_axis(spectrum: Spectrum, axis: np.ndarray, is_peak_list: bool) -> np.ndar
     slack = _END_TOLERANCE * (axis[-1] - axis[0])
     if mz[0] > axis[0] + slack or mz[-1] < axis[-1] - slack:
         raise UserError(
-            f"It covers m/z {mz[0]:.0f} to {mz[-1]:.0f}, where {axis[0]:.0f} to {axis[-1]:.0f} is "
+            f"It covers m/z {mz[0]:z.0f} to {mz[-1]:z.0f}, where {axis[0]:z.0f} to "
+            f"{axis[-1]:z.0f} is "
             "needed."
         )
     return np.interp(axis, mz, intensity).astype(np.float32)

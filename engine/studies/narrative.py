@@ -41,7 +41,7 @@ def _data(study: Study) -> str:
     if is_simulated(dataset.origin):
         text += " The data are simulated, so the figures are no evidence about any real test."
     return " ".join(
-        [text, *["Nothing was left out."] * (not dataset.left_out), *dataset.all_notes()]
+        [text, *["No sample was left out."] * (not dataset.left_out), *dataset.all_notes()]
     )
 
 

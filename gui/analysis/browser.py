@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from engine.datasets.dataset import Dataset
@@ -17,6 +18,8 @@ class SampleBrowser(QWidget):
         super().__init__()
         self.list, self.canvas = Rows(), Canvas()
         self.list.setFixedWidth(list_width)
+        self.list.header().setMaximumSectionSize(list_width // 2 - 20)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self._shown: tuple[Dataset, Overview, Sequence[int]] | None = None
         self.list.chosen.connect(self._redraw)
         self.setLayout(row(self.list, self.canvas))

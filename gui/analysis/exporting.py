@@ -36,6 +36,7 @@ class ExportMenu(QPushButton):
         self.model = menu.addAction("", self._model)
         menu.aboutToShow.connect(self._describe)
         self.setMenu(menu)
+        self.offer(None)
 
     def offer(self, offered: tuple[Summary, Overview] | None) -> None:
         """Only a whole study is exported, so that a part cannot pass for one."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -71,9 +72,13 @@ class Ticks(QPushButton):
         self.setProperty("role", "field")
         self._everything, self._nothing = everything, nothing
         self.single = False
-        """Ticking one name unticks the others."""
+        """Exactly one name can be ticked."""
         self.list = QListWidget()
-        self.list.itemChanged.connect(self._changed)
+        # The whole row toggles, not only its small box.
+        self.list.itemClicked.connect(self._toggle)
+        space = QShortcut(QKeySequence(Qt.Key.Key_Space), self.list)
+        space.setContext(Qt.ShortcutContext.WidgetShortcut)
+        space.activated.connect(lambda: self._toggle(self.list.currentItem()))
         menu = QMenu(self)
         holder = QWidgetAction(menu)
         holder.setDefaultWidget(self.list)
@@ -84,15 +89,14 @@ class Ticks(QPushButton):
         return [self.list.item(place) for place in range(self.list.count())]
 
     def offer(self, names: Sequence[str], ticked: Sequence[str]) -> None:
-        self.list.blockSignals(True)
         if list(names) != [item.text() for item in self._items()]:
             self.list.clear()
             self.list.addItems(names)
         for item in self._items():
+            item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
             item.setCheckState(
                 Qt.CheckState.Checked if item.text() in ticked else Qt.CheckState.Unchecked
             )
-        self.list.blockSignals(False)
         self.list.setFixedHeight(8 + min(len(names), 14) * max(self.list.sizeHintForRow(0), 1))
         everything = self._everything and len(self.ticked) == len(names) > 0
         text = (
@@ -109,7 +113,8 @@ class Ticks(QPushButton):
             item.text() for item in self._items() if item.checkState() is Qt.CheckState.Checked
         )
 
-    def _changed(self, item: QListWidgetItem) -> None:
-        alone = self.single and item.checkState() is Qt.CheckState.Checked
-        self.offer([each.text() for each in self._items()], [item.text()] if alone else self.ticked)
-        self.edited.emit()
+    def _toggle(self, item: QListWidgetItem | None) -> None:
+        if item:
+            ticked = {item.text()} if self.single else set(self.ticked) ^ {item.text()}
+            self.offer([each.text() for each in self._items()], list(ticked))
+            self.edited.emit()

@@ -63,7 +63,7 @@ class Setup(QWidget):
         self._title, self.facts = label(role="title"), label(wrap=True)
         self._badge, self.notes = label("SIMULATED", "badge"), label(role="muted", wrap=True)
         self.browser, self._waiting, self._preview = (
-            SampleBrowser(270),
+            SampleBrowser(300),
             Placeholder(),
             QStackedWidget(),
         )

@@ -3,12 +3,18 @@
 import math
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from device.profile import Phase, Profile
-from gui.widgets import STRETCH, button, column, label, restyle, row, show_text
+from gui.widgets import STRETCH, column, label, restyle, row, show_text
 
 _STEPS = 1000
+
+
+class _SingleClick(QPushButton):
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The second click of a double click on Start would land on Stop."""
 
 
 class Guide(QWidget):
@@ -19,7 +25,8 @@ class Guide(QWidget):
         self._bars = [QProgressBar(maximum=_STEPS, textVisible=False) for _ in Phase]
         self.title, self.prompt = label(role="title", wrap=True), label(role="prompt", wrap=True)
         self.countdown = label(role="countdown")
-        self.button = button("", lambda: self._action and self._action())
+        self.button = _SingleClick()
+        self.button.clicked.connect(lambda: self._action and self._action())
         self.button.setMinimumHeight(40)
         phases = row(
             *(

@@ -22,8 +22,10 @@ def _form(facts: dict[str, str]) -> QFormLayout:
 
 def _input(card: Card) -> str:
     if card.grid is None:
-        span = f" from m/z {card.columns[0]} to {card.columns[-1]}" * (card.kind is Kind.SPECTRA)
-        return f"{len(card.columns):,} features{span}"
+        if card.kind is not Kind.SPECTRA:
+            return f"{len(card.columns):,} features"
+        low, high = float(card.columns[0]), float(card.columns[-1])
+        return f"{len(card.columns):,} m/z values from {low:z,.0f} to {high:,.0f}"
     length = f"over {card.grid.seconds:g} s" if card.grid.seconds else "over the whole sample"
     return f"{card.grid.steps:,} steps {length}, of {listed(card.columns, 20)}"
 

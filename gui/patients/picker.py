@@ -46,16 +46,12 @@ class PatientPicker(QLineEdit):
             popup.hide()
 
     def _search(self, settle: bool) -> None:
-        """With `settle`, a sure match is chosen at once."""
+        """With `settle`, the very study code is chosen at once."""
         text, records = self.text(), self._session.station.records
 
         def show(found: list[Patient]) -> None:
-            if (
-                settle
-                and found
-                and text
-                and (len(found) == 1 or fold(found[0].study_code) == fold(text))
-            ):
+            # P1 must not pass for P10, so a part of a code is never enough.
+            if settle and found and fold(found[0].study_code) == fold(text):
                 self.choose(found[0])
                 return
             self._found = found

@@ -62,6 +62,7 @@ def name_ticks(plot: pg.PlotItem, side: str, names: Sequence[str]) -> None:
     """An axis of names at 0, 1, 2..., from the left or from the top."""
     names, axis = [name[:22] for name in names], plot.getAxis(side)
     axis.setTicks([list(enumerate(names))])
+    axis.setStyle(hideOverlappingLabels=False)
     if side == "left":
         widest = max(map(QFontMetrics(QFont()).horizontalAdvance, names))
         axis.setWidth(widest + (36 if axis.labelText else 12))

@@ -68,12 +68,15 @@ def draw_biomarkers(
         )
         spectra.addItem(region, ignoreBounds=True)
         pg.InfLineLabel(
-            region.lines[1], "Matrix", position=0.97, color=INK, anchors=[(1, 0), (1, 0)]
+            region.lines[1], "Matrix region", position=0.97, color=INK, anchors=[(1, 0), (1, 0)]
         )
     x = np.array([pick.position for pick in found])
     sizes = [7 + 8 * pick.times / len(summary.results) for pick in found]
     y = np.interp(x, curves.x, np.max(list(means.values()), axis=0))
-    marks = pg.ScatterPlotItem(x, y, symbol="t", size=sizes, brush=colour(_MARKS, 200), pen=None)
+    marks = pg.ScatterPlotItem(x, y, symbol="t", size=sizes, brush=colour(_MARKS), pen="w")
+    if len(x):  # begin near the marks, which may crowd into a corner of the whole range
+        margin = max(0.25 * np.ptp(x), 0.004 * np.ptp(curves.x))
+        spectra.setXRange(x.min() - margin, x.max() + margin, padding=0)
     cursor = pg.InfiniteLine(pen=pen(_MARKS, 1))
     cursor.hide()
     spectra.addItem(marks)

@@ -71,6 +71,7 @@ def test_predict_scores_what_it_can_and_explains_the_rest(
         ("train {cohort} --out {tmp}/m --method magic", "no method 'magic'"),
         ("train {cohort} --out {tmp}/m --positive flu", "no class 'flu'"),
         ("train {cohort}", "--out"),
+        ("train {cohort} --out {cohort}/samples.csv", "is no model"),
         ("predict {cohort}/samples.csv x", "not a Breathprint model"),
         ("record --port {tmp}/none --out {tmp}/r.csv", "Cannot open"),
     ],

@@ -120,3 +120,18 @@ def test_an_unclear_positive_class_is_asked_for(breathprint, public_data, tmp_pa
     data = public_data / "enose/home-activity"
     done = breathprint("study", data, "--methods", "breath", "--out", tmp_path / "out", status=2)
     assert "banana or wine" in done.stderr and not (tmp_path / "out").exists()
+
+
+def test_spectra_studies_side_by_side(breathprint, spectra, tmp_path):
+    breathprint("study", spectra, "--methods", "spectra", "--out", tmp_path / "a", "--pdf")
+    breathprint(
+        "study", spectra, "--methods", "sfs,nsc", "--set", "bin_width=20", "--out", tmp_path / "b"
+    )
+    assert {row["split"] for row in rows(tmp_path / "a/predictions.csv")} == {"1", "2", "3"}
+    text = subprocess.check_output(["pdftotext", tmp_path / "a/report.pdf", "-"], text=True)
+    assert "Its selected features" in text and "were not preprocessed" in text
+    done = breathprint("compare", tmp_path / "a", tmp_path / "b", "--pdf", tmp_path / "both.pdf")
+    first, second, mean, *rest = csv.DictReader(done.stdout.splitlines())
+    assert second["balanced_accuracy"] == rows(tmp_path / "b/summary.csv")[0]["balanced_accuracy"]
+    assert (first["method"], mean["study"], len(rest)) == ("sfs", "mean", 3)
+    assert (tmp_path / "both.pdf").read_bytes().startswith(b"%PDF")

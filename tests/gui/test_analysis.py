@@ -1,9 +1,11 @@
 import subprocess
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtTest import QTest
 
 from engine.datasets.reader import read_dataset
 from engine.models.storage import load_model
@@ -35,8 +37,14 @@ def pick(box, text):
     box.activated.emit(box.currentIndex())
 
 
-def tick(ticks, name, state=Qt.Checked):
-    ticks.list.findItems(name, Qt.MatchExactly)[0].setCheckState(state)
+def show_tab(results, title):
+    tabs = results.tabs
+    tabs.setCurrentIndex([tabs.tabText(n) for n in range(tabs.count())].index(title))
+
+
+def tick(ticks, name):
+    row = ticks.list.visualItemRect(ticks.list.findItems(name, Qt.MatchExactly)[0])
+    QTest.mouseClick(ticks.list.viewport(), Qt.LeftButton, pos=row.center())
 
 
 def test_a_study_from_drop_to_exports_with_a_cancel_between(
@@ -60,16 +68,19 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
     qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
     assert len(view.summary.results) == 30 and results.method == "gru-ae+msep"
 
+    seen = []
     for tab in range(results.tabs.count()):
-        results.tabs.setCurrentIndex(tab)
-        assert results.tabs.isTabVisible(tab) and not view.grab().isNull()
+        if results.tabs.isTabVisible(tab):
+            results.tabs.setCurrentIndex(tab)
+            seen.append(view.grab().toImage())
+    assert len(seen) == 12 and all(a != b for a, b in pairwise(seen))
     pick(results.methods, "Kernel PCA + MSEP")
-    results.tabs.setCurrentIndex(7)
+    show_tab(results, "Errors")
     before = len(results.errors.canvas.scene().items())
     results.errors.list.choose()
     assert len(results.errors.canvas.scene().items()) == before + 13
 
-    results.tabs.setCurrentIndex(1)
+    show_tab(results, "Comparison")
     export = view.export
     for action, name in (
         (export.figure, "figure.png"), (export.figure, "figure.svg"), (export.tables, "copy"),
@@ -116,8 +127,9 @@ def test_the_positive_class_and_channels_can_be_corrected(drop, public_data, qtb
     for name in ("wine", "banana"):
         tick(setup.data_form.positive, name)
         qtbot.waitUntil(lambda name=name: f"{name} (positive)" in setup.facts.text())
-    tick(setup.data_form.channels, "humidity", Qt.Unchecked)
+    tick(setup.data_form.channels, "humidity")
     qtbot.waitUntil(lambda: "9 sensors" in setup.facts.text())
+    assert "not chosen: humidity" in setup.notes.text()
     assert (setup.reading.task.dataset.values == read_dataset(path).values[:, :, :9]).all()
 
 
@@ -126,3 +138,51 @@ def test_a_bad_setting_is_explained_before_anything_runs(page, drop, cohort, cli
     setup.design_form.settings["theta"].setText("3")
     click(setup.run)
     assert "from -1 to 0" in setup.banner.message.text() and page.study_view.study is None
+
+
+def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
+    page, drop, spectra, qtbot, click, tmp_path, monkeypatch
+):
+    setup, view = drop(spectra), page.study_view
+    assert len(setup.design_form.design().methods) == 11
+    click(setup.run)
+    qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
+    click(view.back)
+    for step in ("mz_min", "background"):
+        setup.data_form.preprocessing.steps[step][0].click()
+    qtbot.waitUntil(setup.run.isEnabled, timeout=LONG)
+    curves = setup.reading.curves
+    assert (curves.before.x[0], curves.x[0]) == (500, 1000)
+    plain = view.study
+    click(setup.run)
+    qtbot.waitUntil(lambda: view.study is not plain and view.export.isEnabled(), timeout=LONG)
+    assert view.study.split_count == 3 and view.study.settings_used["background"] == 100
+
+    results, biomarkers = view.results, view.results.biomarkers
+    pick(results.methods, "Shrunken")
+    show_tab(results, "Biomarkers")
+    qtbot.wait(50)
+    found, plots = biomarkers.plots.found, biomarkers.plots
+    assert found[0].position == pytest.approx(1500, abs=10)
+    mark = plots.marks.points()[0]
+    biomarkers.list.setCurrentItem(None)
+    at = biomarkers.canvas.mapFromScene(plots.spectra.vb.mapViewToScene(mark.pos()))
+    qtbot.mouseClick(biomarkers.canvas.viewport(), Qt.LeftButton, pos=at)
+    assert found[biomarkers.list.current()].name in plots.distribution.getAxis("bottom").labelText
+
+    monkeypatch.setattr(page.window().session, "ask_new_file", lambda *_: tmp_path / "saved")
+    view.export.model.trigger()
+    qtbot.waitUntil(lambda: "Saved" in view.banner.message.text(), timeout=LONG)
+    page.scoring.load(tmp_path / "saved")
+    qtbot.waitUntil(page.scoring.files.isEnabled, timeout=LONG)
+    page.scoring.score([spectra / "cancer"])
+    click(page.scoring.save)
+    lines = (tmp_path / "saved").read_text().splitlines()
+    assert len(lines) == 19 and all(",cancer," in line for line in lines[1:])
+
+    page._go_to(page._start)
+    qtbot.waitUntil(lambda: len(page.studies.entries) == 2)
+    page.studies.selectAll()
+    click(page.side_by_side)
+    qtbot.waitUntil(lambda: len(page.comparison.table.entries) == 11)
+    assert page.comparison.table.columnCount() == 4

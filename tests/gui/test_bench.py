@@ -4,7 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from device.profile import Phase
@@ -115,6 +116,10 @@ def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, cl
     live = open_window(demo=True).live
     operator.start_until_sample(live)
     qtbot.keyClick(live, Qt.Key.Key_Return)
+    for kind in (QEvent.MouseButtonDblClick, QEvent.MouseButtonRelease):
+        at = QPointF(live.guide.button.rect().center())
+        event = QMouseEvent(kind, at, at, Qt.LeftButton, Qt.LeftButton, Qt.NoModifier)
+        QApplication.sendEvent(live.guide.button, event)
     assert live.connection.link.test is not None
     click(live.guide.button, "Stop test")
     assert "operator stopped" in operator.result(live).reason
@@ -150,8 +155,12 @@ def test_the_labs_window_turns_the_simulator_away(open_window, operator, qtbot):
 
 def test_a_patient_is_picked_or_registered_by_keyboard(open_window, operator, qtbot):
     live = open_window().live
-    for code in ("K-1", "K-12"):
-        operator.register(live, code)
+    operator.register(live, "K-12")
+    qtbot.keyClicks(live.picker, "k-1\r")
+    qtbot.waitUntil(lambda: not live.picker._job.running)
+    assert live.picker.patient is None
+    operator.register(live, "K-1")
+    qtbot.waitUntil(lambda: live.picker.patient is not None)
     qtbot.keyClicks(live.picker, "k-1\r")
     qtbot.waitUntil(lambda: live.picker.text() == "K-1")
     qtbot.keyClicks(live.picker, "new\r")

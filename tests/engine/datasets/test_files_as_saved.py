@@ -126,6 +126,11 @@ def test_a_zip_with_a_wrapping_folder_and_system_files(tmp_path):
     assert essence(read_dataset(tmp_path / "data.zip")) == essence(read_dataset(folder))
 
 
+def test_utf_8_is_never_taken_for_a_code_page(tmp_path):
+    rows = [TABLE[0], *([row[0], "décédé", *row[2:]] for row in TABLE[1:])]
+    assert read_dataset(save(tmp_path / "t", rows, text())).class_counts == {"décédé": 6}
+
+
 def test_chinese_labels_in_gbk(tmp_path):
     rows = [
         TABLE[0],
@@ -149,6 +154,9 @@ def recording(content):
         ("a,b\nV,mV\n1.5,2\n1.25,3\n", ["a", "b"], None),
         ("Time (ms),a,T\n100,1.5,24\n350,1.25,24\n", ["a", "T"], [0, 0.25]),
         ("Date,Time,a\n1/2/24,23:59:59.5,1.5\n2/2/24,00:00:00,1.25\n", ["a"], [0, 0.5]),
+        ("NO,Nr\n1.5,1\n1.25,2\n", ["NO"], None),
+        ("a,Time since start (min.)\n1.5,1\n1.25,2\n", ["a"], [0, 60]),
+        ("unix_time,a\n1700000000000,1.5\n1700000000500,1.25\n", ["a"], [0, 0.5]),
         ("a,label,note\n1.5,1,x\n1.25,1,x\n", ["a"], None),
     ],
 )
@@ -167,6 +175,7 @@ def test_time_index_and_labels_are_never_sensors(content, sensors, time):
         ("a,b,c\n1,5,2,5,3,5\n1,5,2,5,3,5\n", "row 2: 6 cells.*decimal comma"),
         ("a\tb\n1,234\t2\n5,678\t3\n", "row 2, column a: '1,234' may hold"),
         ("a;b\n1.234;2.5\n0,5;3.5\n", "row 3, column a: '0,5' has another decimal mark"),
+        (",a,b\n0,1,2\n1,3,1\nTotal,4,3\n", "row 4, column 1: 'Total'"),
         ("a,A\n1,2\n3,4\n", "two sensors named"),
         ("phase,a\nsample,1\nbaseline,2\n", "row 3, column phase"),
         ("a,b\n", "no rows"),

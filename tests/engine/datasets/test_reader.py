@@ -177,3 +177,31 @@ def test_a_second_dataset_takes_the_first_ones_shape(tmp_path):
     assert both.class_counts == {"x": 2, "y": 2} and np.array_equal(both.values[:2], first.values)
     assert [sample.held_out for sample in both.samples] == [False, False, True, True]
     assert "other sensors" in dict(both.left_out)["test/X/other.csv"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["acetone,isoprene,ethanol,fold1,fold2", "MQ2,MQ3,MQ4,TGS2600,humidity", "a,b,2019,2020"],
+)
+def test_a_series_among_other_measurements_is_not_taken_for_the_features(tmp_path, header):
+    write(tmp_path / "t.csv", header=f"label,{header}")
+    with pytest.raises(Question, match="--features"):
+        read_dataset(tmp_path / "t.csv")
+
+
+def test_files_with_and_without_phases_do_not_mix(cohort, tmp_path):
+    folder = shutil.copytree(cohort, tmp_path / "mixed")
+    path = folder / "S001.csv"
+    path.write_text(path.read_text().replace("phase", "note"))
+    with pytest.raises(UserError, match=r"but not in S001\.csv"):
+        read_dataset(folder)
+
+
+def test_replicates_in_a_second_dataset_stay_with_their_series(tmp_path):
+    for name in (f"{label}/{label}{person}" for label in ("ill", "healthy") for person in "ABC"):
+        write(tmp_path / f"first/{name}_1.csv")
+        write(tmp_path / f"second/{name}_2.csv")
+    both = with_test_set(
+        read_dataset(tmp_path / "first"), tmp_path / "second", ImportOptions(), Progress()
+    )
+    assert len(set(make_task(both).groups)) == 6 and "not trained on: 6" in both.notes[-1]

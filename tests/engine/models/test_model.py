@@ -134,3 +134,14 @@ def test_a_damaged_foreign_or_newer_file_is_refused(tmp_path):
         (tmp_path / "model").write_bytes(content)
         with pytest.raises(UserError, match=cause):
             load_model(tmp_path / "model")
+
+
+def test_a_recording_that_lost_its_phases_or_its_unit_of_time_is_not_scored(demo_model):
+    plain = as_a_file_would_give_it(SOUND)
+    for changed in (replace(plain, phase=None), replace(plain, time=np.arange(1275.0))):
+        assert "where the model's lasted 90 s" in demo_model.assess(changed).reason
+
+
+def test_readings_in_other_units_are_not_scored(demo_model):
+    millivolts = replace(as_a_file_would_give_it(SOUND), values=1000 * SOUND.values)
+    assert "other units" in demo_model.assess(millivolts).reason

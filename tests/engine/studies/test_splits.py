@@ -76,3 +76,9 @@ def test_a_column_gives_its_values_as_names_in_natural_order():
 def test_an_impossible_scheme_is_explained(labels, validation, message):
     with pytest.raises(UserError, match=message):
         make_splits(task_of(range(12), labels), validation, 0)
+
+
+def test_a_subject_in_two_classes_is_noted_and_tested():
+    task = task_of([0, *range(20)], [1, *np.arange(20) % 2])
+    assert "several classes: 0." in task.dataset.notes[-1]
+    assert any(0 in split.test for split in make_splits(task, Validation(), 0))
