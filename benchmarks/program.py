@@ -10,10 +10,11 @@ MAIN = Path(__file__).parent.parent / "main.py"
 
 
 def _resident_megabytes(pid: int) -> float:
-    """Of a process and its children, on Linux. Shared pages count in each."""
+    """Of a process and its children, on Linux. A shared page counts once."""
     total = 0.0
     with suppress(OSError):
-        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 2**20
+        usage = Path(f"/proc/{pid}/smaps_rollup").read_text().partition("Pss:")[2]
+        total += int(usage.split()[0]) / 1024 if usage else 0
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
         total += sum(_resident_megabytes(int(child)) for child in children)
     return total
@@ -26,7 +27,7 @@ def breathprint(*words: object) -> tuple[float, float]:
     process = subprocess.Popen([sys.executable, MAIN, *map(str, words)], stdout=quiet, stderr=quiet)
     while process.poll() is None:
         peak = max(peak, _resident_megabytes(process.pid))
-        time.sleep(0.03)
+        time.sleep(0.05)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return time.perf_counter() - began, peak

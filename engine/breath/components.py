@@ -34,7 +34,7 @@ class PCA(TransformerMixin, BaseEstimator):
         features = as_features(X).astype(float)
         count = self._count(*features.shape)
         self.mean_ = features.mean(0)
-        centred = features - self.mean_
+        centred = np.subtract(features, self.mean_, out=features)
         if len(centred) > centred.shape[1]:
             self.axes_ = _leading(centred.T @ centred, count)[1]
         else:

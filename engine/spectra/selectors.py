@@ -44,7 +44,8 @@ class Filter(Selector):
 
     def _select(self, data: TrainingSet, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         ranking = most_relevant_first(self._statistic(data))
-        merits = (gaps[ranking].cumsum(0) > 0) @ data.worth
+        totals = gaps[ranking]
+        merits = np.einsum("fs,s->f", np.cumsum(totals, 0, out=totals) > 0, data.worth)
         return ranking[: merits.argmax() + 1], merits
 
 

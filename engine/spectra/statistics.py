@@ -33,10 +33,12 @@ def t_statistic(data: TrainingSet) -> np.ndarray:
 
 def ks_statistic(data: TrainingSet) -> np.ndarray:
     """The greatest distance between the classes' empirical distribution functions."""
-    order = np.argsort(data.columns, axis=1)
-    lead = np.abs(data.worth[order[:, :-1]].cumsum(1))
-    between_values = np.diff(np.take_along_axis(data.columns, order, axis=1), axis=1) > 0
-    return (lead * between_values).max(1) / data.counts.prod()
+    leads = []
+    for block in np.array_split(data.columns, 1 + data.columns.size // 200_000):  # stays in cache
+        order = np.argsort(block, axis=1)
+        between_values = np.diff(np.take_along_axis(block, order, axis=1), axis=1) > 0
+        leads.append((np.abs(data.worth[order[:, :-1]].cumsum(1)) * between_values).max(1))
+    return np.concatenate(leads) / data.counts.prod()
 
 
 def most_relevant_first(statistic: np.ndarray) -> np.ndarray:
