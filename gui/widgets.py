@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QHeaderView,
@@ -76,6 +77,15 @@ def row(*parts: Part, spacing: int = 8, grow: Part = None) -> QHBoxLayout:
 
 def column(*parts: Part, spacing: int = 8, grow: Part = None) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, spacing, grow)
+
+
+def form(rows: dict[str, QWidget]) -> QFormLayout:
+    layout = QFormLayout(verticalSpacing=6, horizontalSpacing=10)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for title, field in rows.items():
+        layout.addRow(title, field)
+        layout.labelForField(field).setMinimumSize(72, 28)
+    return layout
 
 
 def holder(layout: QLayout, margin: int = 0, role: str = "") -> QFrame:

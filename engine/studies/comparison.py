@@ -37,7 +37,7 @@ class Comparison:
 FIGURES: dict[str, Callable[[MethodSummary], float]] = {
     "Balanced accuracy": lambda own: own.overall["balanced_accuracy"].value,
     "Features": lambda own: own.features,
-    "Seconds": lambda own: own.seconds,
+    "Seconds": lambda own: round(own.seconds, 3),
 }
 
 

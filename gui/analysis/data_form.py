@@ -9,10 +9,10 @@ from device.errors import Question
 from engine.datasets.dataset import Kind
 from engine.datasets.task import MAX_CLASSES
 from engine.words import natural_order
-from gui.analysis.inputs import Choice, Ticks, form
+from gui.analysis.inputs import Choice, Ticks
 from gui.analysis.preprocessing_form import PreprocessingForm
 from gui.analysis.reading import Reading, Request
-from gui.widgets import column
+from gui.widgets import column, form
 
 _MOST_COLUMNS = 300
 

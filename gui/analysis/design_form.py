@@ -18,9 +18,9 @@ from engine.studies.settings import (
 )
 from engine.studies.splits import MAX_SPLITS, Scheme, Validation
 from engine.studies.workers import core_count
-from gui.analysis.inputs import Choice, form, number
+from gui.analysis.inputs import Choice, number
 from gui.session import Session
-from gui.widgets import Fold, button, column, holder, label, row, show_text
+from gui.widgets import Fold, button, column, form, holder, label, row, show_text
 
 DATA_FILES = "Data (*.zip *.csv *.tsv *.txt *.xlsx *.xls *.ods *.gz *.mzML *.mzXML);;All files (*)"
 _FAMILIES = {"breath": "Features and tree ensembles", "spectra": "Feature selection"}

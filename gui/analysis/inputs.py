@@ -6,26 +6,15 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QComboBox,
-    QFormLayout,
     QListWidget,
     QListWidgetItem,
     QMenu,
     QPushButton,
     QSpinBox,
-    QWidget,
     QWidgetAction,
 )
 
 from engine.words import listed
-
-
-def form(rows: dict[str, QWidget]) -> QFormLayout:
-    layout = QFormLayout(verticalSpacing=6, horizontalSpacing=10)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for title, field in rows.items():
-        layout.addRow(title, field)
-        layout.labelForField(field).setMinimumSize(72, 28)
-    return layout
 
 
 def number(low: int, high: int, value: int, suffix: str = "") -> QSpinBox:

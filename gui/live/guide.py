@@ -60,14 +60,20 @@ class Guide(QWidget):
             self.button.click()
 
     def show_progress(
-        self, profile: Profile | None, phase: Phase | None = None, seconds_left: float = 0
+        self,
+        profile: Profile | None,
+        phase: Phase | None = None,
+        seconds_left: float = 0,
+        whole: bool = False,
     ) -> None:
         for each, name, bar in zip(Phase, self._names, self._bars, strict=True):
             seconds = profile.seconds(each) if profile else 0
             name.setText(each.name.title() + f" {seconds:.0f} s" * bool(seconds))
             restyle(name, tone="accent" if each is phase else "")
             share = (
-                1 - seconds_left / seconds if each is phase else phase is not None and each < phase
+                1 - seconds_left / seconds
+                if each is phase
+                else whole or (phase is not None and each < phase)
             )
             bar.setValue(round(_STEPS * share))
             for widget in (name, bar):

@@ -38,6 +38,7 @@ class LivePage(QWidget):
         super().__init__(enabled=False)
         self._session = session
         self.finished: FiledTest | None = None
+        self._ran_whole = False
         self._drawn: object = None
         self.banner = Banner()
         self._test, self._greeting = Job(self, self.banner.error), Job(self, self.banner.error)
@@ -120,6 +121,7 @@ class LivePage(QWidget):
 
     def _show_result(self, outcome: tuple[FiledTest, Recording]) -> None:
         self.finished, recording = outcome
+        self._ran_whole = recording.interruption is None
         self.result.show_test(self.finished)
         self.traces.show_recording(recording)
         self._drawn = None
@@ -168,7 +170,9 @@ class LivePage(QWidget):
             stop = lambda: link.end_test("The operator stopped the test.")  # noqa: E731
             offer(test.phase.name.title(), test.phase.prompt, "Stop test", stop, primary=False)
             return
-        self.guide.show_progress(link.profile if link else None)
+        self.guide.show_progress(
+            link.profile if link else None, whole=bool(self.finished) and self._ran_whole
+        )
         if self._session.testing:
             offer("One moment", "", "Stop test", None, primary=False)
         elif self.finished:

@@ -3,12 +3,12 @@
 from datetime import date
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QWidget
 
 from engine.records.entries import MAX_CODE_LENGTH, MAX_NAME_LENGTH, Patient, Sex
 from gui.jobs import Job
 from gui.session import Session
-from gui.widgets import STRETCH, button, column, label, restyle, row, show_text
+from gui.widgets import STRETCH, button, column, form, label, restyle, row, show_text
 
 
 class Registration(QDialog):
@@ -29,17 +29,17 @@ class Registration(QDialog):
         self._job = Job(self, lambda message: show_text(self.problem, message))
         self.save = button("Register", self._register, "primary")
         self.save.setDefault(True)
-        form = QFormLayout()
         fields = {
             "Study &code": self.code,
             "&Name": self.name,
             "&Sex": self.sex,
             "&Birth date": self.born,
         }
-        for title, field in fields.items():
-            form.addRow(title, field)
         layout = column(
-            form, self.problem, STRETCH, row(STRETCH, button("Cancel", self.reject), self.save)
+            form(fields),
+            self.problem,
+            STRETCH,
+            row(STRETCH, button("Cancel", self.reject), self.save),
         )
         layout.setContentsMargins(18, 18, 18, 18)
         self.setLayout(layout)

@@ -95,6 +95,8 @@ def add_matrix(
 
 
 class Canvas(pg.GraphicsLayoutWidget):
+    zoom_hint = "Scroll to zoom, drag to pan."
+
     def __init__(self) -> None:
         super().__init__()
         self.setBackground(None)

@@ -22,6 +22,7 @@ def small_multiples(
             1 + place // columns, place % columns, x * lowest, y * alone, title[:24]
         )
         plot.getAxis("left").setWidth(58 if alone else 40)
+        plot.getAxis("bottom").setTickDensity(1 if columns < 4 else 0.35)
         plots.append(plot)
     return plots, columns
 

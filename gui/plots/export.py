@@ -18,17 +18,22 @@ _DOTS_PER_PIXEL = 2
 
 def _paint(draw: Draw, device: QPaintDevice) -> None:
     canvas = Canvas()
+    canvas.zoom_hint = ""
     canvas.setPalette(QPalette(Qt.GlobalColor.white))
     canvas.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     canvas.resize(SIZE)
     canvas.show()
     draw(canvas)
-    for item in canvas.scene().items():
-        if isinstance(item, pg.ScatterPlotItem):  # as shapes, not as small bitmaps
-            item.setExportMode(True, {"antialias": True})
     for _ in range(2):  # axes learn their width from being drawn, and the layout follows
         canvas.grab()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+    for item in canvas.scene().items():
+        if isinstance(item, pg.ScatterPlotItem):  # as shapes, not as small bitmaps
+            item.setExportMode(True, {"antialias": True})
+        if isinstance(item, pg.ScatterPlotItem | pg.PlotCurveItem) and item.opts["pen"]:
+            stroke = pg.mkPen(item.opts["pen"])  # its width counts dots, however small they are
+            stroke.setWidthF(stroke.widthF() * device.devicePixelRatio())
+            item.setPen(stroke)
     painter, paper = QPainter(device), QRectF(canvas.rect())
     painter.fillRect(paper, Qt.GlobalColor.white)
     canvas.scene().render(painter, paper, paper)

@@ -15,7 +15,7 @@ from engine.studies.panels import Pick, overlaps
 from engine.studies.summary import Summary
 from gui.plots.canvas import INK, Canvas, add_dots, add_line, add_matrix, colour, name_ticks, pen
 from gui.plots.classes import small_multiples
-from gui.plots.spectra import ZOOM_HINT, add_means
+from gui.plots.spectra import add_means
 
 _MARKS = 4
 _MOST_CURVES = 10
@@ -59,16 +59,16 @@ def draw_biomarkers(
     means = curves.means or {
         name: quartiles[1, :, 0] for name, quartiles in curves.quartiles.items()
     }
-    note = f"▼ Selected by {method_title(method)}; larger if more often. {ZOOM_HINT}"
+    note = f"▼ Selected by {method_title(method)}; larger if more often. {canvas.zoom_hint}"
     canvas.add_key(classes, note=note)
     spectra = add_means(canvas, 1, replace(curves, means=means))
     if summary.study.task.dataset.kind is Kind.SPECTRA and curves.x[0] < MATRIX_REGION_END:
         region = pg.LinearRegionItem(
-            (curves.x[0], MATRIX_REGION_END), movable=False, brush=colour(8, 28), pen=pg.mkPen(None)
+            (curves.x[0], MATRIX_REGION_END), movable=False, brush=colour(8, 16), pen=pg.mkPen(None)
         )
         spectra.addItem(region, ignoreBounds=True)
         pg.InfLineLabel(
-            region.lines[1], "Matrix region", position=0.97, color=INK, anchors=[(1, 0), (1, 0)]
+            region.lines[1], "◂ Matrix region", position=1, color=INK, anchors=[(0, 0), (0, 0)]
         )
     x = np.array([pick.position for pick in found])
     sizes = [7 + 8 * pick.times / len(summary.results) for pick in found]

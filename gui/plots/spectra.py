@@ -7,8 +7,6 @@ from PySide6.QtGui import QPen
 from engine.datasets.overview import Overview
 from gui.plots.canvas import Canvas, pen
 
-ZOOM_HINT = "Scroll to zoom, drag to pan."
-
 
 def _add_spectrum(plot: pg.PlotItem, x: np.ndarray, y: np.ndarray, stroke: QPen) -> None:
     """Only what is in view is drawn, thinned so that no peak is lost."""
@@ -34,7 +32,8 @@ def add_means(canvas: Canvas, row: int, overview: Overview, title: str = "") -> 
 
 def draw_means(canvas: Canvas, overview: Overview, row: int | None, name: str) -> None:
     canvas.add_key(
-        overview.means, note=f"Class means. {f'Grey: {name}. ' * (row is not None)}{ZOOM_HINT}"
+        overview.means,
+        note=f"Class means. {f'Grey: {name}. ' * (row is not None)}{canvas.zoom_hint}",
     )
     shown = {"Before": overview.before, "After": overview} if overview.before else {"": overview}
     plots = []
