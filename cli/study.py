@@ -15,7 +15,7 @@ from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design, usual_validation
 from engine.studies.methods import resolve_methods
 from engine.studies.metrics import RATES, rate_text
-from engine.studies.settings import parse_settings
+from engine.studies.settings import parse_settings, used_range
 from engine.studies.splits import Scheme, Validation
 from engine.studies.study import open_study
 from engine.studies.summary import Summary
@@ -64,7 +64,7 @@ def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
     dataset = read_dataset(arguments.data, options, Meter())
     methods = resolve_methods(arguments.methods, dataset.kind)
     if arguments.test:
-        dataset = with_test_set(dataset, arguments.test, options, Meter())
+        dataset = with_test_set(dataset, arguments.test, options, Meter(), used_range(settings))
     task = make_task(dataset, arguments.classes, arguments.positive)
     design = Design(
         methods, _validation(arguments, methods), settings, arguments.seed, arguments.search

@@ -12,6 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from engine.numerics import as_features
 
+_MOST_KERNEL_SAMPLES = 2000
+
 
 def _leading(gram: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Up to `count` eigenvalues that are not zero, largest first, and their vectors as columns."""
@@ -50,7 +52,8 @@ class PCA(TransformerMixin, BaseEstimator):
 class KernelPCA(TransformerMixin, BaseEstimator):
     """PCA under the kernel exp(-sigma |a - b|²); `sigma=None` is 1 / features.
 
-    It keeps the training samples, as every kernel method must.
+    It keeps the training samples, as every kernel method must: of more than 2,000, that many
+    evenly spaced ones, since time and memory grow with their square.
     """
 
     def __init__(self, components: int = 30, sigma: float | None = None) -> None:
@@ -66,8 +69,9 @@ class KernelPCA(TransformerMixin, BaseEstimator):
         return kernel - self.row_means_ - kernel.mean(1, keepdims=True) + self.row_means_.mean()
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        self.samples_ = as_features(X)
-        kernel = self._kernel(X)
+        rows = np.linspace(0, len(X) - 1, min(len(X), _MOST_KERNEL_SAMPLES)).round().astype(int)
+        self.samples_ = as_features(X)[rows]
+        kernel = self._kernel(self.samples_)
         self.row_means_ = kernel.mean(0)
         values, vectors = _leading(self._centred(kernel), self.components)
         self.axes_ = vectors / np.sqrt(values)
@@ -75,4 +79,5 @@ class KernelPCA(TransformerMixin, BaseEstimator):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         check_is_fitted(self)
-        return self._centred(self._kernel(X)) @ self.axes_
+        blocks = np.array_split(X, 1 + len(X) // _MOST_KERNEL_SAMPLES)
+        return np.vstack([self._centred(self._kernel(block)) @ self.axes_ for block in blocks])

@@ -4,18 +4,27 @@ import numpy as np
 
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, Kind
-from engine.spectra.axis import Spectrum, on_axis
+from engine.spectra.axis import Spectrum, on_axis, peak_bins
 from engine.words import fold, listed
 
 
-def in_columns(dataset: Dataset, columns: tuple[str, ...], peak_lists: bool) -> np.ndarray:
+def in_columns(
+    dataset: Dataset, columns: tuple[str, ...], peak_lists: bool, used: tuple[float, float]
+) -> np.ndarray:
     """Sensors and features go by name, spectra by m/z."""
     if dataset.columns == columns:
         return dataset.values
     if dataset.kind is Kind.SPECTRA:
         axis = np.array(columns, float)
+        if peak_lists and dataset.peak_lists and not np.allclose(axis, peak_bins(axis), rtol=1e-8):
+            # An absent bin holds no peak, but a column that a table lacks was not looked for.
+            offered = on_axis(Spectrum(dataset.axis, np.ones(len(dataset.axis)), True), axis, True)
+            if lacking := [
+                columns[c] for c in np.flatnonzero(offered == 0) if used[0] <= axis[c] <= used[1]
+            ]:
+                raise UserError(f"It lacks the peaks at m/z {listed(lacking)}.")
         spectra = (Spectrum(dataset.axis, row, dataset.peak_lists) for row in dataset.values)
-        return np.stack([on_axis(spectrum, axis, peak_lists) for spectrum in spectra])
+        return np.stack([on_axis(spectrum, axis, peak_lists, used) for spectrum in spectra])
     return dataset.values[..., places_of(columns, dataset.columns)]
 
 

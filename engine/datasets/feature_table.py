@@ -43,6 +43,10 @@ def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
         raise UserError(f"{table.name} has two features named '{twice}'. Rename one.")
     values = table.numbers(features).astype(np.float32)
     notes = list(sheet.notes)
+    peak_lists = mz is not None and is_uneven(np.sort(mz))
+    if peak_lists and np.isnan(values).any():
+        values[np.isnan(values)] = 0
+        notes.append("An empty cell in this table of peaks counts as no peak, which is 0.")
     roles = ("", sheet.label_column, sheet.subject_column)
     if aside := [
         table.header[c] for c in others if table.header[c] not in roles and table.is_numeric(c)
@@ -55,12 +59,14 @@ def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
         notes.append(f"Empty features are dropped: {listed(np.array(names)[empty])}.")
     values = values[:, ~empty]
     sound = np.isnan(values).mean(1) <= 0.5
+    if not sound.any():
+        raise UserError(f"{table.name}: in every row most features are empty. Fill them in.")
     if holes := int(np.isnan(values[sound]).sum()):
         notes.append(f"{counted(holes, 'empty cell')} will take the mean of the training samples.")
     columns = tuple(names[column] for column in np.flatnonzero(~empty))
     return Dataset(
         Kind.TABLE if mz is None else Kind.SPECTRA, values, columns, tuple(sheet.samples),
-        peak_lists=mz is not None and is_uneven(np.sort(mz)),
+        peak_lists=peak_lists,
         label_column=sheet.label_column, subject_column=sheet.subject_column, notes=tuple(notes),
     ).only(sound.tolist(), "as most features are empty")  # fmt: skip
 

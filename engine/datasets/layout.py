@@ -21,6 +21,7 @@ from engine.datasets.table import Table
 from engine.words import fold, tidy
 
 _HEADER_WORDS = {"file", "filename", "label", "sample", "subject", "time", "phase", "m/z"}
+MAX_COLUMNS = 500_000
 _HEADER_WITHIN_ROWS = 200
 _UNIT = re.compile(
     r"[\[(]?(|-+|[mμk]?[vas]|[km]?(ohms?|ω)|°?[cf]|k|%(rh)?|rh|sec|min|h|pp[mb]|a\.?u|hz|da"
@@ -65,6 +66,8 @@ def read_table(file: File, header_words: Collection[str] = (), all_numbers: bool
 
 
 def _table(name: str, rows: list[Row], separator: str | None, words: set[str]) -> Table:
+    if max(map(len, rows), default=0) > MAX_COLUMNS:
+        raise UserError(f"{name} has more than {MAX_COLUMNS:,} columns. Are its line ends lost?")
     used = [i for i, row in enumerate(rows) if row and (row[0].strip() or _filled(row))]
     top = used[:_HEADER_WITHIN_ROWS]
     plain = [rows[i] for i in top if not _SURE_COMMENT.match(rows[i][0])]
@@ -80,7 +83,8 @@ def _table(name: str, rows: list[Row], separator: str | None, words: set[str]) -
         if rows[i][0][:1] not in ("#", "/", "`", " ") or not _is_comment(rows[i], width)
     ]
     units = rows[body.pop(0)] if header and body and _is_units(rows[body[0]], usual) else []
-    while body and width > 2 and _filled(rows[body[-1]]) == 1 and not _numeric(rows[body[-1]]):
+    tabular = width > 2 or _numeric(usual[0]) == 2
+    while body and tabular and _filled(rows[body[-1]]) == 1 and not _numeric(rows[body[-1]]):
         body.pop()  # a closing remark
     if not body:
         raise UserError(f"{name} has a header but no rows below it.")
@@ -112,21 +116,28 @@ def _find_header(rows: list[Row], usual: list[Row], words: set[str]) -> tuple[in
         wide = _filled(row) >= max(2, 0.75 * filled) and not _SURE_COMMENT.match(row[0])
         return wide and any(fold(cell) in words for cell in cells)
 
-    def is_data(row: Row) -> bool:
-        return _numeric(row) >= max(1, numeric / 2) and not _COMMENT.match(row[0])
+    def is_detail(row: Row) -> bool:
+        """Such as `Laser, 220` above two columns of numbers."""
+        return numeric == width == 2 and not looks_numeric(row[0]) and _numeric(row) == 1
 
-    mostly_numbers = 2 * numeric >= min(filled, 500)
+    def is_data(row: Row) -> bool:
+        return _numeric(row) >= max(1, numeric / 2) and not (
+            _COMMENT.match(row[0]) or is_detail(row)
+        )
+
     first_data = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))
-    reach = first_data + 1 if mostly_numbers else len(rows)
-    named = next((i for i, row in enumerate(rows[:reach]) if is_named(row)), None)
-    if named is not None:
-        return named, named + 1
-    above = [i for i in range(first_data) if could_be_header(rows[i])]
-    if above and not mostly_numbers:
-        return above[0], above[0] + 1
+    above = [i for i in range(first_data) if could_be_header(rows[i]) and not is_detail(rows[i])]
+    if 2 * numeric < min(filled, 500):  # mostly text, so only its names mark the header
+        named = [i for i, row in enumerate(rows) if is_named(row)]
+        if found := named or above:
+            return found[0], found[0] + 1
     above = [i for i in above if not _all_units(rows[i])] or above
-    if above:
-        best = max(above, key=lambda i: (len(set(rows[i]) - {""}), i))
+    best = max(above, key=lambda i: (len(set(rows[i]) - {""}), i), default=None)
+    # A header of m/z values looks like data, but has names too, and only titles above it.
+    titles_only = best is None or _filled(rows[best]) < 0.75 * filled
+    if titles_only and first_data < len(rows) and is_named(rows[first_data]):
+        best = first_data
+    if best is not None:
         return best, best + 1
     if first_data < len(rows) and _counts_columns(rows[first_data]):
         return first_data, first_data + 1

@@ -16,7 +16,9 @@ from engine.datasets.spectrum_file import is_instrument_file
 from engine.words import fold, listed, unify
 
 _PROSE = re.compile(r"(read ?me|licen[cs]e|notes?)\b", re.IGNORECASE)
-_REPLICATE = re.compile(r"(.+?)[ _-]\(?(?:r|rep|run)?\d{1,2}\)?", re.IGNORECASE)
+_REPLICATE = re.compile(
+    r"(.+?)(?:[ _-]\(?(?:r|rep|run)?\d{1,2}\)?|(?<=\d)[ _-]?[a-h])", re.IGNORECASE
+)
 _FEWEST_SERIES = 3
 
 

@@ -11,15 +11,23 @@ from engine.datasets.dataset import Dataset, ImportOptions
 from engine.datasets.reader import read_dataset
 from engine.origins import common_origin
 from engine.progress import Progress
+from engine.spectra.axis import WHOLE_RANGE
 from engine.words import counted, fold, listed
 
 _PREFIX = "test/"
 
 
 def with_test_set(
-    first: Dataset, path: Path, options: ImportOptions, progress: Progress
+    first: Dataset,
+    path: Path,
+    options: ImportOptions,
+    progress: Progress,
+    used: tuple[float, float] = WHOLE_RANGE,
 ) -> Dataset:
-    """Both as one dataset. Nothing about the first depends on the second."""
+    """Both as one dataset. Nothing about the first depends on the second.
+
+    Spectra need to cover only the `used` m/z.
+    """
     second = read_dataset(path, replace(options, grid=first.grid), progress)
     if second.kind is not first.kind:
         raise UserError(
@@ -27,7 +35,7 @@ def with_test_set(
         )
     common_origin({"the first dataset": first.origin, "the second dataset": second.origin})
     try:
-        values = in_columns(second, first.columns, first.peak_lists)
+        values = in_columns(second, first.columns, first.peak_lists, used)
     except UserError as error:
         raise UserError(f"{path} does not match the first dataset. {error}") from error
     second = replace(second, values=values)

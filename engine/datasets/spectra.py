@@ -6,7 +6,7 @@ import numpy as np
 
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, Kind, Sample
-from engine.spectra.axis import PEAK_TOLERANCE, Spectrum, mz_name, on_axis
+from engine.spectra.axis import PEAK_TOLERANCE, Spectrum, mz_name, on_axis, peak_bins
 from engine.words import listed
 
 MAX_POINTS = 2_000_000
@@ -20,20 +20,21 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Spectrum]) -> Da
             f"More than {MAX_POINTS:,} points are in {listed(longest)}. Bin them first."
         )
     left_out: list[str] = []
-    peak_lists = [name for name, spectrum in named.items() if spectrum.is_peak_list]
     first, notes = spectra[0], []
+    peak_lists = any(spectrum.is_peak_list for spectrum in spectra)
     if all(np.array_equal(spectrum.mz, first.mz) for spectrum in spectra):
         axis = first.mz
-    elif len(peak_lists) == len(spectra):
-        axis = _bins(spectra)
+    elif peak_lists:
+        if profiles := [name for name, spectrum in named.items() if not spectrum.may_be_peak_list]:
+            lists = [name for name in named if name not in profiles]
+            raise UserError(
+                f"Profile spectra ({listed(profiles, 3)}) are mixed with lists of peaks "
+                f"({listed(lists, 3)}). Export all alike."
+            )
+        axis = np.unique(peak_bins(np.concatenate([spectrum.mz for spectrum in spectra])))
         notes.append(
             f"The files are lists of peaks, gathered in {len(axis):,} bins {PEAK_TOLERANCE:.1%} "
             "wide."
-        )
-    elif peak_lists:
-        raise UserError(
-            f"Profile spectra are mixed with lists of peaks: {listed(peak_lists)}. Export all "
-            "alike."
         )
     else:
         axis, left_out = _overlap(named)
@@ -46,20 +47,24 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Spectrum]) -> Da
     kept = tuple(sample for sample in samples if sample.name not in left_out)
     return Dataset(
         Kind.SPECTRA,
-        np.stack([on_axis(named[sample.name], axis, bool(peak_lists)) for sample in kept]),
+        np.stack([on_axis(named[sample.name], axis, peak_lists) for sample in kept]),
         tuple(map(mz_name, axis)),
         kept,
-        peak_lists=bool(peak_lists),
+        peak_lists=peak_lists,
         notes=tuple(notes),
         left_out=tuple((name, "as they cover too little of the m/z range") for name in left_out),
     )
 
 
-def _bins(spectra: Sequence[Spectrum]) -> np.ndarray:
-    """The centres of those bins that hold a peak. They lie at fixed m/z, whatever the data."""
-    mz = np.concatenate([spectrum.mz for spectrum in spectra])
-    step = np.log1p(PEAK_TOLERANCE)
-    return np.exp(np.unique(np.round(np.log(mz[mz > 0]) / step)) * step)
+def _with_gaps_filled(axis: np.ndarray, grids: list[np.ndarray]) -> np.ndarray:
+    """An export that drops empty stretches lacks points just where other spectra have peaks."""
+    for mz in grids:
+        steps = np.diff(mz)
+        own_step = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])
+        nearest = axis[np.searchsorted((axis[1:] + axis[:-1]) / 2, mz)]
+        if (unseen := np.abs(mz - nearest) > 2 * own_step).any() and len(axis) < MAX_POINTS:
+            axis = np.union1d(axis, mz[unseen])
+    return axis
 
 
 def _overlap(named: dict[str, Spectrum]) -> tuple[np.ndarray, list[str]]:
@@ -71,7 +76,7 @@ def _overlap(named: dict[str, Spectrum]) -> tuple[np.ndarray, list[str]]:
         ranges = (f"{name} ({a:.0f} to {b:.0f})" for name, (a, b) in zip(named, ends, strict=True))
         raise UserError(f"The spectra share too little of an m/z range: {listed(ranges, 4)}.")
     grids = [spectrum.mz for spectrum, kept in zip(named.values(), whole, strict=True) if kept]
-    typical = sorted(grids, key=len)[len(grids) // 2]
+    typical = _with_gaps_filled(sorted(grids, key=len)[len(grids) // 2], grids)
     axis = typical[(typical >= ends[whole, 0].max()) & (typical <= ends[whole, 1].min())]
     if len(axis) < 2:
         raise UserError("The spectra share fewer than two m/z points.")

@@ -1,6 +1,7 @@
 """One spectrum from a file: text, mzML, mzXML or a Bruker flex folder."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from engine.datasets.mz_xml import read_scans
 from engine.datasets.recording_file import Note, has_clock_column
 from engine.datasets.table import Table
 from engine.spectra.axis import Spectrum, is_uneven
+from engine.words import listed
 
 XML_FILES = {".mzml", ".mzxml"}
-_MZ = re.compile(r"(m/?z|mass|m/q)(\W|$)")
-_INTENSITY = re.compile(r"int|abund|count|height|signal")
+_MZ = (re.compile(r"m/[zq]|^mz"), re.compile(r"mass$|mass\W"))
+_INTENSITY = (re.compile(r"intens|^int\b"), re.compile(r"^(abund|height|count|signal(?!.*noise))"))
+"""The surer names first."""
 _MOST_EMPTY = 0.1
 
 
@@ -23,24 +26,28 @@ def is_instrument_file(file: File) -> bool:
     return file.suffix in XML_FILES or file.calibration is not None
 
 
-def _named(table: Table, pattern: re.Pattern[str]) -> int | None:
-    return next((column for column, key in enumerate(table.keys) if pattern.match(key)), None)
+def _named(table: Table, patterns: Sequence[re.Pattern[str]]) -> list[int]:
+    found = ([c for c, key in enumerate(table.keys) if pattern.search(key)] for pattern in patterns)
+    return next(filter(None, found), [])
 
 
 def holds_spectrum(table: Table) -> bool:
-    """A column named m/z; or two columns, the first rising, and neither a clock nor an index."""
-    if _named(table, _MZ) is not None:
-        return table.find("label") is None
+    """Columns named m/z and intensity; or two columns, the first sorted and no clock or index."""
+    if len(table.header) != 2:
+        return (
+            bool(_named(table, _MZ) and _named(table, _INTENSITY)) and table.find("label") is None
+        )
+    if _named(table, _MZ):
+        return True
     if (
-        len(table.header) != 2
-        or has_clock_column(table)
+        has_clock_column(table)
         or (table.header[1] and not table.header[0])
+        or not all(map(table.is_numeric, (0, 1)))
     ):
         return False
-    return (
-        table.is_numeric(0)
-        and table.is_numeric(1)
-        and bool((np.diff(table.numbers([0])[:, 0]) > 0).all())
+    steps = np.diff(table.numbers([0])[:, 0])
+    return bool(
+        len(steps) and ((steps >= 0).all() or (steps <= 0).all()) and np.mean(steps != 0) > 0.5
     )
 
 
@@ -54,12 +61,18 @@ def read_spectrum(file: File, note: Note = lambda _: None) -> Spectrum:
 
 
 def spectrum_in(table: Table, note: Note) -> Spectrum:
-    mz, intensity = _named(table, _MZ), _named(table, _INTENSITY)
+    masses, intensities = _named(table, _MZ), _named(table, _INTENSITY)
     if len(table.header) == 2:
-        mz = int(mz == 1 or intensity == 0)
-        intensity = 1 - mz
-    if mz is None or intensity is None:
-        raise UserError(f"{table.name} is no spectrum: it needs two columns, m/z and intensity.")
+        masses, intensities = ([1], [0]) if masses == [1] or intensities == [0] else ([0], [1])
+    if len(masses) != 1 or len(intensities) != 1:
+        raise UserError(
+            f"{table.name} needs one column of m/z and one of intensity, and has "
+            f"{listed(filter(None, table.header)) or 'no header'}. Name those two, or delete the "
+            "others."
+        )
+    (mz,), (intensity,) = masses, intensities
+    if len(table.header) > 2:
+        note(f"The columns used are {table.header[mz]} and {table.header[intensity]}")
     numbers = table.numbers([mz, intensity])
     return _tidied(table.name, numbers[:, 0], numbers[:, 1], False, note)
 

@@ -19,6 +19,7 @@ from engine.models.assessment import Assessed, Assessment
 from engine.models.model import Model
 from engine.progress import Progress
 from engine.spectra.axis import on_axis
+from engine.studies.settings import used_range
 
 _MOST_MISSING = 0.1
 
@@ -54,13 +55,13 @@ def assess_paths(model: Model, paths: Sequence[Path], progress: Progress | None 
 
 
 def _assess_file(model: Model, file: File, name: str) -> Assessed:
-    card = model.card
+    card, used = model.card, used_range(model.card.settings)
     if card.kind is Kind.RECORDINGS:
         return [(name, model.assess(read_recording(file)))]
     table = None if is_instrument_file(file) else read_table(file, card.columns[:3])
     if card.kind is Kind.SPECTRA and (table is None or sum(map(looks_numeric, table.header)) < 2):
         spectrum = read_spectrum(file) if table is None else spectrum_in(table, lambda _: None)
-        values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists)[None]
+        values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists, used)[None]
         return _assess_rows(model, [name], values)
     if table is None:
         raise UserError("It is a spectrum, and the model takes a table of features.")
@@ -68,7 +69,7 @@ def _assess_file(model: Model, file: File, name: str) -> Assessed:
         dataset = read_feature_table(table, ImportOptions(kind=Kind.SPECTRA))
         names, values = (
             [s.name for s in dataset.samples],
-            in_columns(dataset, card.columns, card.peak_lists),
+            in_columns(dataset, card.columns, card.peak_lists, used),
         )
         refused = [
             (f"{name}:{row}", Assessment(reason=f"It is left out, {why}."))

@@ -15,7 +15,7 @@ from engine.progress import Progress
 from engine.sampling import strata
 from engine.studies.design import Design
 from engine.studies.fitting import Data
-from engine.studies.methods import check_classes, effective_settings
+from engine.studies.methods import check_suitable, effective_settings
 from engine.studies.outcomes import SplitResult, pooled
 from engine.studies.runner import Work, fit_split, run_split
 from engine.studies.settings import Settings
@@ -43,7 +43,7 @@ def train(
     progress: Progress | None = None,
 ) -> Model:
     dataset, progress = task.dataset, progress or Progress()
-    check_classes([method], task.classes)
+    check_suitable(task, [method], settings)
     largest_class = int(np.bincount(strata(task.y, task.groups)[1]).max())
     validation = Validation(Scheme.SHUFFLED_FOLDS, max(min(FOLDS, largest_class), 2))
     splits = make_splits(task, validation, seed)

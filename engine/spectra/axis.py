@@ -10,6 +10,8 @@ PEAK_TOLERANCE = 0.001
 """Relative width of the bins in which the peaks of different lists count as one."""
 MATRIX_REGION_END = 1000
 """Below this m/z, MALDI and SELDI spectra are mostly matrix ions and detector artefacts."""
+WHOLE_RANGE = (-np.inf, np.inf)
+_FEWEST_PROFILE_POINTS = 30
 _END_TOLERANCE = 0.005
 
 
@@ -20,22 +22,38 @@ class Spectrum:
     intensity: np.ndarray
     is_peak_list: bool
 
+    @property
+    def may_be_peak_list(self) -> bool:
+        """A few peaks can lie evenly by chance, and no profile is that short."""
+        return self.is_peak_list or len(self.mz) < _FEWEST_PROFILE_POINTS
+
 
 def is_uneven(mz: np.ndarray) -> bool:
-    """A profile's spacing changes smoothly; that of picked peaks jumps."""
-    return len(mz) > 3 and bool(np.median(np.abs(np.diff(np.log(np.diff(mz))))) > 0.3)
+    """A profile's spacing changes smoothly, or twofold by rounding; that of picked peaks jumps."""
+    return len(mz) > 3 and bool(np.mean(np.abs(np.diff(np.log2(np.diff(mz)))) > 1.1) > 0.25)
+
+
+def peak_bins(mz: np.ndarray) -> np.ndarray:
+    """The centre of each m/z's bin. Bins lie at fixed m/z, whatever the data."""
+    step = np.log1p(PEAK_TOLERANCE)
+    return np.exp(np.round(np.log(np.maximum(mz, 1e-3)) / step) * step)
 
 
 def mz_name(mz: float) -> str:
     return f"{mz:.10g}"
 
 
-def on_axis(spectrum: Spectrum, axis: np.ndarray, is_peak_list: bool) -> np.ndarray:
-    """A profile is interpolated. A peak goes to the nearest m/z, if that is near enough."""
+def on_axis(
+    spectrum: Spectrum,
+    axis: np.ndarray,
+    is_peak_list: bool,
+    used: tuple[float, float] = WHOLE_RANGE,
+) -> np.ndarray:
+    """A profile is interpolated, and must cover the `used` m/z. A peak goes to the nearest m/z."""
     mz, intensity = spectrum.mz, spectrum.intensity
     if len(mz) == len(axis) and np.allclose(mz, axis, rtol=1e-9, atol=0):
         return intensity.astype(np.float32)
-    if spectrum.is_peak_list != is_peak_list:
+    if is_peak_list not in (spectrum.is_peak_list, spectrum.may_be_peak_list):
         kinds = ("a profile spectrum", "a list of peaks")
         raise UserError(
             f"It is {kinds[spectrum.is_peak_list]}, where {kinds[is_peak_list]} is needed."
@@ -44,11 +62,11 @@ def on_axis(spectrum: Spectrum, axis: np.ndarray, is_peak_list: bool) -> np.ndar
         nearest = np.searchsorted((axis[1:] + axis[:-1]) / 2, mz)
         near = np.abs(mz - axis[nearest]) <= PEAK_TOLERANCE * mz
         return np.bincount(nearest[near], intensity[near], len(axis)).astype(np.float32)
-    slack = _END_TOLERANCE * (axis[-1] - axis[0])
-    if mz[0] > axis[0] + slack or mz[-1] < axis[-1] - slack:
+    low, high = np.clip(used, axis[0], axis[-1])
+    slack = _END_TOLERANCE * (high - low)
+    if mz[0] > low + slack or mz[-1] < high - slack:
         raise UserError(
-            f"It covers m/z {mz[0]:z.0f} to {mz[-1]:z.0f}, where {axis[0]:z.0f} to "
-            f"{axis[-1]:z.0f} is "
+            f"It covers m/z {mz[0]:z.0f} to {mz[-1]:z.0f}, where {low:z.0f} to {high:z.0f} is "
             "needed."
         )
     return np.interp(axis, mz, intensity).astype(np.float32)

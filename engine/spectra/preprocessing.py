@@ -150,7 +150,8 @@ class Reduction(_OnAxis):
         if self.peaks:
             from scipy.signal import find_peaks
 
-            noise = np.median(np.abs(np.diff(values))) / _NORMAL_MAD_OF_DIFFERENCES
+            steps = np.abs(np.diff(values))
+            noise = np.median(steps[steps > 0] if steps.any() else 0) / _NORMAL_MAD_OF_DIFFERENCES
             apexes, shapes = find_peaks(values.mean(0), prominence=self.peaks * noise, width=0)
             self.spans_ = np.column_stack(
                 [np.floor(shapes["left_ips"]), np.ceil(shapes["right_ips"]) + 1]

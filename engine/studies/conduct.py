@@ -8,7 +8,7 @@ from engine.datasets.task import Task
 from engine.progress import Progress
 from engine.studies.design import Design
 from engine.studies.fitting import Data
-from engine.studies.methods import check_classes, effective_settings
+from engine.studies.methods import check_suitable, effective_settings
 from engine.studies.runner import Work, run_split
 from engine.studies.splits import make_splits
 from engine.studies.study import Study, freeze
@@ -18,7 +18,7 @@ from engine.studies.workers import run_each
 
 
 def begin_study(folder: Path, source: str, task: Task, design: Design) -> Study:
-    check_classes(design.methods, task.classes)
+    check_suitable(task, design.methods, design.settings)
     splits = make_splits(task, design.validation, design.seed)
     used = effective_settings(design.methods, task.dataset.kind, design.settings)
     return freeze(Study(folder, source, task, design, used, len(splits)))

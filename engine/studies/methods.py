@@ -14,6 +14,7 @@ from engine.breath.components import PCA, KernelPCA
 from engine.breath.gru_autoencoder import PUBLISHED, GRUAutoencoder
 from engine.breath.preprocessing import BaselineCorrection, Shorten, Standardise, WaveletFilter
 from engine.datasets.dataset import Dataset, Kind
+from engine.datasets.task import Task
 from engine.ensembles.adaboost import AdaBoost
 from engine.ensembles.pool import TreePool
 from engine.ensembles.pruners import MDEP, MEP, MSEP, UMEP, Bagging, SDAcc
@@ -23,19 +24,20 @@ from engine.spectra.centroid import NearestCentroid, ShrunkenCentroid
 from engine.spectra.preprocessing import Alignment, Cleaning, FillEmpty, Reduction
 from engine.spectra.projections import FisherAxis, FullPCA
 from engine.spectra.selectors import BackwardSelection, ForwardSelection, KSTest, PTest, TTest
-from engine.studies.settings import Settings
+from engine.studies.settings import SPECTRA_PREPROCESSING, Settings
 from engine.words import listed
 
 Steps = tuple[type[BaseEstimator], ...]
 
-_SPECTRA_PREPROCESSING = (FillEmpty, Cleaning, Alignment, Reduction)
+_FOR_PROFILES = ("smoothing", "background", "align", "peaks")
+_SPECTRA_STEPS = (FillEmpty, Cleaning, Alignment, Reduction)
 _BREATH_PREPARATION: dict[Kind, Steps] = {
     Kind.RECORDINGS: (BaselineCorrection, WaveletFilter, Shorten, Standardise),
-    Kind.SPECTRA: (*_SPECTRA_PREPROCESSING, Standardise),
+    Kind.SPECTRA: (*_SPECTRA_STEPS, Standardise),
     Kind.TABLE: (Standardise,),
 }
 _SPECTRA_PREPARATION: dict[Kind, Steps] = {
-    Kind.SPECTRA: _SPECTRA_PREPROCESSING,
+    Kind.SPECTRA: _SPECTRA_STEPS,
     Kind.TABLE: (FillEmpty,),
 }
 _FEATURES: dict[str, Steps] = {
@@ -117,7 +119,17 @@ def resolve_methods(names: Iterable[str], kind: Kind) -> tuple[str, ...]:
     return tuple(dict.fromkeys(chosen))
 
 
-def check_classes(methods: Iterable[str], classes: tuple[str, ...]) -> None:
+def _check_preprocessing(dataset: Dataset, settings: Settings) -> None:
+    asked = [name for name in SPECTRA_PREPROCESSING if settings.get(name) is not None]
+    if asked and dataset.kind is not Kind.SPECTRA:
+        raise UserError(f"Only spectra take {listed(asked)}; this is {dataset.kind} data.")
+    if dataset.peak_lists and (unfit := [n for n in asked if n in _FOR_PROFILES]):
+        raise UserError(f"These are lists of peaks, and only profile spectra take {listed(unfit)}.")
+
+
+def check_suitable(task: Task, methods: Iterable[str], settings: Settings) -> None:
+    _check_preprocessing(task.dataset, settings)
+    classes = task.classes
     if len(classes) > 2 and any(method in _SPECTRA for method in methods):
         raise Question(
             f"The spectra methods set diseased against healthy. Which of {listed(classes, 20)} "
@@ -152,6 +164,7 @@ def default_settings(kind: Kind) -> Settings:
 
 def preprocessed(dataset: Dataset, settings: Settings) -> Dataset:
     """Spectra as the methods would see them, but fitted on all samples: for showing only."""
+    _check_preprocessing(dataset, settings)
     values, mz = dataset.values, dataset.axis
     for step in build_steps("centroid", Kind.SPECTRA, settings)[:-1]:
         axis = {"mz": mz} if has_fit_parameter(step, "mz") else {}

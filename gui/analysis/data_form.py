@@ -81,7 +81,8 @@ class DataForm(QWidget):
         self._columns = list(filter(None, known))[:_MOST_COLUMNS] or self._columns
         label = dataset.label_column if dataset else options.label
         subject = dataset.subject_column if dataset else options.subject
-        self.kind.offer(Kind, options.kind, "What it looks like", str.capitalize)
+        found = f"As found: {dataset.kind}" if dataset and not options.kind else "As found"
+        self.kind.offer(Kind, options.kind, found, str.capitalize)
         self.label.offer(self._columns, label, "" if label else "Choose…")
         self.subject.offer(
             self._columns, subject, "" if subject and not options.subject else "Not given"
@@ -111,7 +112,6 @@ class DataForm(QWidget):
             or (dataset and (not grid or len(dataset) == 1))
         )
         for field, shown in (
-            (self.kind, not dataset or bool(options.kind) or len(dataset) == 1),
             (self.label, bool(self._columns)),
             (self.subject, bool(self._columns)),
             (self.features, one_file and not grid and (not spectra or bool(options.features))),

@@ -13,7 +13,7 @@ from engine.datasets.second import with_test_set
 from engine.datasets.task import make_task
 from engine.origins import is_simulated
 from engine.progress import Progress
-from engine.studies.settings import Settings
+from engine.studies.settings import Settings, used_range
 from engine.studies.splits import Scheme
 from engine.studies.study import Study
 from engine.words import describe_classes
@@ -174,7 +174,13 @@ class Setup(QWidget):
         def freeze(progress: Progress) -> Study:
             from engine.studies.conduct import begin_study
 
-            both = with_test_set(dataset, second, request.options, progress) if second else None
+            both = (
+                with_test_set(
+                    dataset, second, request.options, progress, used_range(design.settings)
+                )
+                if second
+                else None
+            )
             final = make_task(both, request.classes, request.positive) if both else task
             return begin_study(folder, str(request.path), final, design)
 

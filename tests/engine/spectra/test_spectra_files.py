@@ -9,6 +9,7 @@ from engine.datasets import mz_xml
 from engine.datasets.dataset import ImportOptions, Kind
 from engine.datasets.files import File
 from engine.datasets.reader import read_dataset
+from engine.datasets.task import make_task
 
 
 @pytest.fixture
@@ -125,3 +126,47 @@ def test_replicates_are_averaged_by_subject(tmp_path):
     dataset = read_dataset(tmp_path / "t.csv", ImportOptions(average_replicates=True))
     assert dataset.columns == ("10.5", "20.5") and dataset.values.tolist() == [[4, 2], [5, 5]]
     assert [(s.name, s.metadata["day"]) for s in dataset.samples] == [("A", ""), ("B", "1")]
+
+
+def text_spectrum(tmp_path, content):
+    (tmp_path / "s.txt").write_text(content)
+    return read_dataset(tmp_path / "s.txt")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "m/z,Signal/Noise,Intensity\n10,1,7\n11,1,8\n12,1,9\n",
+        "Index,Centroid Mass,Height\n1,10,7\n2,11,8\n3,12,9\n",
+        "Sample,S1\nLaser,220\nmass,intensity\n10,7\n11,8\n12,9\nEND\n",
+        "Spectrum 12\n12 9\n11 8\n10 7\n",
+    ],
+)
+def test_exports_with_more_than_the_spectrum(tmp_path, content):
+    dataset = text_spectrum(tmp_path, content)
+    assert (dataset.columns, dataset.values.tolist()) == (("10", "11", "12"), [[7, 8, 9]])
+
+
+def test_two_intensities_are_not_chosen_between(tmp_path):
+    with pytest.raises(UserError, match="Intensity A and Intensity B"):
+        text_spectrum(tmp_path, "m/z,Intensity A,Intensity B\n10,1,7\n11,1,8\n")
+
+
+def test_a_profile_with_rounded_mz_is_no_peak_list(tmp_path):
+    write(tmp_path / "s.csv", np.arange(1000, 1100, 0.15).round(1), np.arange(667))
+    assert not read_dataset(tmp_path / "s.csv").peak_lists
+
+
+def test_a_peak_survives_where_the_typical_spectrum_has_no_points(tmp_path):
+    for number, centres in enumerate([(1000, 1500)] * 3 + [(1000, 1200, 1500)]):
+        mz = np.concatenate([centre + np.linspace(-2, 2, 41) for centre in centres])
+        write(tmp_path / f"{len(centres)}/{number}.csv", mz, np.tile(np.hanning(41), len(centres)))
+    dataset = read_dataset(tmp_path)
+    assert dataset.values[:, dataset.columns.index("1200")].tolist() == [0, 0, 0, 1]
+
+
+def test_lettered_replicates_stay_together(tmp_path):
+    for number in range(12):
+        name = f"{['control', 'cancer'][number // 6]}/p{number // 2}{'ab'[number % 2]}.csv"
+        write(tmp_path / name, np.arange(40), np.arange(40) + number)
+    assert len(set(make_task(read_dataset(tmp_path)).groups)) == 6

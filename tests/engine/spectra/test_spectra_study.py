@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from device.errors import Question
+from device.errors import Question, UserError
 from engine.datasets.dataset import ImportOptions, Kind
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
@@ -122,3 +122,31 @@ def test_any_method_is_saved_and_scores_a_spectrum_on_another_grid(spectra, meth
         pytest.approx(everyone[0].score, abs=1e-4),
     )
     assert half.result is None and "It covers m/z" in half.reason
+
+
+def test_a_table_of_peaks_needs_its_columns_and_takes_no_profile_steps(public_data, tmp_path):
+    path = public_data / "spectra/prostate-peaks/prostate-peaks.csv"
+    task, rows = (
+        make_task(read_dataset(path)),
+        [line.split(",") for line in path.read_text().splitlines()[:5]],
+    )
+    with pytest.raises(UserError, match="only profile spectra take smoothing"):
+        run(tmp_path, task, {"smoothing": 3})
+    model = train(task, "m", "centroid", {}, jobs=IN_THIS_PROCESS)
+    (tmp_path / "half.csv").write_text("\n".join(",".join(row[:400]) for row in rows))
+    (tmp_path / "blanks.csv").write_text(
+        "\n".join(",".join(c * (c != "0") for c in row) for row in rows)
+    )
+    half, *blanks = (
+        a for _, a in assess_paths(model, [tmp_path / "half.csv", tmp_path / "blanks.csv"])
+    )
+    assert "lacks the peaks" in half.reason and blanks == model.score(task.dataset.values[:4])
+
+
+def test_a_spectrum_needs_to_cover_only_the_range_in_use(spectra, tmp_path):
+    model = train(
+        make_task(read_dataset(spectra)), "m", "t-test", {"mz_min": 1100.0}, jobs=IN_THIS_PROCESS
+    )
+    lines = (spectra / "cancer/1.csv").read_text().splitlines()
+    (tmp_path / "upper.csv").write_text("\n".join(lines[250:]))
+    assert assess_paths(model, [tmp_path / "upper.csv"])[0][1].result == "cancer"
