@@ -51,8 +51,8 @@ def main() -> None:
     for name, options in (RECORDINGS | TABLES).items():
         summary, seconds = study(DATA / "enose" / name, "--methods", "breath", *options)
         columns[name] = summary.balanced_accuracy
-        low, high = summary.iloc[-7][["balanced_accuracy_low", "balanced_accuracy_high"]]
-        print(f"{name}: {seconds:.0f} s; {summary.index[-7]} lies in {low:.2f} to {high:.2f}")
+        width = (summary.balanced_accuracy_high - summary.balanced_accuracy_low).median()
+        print(f"{name}: {seconds:.0f} s; a typical 95% interval is ±{width / 2:.2f}")
     print_markdown(pd.DataFrame(columns).loc[columns["copd-breath"].index])
     folds = pd.DataFrame(
         {

@@ -118,11 +118,11 @@ def _find_header(rows: list[Row], usual: list[Row], words: set[str]) -> tuple[in
 
     def is_detail(row: Row) -> bool:
         """Such as `Laser, 220` above two columns of numbers."""
-        return numeric == width == 2 and not looks_numeric(row[0]) and _numeric(row) == 1
+        return numeric == width == 2 and row[0][:1].isalpha() and _numeric(row) == 1
 
     def is_data(row: Row) -> bool:
         return _numeric(row) >= max(1, numeric / 2) and not (
-            _COMMENT.match(row[0]) or is_detail(row)
+            _is_comment(row, width) or is_detail(row)
         )
 
     first_data = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))

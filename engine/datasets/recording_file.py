@@ -135,6 +135,10 @@ def _seconds(table: Table, column: int) -> np.ndarray | None:
         match = _TIME_UNIT.search(table.header[column].lower())
         unit = match[1] if match else fold(table.units[column]).strip("[]()")
         seconds = table.numbers([column])[:, 0]
+        if 0 < (empty := np.flatnonzero(np.isnan(seconds))).size < len(seconds):
+            raise UserError(
+                f"{table.place(empty[0], column)}: no time. Fill it in, or delete the row."
+            )
         unit = unit or "ms" * bool(seconds[0] > _EPOCH_MILLISECONDS)
         factor = next((f for name, f in _SECONDS_PER_UNIT.items() if unit.startswith(name)), 1)
         seconds = (seconds - seconds[0]) * factor

@@ -176,6 +176,8 @@ def test_time_index_and_labels_are_never_sensors(content, sensors, time):
         ("a\tb\n1,234\t2\n5,678\t3\n", "row 2, column a: '1,234' may hold"),
         ("a;b\n1.234;2.5\n0,5;3.5\n", "row 3, column a: '0,5' has another decimal mark"),
         (",a,b\n0,1,2\n1,3,1\nTotal,4,3\n", "row 4, column 1: 'Total'"),
+        ("a,b\n#DIV/0!,2\n3,4\n5,6\n", "row 2, column a: '#DIV/0!'"),
+        ("time,a\n0,1\n,2\n2,3\n", "row 3, column time: no time"),
         ("a,A\n1,2\n3,4\n", "two sensors named"),
         ("phase,a\nsample,1\nbaseline,2\n", "row 3, column phase"),
         ("a,b\n", "no rows"),
