@@ -7,13 +7,18 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from device.errors import explain
+from device.errors import Question, explain
 from engine.progress import Cancelled, Progress
 
 UNEXPECTED = "Something went wrong unexpectedly. Nothing saved is lost; the log has the details."
 Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
+
+
+def window_message(error: Exception) -> str | None:
+    """A question is answered in a field here, so its command-line option is left out."""
+    return error.question if isinstance(error, Question) else explain(error)
 
 
 class Job(QObject):
@@ -52,7 +57,7 @@ class Job(QObject):
             except Cancelled:
                 ending = self.cancelled.emit
             except Exception as error:
-                if (message := explain(error)) is None:
+                if (message := window_message(error)) is None:
                     log.exception("a job failed")
                 ending = lambda: self.failed.emit(message or UNEXPECTED)  # noqa: E731
             self._returned.emit(progress, ending)

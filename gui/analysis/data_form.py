@@ -30,7 +30,7 @@ class DataForm(QWidget):
         )
         self.label = Choice(lambda: self._change_options(label=self.label.value))
         self.subject = Choice(lambda: self._change_options(subject=self.subject.value))
-        self.features = QLineEdit(placeholderText="first column:last column")
+        self.features = QLineEdit()
         self.features.editingFinished.connect(
             lambda: self._change_options(features=self.features.text().strip() or None)
         )
@@ -70,53 +70,55 @@ class DataForm(QWidget):
             self._change(options=options, **({"classes": (), "positive": ()} if relabelled else {}))
 
     def show_reading(self, reading: Reading) -> None:
-        request, dataset, problem = reading.request, reading.dataset, reading.problem
-        if not self._request or request.path != self._request.path:
+        if not self._request or reading.request.path != self._request.path:
             self._columns = []
             self.preprocessing.reset()
-        self._request, options = request, request.options
-        asked = list(problem.columns) if isinstance(problem, Question) else []
+        self._request = reading.request
+        self._offer_columns(reading)
+        self._offer_inputs(reading)
+        self._offer_classes(reading)
+
+    def _offer_columns(self, reading: Reading) -> None:
+        dataset, options, problem = reading.dataset, reading.request.options, reading.problem
+        asked = problem.columns if isinstance(problem, Question) else []
+        known = (dataset.metadata_columns if dataset else []) or asked
         # After a wrong answer nothing is read, and the columns must stay on offer to undo it.
-        known = dataset.metadata_columns if dataset and dataset.metadata_columns else asked
         self._columns = list(filter(None, known))[:_MOST_COLUMNS] or self._columns
-        label = dataset.label_column if dataset else options.label
-        subject = dataset.subject_column if dataset else options.subject
         found = f"As found: {dataset.kind}" if dataset and not options.kind else "As found"
         self.kind.offer(Kind, options.kind, found, str.capitalize)
+        label = dataset.label_column if dataset else options.label
+        subject = dataset.subject_column if dataset else options.subject
         self.label.offer(self._columns, label, "" if label else "Choose…")
         self.subject.offer(
             self._columns, subject, "" if subject and not options.subject else "Not given"
         )
-        grid = dataset.grid if dataset else None
-        evident = (
-            f"{dataset.columns[0]}:{dataset.columns[-1]}" if dataset else "first column:last column"
-        )
-        self.features.setPlaceholderText(evident)
+        for field in (self.label, self.subject):
+            self._form.setRowVisible(field, bool(self._columns))
+
+    def _offer_inputs(self, reading: Reading) -> None:
+        """What the methods may see: channels, features, or the preprocessed spectrum."""
+        dataset, options = reading.dataset, reading.request.options
+        kind, grid = (dataset.kind, dataset.grid) if dataset else (None, None)
+        first, last = (dataset.columns[0], dataset.columns[-1]) if dataset else ("first", "last")
+        self.features.setPlaceholderText(f"{first}:{last}")
         self.features.setText(options.features or "")
+        unread_table = kind is None and bool(self._columns)
+        self._form.setRowVisible(
+            self.features, kind is Kind.TABLE or unread_table or bool(options.features)
+        )
         if grid:
             self.channels.offer(
                 sorted(grid.sensors + grid.unused_sensors, key=natural_order), grid.sensors
             )
-        spectra = bool(dataset and dataset.kind is Kind.SPECTRA)
-        self.preprocessing.setVisible(spectra or options.average_replicates)
-        classes = list(dataset.class_counts) if dataset else []
-        used = request.classes or classes
+        self._form.setRowVisible(self.channels, bool(grid or options.channels))
+        self.preprocessing.setVisible(kind is Kind.SPECTRA or options.average_replicates)
+
+    def _offer_classes(self, reading: Reading) -> None:
+        classes = list(reading.dataset.class_counts) if reading.dataset else []
+        used = reading.request.classes or classes
         self.classes.offer(classes[: 2 * MAX_CLASSES], used)
-        evident_positive = [reading.task.positive or ""] if reading.task else []
+        evident = [reading.task.positive or ""] if reading.task else []
         self.positive.single = len(used) == 2
-        self.positive.offer(used[:MAX_CLASSES], request.positive or evident_positive)
-        one_file = bool(
-            asked
-            or options.kind
-            or options.features
-            or (dataset and (not grid or len(dataset) == 1))
-        )
-        for field, shown in (
-            (self.label, bool(self._columns)),
-            (self.subject, bool(self._columns)),
-            (self.features, one_file and not grid and (not spectra or bool(options.features))),
-            (self.channels, bool(grid or options.channels)),
-            (self.classes, len(classes) > 2),
-            (self.positive, len(classes) > 1),
-        ):
-            self._form.setRowVisible(field, shown)
+        self.positive.offer(used[:MAX_CLASSES], reading.request.positive or evident)
+        self._form.setRowVisible(self.classes, len(classes) > 2)
+        self._form.setRowVisible(self.positive, len(classes) > 1)

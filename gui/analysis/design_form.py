@@ -160,10 +160,13 @@ class DesignForm(QWidget):
             selecting = dataset.kind is Kind.SPECTRA or shape == (Kind.TABLE, True)
             self.family.setCurrentIndex(int(selecting))
             self._show_family()
-        fixed = (dataset.label_column, dataset.subject_column)
-        self.column.offer(
-            [c for c in dataset.metadata_columns if c not in fixed], self.column.value
-        )
+        grouping = [
+            title
+            for title in dataset.metadata_columns
+            if title not in (dataset.label_column, dataset.subject_column)
+            and 1 < len({sample.metadata[title] for sample in dataset.samples}) < len(dataset)
+        ]
+        self.column.offer(grouping, self.column.value)
         for name, field in self.settings.items():
             self._expert.setRowVisible(field, name in defaults)
             field.setPlaceholderText(str(defaults.get(name)).lower())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from device.errors import Question, UserError
+from device.errors import UserError
 from engine.datasets.dataset import Dataset, ImportOptions
 from engine.datasets.overview import Overview
 from engine.datasets.reader import read_dataset
@@ -36,12 +36,6 @@ class Reading:
     @property
     def shown(self) -> Dataset | None:
         return self.task.dataset if self.task else self.dataset
-
-    @property
-    def message(self) -> str:
-        return (
-            self.problem.question if isinstance(self.problem, Question) else str(self.problem or "")
-        )
 
 
 def read(request: Request, earlier: Reading | None, progress: Progress) -> Reading:

@@ -21,7 +21,7 @@ from gui.analysis.browser import SampleBrowser
 from gui.analysis.data_form import DataForm
 from gui.analysis.design_form import DesignForm
 from gui.analysis.reading import Reading, Request, read
-from gui.jobs import Job
+from gui.jobs import Job, window_message
 from gui.session import Session
 from gui.widgets import (
     STRETCH,
@@ -132,9 +132,9 @@ class Setup(QWidget):
 
     def show_reading(self, reading: Reading, defaults: Settings) -> None:
         self.reading, dataset = reading, reading.shown
-        self.banner.tell(
-            reading.message, "warn" if isinstance(reading.problem, Question) else "bad"
-        )
+        problem = reading.problem
+        message = (window_message(problem) or "") if problem else ""
+        self.banner.tell(message, "warn" if isinstance(problem, Question) else "bad")
         self.data_form.show_reading(reading)
         self._badge.setVisible(bool(dataset and is_simulated(dataset.origin)))
         self._preview.setCurrentIndex(reading.curves is not None)

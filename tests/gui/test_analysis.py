@@ -186,3 +186,36 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     click(page.side_by_side)
     qtbot.waitUntil(lambda: len(page.comparison.table.entries) == 11)
     assert page.comparison.table.columnCount() == 4
+
+
+def test_holding_out_a_column_with_a_search_and_then_a_second_dataset(
+    page, drop, public_data, qtbot, click, tmp_path, monkeypatch
+):
+    header, *rows = (public_data / "enose/drift/drift.csv").read_text().splitlines()
+    for name, batches in {"early.csv": ("b1-", "b4-"), "late.csv": ("b8-",)}.items():
+        (tmp_path / name).write_text(
+            "\n".join([header, *(r for r in rows if r.startswith(batches))])
+        )
+    setup, view = drop(tmp_path / "early.csv"), page.study_view
+    for name in ("acetaldehyde", "ammonia", "ethanol", "toluene"):
+        tick(setup.data_form.classes, name)
+    qtbot.waitUntil(lambda: "acetone or ethylene" in setup.banner.message.text())
+    tick(setup.data_form.positive, "acetone")
+    form = setup.design_form
+    for name in ("raw", "kpca"):
+        form.features[name].click()
+    pick(form.scheme, "Hold out by a column")
+    form.budget.setValue(3)
+    click(setup.run)
+    qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
+    assert [result.name for result in view.summary.results] == ["1", "4"]
+    assert len(view.summary.methods) == 7 and (view.study.folder / "search.csv").exists()
+
+    click(view.back)
+    monkeypatch.setattr(page.window().session, "ask_file", lambda *_: tmp_path / "late.csv")
+    pick(form.scheme, "Test on a second dataset")
+    form._ask_second_file()
+    click(setup.run)
+    qtbot.waitUntil(lambda: view.study.split_count == 1 and view.export.isEnabled(), timeout=LONG)
+    tested = [view.study.task.dataset.samples[row] for row in view.summary.results[0].test]
+    assert {(s.metadata["batch"], s.label) for s in tested} == {("8", "acetone"), ("8", "ethylene")}
