@@ -20,8 +20,8 @@ from engine.datasets.files import File
 from engine.datasets.table import Table
 from engine.words import fold, tidy
 
-_HEADER_WORDS = {"file", "filename", "label", "sample", "subject", "time", "phase", "m/z"}
 MAX_COLUMNS = 500_000
+_HEADER_WORDS = {"file", "filename", "label", "sample", "subject", "time", "phase", "m/z"}
 _HEADER_WITHIN_ROWS = 200
 _UNIT = re.compile(
     r"[\[(]?(|-+|[mμk]?[vas]|[km]?(ohms?|ω)|°?[cf]|k|%(rh)?|rh|sec|min|h|pp[mb]|a\.?u|hz|da"

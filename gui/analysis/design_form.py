@@ -34,7 +34,7 @@ _SCHEMES = {
 
 def _boxes(titles: dict[str, str], per_row: int) -> tuple[dict[str, QCheckBox], QGridLayout]:
     boxes, grid = {}, QGridLayout()
-    grid.setSpacing(3)
+    grid.setSpacing(7)
     for place, (name, title) in enumerate(titles.items()):
         boxes[name] = QCheckBox(title)
         boxes[name].setChecked(True)
@@ -60,7 +60,7 @@ class DesignForm(QWidget):
                     feature_grid,
                     label("Classifiers", "muted"),
                     classifier_grid,
-                    spacing=4,
+                    spacing=7,
                 )
             ),
             "spectra": holder(selector_grid),

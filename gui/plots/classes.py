@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtGui import QFont
 
 from engine.datasets.overview import Overview
 from gui.plots.canvas import Canvas, add_line, colour, pen
@@ -22,7 +23,8 @@ def small_multiples(
             1 + place // columns, place % columns, x * lowest, y * alone, title[:24]
         )
         plot.getAxis("left").setWidth(58 if alone else 40)
-        plot.getAxis("bottom").setTickDensity(1 if columns < 4 else 0.35)
+        for side in ("left", "bottom") if columns > 3 else ():
+            plot.getAxis(side).setTickFont(QFont(canvas.font().family(), 7))
         plots.append(plot)
     return plots, columns
 
