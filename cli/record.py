@@ -16,7 +16,7 @@ from device.recording import Recording
 from engine.datasets.recording_file import recording_csv
 from engine.exports import check_writable, write_whole
 from engine.home import Home
-from engine.models.assessment import NO_MODEL, without_model
+from engine.models.assessment import without_model
 
 
 def _run_test(link: Link, journal_path: Path) -> Recording:
@@ -57,6 +57,6 @@ def run(arguments: Namespace) -> int:
     print(f"Saved {len(recording.values):,} {recording.origin} frames in {out}", file=sys.stderr)
     if model:
         return print_assessments(model.card, [(str(out), model.assess(recording))])
-    if (assessment := without_model(recording)) != NO_MODEL:
+    if (assessment := without_model(recording)).is_refusal:
         raise UserError(assessment.reason)
     return 0

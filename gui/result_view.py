@@ -3,7 +3,6 @@
 from PySide6.QtWidgets import QWidget
 
 from device.recording import Origin
-from engine.models.assessment import NO_MODEL
 from engine.models.card import Card
 from engine.records.entries import FiledTest
 from gui.widgets import STRETCH, column, label, restyle, row, show_text
@@ -16,7 +15,7 @@ def headline(test: FiledTest) -> tuple[str, str]:
     """The outcome in a few words, and its tone."""
     result, positive = test.assessment.result, test.model and test.model.positive
     if result is None:
-        return ("Recorded", "good") if test.assessment == NO_MODEL else ("No result", "warn")
+        return ("No result", "warn") if test.assessment.is_refusal else ("Recorded", "good")
     if not positive:
         return f"Indicates {result}", "accent"
     return (f"Positive: {result}", "bad") if result == positive else (f"Negative: {result}", "good")

@@ -18,6 +18,11 @@ class Assessment:
     reason: str | None = None
     seen_in_training: bool = False
 
+    @property
+    def is_refusal(self) -> bool:
+        """Having no model is no fault of the test."""
+        return self.result is None and self != NO_MODEL
+
 
 def refusal(findings: list[Finding]) -> Assessment:
     return Assessment(reason=" ".join(finding.message for finding in findings))

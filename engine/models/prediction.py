@@ -58,7 +58,8 @@ def _assess_file(model: Model, file: File, name: str) -> Assessed:
     card, used = model.card, used_range(model.card.settings)
     if card.kind is Kind.RECORDINGS:
         return [(name, model.assess(read_recording(file)))]
-    table = None if is_instrument_file(file) else read_table(file, card.columns[:3])
+    header_words = [name for name in card.columns[:3] if not looks_numeric(name)]
+    table = None if is_instrument_file(file) else read_table(file, header_words)
     if card.kind is Kind.SPECTRA and (table is None or sum(map(looks_numeric, table.header)) < 2):
         spectrum = read_spectrum(file) if table is None else spectrum_in(table, lambda _: None)
         values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists, used)[None]

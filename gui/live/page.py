@@ -133,6 +133,7 @@ class LivePage(QWidget):
 
     def _clear_result(self) -> None:
         self.finished = None
+        self._drawn = None
 
     def _next_patient(self) -> None:
         self.picker.choose(None)
@@ -175,6 +176,9 @@ class LivePage(QWidget):
         )
         if self._session.testing:
             offer("One moment", "", "Stop test", None, primary=False)
+        elif self.finished and self.finished.assessment.is_refusal:
+            prompt = "The test is saved. Mend what the reason below names, and test again."
+            offer("No result", prompt, "Repeat the test", self._clear_result)
         elif self.finished:
             offer(
                 "Test saved",

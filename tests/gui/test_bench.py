@@ -124,6 +124,10 @@ def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, cl
     click(live.guide.button, "Stop test")
     assert "operator stopped" in operator.result(live).reason
     assert live.result.headline.text() == "No result"
+    patient = live.picker.patient
+    click(live.guide.button, "Repeat the test")
+    qtbot.waitUntil(lambda: live.guide.button.text() == "Start test")
+    assert live.picker.patient == patient
 
 
 def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):

@@ -1,0 +1,62 @@
+"""What earlier releases stored still opens whole. A release's folder in stored/ is never edited."""
+
+import csv
+import shutil
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from device.profile import load_profile
+from engine.home import Home
+from engine.models.prediction import assess_paths
+from engine.models.storage import load_model
+from engine.station import Station
+from engine.studies.narrative import methods_section
+from engine.studies.study import open_study
+from engine.studies.summary import summarise
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))
+def release(request, tmp_path):
+    return shutil.copytree(STORED / request.param, tmp_path / "release")
+
+
+def test_records_journal_profile_and_the_model_in_use(release):
+    station = Station(Home(release / "home", demo=True))
+    with closing(station.records) as records:
+        (patient,) = records.find_patients("测试")
+        (test,) = records.tests_of(patient)
+        recording = records.recording(test.id)
+        assert patient.birth_date == date(1961, 4, 23)
+        assert test.assessment.votes == {"control": 1, "cancer": 10}
+        assert recording.values.sum() == pytest.approx(80738.8349)
+        assert recording.profile == load_profile("bench", station.home.profiles)
+        assert station.resume_model() == []
+        assert (
+            load_model(station.model_path(station.model_in_use().id)).assess(recording)
+            == test.assessment
+        )
+        assert "now filed" in station.recover()[0]
+        assert len(records.recording(records.tests_of(patient)[0].id).values) == 20
+
+
+def test_a_spectra_model(release):
+    ((_, assessment),) = assess_paths(
+        load_model(release / "spectra.bpmodel"), [release / "spectrum.txt"]
+    )
+    assert assessment.result == "cancer"
+
+
+def test_a_study(release):
+    study = open_study(release / "study")
+    methods = summarise(study).methods
+    assert study.finished and "12 recordings" in methods_section(study)["Data"]
+    with (study.folder / "summary.csv").open() as file:
+        stored = {row["method"]: float(row["auc"]) for row in csv.DictReader(file)}
+    assert {name: own.overall["auc"].value for name, own in methods.items()} == pytest.approx(
+        stored
+    )
