@@ -10,8 +10,8 @@ def run(arguments: Namespace) -> None:
     comparison = compare(arguments.folders)
     print(csv_text(comparison.rows()), end="")
     if arguments.pdf:
+        from gui.application import start_qt
         from gui.reports.comparison import write_comparison_report
-        from gui.reports.pdf import start_qt_without_window
 
-        start_qt_without_window()
+        start_qt(with_window=False)
         write_comparison_report(arguments.pdf, comparison)

@@ -1,6 +1,5 @@
 """Starting the window."""
 
-import ctypes
 import logging
 import os
 import signal
@@ -10,11 +9,12 @@ from types import TracebackType
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QLockFile
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
 import resources
 from device.errors import explain
 from engine.home import Home
+from gui.application import start_qt
 from gui.jobs import UNEXPECTED
 from gui.theme import follow_system_theme
 from gui.window import Window
@@ -22,20 +22,11 @@ from gui.window import Window
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
-def _under_wine() -> bool:
-    if sys.platform == "win32":
-        return hasattr(ctypes.windll.ntdll, "wine_get_version")
-    return False
-
-
 def run_window(demo: bool) -> int:
     if sys.platform == "linux" and not any(map(os.environ.get, _SCREEN_VARIABLES)):
         print("breathprint: There is no screen for the window. See --help.", file=sys.stderr)
         return 2
-    if _under_wine():  # which lacks the WinRT settings that Qt asks for
-        QApplication.setDesktopSettingsAware(False)
-    app = QApplication(sys.argv[:1])
-    app.setApplicationName("Breathprint")
+    app = start_qt(with_window=True)
     app.setWindowIcon(QIcon(str(resources.ICON)))
     follow_system_theme(app)
     home = Home.locate(demo)

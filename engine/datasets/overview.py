@@ -42,7 +42,8 @@ def overview(dataset: Dataset) -> Overview:
             titles = ("Time (s)" if grid.seconds else "Step", "Change from baseline")
             panels = dataset.columns[:MOST_PANELS]
         elif dataset.kind is Kind.TABLE and len(dataset.columns) <= _MOST_POINTS:
-            curves = ((values - np.nanmean(values, 0)) / np.nanstd(values, 0))[:, :, None]
+            spread = np.nanstd(values, 0, float)
+            curves = ((values - np.nanmean(values, 0)) / np.where(spread, spread, 1))[:, :, None]
             x, titles, panels = (
                 dataset.axis,
                 ("Feature", "Standard deviations from the mean"),

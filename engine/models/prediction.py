@@ -55,36 +55,31 @@ def assess_paths(model: Model, paths: Sequence[Path], progress: Progress | None 
 
 
 def _assess_file(model: Model, file: File, name: str) -> Assessed:
-    card, used = model.card, used_range(model.card.settings)
+    card = model.card
     if card.kind is Kind.RECORDINGS:
         return [(name, model.assess(read_recording(file)))]
-    header_words = [name for name in card.columns[:3] if not looks_numeric(name)]
-    table = None if is_instrument_file(file) else read_table(file, header_words)
-    if card.kind is Kind.SPECTRA and (table is None or sum(map(looks_numeric, table.header)) < 2):
-        spectrum = read_spectrum(file) if table is None else spectrum_in(table, lambda _: None)
-        values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists, used)[None]
-        return _assess_rows(model, [name], values)
-    if table is None:
-        raise UserError("It is a spectrum, and the model takes a table of features.")
     if card.kind is Kind.SPECTRA:
-        dataset = read_feature_table(table, ImportOptions(kind=Kind.SPECTRA))
-        names, values = (
-            [s.name for s in dataset.samples],
-            in_columns(dataset, card.columns, card.peak_lists, used),
-        )
-        refused = [
-            (f"{name}:{row}", Assessment(reason=f"It is left out, {why}."))
-            for row, why in dataset.left_out
-        ]
-    else:
-        names, values, refused = (
-            sample_names(table),
-            table.numbers(places_of(card.columns, table.header)),
-            [],
-        )
-    return (
-        _assess_rows(model, [f"{name}:{row}" for row in names], values.astype(np.float32)) + refused
-    )
+        return _assess_spectra(model, file, name)
+    table = read_table(file, card.columns[:3])
+    values = table.numbers(places_of(card.columns, table.header)).astype(np.float32)
+    return _assess_rows(model, [f"{name}:{row}" for row in sample_names(table)], values)
+
+
+def _assess_spectra(model: Model, file: File, name: str) -> Assessed:
+    """One spectrum, or a table of them."""
+    card, used = model.card, used_range(model.card.settings)
+    table = None if is_instrument_file(file) else read_table(file, all_numbers=True)
+    if table is None or sum(map(looks_numeric, table.header)) < 2:
+        spectrum = read_spectrum(file) if table is None else spectrum_in(table, lambda _: None)
+        values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists, used)
+        return _assess_rows(model, [name], values[None])
+    dataset = read_feature_table(table, ImportOptions(kind=Kind.SPECTRA))
+    names = [f"{name}:{sample.name}" for sample in dataset.samples]
+    values = in_columns(dataset, card.columns, card.peak_lists, used)
+    return _assess_rows(model, names, values) + [
+        (f"{name}:{row}", Assessment(reason=f"It is left out, {why}."))
+        for row, why in dataset.left_out
+    ]
 
 
 def _assess_rows(model: Model, names: list[str], values: np.ndarray) -> Assessed:

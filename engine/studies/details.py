@@ -38,14 +38,9 @@ class Details:
     def _pictures(self, fitted: Fitted) -> Arrays:
         """An autoencoder's are kept once, with the first method that uses it."""
         stage, selection = fitted.features, fitted.selection
-        if (
-            selection and len(selection.step.selected_) and selection is not stage
-        ):  # a classifier that selects
-            stage = replace(
-                stage,
-                train=stage.train[:, selection.step.selected_],
-                test=stage.test[:, selection.step.selected_],
-            )
+        if selection and selection is not stage and len(kept := selection.step.selected_):
+            # The classifier itself selects, so its input still has every feature.
+            stage = replace(stage, train=stage.train[:, kept], test=stage.test[:, kept])
         if is_new := stage not in self._maps:
             plane = PCA(2).fit(stage.train)
             points = np.vstack([plane.transform(stage.train), plane.transform(stage.test)])

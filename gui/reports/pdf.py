@@ -1,7 +1,6 @@
 """HTML and images -> numbered A4 pages. Any thread may do this."""
 
 import html
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from PySide6.QtGui import (
     QPdfWriter,
     QTextDocument,
 )
-from PySide6.QtWidgets import QApplication
 
 from engine.exports import write_whole
 
@@ -36,12 +34,6 @@ _DOTS_PER_INCH = 96
 _FOOTER_HEIGHT = 24
 _TEXT_WIDTH = 668
 NEW_PAGE = 'style="page-break-before: always"'
-
-
-def start_qt_without_window() -> None:
-    """Plots and fonts need an application, though nothing is shown."""
-    if not QApplication.instance():
-        QApplication(["breathprint", *["-platform", "offscreen"] * (sys.platform == "linux")])
 
 
 def element(tag: str, text: str, attributes: str = "") -> str:

@@ -11,6 +11,7 @@ from engine.studies.names import method_title
 from engine.studies.narrative import methods_section
 from engine.studies.panels import picks
 from engine.studies.summary import Summary
+from gui.application import start_qt
 from gui.plots.classes import draw_classes
 from gui.plots.export import Draw, figure_image
 from gui.plots.panel_figures import draw_biomarkers
@@ -19,7 +20,6 @@ from gui.reports.pdf import (
     NEW_PAGE,
     element,
     figure_pages,
-    start_qt_without_window,
     table,
     write_pdf,
 )
@@ -87,7 +87,7 @@ def _interval_only(cell: str) -> str:
 
 
 def write_report_without_window(summary: Summary, path: Path) -> None:
-    start_qt_without_window()
+    start_qt(with_window=False)
     method = summary.main_method
     figures = report_figures(
         summary, method, overview_of(summary.study.task.dataset, summary.study.design.settings)

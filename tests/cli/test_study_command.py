@@ -135,3 +135,23 @@ def test_spectra_studies_side_by_side(breathprint, spectra, tmp_path):
     assert second["balanced_accuracy"] == rows(tmp_path / "b/summary.csv")[0]["balanced_accuracy"]
     assert (first["method"], mean["study"], len(rest)) == ("sfs", "mean", 3)
     assert (tmp_path / "both.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("cells", ["1,1", "{n},7"], ids=["constant", "one useful feature"])
+def test_the_smallest_and_dullest_data_get_through_every_method(breathprint, tmp_path, cells):
+    lines = [f"{['control', 'cancer'][n % 2]},{cells.format(n=n)},{n}e-30" for n in range(6)]
+    (tmp_path / "t.csv").write_text("\n".join(["label,f1,f2,f3", *lines]))
+    done = breathprint(
+        "study",
+        tmp_path / "t.csv",
+        "--methods",
+        "breath,spectra",
+        "--folds",
+        3,
+        "--out",
+        tmp_path / "out",
+        "--pdf",
+    )
+    summary = rows(tmp_path / "out/summary.csv")
+    assert len(summary) == 32 and all(0 <= float(row["auc"]) <= 1 for row in summary)
+    assert "Warning" not in done.stderr
