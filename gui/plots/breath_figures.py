@@ -6,11 +6,12 @@ import pyqtgraph as pg
 from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, parts
 from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES
 from engine.studies.summary import PAPER_RATES, Summary
-from gui.plots.canvas import Canvas, add_dots, add_line, colour, name_ticks, pen
+from gui.plots.canvas import Canvas, add_dots, add_line, colour, name_ticks, pen, use_small_ticks
 from gui.plots.classes import small_multiples
 from gui.plots.prediction_figures import add_estimate, axis_title, scale
 
 _FEATURES = list(FEATURE_TITLES)
+_ROOM_FOR_NAMES = 1100
 
 
 def _add_feature_key(canvas: Canvas, methods: list[str], span: int, note: str) -> None:
@@ -47,6 +48,8 @@ def draw_classifiers(canvas: Canvas, summary: Summary, _: str) -> None:
         plot, places, _width = _by_classifier(
             canvas, summary, 1 + panel // 2, panel % 2, axis_title(rate)
         )
+        if canvas.width() < _ROOM_FOR_NAMES:
+            use_small_ticks(plot, "bottom")
         for method, x in places.items():
             estimate = summary.methods[method].overall[rate]
             add_estimate(plot, estimate, rate, x, _FEATURES.index(parts(method)[0]))

@@ -58,6 +58,10 @@ def add_dots(
     )
 
 
+def use_small_ticks(plot: pg.PlotItem, side: str) -> None:
+    plot.getAxis(side).setTickFont(QFont(QFont().family(), 7))
+
+
 def name_ticks(plot: pg.PlotItem, side: str, names: Sequence[str]) -> None:
     """An axis of names at 0, 1, 2..., from the left or from the top."""
     names, axis = [name[:22] for name in names], plot.getAxis(side)

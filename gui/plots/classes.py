@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QFont
 
 from engine.datasets.overview import Overview
-from gui.plots.canvas import Canvas, add_line, colour, pen
+from gui.plots.canvas import Canvas, add_line, colour, pen, use_small_ticks
 from gui.plots.spectra import draw_means
 
 
@@ -24,7 +23,7 @@ def small_multiples(
         )
         plot.getAxis("left").setWidth(58 if alone else 40)
         for side in ("left", "bottom") if columns > 3 else ():
-            plot.getAxis(side).setTickFont(QFont(canvas.font().family(), 7))
+            use_small_ticks(plot, side)
         plots.append(plot)
     return plots, columns
 
