@@ -11,11 +11,12 @@ from engine.datasets.reader import read_dataset
 from engine.datasets.second import with_test_set
 from engine.datasets.task import Task, make_task
 from engine.origins import is_simulated
+from engine.spectra.axis import used_range
 from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design, usual_validation
 from engine.studies.methods import resolve_methods
 from engine.studies.metrics import RATES, rate_text
-from engine.studies.settings import parse_settings, used_range
+from engine.studies.settings import parse_settings
 from engine.studies.splits import Scheme, Validation
 from engine.studies.study import open_study
 from engine.studies.summary import Summary

@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from device.errors import UserError
+
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u200b\ufeff]")
 _SPACING = re.compile(r"(?<!\d)[ _]|[ _](?!\d)")
 _WHOLE_NUMBER = re.compile(r"^(\d+)\.0+$")
@@ -29,6 +31,14 @@ def unify(values: Sequence[str]) -> list[str]:
         usual.setdefault(fold(spelling), tidy(spelling))
     spelled = {spelling: usual[fold(spelling)] for spelling in counts}
     return [spelled[value] for value in values]
+
+
+def places_of(wanted: Sequence[str], present: Sequence[str]) -> list[int]:
+    """Where each wanted sensor or feature stands, however it is spelled."""
+    position = {fold(name): column for column, name in enumerate(present)}
+    if lacking := [name for name in wanted if fold(name) not in position]:
+        raise UserError(f"It lacks the features {listed(lacking)}.")
+    return [position[fold(name)] for name in wanted]
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from device.profile import Phase
 from device.recording import Recording
-from engine.words import fold
+from engine.words import places_of
 
 _STARTING_SHARE = 0.01
 
@@ -34,8 +34,7 @@ class Grid:
 
 
 def sensor_columns(recording: Recording, names: tuple[str, ...]) -> list[int]:
-    position = {fold(name): column for column, name in enumerate(recording.sensor_names)}
-    return [position[fold(name)] for name in names]
+    return places_of(names, recording.sensor_names)
 
 
 def clean_air(recording: Recording) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, Kind
 from engine.spectra.axis import Spectrum, on_axis, peak_bins
-from engine.words import fold, listed
+from engine.words import listed, places_of
 
 
 def in_columns(
@@ -26,10 +26,3 @@ def in_columns(
         spectra = (Spectrum(dataset.axis, row, dataset.peak_lists) for row in dataset.values)
         return np.stack([on_axis(spectrum, axis, peak_lists, used) for spectrum in spectra])
     return dataset.values[..., places_of(columns, dataset.columns)]
-
-
-def places_of(wanted: tuple[str, ...], present: tuple[str, ...] | list[str]) -> list[int]:
-    position = {fold(name): column for column, name in enumerate(present)}
-    if lacking := [name for name in wanted if fold(name) not in position]:
-        raise UserError(f"It lacks the features {listed(lacking)}.")
-    return [position[fold(name)] for name in wanted]

@@ -6,7 +6,14 @@ import numpy as np
 
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, Kind, Sample
-from engine.spectra.axis import PEAK_TOLERANCE, Spectrum, mz_name, on_axis, peak_bins
+from engine.spectra.axis import (
+    PEAK_TOLERANCE,
+    Spectrum,
+    mz_name,
+    nearest_places,
+    on_axis,
+    peak_bins,
+)
 from engine.words import listed
 
 MAX_POINTS = 2_000_000
@@ -61,7 +68,7 @@ def _with_gaps_filled(axis: np.ndarray, grids: list[np.ndarray]) -> np.ndarray:
     for mz in grids:
         steps = np.diff(mz)
         own_step = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])
-        nearest = axis[np.searchsorted((axis[1:] + axis[:-1]) / 2, mz)]
+        nearest = axis[nearest_places(axis, mz)]
         if (unseen := np.abs(mz - nearest) > 2 * own_step).any() and len(axis) < MAX_POINTS:
             axis = np.union1d(axis, mz[unseen])
     return axis

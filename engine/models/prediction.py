@@ -7,7 +7,7 @@ import numpy as np
 
 from device.errors import UserError, explain
 from engine.datasets.cells import looks_numeric
-from engine.datasets.columns import in_columns, places_of
+from engine.datasets.columns import in_columns
 from engine.datasets.dataset import ImportOptions, Kind
 from engine.datasets.feature_table import read_feature_table, sample_names
 from engine.datasets.files import File, open_files
@@ -18,8 +18,8 @@ from engine.datasets.spectrum_file import is_instrument_file, read_spectrum, spe
 from engine.models.assessment import Assessed, Assessment
 from engine.models.model import Model
 from engine.progress import Progress
-from engine.spectra.axis import on_axis
-from engine.studies.settings import used_range
+from engine.spectra.axis import on_axis, used_range
+from engine.words import places_of
 
 _MOST_MISSING = 0.1
 

@@ -1,6 +1,8 @@
 """A raw spectrum, and how it is brought onto a dataset's or a model's m/z values."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +41,16 @@ def peak_bins(mz: np.ndarray) -> np.ndarray:
     return np.exp(np.round(np.log(np.maximum(mz, 1e-3)) / step) * step)
 
 
+def nearest_places(axis: np.ndarray, mz: np.ndarray) -> np.ndarray:
+    return np.searchsorted((axis[1:] + axis[:-1]) / 2, mz)
+
+
+def used_range(settings: Mapping[str, Any]) -> tuple[float, float]:
+    """The m/z that these settings keep."""
+    low, high = settings.get("mz_min"), settings.get("mz_max")
+    return float("-inf" if low is None else low), float("inf" if high is None else high)
+
+
 def mz_name(mz: float) -> str:
     return f"{mz:.10g}"
 
@@ -59,7 +71,7 @@ def on_axis(
             f"It is {kinds[spectrum.is_peak_list]}, where {kinds[is_peak_list]} is needed."
         )
     if is_peak_list:
-        nearest = np.searchsorted((axis[1:] + axis[:-1]) / 2, mz)
+        nearest = nearest_places(axis, mz)
         near = np.abs(mz - axis[nearest]) <= PEAK_TOLERANCE * mz
         return np.bincount(nearest[near], intensity[near], len(axis)).astype(np.float32)
     low, high = np.clip(used, axis[0], axis[-1])

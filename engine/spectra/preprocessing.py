@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from device.errors import UserError
 from engine.numerics import as_features
+from engine.spectra.axis import used_range
 
 _SHIFTS = 41
 _NORMAL_MAD_OF_DIFFERENCES = 0.954
@@ -69,10 +70,7 @@ class Cleaning(_OnAxis):
         self.normalise = normalise
 
     def _learn(self, values: np.ndarray, mz: np.ndarray) -> np.ndarray:
-        low, high = (
-            -np.inf if self.mz_min is None else self.mz_min,
-            np.inf if self.mz_max is None else self.mz_max,
-        )
+        low, high = used_range(self.get_params())
         self.span_ = np.array([np.searchsorted(mz, low), np.searchsorted(mz, high, "right")])
         kept = mz[slice(*self.span_)]
         if 0 < len(kept) <= 2 * max(self.smoothing or 0, self.background or 0):

@@ -108,9 +108,3 @@ def parse_settings(assignments: Iterable[str]) -> Settings:
             raise UserError(f"'{assignment}' is no NAME=VALUE of: {listed(SETTINGS, 99)}.")
         settings[name] = SETTINGS[name].parse(text)
     return settings
-
-
-def used_range(settings: Settings) -> tuple[float, float]:
-    """The m/z that these settings keep."""
-    low, high = settings.get("mz_min"), settings.get("mz_max")
-    return float("-inf" if low is None else low), float("inf" if high is None else high)

@@ -13,7 +13,8 @@ from engine.datasets.second import with_test_set
 from engine.datasets.task import make_task
 from engine.origins import is_simulated
 from engine.progress import Progress
-from engine.studies.settings import Settings, used_range
+from engine.spectra.axis import used_range
+from engine.studies.settings import Settings
 from engine.studies.splits import Scheme
 from engine.studies.study import Study
 from engine.words import describe_classes
