@@ -6,8 +6,8 @@ from engine.progress import Progress
 
 
 class Meter(Progress):
-    def advance(self) -> None:
-        super().advance()
+    def advance(self, steps: int = 1) -> None:
+        super().advance(steps)
         if sys.stderr.isatty():
             line = self.describe() if self.done < self.total else ""
             print(f"\r{line:70}\r", end="", file=sys.stderr, flush=True)

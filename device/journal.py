@@ -16,9 +16,17 @@ from device.errors import UserError
 from device.profile import Phase, Profile
 from device.recording import FrameBuffer, Origin, Recording
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".journal"
 _SYNC_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """None is unknown."""
+
+    hours_fasting: float | None = None
+    hours_since_cigarette: float | None = None
 
 
 @dataclass(frozen=True)
@@ -27,22 +35,26 @@ class Ticket:
 
     patient_id: str | None = None
     test_id: str = field(default_factory=lambda: str(uuid.uuid4()))
-    started_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
+    started_at: str | None = field(default_factory=lambda: datetime.now(UTC).isoformat())
+    study_code: str = ""
+    """All that says whose test it is, if the records could not be reached."""
+    operator: str = ""
+    station: str = ""
+    conditions: Conditions = field(default_factory=Conditions)
 
 
 class Journal:
     def __init__(self, path: Path, ticket: Ticket, profile: Profile, origin: Origin) -> None:
         self._file = path.open("x", encoding="utf-8", newline="\n")
         self._synced = 0.0
-        self._write(
-            {
-                "format": FORMAT,
-                "ticket": asdict(ticket),
-                "profile": profile.to_dict(),
-                "origin": origin,
-            }
-        )
-        self.flush()
+        header = {"ticket": asdict(ticket), "profile": profile.to_dict(), "origin": origin}
+        try:
+            self._write({"format": FORMAT, **header})
+            self.flush()
+        except OSError as error:
+            self.close(None)
+            path.unlink()
+            raise UserError(f"The test cannot be written to disk: {error.strerror}.") from error
 
     def _write(self, entry: object) -> None:
         self._file.write(json.dumps(entry) + "\n")
@@ -61,6 +73,8 @@ class Journal:
         # On a full disk the readings are still in memory, and the caller goes on to save those.
         with suppress(OSError), self._file:
             self._write({"interruption": interruption})
+            self._synced = 0.0
+            self.flush()
 
 
 def read_journal(content: bytes, name: str) -> tuple[Ticket, Recording]:
@@ -68,9 +82,10 @@ def read_journal(content: bytes, name: str) -> tuple[Ticket, Recording]:
     first, *lines = content.split(b"\n")
     try:
         header = json.loads(first)
-        if header["format"] != FORMAT:
+        if header["format"] > FORMAT:
             raise UserError(f"{name} was written by a newer Breathprint. Update this one.")
-        ticket = Ticket(**header["ticket"])
+        ticket = header["ticket"]
+        ticket = Ticket(**ticket | {"conditions": Conditions(**ticket.get("conditions", {}))})
         frames = FrameBuffer(Profile.from_dict(header["profile"]), Origin(header["origin"]))
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{name} is damaged: its first line is not a journal header.") from error

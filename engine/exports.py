@@ -5,6 +5,7 @@ import io
 import math
 import os
 import re
+import uuid
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def check_writable(path: Path) -> None:
 
 def write_whole(path: Path, content: bytes | str) -> None:
     """A crash or a full disk leaves the old file, never half of the new one."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
         with partial.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)

@@ -42,6 +42,11 @@ def storage_refusal(demo: bool, origin: Origin) -> str | None:
     return None
 
 
+def is_a_breath(demo: bool, origin: Origin) -> bool:
+    """Whether a filed test stands for its patient. A replay is someone else's breath."""
+    return origin is (Origin.SIMULATED if demo else Origin.MEASURED)
+
+
 def model_refusal(demo: bool, model: Origin) -> str | None:
     if is_simulated(model) and not demo:
         return "This model was trained on simulated data. It can be used in the demo only."

@@ -24,8 +24,8 @@ class Progress:
         self._done_before = done
         self.check()
 
-    def advance(self) -> None:
-        self.done += 1
+    def advance(self, steps: int = 1) -> None:
+        self.done += steps
         self._advanced = time.monotonic()
         self.check()
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from device.journal import Conditions
 from device.link import Link
 from device.profile import load_profile
 from device.simulator import Simulator
@@ -17,9 +18,9 @@ from engine.datasets.recording_file import recording_csv
 from engine.datasets.task import make_task
 from engine.home import Home
 from engine.models.prediction import assess_paths
-from engine.models.storage import load_model, save_model
+from engine.models.storage import load_model, model_in, save_model
 from engine.models.training import train
-from engine.records.entries import Patient
+from engine.records.patient import Patient
 from engine.station import Station
 from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design
@@ -61,18 +62,19 @@ def run_selftest() -> Iterator[str]:
 def _breath_test(folder: Path) -> Iterator[str]:
     home = Home(folder / "home", demo=True)
     station = Station(home)
-    with closing(station.records), Simulator(Synthetic(seed=0), speed=200) as simulator:
-        station.resume_model()
-        patient = station.records.register(Patient("SELFTEST"))
+    with closing(station), Simulator(Synthetic(seed=0), speed=200) as simulator:
+        station.catch_up()
+        patient = station.records.patients.register(Patient("SELFTEST"))
         with closing(Link(simulator.port, load_profile())) as link:
             link.settled.wait()
-            test, _ = station.run_test(link, patient)
+            test = station.run_test(link, patient, Conditions()).test
     outcome = test.assessment.result or test.assessment.reason
     yield _check(test.assessment.result is not None, f"a test over {simulator.port}: {outcome}")
     station = Station(home)
-    with closing(station.records):
-        yield _check(station.records.tests_of(patient) != [], "the records hold it after reopening")
-        (folder / "test.csv").write_text(recording_csv(station.records.recording(test.id)), "utf-8")
-        model = load_model(station.model_path(station.records.models()[0].id))
+    with closing(station):
+        records = station.records
+        yield _check(records.tests.of(patient) == [test], "the records hold it after reopening")
+        (folder / "test.csv").write_text(recording_csv(records.tests.recording(test.id)), "utf-8")
+        model = model_in(records.models.content(records.models.all()[0].id), "The demo model")
     ((_, again),) = assess_paths(model, [folder / "test.csv"])
     yield _check(again == test.assessment, "its exported file gets the same score")

@@ -12,8 +12,9 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QMessageBox
 
 import resources
-from device.errors import explain
+from device.errors import UserError, explain
 from engine.home import Home
+from engine.log import start_log
 from gui.application import start_qt
 from gui.jobs import UNEXPECTED
 from gui.theme import follow_system_theme
@@ -29,10 +30,11 @@ def run_window(demo: bool) -> int:
     app = start_qt(with_window=True)
     app.setWindowIcon(QIcon(str(resources.ICON)))
     follow_system_theme(app)
-    home = Home.locate(demo)
     try:
-        home.start_log()
-    except OSError as error:
+        home = Home.locate(demo)
+        os.umask(0o777 & ~home.mode)  # whatever is written is as private as the data folder
+        start_log(home)
+    except (UserError, OSError) as error:
         QMessageBox.critical(
             None, "Breathprint", f"The data folder cannot be used. {explain(error)}"
         )
@@ -50,7 +52,7 @@ def run_window(demo: bool) -> int:
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
-        logging.error("unexpected error", exc_info=(kind, error, trace))
+        logging.getLogger(__name__).error("unexpected error", exc_info=(kind, error, trace))
         window.banner.error(UNEXPECTED)
 
     sys.excepthook = report

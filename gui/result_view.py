@@ -4,21 +4,46 @@ from PySide6.QtWidgets import QWidget
 
 from device.recording import Origin
 from engine.models.card import Card
-from engine.records.entries import FiledTest
+from engine.records.entries import FiledTest, Result
 from gui.widgets import STRETCH, column, label, restyle, row, show_text
 
-ORIGIN_BADGES = {Origin.SIMULATED: "SIMULATED", Origin.REPLAYED: "REPLAYED FILE"}
+_ORIGIN_BADGES = {Origin.SIMULATED: "SIMULATED", Origin.REPLAYED: "REPLAYED FILE"}
 _MOST_DOTS = 15
 
 
-def headline(test: FiledTest) -> tuple[str, str]:
+def headline(result: Result) -> tuple[str, str]:
     """The outcome in a few words, and its tone."""
-    result, positive = test.assessment.result, test.model and test.model.positive
-    if result is None:
-        return ("No result", "warn") if test.assessment.is_refusal else ("Recorded", "good")
+    said, positive = result.assessment.result, result.model and result.model.positive
+    if result.blinded:
+        return "Blinded", "accent"
+    if said is None:
+        return ("No result", "warn") if result.is_refusal else ("Recorded", "good")
     if not positive:
-        return f"Indicates {result}", "accent"
-    return (f"Positive: {result}", "bad") if result == positive else (f"Negative: {result}", "good")
+        return f"Indicates {said}", "accent"
+    return (f"Positive: {said}", "bad") if said == positive else (f"Negative: {said}", "good")
+
+
+def detail(result: Result) -> str:
+    assessment, card = result.assessment, result.model
+    if not (card and assessment.result):
+        return f"{assessment.reason} The readings are saved."
+    lines = [f"Score for {card.positive or assessment.result}: {assessment.score:.2f}."]
+    if votes := assessment.votes:
+        won, total = votes[assessment.result], sum(votes.values())
+        lines.insert(0, f"{won} of {total} trees vote {assessment.result}.")
+    if assessment.seen_in_training:
+        lines.append("The model was trained on this patient, so this is no independent result.")
+    return "\n".join(lines)
+
+
+def caveat(test: FiledTest) -> str:
+    if test.origin is Origin.SIMULATED:
+        return "Breath and model are simulated: this says nothing about anyone."
+    return "A screening indication for research, never a diagnosis."
+
+
+def source_of(test: FiledTest) -> str:
+    return _ORIGIN_BADGES.get(test.origin, "").capitalize() or test.instrument or "Imported file"
 
 
 def validated(card: Card) -> str:
@@ -39,43 +64,35 @@ class ResultView(QWidget):
         super().__init__()
         self.badge, self.patient = label(role="badge"), label(role="muted", wrap=True)
         self.headline, self.detail = label(role="title", wrap=True), label(wrap=True)
-        self.dots = label(role="prompt")
-        self.model, self.validation = (
-            label(role="heading", wrap=True),
-            label(role="muted", wrap=True),
-        )
+        self.dots, self.voided = label(role="prompt"), label(wrap=True)
+        restyle(self.voided, tone="warn")
+        self.model = label(role="heading", wrap=True)
+        self.validation, self.earlier = (label(role="muted", wrap=True) for _ in range(2))
         self.caveat = label(role="small", wrap=True)
         self.setLayout(
             column(
                 row(label("RESULT", "caption"), STRETCH, self.badge),
-                self.patient, self.headline, self.dots, self.detail, 6,
-                self.model, self.validation, 2, self.caveat, STRETCH, spacing=4,
+                self.patient, self.voided, self.headline, self.dots, self.detail, 6,
+                self.model, self.validation, 2, self.caveat, 6, self.earlier, STRETCH, spacing=4,
             )
         )  # fmt: skip
 
     def show_test(self, test: FiledTest) -> None:
-        assessment, card = test.assessment, test.model if test.assessment.result else None
-        text, tone = headline(test)
+        result, assessment = test.result, test.assessment
+        card = result.model if assessment.result else None
+        text, tone = headline(result)
         self.headline.setText(text)
         for toned in (self.headline, self.dots):
-            restyle(toned, tone=tone)
-        show_text(self.badge, ORIGIN_BADGES.get(test.origin))
+            restyle(toned, tone="muted" if test.voided else tone)
+        show_text(self.badge, _ORIGIN_BADGES.get(test.origin))
+        show_text(self.voided, test.voided and f"Voided: {test.voided}")
         self.patient.setText(test.patient.title)
-        dots, detail = "", f"{assessment.reason} The readings are saved."
-        if card and assessment.votes:
-            won, total = assessment.votes[assessment.result or ""], sum(assessment.votes.values())
-            dots = " ".join("●" * won + "○" * (total - won)) if total <= _MOST_DOTS else ""
-            detail = f"{won} of {total} trees vote {assessment.result}."
-        if card:
-            score = f"Score for {card.positive or assessment.result}: {assessment.score:.2f}."
-            detail = f"{detail}\n{score}" if assessment.votes else score
-        if assessment.seen_in_training:
-            detail += "\nThe model was trained on this very recording."
-        show_text(self.dots, dots)
-        self.detail.setText(detail)
+        votes = assessment.votes or {}
+        won, total = votes.get(assessment.result or "", 0), sum(votes.values())
+        show_text(self.dots, " ".join("●" * won + "○" * (total - won)) * (total <= _MOST_DOTS))
+        self.detail.setText(detail(result))
         show_text(self.model, card.name if card else None)
         show_text(self.validation, validated(card) if card else None)
-        caveat = "A screening indication for research, never a diagnosis."
-        if test.origin is Origin.SIMULATED:
-            caveat = "Breath and model are simulated: this says nothing about anyone."
-        show_text(self.caveat, caveat if card else None)
+        show_text(self.caveat, caveat(test) if card else None)
+        earlier = [f"{headline(r)[0]}, by {r.model.name}" for r in test.results[1:] if r.model]
+        show_text(self.earlier, "\n".join(["Earlier results", *earlier]) if earlier else None)

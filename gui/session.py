@@ -1,25 +1,37 @@
-"""What the pages share: the station, once it has opened, and what the window remembers."""
+"""What the pages share: the station, the state of its records, and what the window remembers."""
 
-import re
-from pathlib import Path
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSettings, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
+from device.errors import UserError
 from engine.home import Home
 from engine.progress import Progress
+from engine.records.entries import Backup
+from engine.records.patient import Patient
+from engine.waiting import Waiting
+from engine.words import counted, listed
+from gui.file_dialogs import FileDialogs
 from gui.jobs import Job
 
 if TYPE_CHECKING:
-    from engine.station import Station
+    from engine.records.store import Records
+    from engine.station import Station, Status
+
+_POLL_MILLISECONDS = 10_000
+_BACKUP_MILLISECONDS = 600_000
 
 
 class Session(QObject):
     opened = Signal()
-    """The records can be used."""
+    """The station exists, though its records may be out of reach."""
     models_changed = Signal()
     records_changed = Signal()
+    status_changed = Signal()
+    """`outage`, `blinded`, `unmatched`, or the state of the backups."""
+    cohort_wanted = Signal()
+    model_trained = Signal(str)
     told = Signal(str, str)
     """A message for the whole window, and its tone."""
 
@@ -27,11 +39,20 @@ class Session(QObject):
         super().__init__(parent)
         self.home = home
         self.memory = QSettings(str(home.folder() / "window.ini"), QSettings.Format.IniFormat, self)
+        self.files = FileDialogs(self.memory)
         self._station: Station | None = None
-        self.testing = False
-        self.model_job = Job(self, lambda message: self.told.emit(message, "bad"))
+        self.testing = self.blinded = False
+        self.outage = self.backup_problem = ""
+        self.unmatched: list[Waiting] = []
+        self.last_backup: Backup | None = None
+        self._problems: list[str] = []
+        self.model_job, self._opening, self._polling = (Job(self, self._complain) for _ in range(3))
+        self.backup_job = Job(self, self._backup_failed)
         self.model_job.ended.connect(self.models_changed)
-        self._opening = Job(self, lambda message: self.told.emit(message, "bad"))
+        self._poller = QTimer(self, interval=_POLL_MILLISECONDS)
+        self._poller.timeout.connect(self.poll)
+        self._backup_timer = QTimer(self, interval=_BACKUP_MILLISECONDS)
+        self._backup_timer.timeout.connect(self.back_up)
         self._opening.start(self._open, self._take_station)
 
     @property
@@ -40,68 +61,97 @@ class Session(QObject):
 
     @property
     def station(self) -> "Station":
-        assert self._station, "pages stay disabled until the records are open"
+        assert self._station, "pages stay disabled until the station is open"
         return self._station
 
+    @property
+    def records(self) -> "Records":
+        """For jobs only: it may have to connect."""
+        return self.station.records
+
+    def _complain(self, message: str) -> None:
+        self.told.emit(message, "bad")
+
     def _open(self, _: Progress) -> "Station":
-        from engine.records.entries import Patient
         from engine.station import Station  # the database library would delay the window
 
         station = Station(self.home)
-        if self.home.demo and not station.records.find_patients(limit=1):
-            station.records.register(Patient("DEMO-001"))
+        with suppress(UserError):  # catching up reports it
+            if self.home.demo and not station.records.patients.find(limit=1):
+                station.records.patients.register(Patient("DEMO-001"))
         return station
 
     def _take_station(self, station: "Station") -> None:
-        def resume(_: Progress) -> list[str]:
-            return [*station.resume_model(), *station.recover()]
-
-        def report(messages: list[str]) -> None:
-            self.told.emit(" ".join(messages), "warn")
-            self.records_changed.emit()
-
         self._station = station
-        self.model_job.start(resume, report)
+        self.reload()
+        self._poller.start()
+        self._backup_timer.start()
         self.opened.emit()
+
+    def reload(self) -> None:
+        """At the start, and when the records have been replaced."""
+
+        def done(status: "Status") -> None:
+            self._take_status(status)
+            self.records_changed.emit()
+            self.back_up()
+
+        self._polling.disown()
+        self.model_job.start(lambda _: self.station.catch_up(), done)
+
+    def poll(self) -> None:
+        """Follow what other stations have changed, and see whether a lost server is back."""
+
+        def done(status: "Status") -> None:
+            changed = (bool(status.outage), status.blinded) != (bool(self.outage), self.blinded)
+            self._take_status(status)
+            if changed or status.filed:
+                self.records_changed.emit()
+            if changed or self.station.model_in_use() != model:
+                self.models_changed.emit()
+
+        if not (self.testing or self.model_job.running or self._polling.running):
+            model = self.station.model_in_use()
+            self._polling.start(lambda _: self.station.catch_up(), done)
+
+    def _take_status(self, status: "Status") -> None:
+        news = [problem for problem in status.problems if problem not in self._problems]
+        if codes := [test.patient.study_code for test in status.filed]:
+            news.append(f"Filed {counted(len(codes), 'test')} from the journal: {listed(codes)}.")
+        if len(status.unmatched) > len(self.unmatched):
+            news.append("A test's study code matches nobody. File it on the Patients page.")
+        if news:
+            self.told.emit(" ".join(news), "warn")
+        self.outage = status.outage
+        if not status.outage:
+            self._problems, self.unmatched = status.problems, status.unmatched
+            self.blinded = status.blinded
+        self.status_changed.emit()
+
+    def back_up(self, by_request: bool = False) -> None:
+        keeper, outage = self.station.keeper, self.outage
+
+        def work(progress: Progress) -> None:
+            try:
+                if by_request or (not outage and keeper.backup_is_due()):
+                    keeper.back_up(by_request, progress)
+                    self.backup_problem = ""
+            finally:
+                self.last_backup = next(iter(keeper.backups.all()), None)
+
+        if not self.backup_job.running and (by_request or not self.testing):
+            self.backup_job.start(work, lambda _: self.status_changed.emit())
+            self.status_changed.emit()
+
+    def _backup_failed(self, message: str) -> None:
+        self.backup_problem = message
+        self.status_changed.emit()
+
+    def stop(self) -> None:
+        """No more jobs begin by themselves."""
+        self._poller.stop()
+        self._backup_timer.stop()
 
     def close(self) -> None:
         if self._station:
-            self._station.records.close()
-
-    def ask_file(self, parent: QWidget, title: str, kinds: str) -> Path | None:
-        return self._remembered(
-            QFileDialog.getOpenFileName(parent, title, self._folder(), kinds)[0]
-        )
-
-    def ask_files(self, parent: QWidget, title: str, kinds: str) -> list[Path]:
-        answers = QFileDialog.getOpenFileNames(parent, title, self._folder(), kinds)[0]
-        self._remembered("".join(answers[:1]))
-        return list(map(Path, answers))
-
-    def ask_folder(self, parent: QWidget, title: str) -> Path | None:
-        return self._remembered(QFileDialog.getExistingDirectory(parent, title, self._folder()))
-
-    def ask_new_file(self, parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
-        suggested = Path(
-            self._folder(), "".join(c if c.isalnum() or c in " .+-" else "_" for c in name)
-        )
-        dialog = QFileDialog(parent, title, str(suggested), kinds)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-
-        def follow(kind: str) -> None:
-            dialog.setDefaultSuffix("".join(re.findall(r"\*\.(\w+)", kind)[:1]))
-
-        follow(kinds)
-        dialog.filterSelected.connect(follow)
-        answer = dialog.selectedFiles()[0] if dialog.exec() else ""
-        dialog.deleteLater()
-        return self._remembered(answer)
-
-    def _folder(self) -> str:
-        return str(self.memory.value("folder", str(Path.home())))
-
-    def _remembered(self, answer: str) -> Path | None:
-        if not answer:
-            return None
-        self.memory.setValue("folder", str(Path(answer).parent))
-        return Path(answer)
+            self._station.close()

@@ -1,6 +1,6 @@
 """The few building blocks that give every page one look. Text in them is never markup."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QTreeWidget,
@@ -56,6 +57,15 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     return widget
 
 
+def menu_button(text: str, actions: Mapping[str, Callable[[], object]]) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", "menu")
+    widget.setMenu(menu := QMenu(widget))
+    for title, action in actions.items():
+        menu.addAction(title).triggered.connect(lambda _=False, action=action: action())
+    return widget
+
+
 def _filled(layout: QBoxLayout, parts: Iterable[Part], spacing: int, grow: Part) -> Any:
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
@@ -79,12 +89,21 @@ def column(*parts: Part, spacing: int = 8, grow: Part = None) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, spacing, grow)
 
 
-def form(rows: dict[str, QWidget]) -> QFormLayout:
+def form(rows: Mapping[str, QWidget]) -> QFormLayout:
     layout = QFormLayout(verticalSpacing=6, horizontalSpacing=10)
     layout.setContentsMargins(0, 0, 0, 0)
     for title, field in rows.items():
         layout.addRow(title, field)
         layout.labelForField(field).setMinimumSize(72, 28)
+    return layout
+
+
+def facts(texts: Mapping[str, str], title_width: int = 130) -> QFormLayout:
+    layout = QFormLayout(horizontalSpacing=18, verticalSpacing=6)
+    for title, text in texts.items():
+        name = label(title, "muted")
+        name.setFixedWidth(title_width)
+        layout.addRow(name, label(text, wrap=True))
     return layout
 
 
@@ -148,13 +167,14 @@ class Fold(QWidget):
 class Banner(QFrame):
     """A message in place, hidden while there is none."""
 
-    def __init__(self) -> None:
+    def __init__(self, lasting: bool = False) -> None:
+        """A lasting one tells of a state, and goes only with it."""
         super().__init__()
         self.setProperty("role", "banner")
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        dismiss = button("Dismiss", self.clear, "link")
-        layout = row(self.message, dismiss, grow=self.message)
+        dismiss = [] if lasting else [button("Dismiss", self.clear, "link")]
+        layout = row(self.message, *dismiss, grow=self.message)
         layout.setContentsMargins(12, 8, 12, 8)
         self.setLayout(layout)
         self.hide()
@@ -193,6 +213,12 @@ class Rows(QTreeWidget):
         self.setHeaderLabels(titles)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.currentItemChanged.connect(lambda: self.chosen.emit(self.current()))
+
+    def share_width(self, *widths: int) -> None:
+        """Pixels for all columns but the last. Long text is cut short, and nothing is measured."""
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        for place, width in enumerate(widths):
+            self.setColumnWidth(place, width)
 
     def fill(self, entries: Iterable[Any], cells: Callable[[Any], Sequence[str]]) -> None:
         """Nothing is selected afterwards, and `chosen` is not sent."""

@@ -1,18 +1,23 @@
 """The main window: a bar of pages, and an orderly close."""
 
 from PySide6.QtCore import QByteArray
-from PySide6.QtGui import QCloseEvent, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QFrame, QMainWindow, QMessageBox, QStackedWidget, QTabBar
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
-import resources
 from engine.home import Home
+from engine.records.cohort import Cohort
 from gui.analysis.page import AnalysisPage
 from gui.jobs import Job
 from gui.live.page import LivePage
 from gui.models.page import ModelsPage
+from gui.patients.cohort_dialog import CohortDialog
 from gui.patients.page import PatientsPage
 from gui.session import Session
-from gui.widgets import STRETCH, Banner, column, holder, label, row
+from gui.settings.page import SettingsPage
+from gui.top_bar import TopBar
+from gui.widgets import Banner, column, holder
+
+_MEANWHILE = "Tests can go on under a typed study code, and are filed when the records are back."
 
 
 class Window(QMainWindow):
@@ -26,13 +31,20 @@ class Window(QMainWindow):
         self.patients = PatientsPage(self.session)
         self.models = ModelsPage(self.session)
         self.analysis = AnalysisPage(self.session)
-        self.tabs, pages = QTabBar(drawBase=False), QStackedWidget()
-        self.tabs.setProperty("role", "pages")
+        self.settings = SettingsPage(self.session)
+        self.cohort = CohortDialog(self.session, self)
+        self.bar, self.outage, self._pages = (
+            TopBar(self.session),
+            Banner(lasting=True),
+            QStackedWidget(),
+        )
+        self.tabs, pages = self.bar.tabs, self._pages
         titled = {
             "Test": self.live,
             "Patients": self.patients,
             "Analysis": self.analysis,
             "Models": self.models,
+            "Settings": self.settings,
         }
         for place, (title, page) in enumerate(titled.items()):
             self.tabs.addTab(title)
@@ -41,33 +53,27 @@ class Window(QMainWindow):
             shortcut.activated.connect(lambda place=place: self.tabs.setCurrentIndex(place))
         self.tabs.currentChanged.connect(pages.setCurrentIndex)
         self.setCentralWidget(
-            holder(column(self._bar(), self.banner, pages, spacing=0, grow=pages))
+            holder(column(self.bar, self.outage, self.banner, pages, spacing=0, grow=pages))
         )
+        self.session.status_changed.connect(self._show_outage)
+        self.session.cohort_wanted.connect(self.cohort.begin)
+        self.session.model_trained.connect(lambda: self._go_to(self.models))
+        self.cohort.chosen.connect(self._analyse)
+        self.settings.lab.folder_moved.connect(self.close)
         self.resize(1320, 700)
         geometry = self.session.memory.value("geometry")
         if isinstance(geometry, QByteArray):
             self.restoreGeometry(geometry)
 
-    def _bar(self) -> QFrame:
-        logo = label()
-        logo.setPixmap(QIcon(str(resources.ICON)).pixmap(24, 24))
-        demo = self.session.home.demo
-        mode = (
-            label("DEMO · separate records", "badge")
-            if demo
-            else label("For research use", "muted")
-        )
-        layout = row(
-            14,
-            logo,
-            label("Breathprint", "brand"),
-            18,
-            self.tabs,
-            STRETCH,
-            column(STRETCH, mode, STRETCH),
-            14,
-        )
-        return holder(layout, role="bar")
+    def _go_to(self, page: QWidget) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(page))
+
+    def _analyse(self, cohort: Cohort) -> None:
+        self._go_to(self.analysis)
+        self.analysis.open_source(cohort)
+
+    def _show_outage(self) -> None:
+        self.outage.error(self.session.outage and f"{self.session.outage} {_MEANWHILE}")
 
     def _confirm_stop(self) -> bool:
         question = "A test is running. Stop it and close? What was recorded is kept."
@@ -80,6 +86,7 @@ class Window(QMainWindow):
             return
         self.session.memory.setValue("geometry", self.saveGeometry())
         self.hide()
+        self.session.stop()
         self.live.connection.shut_down()
         jobs = self.findChildren(Job)
         for job in jobs:

@@ -12,9 +12,9 @@ wanted=$(cat pyproject.toml constraints.txt scripts/setup.sh <(pwd) | cksum)
 packages=(
   fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libxcb-cursor0
   libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0
-  libxcb-xkb1 libxkbcommon-x11-0
+  libxcb-xkb1 libxkbcommon-x11-0 fonts-wqy-microhei
 )
-[ -z "$extra" ] || packages+=(poppler-utils)
+[ -z "$extra" ] || packages+=(mariadb-server openssl poppler-utils)
 python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv)
 if command -v apt-get >/dev/null && ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
   echo "Installing Qt's system libraries..." >&2

@@ -6,6 +6,7 @@ import threading
 import time
 from pathlib import Path
 
+import keyring
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -14,7 +15,11 @@ import resources
 from engine.cohort import write_cohort
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
+from engine.home import Home
 from engine.models.storage import load_model
+from engine.progress import Progress
+from engine.station import Station
+from tests.servers import PASSWORD, DatabaseServer, MemoryKeyring
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -134,3 +139,39 @@ def wait_until():
             time.sleep(0.005)
 
     return wait
+
+
+@pytest.fixture(autouse=True)
+def private_keyring():
+    """The developer's own keyring is never touched."""
+    keyring.set_keyring(ring := MemoryKeyring())
+    return ring
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    with DatabaseServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "mysql"])
+def open_station(request, tmp_path):
+    """Opens stations on one database. On SQLite they share a data folder."""
+    stations, server = [], None
+    if request.param == "mysql":
+        server = request.getfixturevalue("mysql").new_database()
+
+    def start(name="home", demo=False):
+        stations.append(station := Station(Home(tmp_path / (name if server else "home"), demo)))
+        if server and not station.keeper.preferences.server:
+            station.keeper.move_to(server, PASSWORD, False, Progress())
+        return station
+
+    yield start
+    for station in stations:
+        station.close()
+
+
+@pytest.fixture
+def station(open_station):
+    return open_station()

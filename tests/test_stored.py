@@ -12,6 +12,7 @@ from device.profile import load_profile
 from engine.home import Home
 from engine.models.prediction import assess_paths
 from engine.models.storage import load_model
+from engine.progress import Progress
 from engine.station import Station
 from engine.studies.narrative import methods_section
 from engine.studies.study import open_study
@@ -27,21 +28,27 @@ def release(request, tmp_path):
 
 def test_records_journal_profile_and_the_model_in_use(release):
     station = Station(Home(release / "home", demo=True))
-    with closing(station.records) as records:
-        (patient,) = records.find_patients("测试")
-        (test,) = records.tests_of(patient)
-        recording = records.recording(test.id)
+    with closing(station):
+        records = station.records
+        (patient,) = records.patients.find("测试")
+        (test,) = records.tests.of(patient)
+        recording = records.tests.recording(test.id)
         assert patient.birth_date == date(1961, 4, 23)
         assert test.assessment.votes == {"control": 1, "cancer": 10}
         assert recording.values.sum() == pytest.approx(80738.8349)
         assert recording.profile == load_profile("bench", station.home.profiles)
-        assert station.resume_model() == []
-        assert (
-            load_model(station.model_path(station.model_in_use().id)).assess(recording)
-            == test.assessment
-        )
-        assert "now filed" in station.recover()[0]
-        assert len(records.recording(records.tests_of(patient)[0].id).values) == 20
+        status = station.catch_up()
+        assert (status.outage, status.problems) == ("", [])
+        assert station.model_in_use().id == test.result.model_id
+        assert station.assess(recording, patient).assessment == test.assessment
+        assert len(records.tests.recording(status.filed[0].id).values) == 20
+
+
+def test_a_database_restores_as_a_backup(release, open_station):
+    station = open_station(demo=True)
+    station.keeper.restore(release / "home/records.sqlite", Progress())
+    (test,) = station.records.tests.all()
+    assert station.records.tests.recording(test.id).values.sum() == pytest.approx(80738.8349)
 
 
 def test_a_spectra_model(release):

@@ -14,6 +14,9 @@ from device.recording import Origin
 from engine.breath.grid import Grid
 from engine.words import counted, listed
 
+PATIENT_COLUMN = "patient_id"
+"""Metadata of data from the records: the patient's id there, which says nothing about them."""
+
 
 class Kind(StrEnum):
     RECORDINGS = "recordings"

@@ -13,6 +13,7 @@ from engine.datasets.files import File
 from engine.datasets.layout import read_table
 from engine.datasets.sheet import NO_SUBJECTS, Sheet, read_sheet
 from engine.datasets.spectrum_file import is_instrument_file
+from engine.datasets.table import Table
 from engine.words import fold, listed, unify
 
 _PROSE = re.compile(r"(read ?me|licen[cs]e|notes?)\b", re.IGNORECASE)
@@ -69,11 +70,16 @@ def unlabelled(files: list[File]) -> Listing:
     return Listing(Sheet(samples, None, None, []), used, left_out)
 
 
+def file_names(sheet: Table) -> tuple[int, list[str]]:
+    """Their column, and the name in each row."""
+    column = sheet.find("file", "file name")
+    column = sheet.require("file") if column is None else column
+    return column, [(cell or "").strip() for cell in sheet.cells[:, column]]
+
+
 def from_sample_sheet(sheet_file: File, files: list[File], options: ImportOptions) -> Listing:
     table = read_table(sheet_file)
-    column = table.find("file", "file name")
-    column = table.require("file") if column is None else column
-    names = [(cell or "").strip() for cell in table.cells[:, column]]
+    column, names = file_names(table)
     others = [c for c in range(len(table.header)) if c != column]
     sheet = read_sheet(table, names, others, options)
     exact = {file.name: file for file in files}

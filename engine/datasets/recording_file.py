@@ -186,13 +186,15 @@ def _with_missing_rows(
 
 def recording_csv(recording: Recording) -> str:
     """Each row carries the origin, so that the mark outlives an edit in a spreadsheet."""
-    assert recording.time is not None and recording.phase is not None
+    columns: dict[str, list[object]] = {}
+    if recording.time is not None:
+        columns["time"] = recording.time.tolist()
+    if recording.phase is not None:
+        names = [phase.name.lower() for phase in Phase]
+        columns["phase"] = [names[phase] for phase in recording.phase.tolist()]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["time", "phase", *map(spreadsheet_text, recording.sensor_names), "origin"])
-    names = [phase.name.lower() for phase in Phase]
-    rows = zip(recording.time.tolist(), recording.phase, recording.values.tolist(), strict=True)
-    writer.writerows(
-        [time, names[phase], *values, recording.origin] for time, phase, values in rows
-    )
+    writer.writerow([*columns, *map(spreadsheet_text, recording.sensor_names), "origin"])
+    origins = [recording.origin.value] * len(recording.values)
+    writer.writerows(zip(*columns.values(), *recording.values.T.tolist(), origins, strict=True))
     return text.getvalue()

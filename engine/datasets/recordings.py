@@ -9,7 +9,7 @@ from device.profile import Phase
 from device.recording import Recording
 from engine.breath.grid import Grid, clean_air, on_grid, sensor_columns
 from engine.breath.quality import Flaw, inspect, misfit
-from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
+from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample, checksum
 from engine.origins import common_origin
 from engine.words import counted, fold, listed
 
@@ -183,3 +183,12 @@ def _common_grid(
     if steps > MAX_STEPS:
         notes.append(f"Recordings of {steps:,} rows are resampled to {MAX_STEPS:,} steps.")
     return Grid(sensors, min(max(steps, 2), MAX_STEPS), seconds, min(rows), max(rows), unused)
+
+
+def checksums_on(grid: Grid | None, recordings: Sequence[Recording]) -> set[str]:
+    """By which a dataset or a model with this grid would know these recordings."""
+    return {
+        checksum(on_grid(recording, grid))
+        for recording in recordings
+        if grid and not misfit(recording, grid) and _missing_share(recording, grid.sensors) < 1
+    }

@@ -20,8 +20,8 @@ class Assessment:
 
     @property
     def is_refusal(self) -> bool:
-        """Having no model is no fault of the test."""
-        return self.result is None and self != NO_MODEL
+        """Having no model, or no records, is no fault of the test."""
+        return self.result is None and self not in (NO_MODEL, UNFILED)
 
 
 def refusal(findings: list[Finding]) -> Assessment:
@@ -29,11 +29,12 @@ def refusal(findings: list[Finding]) -> Assessment:
 
 
 NO_MODEL = Assessment(reason="No model is in use. The recording is sound.")
+UNFILED = Assessment(reason="The recording is sound, and gets its result when it is filed.")
 
 
-def without_model(recording: Recording) -> Assessment:
+def without_model(recording: Recording, if_sound: Assessment = NO_MODEL) -> Assessment:
     findings = inspect(recording)
-    return refusal(findings) if findings else NO_MODEL
+    return refusal(findings) if findings else if_sound
 
 
 Assessed = list[tuple[str, Assessment]]

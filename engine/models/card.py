@@ -33,9 +33,11 @@ class Card:
     validation: str
     estimates: dict[str, Estimate]
     training_checksums: tuple[str, ...]
-    """Of each training sample's readings: the only trace of who it was trained on."""
+    """Of each training sample's readings."""
     trained_at: str
     program_version: str
+    training_patients: tuple[str, ...] = ()
+    """Their opaque ids, where the data came from the records."""
 
     @property
     def positive(self) -> str | None:
@@ -59,9 +61,6 @@ class Card:
                 for name, e in stored["estimates"].items()
             },
         }
-        lists = {
-            key: tuple(stored[key])
-            for key in ("classes", "columns", "magnitudes", "training_checksums")
-        }
+        lists = {key: tuple(value) for key, value in stored.items() if isinstance(value, list)}
         converted.update(lists)
         return cls(**(stored | converted))

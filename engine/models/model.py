@@ -10,6 +10,7 @@ from device.recording import Recording
 from engine.breath.grid import on_grid
 from engine.breath.quality import inspect
 from engine.datasets.dataset import checksum
+from engine.datasets.recordings import checksums_on
 from engine.ensembles.pruners import Jury
 from engine.models.assessment import Assessment, refusal
 from engine.models.card import Card
@@ -59,6 +60,11 @@ class Model:
             )
             for row, label in enumerate(labels)
         ]
+
+    def was_trained_on(self, recording: Recording) -> bool:
+        return not checksums_on(self.card.grid, [recording]).isdisjoint(
+            self.card.training_checksums
+        )
 
     def _off_scale(self, values: np.ndarray) -> Assessment | None:
         (least, greatest), size = self.card.magnitudes, magnitude(values)

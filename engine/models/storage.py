@@ -10,16 +10,16 @@ from sklearn.pipeline import make_pipeline
 from device.errors import UserError
 from device.profile import MAX_SENSORS
 from engine.archive import Arrays, Format
-from engine.datasets.files import check_size
+from engine.datasets.files import File
 from engine.datasets.recordings import MAX_STEPS
 from engine.ensembles.forest import Forest
-from engine.exports import check_writable
+from engine.exports import check_writable, write_whole
 from engine.models.card import Card
 from engine.models.model import Model
 from engine.studies.methods import METHODS, STEP_TYPES
 from engine.studies.metrics import RATES
 
-FORMAT = Format("model", 1)
+FORMAT = Format("model", 2)
 
 
 def check_destination(path: Path) -> None:
@@ -33,6 +33,10 @@ def check_destination(path: Path) -> None:
 
 
 def save_model(model: Model, path: Path) -> None:
+    write_whole(path, model_file(model))
+
+
+def model_file(model: Model) -> bytes:
     arrays: Arrays = {}
     steps = []
     for place, (_, step) in enumerate(model.pipeline.steps):
@@ -44,13 +48,16 @@ def save_model(model: Model, path: Path) -> None:
             elif name.endswith("_"):
                 arrays[f"{place}/{name}"] = state
         steps.append({"type": type(step).__name__, "parameters": step.get_params(), "lists": lists})
-    FORMAT.write(path, {"card": model.card.to_dict(), "steps": steps}, arrays)
+    return FORMAT.pack({"card": model.card.to_dict(), "steps": steps}, arrays)
 
 
 def load_model(path: Path) -> Model:
+    return model_in(File.at(path, str(path)).read(), path)
+
+
+def model_in(content: bytes, name: object) -> Model:
     """The model, checked and warmed up."""
-    check_size(str(path), path.stat().st_size)
-    description, arrays = FORMAT.read(path)
+    description, arrays = FORMAT.unpack(content, name)
     try:
         card = Card.from_dict(description["card"])
         steps = [_restored(n, step, arrays) for n, step in enumerate(description["steps"])]
@@ -58,7 +65,7 @@ def load_model(path: Path) -> Model:
         model = Model(card, make_pipeline(*steps))
         model.warm_up()
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, RuntimeError) as error:
-        raise UserError(f"{path} is not a sound model: {error}. Get another copy.") from error
+        raise UserError(f"{name} is not a sound model: {error}. Get another copy.") from error
     return model
 
 

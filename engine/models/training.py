@@ -1,12 +1,13 @@
 """Validate a method by subject, then fit it on everyone."""
 
+import re
 from datetime import UTC, datetime
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from engine import VERSION
-from engine.datasets.dataset import checksum
+from engine.datasets.dataset import PATIENT_COLUMN, Dataset, checksum
 from engine.datasets.task import Task
 from engine.models.card import Card
 from engine.models.model import Model, magnitude
@@ -23,6 +24,7 @@ from engine.studies.splits import Scheme, Split, Validation, make_splits
 from engine.studies.workers import run_each
 
 FOLDS = 5
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def _validate_or_fit(work: Work, numbered: tuple[int, Split]) -> SplitResult | Pipeline:
@@ -31,6 +33,12 @@ def _validate_or_fit(work: Work, numbered: tuple[int, Split]) -> SplitResult | P
     with one_thread():
         fitter, chosen = fit_split(work, *numbered)
         return fitter.fit(*chosen.popitem()).pipeline
+
+
+def _patient_ids(dataset: Dataset) -> tuple[str, ...]:
+    """Only the records' own: a hospital number in such a column must not travel with a model."""
+    ids = {sample.metadata.get(PATIENT_COLUMN, "") for sample in dataset.samples}
+    return tuple(sorted(filter(_UUID.fullmatch, ids)))
 
 
 def train(
@@ -72,5 +80,6 @@ def train(
         training_checksums=tuple(sorted(map(checksum, dataset.values))),
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
         program_version=VERSION,
+        training_patients=_patient_ids(dataset),
     )
     return Model(card, pipeline)

@@ -1,43 +1,83 @@
 """What the records hold, as plain objects. Importing this loads no database library."""
 
-import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
+from pathlib import Path
 
+from device.errors import UserError
+from device.journal import Conditions
 from device.recording import Origin
 from engine.models.assessment import Assessment
 from engine.models.card import Card
+from engine.records.patient import Patient
 
-MAX_CODE_LENGTH, MAX_NAME_LENGTH = 64, 200
+MOST_LISTED = 200
 
 
-class Sex(StrEnum):
-    FEMALE = "female"
-    MALE = "male"
+class Unreachable(UserError):
+    """The database server does not answer. It may again later."""
+
+
+class Conflict(UserError):
+    """Someone else has changed the same particulars. `current` is the patient as now stored."""
+
+    def __init__(self, message: str, current: Patient) -> None:
+        super().__init__(message)
+        self.current = current
 
 
 @dataclass(frozen=True)
-class Patient:
-    study_code: str
-    name: str = ""
-    sex: Sex | None = None
-    birth_date: date | None = None
-    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+class Result:
+    assessment: Assessment
+    """While blinded, it holds neither result nor score."""
+    model_id: str | None = None
+    model: Card | None = None
+    blinded: bool = False
 
     @property
-    def title(self) -> str:
-        return " · ".join(filter(None, [self.study_code, self.name]))
+    def is_refusal(self) -> bool:
+        return self.assessment.is_refusal and not self.blinded
 
 
 @dataclass(frozen=True)
 class FiledTest:
     id: str
     patient: Patient
-    started_at: datetime
+    started_at: datetime | None
+    """None for an imported recording without a date."""
     origin: Origin
-    assessment: Assessment
-    model: Card | None
+    operator: str = ""
+    station: str = ""
+    instrument: str = ""
+    """The name of its profile; empty for an imported recording."""
+    conditions: Conditions = Conditions()  # noqa: RUF009 - it is frozen
+    findings: tuple[str, ...] = ()
+    """What is wrong with the recording itself, whatever the model."""
+    voided: str = ""
+    """The reason."""
+    results: tuple[Result, ...] = ()
+    """Newest first."""
+
+    @property
+    def result(self) -> Result:
+        return self.results[0]
+
+    @property
+    def assessment(self) -> Assessment:
+        return self.result.assessment
+
+    @property
+    def day(self) -> date | None:
+        return self.started_at.astimezone().date() if self.started_at else None
+
+    @property
+    def when(self) -> str:
+        if not self.started_at:
+            return "Date unknown"
+        return (
+            f"{self.started_at.astimezone():%Y-%m-%d %H:%M}" if self.instrument else f"{self.day}"
+        )
 
 
 @dataclass(frozen=True)
@@ -46,3 +86,43 @@ class FiledModel:
     """The SHA-256 of its file."""
     card: Card
     in_use: bool
+
+
+@dataclass(frozen=True)
+class Change:
+    what: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Event:
+    """An entry of the audit trail."""
+
+    at: datetime
+    who: str
+    station: str
+    action: str
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True)
+class Backup:
+    path: Path
+    made_at: datetime
+    occasion: str
+
+
+class Filter(StrEnum):
+    ALL = "All patients"
+    UNDIAGNOSED = "Awaiting diagnosis"
+    DIAGNOSED = "Diagnosed"
+    NO_CONSENT = "Without consent"
+    UNTESTED = "Not yet tested"
+
+
+class Order(StrEnum):
+    NEWEST = "Newest first"
+    CODE = "By study code"
+    NAME = "By name"
+    DIAGNOSIS = "By diagnosis"

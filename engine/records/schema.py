@@ -1,57 +1,93 @@
 """The tables as the newest migration leaves them. Moments are ISO 8601 text in UTC."""
 
+from typing import Any
+
 import sqlalchemy as sa
+
+from engine.records.keys import KEY_LENGTH, SEARCH_LENGTH
 
 metadata = sa.MetaData()
 
 
+def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    # A binary collation compares text as SQLite does.
+    return sa.Table(
+        name, metadata, *parts,
+        mysql_engine="InnoDB", mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin",
+    )  # fmt: skip
+
+
+def _text(name: str, length: int, **options: Any) -> sa.Column[str]:
+    return sa.Column(name, sa.String(length), nullable=False, **options)
+
+
 def _id(length: int = 36) -> sa.Column[str]:
-    return sa.Column("id", sa.String(length), primary_key=True)
+    return _text("id", length, primary_key=True)
 
 
-def _text(name: str, length: int, **options: bool) -> sa.Column[str]:
-    return sa.Column(name, sa.String(length), nullable=False, **options)  # type: ignore[arg-type]
-
-
-patients = sa.Table(
+patients = _table(
     "patients",
-    metadata,
     _id(),
     _text("study_code", 64),
-    _text("code_key", 191, unique=True),
     _text("name", 200),
-    sa.Column("search_key", sa.Text, nullable=False),
     sa.Column("sex", sa.String(16)),
     sa.Column("birth_date", sa.Date),
-    _text("registered_at", 32, index=True),
+    sa.Column("consent", sa.String(16)),
+    sa.Column("smoking", sa.String(16)),
+    sa.Column("pack_years", sa.Double),
+    _text("lung_disease", 200),
+    sa.Column("comorbidities", sa.Text, nullable=False),
+    _text("diagnosis", 200),
+    sa.Column("diagnosis_date", sa.Date),
+    _text("diagnosis_source", 200),
+    _text("histology", 200),
+    _text("stage", 200),
+    sa.Column("treatment_start", sa.Date),
+    sa.Column("notes", sa.Text, nullable=False),
+    _text("registered_at", 32),
+    _text("code_key", KEY_LENGTH, unique=True),
+    _text("code_likeness", KEY_LENGTH, index=True),
+    _text("name_likeness", KEY_LENGTH, index=True),
+    _text("search_key", SEARCH_LENGTH),
+    # A search reads this alone, not the wide rows.
+    sa.Index("ix_patients_search", "registered_at", "search_key", "id"),
 )
 
-tests = sa.Table(
+tests = _table(
     "tests",
-    metadata,
     _id(),
     sa.Column("patient_id", sa.ForeignKey("patients.id"), nullable=False, index=True),
-    _text("started_at", 32),
+    sa.Column("started_at", sa.String(32)),
+    _text("operator", 200),
     _text("station", 255),
     _text("origin", 16),
-    sa.Column("profile", sa.JSON, nullable=False),
+    sa.Column("profile", sa.JSON(none_as_null=True)),
+    sa.Column("hours_fasting", sa.Double),
+    sa.Column("hours_since_cigarette", sa.Double),
     sa.Column("interruption", sa.Text),
-    sa.Column("readings", sa.LargeBinary(2**32 - 1), nullable=False),
+    sa.Column("findings", sa.JSON, nullable=False),
+    _text("checksum", 64, index=True),
+    sa.Column("voided", sa.Text),
 )
 
-models = sa.Table(
+# A test's readings or a model's file, in pieces that fit any server's packets.
+pieces = _table(
+    "pieces",
+    _text("owner_id", 64, primary_key=True),
+    sa.Column("place", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("content", sa.LargeBinary(2**24 - 1), nullable=False),
+)
+
+models = _table(
     "models",
-    metadata,
     _id(64),
     sa.Column("card", sa.JSON, nullable=False),
     _text("added_at", 32),
-    sa.Column("in_use", sa.Boolean, nullable=False),
 )
 
 # What a model made of a test. A reference diagnosis is never kept here, nor derived from here.
-results = sa.Table(
+results = _table(
     "results",
-    metadata,
     _id(),
     sa.Column("test_id", sa.ForeignKey("tests.id"), nullable=False, index=True),
     sa.Column("model_id", sa.ForeignKey("models.id")),
@@ -61,4 +97,29 @@ results = sa.Table(
     sa.Column("votes", sa.JSON),
     sa.Column("reason", sa.Text),
     sa.Column("seen_in_training", sa.Boolean, nullable=False),
+    sa.Column("blinded", sa.Boolean, nullable=False),
+)
+
+# What holds for every station: the model in use, and blinded mode.
+policies = _table("policies", _text("name", 32, primary_key=True), _text("value", 64))
+
+# The audit trail. Events outlive their patients; an erasure deletes only the changes.
+events = _table(
+    "events",
+    _id(),
+    _text("at", 32, index=True),
+    _text("who", 255),
+    _text("station", 255),
+    _text("action", 64, index=True),
+    sa.Column("patient_id", sa.String(36), index=True),
+    sa.Column("other_patient_id", sa.String(36), index=True),
+)
+
+changes = _table(
+    "changes",
+    sa.Column("event_id", sa.ForeignKey("events.id"), primary_key=True),
+    sa.Column("place", sa.Integer, primary_key=True, autoincrement=False),
+    _text("what", 64),
+    sa.Column("old", sa.Text, nullable=False),
+    sa.Column("new", sa.Text, nullable=False),
 )

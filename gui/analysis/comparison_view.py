@@ -53,7 +53,7 @@ class ComparisonView(QWidget):
             self.table.show_table(*comparison_table(self._comparison, figure))
 
     def _export(self) -> None:
-        if path := self._session.ask_new_file(self, "Export", "Side by side.pdf", _KINDS):
+        if path := self._session.files.ask_new_file(self, "Export", "Side by side.pdf", _KINDS):
             self.banner.report_saving(path, self._write)
 
     def _write(self, path: Path) -> None:

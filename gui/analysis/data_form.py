@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from device.errors import Question
 from engine.datasets.dataset import Kind
 from engine.datasets.task import MAX_CLASSES
+from engine.records.cohort import Cohort
 from engine.words import natural_order
-from gui.analysis.inputs import Choice, Ticks
 from gui.analysis.preprocessing_form import PreprocessingForm
 from gui.analysis.reading import Reading, Request
+from gui.inputs import Choice, Ticks
 from gui.widgets import column, form
 
 _MOST_COLUMNS = 300
@@ -70,7 +71,7 @@ class DataForm(QWidget):
             self._change(options=options, **({"classes": (), "positive": ()} if relabelled else {}))
 
     def show_reading(self, reading: Reading) -> None:
-        if not self._request or reading.request.path != self._request.path:
+        if not self._request or reading.request.source != self._request.source:
             self._columns = []
             self.preprocessing.reset()
         self._request = reading.request
@@ -92,8 +93,10 @@ class DataForm(QWidget):
         self.subject.offer(
             self._columns, subject, "" if subject and not options.subject else "Not given"
         )
+        from_files = not isinstance(reading.request.source, Cohort)
+        self._form.setRowVisible(self.kind, from_files)
         for field in (self.label, self.subject):
-            self._form.setRowVisible(field, bool(self._columns))
+            self._form.setRowVisible(field, from_files and bool(self._columns))
 
     def _offer_inputs(self, reading: Reading) -> None:
         """What the methods may see: channels, features, or the preprocessed spectrum."""

@@ -18,7 +18,7 @@ from engine.studies.settings import (
 )
 from engine.studies.splits import MAX_SPLITS, Scheme, Validation
 from engine.studies.workers import core_count
-from gui.analysis.inputs import Choice, number
+from gui.inputs import Choice, number
 from gui.session import Session
 from gui.widgets import Fold, button, column, form, holder, label, row, show_text
 
@@ -143,12 +143,12 @@ class DesignForm(QWidget):
         show_text(self._second_name, self.second.name if self.second else None)
 
     def _ask_second_folder(self) -> None:
-        self.second = self._session.ask_folder(self, "The dataset to test on") or self.second
+        self.second = self._session.files.ask_folder(self, "The dataset to test on") or self.second
         self._show_scheme()
 
     def _ask_second_file(self) -> None:
         self.second = (
-            self._session.ask_file(self, "The dataset to test on", DATA_FILES) or self.second
+            self._session.files.ask_file(self, "The dataset to test on", DATA_FILES) or self.second
         )
         self._show_scheme()
 

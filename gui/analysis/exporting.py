@@ -1,8 +1,10 @@
 """The Export menu of a study: tables, the figure in view, the report, and a model."""
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
@@ -10,6 +12,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from engine.datasets.overview import Overview
 from engine.progress import Progress
+from engine.records.cohort import FROM_RECORDS, check_still_holds
 from engine.studies.names import method_title
 from engine.studies.summary import Summary
 from engine.studies.tables import export_tables
@@ -20,6 +23,11 @@ from gui.plots.export import figure_image, save_figure
 from gui.reports.study import report_figures, write_report
 from gui.session import Session
 from gui.widgets import Banner
+
+if TYPE_CHECKING:
+    from engine.models.model import Model
+
+_TRAINING = "Validating and training the model on all of the study's samples…"
 
 
 class ExportMenu(QPushButton):
@@ -52,7 +60,7 @@ class ExportMenu(QPushButton):
     def _ask(self, title: str, ending: str, kinds: str) -> Path | None:
         assert self._offered
         name = f"{PurePath(self._offered[0].study.source).stem} {ending}"
-        return self._session.ask_new_file(self, title, name, kinds)
+        return self._session.files.ask_new_file(self, title, name, kinds)
 
     def _save(self, doing: str, work: Callable[[Progress], object], path: Path) -> None:
         self._banner.tell(doing)
@@ -95,20 +103,45 @@ class ExportMenu(QPushButton):
         self._banner.tell("Drawing the figures…")
         QTimer.singleShot(0, self, draw_next)
 
-    def _model(self) -> None:
+    def _train(self, name: str) -> "Callable[[Progress], Model]":
         assert self._offered
         study, method = self._offered[0].study, self._results.method
-        if not (path := self._ask("Save the model", f"{method}.bpmodel", MODEL_FILES)):
-            return
 
-        def work(progress: Progress) -> None:
-            from engine.models.storage import save_model
+        def work(progress: Progress) -> "Model":
             from engine.models.training import train
 
+            if study.source == FROM_RECORDS:
+                check_still_holds(self._session.records, study.task.dataset)
             design = study.design
-            save_model(
-                train(study.task, path.stem, method, design.settings, design.seed, None, progress),
-                path,
-            )
+            return train(study.task, name, method, design.settings, design.seed, None, progress)
 
-        self._save("Validating and training the model on all of the study's samples…", work, path)
+        return work
+
+    def _model(self) -> None:
+        def work(progress: Progress) -> None:
+            from engine.models.storage import save_model
+
+            assert path
+            save_model(train(progress), path)
+
+        if path := self._ask("Save the model", f"{self._results.method}.bpmodel", MODEL_FILES):
+            train = self._train(path.stem)
+            self._save(_TRAINING, work, path)
+
+    def train_for_bench(self) -> None:
+        """The model joins the lab's, where its card is read before it is put in use."""
+        name = f"{method_title(self._results.method)} {datetime.now():%Y-%m-%d %H:%M}"
+        train, session = self._train(name), self._session
+
+        def work(progress: Progress) -> str:
+            from engine.models.storage import model_file
+
+            return session.station.add_model(model_file(train(progress)), name)
+
+        def done(model_id: str) -> None:
+            self._banner.clear()
+            session.model_trained.emit(model_id)
+
+        if not self.job.running:
+            self._banner.tell(_TRAINING)
+            self.job.start(work, done)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from engine.cohort import write_cohort
 from engine.datasets.files import STUDY_FILE
 from engine.progress import Progress
+from engine.records.cohort import Cohort
 from engine.studies.comparison import Comparison, compare
 from engine.studies.study import Listed, Study, list_studies, open_study
 from gui.analysis.comparison_view import ComparisonView
@@ -74,16 +75,18 @@ class AnalysisPage(QWidget):
         actions = [
             button(
                 "Choose a folder…",
-                lambda: self.open_path(session.ask_folder(self, "Data to analyse")),
+                lambda: self.open_path(session.files.ask_folder(self, "Data to analyse")),
                 "primary",
             ),
             button(
                 "Choose a zip or table…",
-                lambda: self.open_path(session.ask_file(self, "Data to analyse", DATA_FILES)),
+                lambda: self.open_path(session.files.ask_file(self, "Data to analyse", DATA_FILES)),
             ),
         ]
-        if session.home.demo:
-            actions.append(button("Try a simulated cohort", self._simulate))
+        self.from_records = button("From the records…", session.cohort_wanted.emit)
+        self.from_records.setEnabled(False)
+        session.opened.connect(lambda: self.from_records.setEnabled(True))
+        actions.append(self.from_records)
         self.studies.setSelectionMode(Rows.SelectionMode.ExtendedSelection)
         self.side_by_side = button("Side by side", self._compare_selected)
         self.side_by_side.setToolTip("Select two or more finished studies, with Ctrl and a click")
@@ -91,6 +94,7 @@ class AnalysisPage(QWidget):
             lambda: self.side_by_side.setEnabled(len(self.studies.selectedItems()) > 1)
         )
         score = button("Apply a saved model to files…", lambda: self._go_to(self.scoring), "link")
+        simulate = button("Try a simulated cohort", self._simulate, "link")
         self.open = button("Open", self._open_selected)
         self._earlier = card(
             column(
@@ -104,7 +108,7 @@ class AnalysisPage(QWidget):
         welcome = card(
             column(
                 Placeholder("Compare methods on your data", _HINT, *actions),
-                row(STRETCH, score, STRETCH),
+                row(STRETCH, score, *[simulate] * session.home.demo, STRETCH, spacing=24),
             )
         )
         return holder(row(welcome, self._earlier, spacing=12))
@@ -140,14 +144,21 @@ class AnalysisPage(QWidget):
         if path is None:
             return
         folder = path.parent if path.name == STUDY_FILE else path
-        if self.study_view.job.running:
-            self.banner.tell("A study is running. Let it finish, or cancel it, first.", "warn")
-        elif (folder / STUDY_FILE).exists():
+        if (folder / STUDY_FILE).exists() and not self._is_busy():
             self._opening.start(lambda _: open_study(folder), self._reopen)
         else:
+            self.open_source(path)
+
+    def open_source(self, source: Path | Cohort) -> None:
+        if not self._is_busy():
             self._opening.disown()
             self._go_to(self.setup)
-            self.setup.open_path(path)
+            self.setup.open_source(source)
+
+    def _is_busy(self) -> bool:
+        if busy := self.study_view.job.running:
+            self.banner.tell("A study is running. Let it finish, or cancel it, first.", "warn")
+        return busy
 
     def _open_selected(self) -> None:
         if study := self.studies.current():

@@ -1,7 +1,9 @@
 """What came of reading the user's data with the user's answers so far. It needs no screen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, ImportOptions
@@ -9,13 +11,17 @@ from engine.datasets.overview import Overview
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import MAX_CLASSES, Task, make_task
 from engine.progress import Progress
+from engine.records.cohort import Cohort, read_cohort
 from engine.studies.curves import overview_of
 from engine.studies.settings import parse_settings
+
+if TYPE_CHECKING:
+    from engine.records.store import Records
 
 
 @dataclass(frozen=True)
 class Request:
-    path: Path
+    source: Path | Cohort
     options: ImportOptions = ImportOptions()  # noqa: RUF009 - it is frozen
     classes: tuple[str, ...] = ()
     positive: tuple[str, ...] = ()
@@ -38,16 +44,22 @@ class Reading:
         return self.task.dataset if self.task else self.dataset
 
 
-def read(request: Request, earlier: Reading | None, progress: Progress) -> Reading:
-    """Files are read again only if the path or the import options changed."""
+def read(
+    request: Request, earlier: Reading | None, records: "Callable[[], Records]", progress: Progress
+) -> Reading:
+    """Files are read again only if the source or the import options changed."""
     reading = Reading(request)
-    same = earlier and (earlier.request.path, earlier.request.options) == (
-        request.path,
+    same = earlier and (earlier.request.source, earlier.request.options) == (
+        request.source,
         request.options,
     )
     try:
         dataset = earlier.dataset if earlier and same else None
-        dataset = dataset or read_dataset(request.path, request.options, progress)
+        dataset = dataset or (
+            read_cohort(records(), request.source, request.options, progress)
+            if isinstance(request.source, Cohort)
+            else read_dataset(request.source, request.options, progress)
+        )
         reading = replace(reading, dataset=dataset)
         reading = replace(reading, task=make_task(dataset, request.classes, request.positive))
     except UserError as error:

@@ -12,7 +12,7 @@ from engine.studies.panels import panels
 from engine.studies.summary import Summary
 from gui.analysis.biomarkers import Biomarkers
 from gui.analysis.browser import SampleBrowser
-from gui.analysis.inputs import Choice
+from gui.inputs import Choice
 from gui.plots.canvas import Canvas
 from gui.plots.export import Draw
 from gui.plots.study_figures import FIGURES, Figure

@@ -45,12 +45,12 @@ class ScoringView(QWidget):
         self.results = Rows("File", "Result", "Score", "Why there is none")
         self.files = button(
             "Score files…",
-            lambda: self.score(session.ask_files(self, "Files to score", DATA_FILES)),
+            lambda: self.score(session.files.ask_files(self, "Files to score", DATA_FILES)),
         )
         self.folder = button("Score a folder…", self._ask_folder)
         self.save = button("Save as CSV…", self._save)
         choose = button(
-            "Choose a model…", lambda: self.load(session.ask_file(self, "Model", MODEL_FILES))
+            "Choose a model…", lambda: self.load(session.files.ask_file(self, "Model", MODEL_FILES))
         )
         left = card(column(row(button("‹ Back", leave, "link"), STRETCH, choose), self._card))
         left.setFixedWidth(520)
@@ -79,7 +79,7 @@ class ScoringView(QWidget):
             self._job.start(work, show)
 
     def _ask_folder(self) -> None:
-        if folder := self._session.ask_folder(self, "Folder to score"):
+        if folder := self._session.files.ask_folder(self, "Folder to score"):
             self.score([folder])
 
     def score(self, paths: list[Path]) -> None:
@@ -115,7 +115,7 @@ class ScoringView(QWidget):
         self.save.setEnabled(bool(assessed))
 
     def _save(self) -> None:
-        if path := self._session.ask_new_file(
+        if path := self._session.files.ask_new_file(
             self, "Save the results", "Results.csv", "CSV (*.csv)"
         ):
             self.banner.report_saving(

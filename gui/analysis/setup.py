@@ -13,6 +13,7 @@ from engine.datasets.second import with_test_set
 from engine.datasets.task import make_task
 from engine.origins import is_simulated
 from engine.progress import Progress
+from engine.records.cohort import Cohort
 from engine.spectra.axis import used_range
 from engine.studies.settings import Settings
 from engine.studies.splits import Scheme
@@ -103,16 +104,16 @@ class Setup(QWidget):
         for job in (self._reading_job, self._freezing):
             job.ended.connect(self._show_progress)
 
-    def open_path(self, path: Path) -> None:
-        self._title.setText(path.name[:70])
-        self.show_reading(Reading(Request(path)), {})
-        self._read(Request(path))
+    def open_source(self, source: Path | Cohort) -> None:
+        self._title.setText(Path(str(source)).name[:70])
+        self.show_reading(Reading(Request(source)), {})
+        self._read(Request(source))
 
     def _read(self, request: Request) -> None:
         earlier = self.reading
 
         def work(progress: Progress) -> tuple[Reading, Settings]:
-            reading = read(request, earlier, progress)
+            reading = read(request, earlier, lambda: self._session.records, progress)
             return reading, _defaults(reading)
 
         self._reading_job.start(work, lambda outcome: self.show_reading(*outcome))
@@ -183,7 +184,7 @@ class Setup(QWidget):
                 else None
             )
             final = make_task(both, request.classes, request.positive) if both else task
-            return begin_study(folder, str(request.path), final, design)
+            return begin_study(folder, str(request.source), final, design)
 
         self.banner.clear()
         self._freezing.start(

@@ -36,6 +36,7 @@ class StudyView(QWidget):
         self.back = button("‹ Back", leave, "link")
         self.action = button("", lambda: self.job.cancel() if self.job.running else self._run())
         self.export = ExportMenu(session, self.results, self.banner)
+        self.train = button("Train the selected method", self.export.train_for_bench, "primary")
         self._waiting, self._body = Placeholder(), QStackedWidget()
         self._body.addWidget(self._waiting)
         self._body.addWidget(self.results)
@@ -43,7 +44,9 @@ class StudyView(QWidget):
         names = column(
             row(self.back, 6, self._title, 6, self._badge, STRETCH), self._facts, spacing=2
         )
-        heading = card(row(names, 12, state, 8, self.action, self.export, grow=names), 12)
+        heading = card(
+            row(names, 12, state, 8, self.action, self.export, self.train, grow=names), 12
+        )
         self.setLayout(
             column(self.banner, heading, body := card(column(self._body), 12), grow=body)
         )
@@ -128,4 +131,6 @@ class StudyView(QWidget):
         self.action.setText("Cancel" if progress else "Resume")
         restyle(self.action, role="" if progress else "primary")
         self.action.setVisible(not study.finished)
+        whole = bool(self.summary and self.summary.complete)
+        self.train.setVisible(whole and study.task.dataset.grid is not None)
         self.back.setEnabled(not progress)

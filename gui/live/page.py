@@ -1,18 +1,23 @@
 """The Test page: patient and instrument above, traces beside the guide and the result."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from device.errors import UserError
 from device.link import MONITOR_SECONDS, State
 from device.profile import Phase
-from device.recording import Recording
+from engine.progress import Progress
 from engine.records.entries import FiledTest
+from engine.records.patient import Patient
 from gui.jobs import Job
+from gui.live.conditions import ConditionsForm
 from gui.live.connection import Connection
 from gui.live.guide import Guide
+from gui.patients.editor import PatientEditor
 from gui.patients.picker import PatientPicker
-from gui.patients.registration import Registration
 from gui.plots.traces import Traces
 from gui.result_view import ResultView, validated
 from gui.session import Session
@@ -30,6 +35,9 @@ from gui.widgets import (
     scrolling,
 )
 
+if TYPE_CHECKING:
+    from engine.station import Outcome
+
 _REDRAW_MILLISECONDS = 30
 
 
@@ -39,12 +47,14 @@ class LivePage(QWidget):
         self._session = session
         self.finished: FiledTest | None = None
         self._ran_whole = False
+        self._why_unfiled = ""
         self._drawn: object = None
         self.banner = Banner()
-        self._test, self._greeting = Job(self, self.banner.error), Job(self, self.banner.error)
+        self._test, self._looking_up = Job(self, self.banner.error), Job(self)
         self.picker = PatientPicker(session)
-        self.registration = Registration(session, self)
-        self.register = button("Register…", self.registration.begin)
+        self.registration = PatientEditor(session, self)
+        self.conditions = ConditionsForm()
+        self.register = button("Register…", self.registration.register)
         self.connection = Connection(session)
         self.traces, self.guide, self.result = Traces(), Guide(), ResultView()
         self._model_name, self._model_facts = (
@@ -54,11 +64,13 @@ class LivePage(QWidget):
         self._plot, self._outcome = QStackedWidget(), QStackedWidget()
         self._lay_out()
         self.picker.changed.connect(self._clear_result)
-        self.picker.unknown.connect(self.registration.begin)
-        self.registration.registered.connect(self.picker.choose)
+        self.picker.changed.connect(self.conditions.clear)
+        self.picker.unknown.connect(self._take_unknown)
+        self.registration.saved.connect(self.picker.choose)
         self.connection.failed.connect(self.banner.error)
         self._test.ended.connect(self._test_ended)
         session.opened.connect(self._open)
+        session.records_changed.connect(self._follow_records)
         self._timer = QTimer(
             self, interval=_REDRAW_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer
         )
@@ -81,9 +93,9 @@ class LivePage(QWidget):
         self._outcome.addWidget(holder(model))
         self._outcome.addWidget(scrolling(self.result))
         who = column(
-            label("PATIENT", "caption"), STRETCH, row(self.picker, self.register), spacing=0
+            label("PATIENT", "caption"), row(self.picker, self.register), self.conditions, spacing=6
         )
-        top = row(card(who, 12), card(column(self.connection), 12), spacing=12)
+        top = row(card(who, 12), card(column(self.connection, STRETCH), 12), spacing=12)
         for place in (0, 1):
             top.setStretch(place, 1)
         plot = card(column(self._plot), 8)
@@ -98,9 +110,42 @@ class LivePage(QWidget):
         self.setEnabled(True)
         self.picker.setFocus()
         if self._session.home.demo:
-            records = self._session.station.records
-            self._greeting.start(lambda _: records.find_patients(limit=1)[0], self.picker.choose)
+            self._looking_up.start(
+                lambda _: self._session.records.patients.find(limit=1),
+                lambda found: self.picker.choose(next(iter(found), None)),
+            )
             self.connection.dial()
+
+    def _take_unknown(self, code: str) -> None:
+        if not self._session.outage:
+            self.registration.register(code)
+            return
+        try:
+            self.picker.choose(Patient(code, id="").checked())
+        except UserError as error:
+            self.banner.error(str(error))
+
+    def _follow_records(self) -> None:
+        """The patient may have been erased, or the test blinded or moved, on another page."""
+        patient, shown, session = self.picker.patient, self.finished, self._session
+
+        def look_up(_: Progress) -> tuple[Patient | None, list[FiledTest]]:
+            assert patient
+            return session.records.patients.with_id(patient.id), session.records.tests.of(patient)
+
+        def show(current: Patient | None, tests: list[FiledTest]) -> None:
+            if (self.picker.patient, self.finished) != (patient, shown) or session.testing:
+                return
+            if current is None or current.title != self.picker.text():
+                self.picker.choose(current)
+            elif shown and (test := next((t for t in tests if t.id == shown.id), None)):
+                self.finished, self._why_unfiled = test, ""
+                self.result.show_test(test)
+            elif not self._why_unfiled:
+                self._clear_result()
+
+        if patient and patient.id:
+            self._looking_up.start(look_up, lambda found: show(*found))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not event.isAutoRepeat():
@@ -114,13 +159,15 @@ class LivePage(QWidget):
             self.banner.clear()
             self._session.testing = True
             self.setFocus()  # a stray space bar must not press Stop
+            station, conditions = self._session.station, self.conditions.conditions
             self._test.start(
-                lambda _: self._session.station.run_test(link, patient), self._show_result
+                lambda _: station.run_test(link, patient, conditions), self._show_result
             )
             self.refresh()
 
-    def _show_result(self, outcome: tuple[FiledTest, Recording]) -> None:
-        self.finished, recording = outcome
+    def _show_result(self, outcome: "Outcome") -> None:
+        self.finished, recording = outcome.test, outcome.recording
+        self._why_unfiled = outcome.why_unfiled
         self._ran_whole = recording.interruption is None
         self.result.show_test(self.finished)
         self.traces.show_recording(recording)
@@ -129,6 +176,8 @@ class LivePage(QWidget):
     def _test_ended(self) -> None:
         self._session.testing = False
         self._session.records_changed.emit()
+        if self._why_unfiled:
+            self._session.poll()
         self.refresh()
 
     def _clear_result(self) -> None:
@@ -142,8 +191,9 @@ class LivePage(QWidget):
 
     def refresh(self) -> None:
         self.connection.refresh()
-        for widget in (self.picker, self.register):
+        for widget in (self.picker, self.conditions):
             widget.setEnabled(not self._session.testing)
+        self.register.setEnabled(not (self._session.testing or self._session.outage))
         self._outcome.setCurrentIndex(self.finished is not None)
         self._describe_model()
         self._guide()
@@ -153,6 +203,8 @@ class LivePage(QWidget):
         session = self._session
         if not session.is_open or session.model_job.running:
             name, facts = "Loading…", ""
+        elif session.outage:
+            name, facts = "Not now", "Tests get their results when they are filed."
         elif model := session.station.model_in_use():
             name, facts = model.card.name, validated(model.card)
         else:
@@ -176,9 +228,12 @@ class LivePage(QWidget):
         )
         if self._session.testing:
             offer("One moment", "", "Stop test", None, primary=False)
-        elif self.finished and self.finished.assessment.is_refusal:
+        elif self.finished and self.finished.result.is_refusal:
             prompt = "The test is saved. Mend what the reason below names, and test again."
             offer("No result", prompt, "Repeat the test", self._clear_result)
+        elif self.finished and self._why_unfiled:
+            prompt = f"{self._why_unfiled} The test is safe on this PC, and waits to be filed."
+            offer("Kept in the journal", prompt, "Next patient", self._next_patient)
         elif self.finished:
             offer(
                 "Test saved",
@@ -186,8 +241,16 @@ class LivePage(QWidget):
                 "Next patient",
                 self._next_patient,
             )
+        elif not self.picker.patient and self._session.outage:
+            prompt = "Type the whole study code with care: it cannot be looked up now."
+            offer(
+                "Who is being tested?",
+                prompt,
+                "Use this code",
+                lambda: self._take_unknown(self.picker.text()),
+            )
         elif not self.picker.patient:
-            register = lambda: self.registration.begin(self.picker.text())  # noqa: E731
+            register = lambda: self.registration.register(self.picker.text())  # noqa: E731
             offer(
                 "Who is being tested?",
                 "Search for the patient, or register a new one.",

@@ -1,23 +1,15 @@
 """A model's card: what it takes, what it was trained on, and how well it did."""
 
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from engine.datasets.dataset import Kind
 from engine.models.card import Card
 from engine.origins import is_simulated
-from engine.studies.metrics import RATES
+from engine.records.track_record import TrackRecord
+from engine.studies.metrics import RATES, Estimate
 from engine.studies.names import method_title
 from engine.words import describe_classes, listed
-from gui.widgets import STRETCH, column, label, row
-
-
-def _form(facts: dict[str, str]) -> QFormLayout:
-    form = QFormLayout(horizontalSpacing=18, verticalSpacing=6)
-    for title, text in facts.items():
-        name = label(title, "muted")
-        name.setFixedWidth(130)
-        form.addRow(name, label(text, wrap=True))
-    return form
+from gui.widgets import STRETCH, column, facts, holder, label, row
 
 
 def _input(card: Card) -> str:
@@ -30,32 +22,48 @@ def _input(card: Card) -> str:
     return f"{card.grid.steps:,} steps {length}, of {listed(card.columns, 20)}"
 
 
-def card_view(card: Card) -> QWidget:
+def _figures(estimates: dict[str, Estimate]) -> dict[str, str]:
+    return {title: estimates[r].describe(r) for r, title in RATES.items() if r in estimates}
+
+
+def _on_new_patients(card: Card, record: TrackRecord) -> QLayout:
+    who = describe_classes(record.class_counts, card.positive)
+    text = (
+        f"The first result of each of {who}."
+        if who
+        else "Nothing yet. Patients count here once it has scored them and their diagnosis is in."
+    )
+    left_out = listed((f"{count:,} {why}" for why, count in record.left_out.most_common()), 9)
+    return column(
+        label("ON PATIENTS THAT IT NEVER SAW", "caption"),
+        label(text, wrap=True),
+        facts(_figures(record.estimates)),
+        label(left_out and f"Patients not counted: {left_out}.", "muted", True),
+        STRETCH,
+    )
+
+
+def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
     classes = describe_classes(card.class_counts, card.positive)
-    facts = {
+    about = {
         "Method": method_title(card.method),
         "Trained on": f"{classes}, from {card.subjects:,} subjects",
         "Takes": _input(card),
         "Made": f"{card.trained_at[:10]}, by Breathprint {card.program_version}, seed {card.seed}",
         "Settings": ", ".join(f"{name}={value}".lower() for name, value in card.settings.items()),
     }
-    figures = {title: card.estimates[rate].describe(rate) for rate, title in RATES.items()}
     how = f"By {card.validation}, with 95% intervals."
     heading = row(label(card.name, "title"), STRETCH)
     if is_simulated(card.origin):
         heading.addWidget(label("SIMULATED", "badge"))
         how += " The data are simulated, so these figures are no evidence."
-    view = QWidget()
-    view.setLayout(
-        column(
-            heading,
-            4,
-            _form(facts),
-            12,
-            label("VALIDATION", "caption"),
-            label(how, wrap=True),
-            _form(figures),
-            STRETCH,
-        )
+    validation = column(
+        label("VALIDATION", "caption"),
+        label(how, wrap=True),
+        facts(_figures(card.estimates)),
+        STRETCH,
     )
-    return view
+    figures = row(validation, *[_on_new_patients(card, record)] if record else [], spacing=28)
+    for place in range(figures.count()):
+        figures.setStretch(place, 1)
+    return holder(column(heading, 4, facts(about), 12, figures, STRETCH))

@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from engine.datasets.files import File
+from engine.exports import write_whole
 from engine.records.entries import FiledModel
+from engine.records.track_record import track_record
 from gui.jobs import Job
 from gui.models.card_view import card_view
 from gui.session import Session
@@ -32,16 +36,36 @@ class ModelsPage(QWidget):
         self._session = session
         self._wanted: str | None = None
         self.banner = Banner()
-        self._listing = Job(self, self.banner.error)
+        self._listing, self._judging = Job(self, self._show_outage), Job(self, self.banner.error)
+        self._saving = Job(self, self.banner.error)
         self.models = Rows("Model", "Made", "Status")
         self._card = scrolling(QWidget())
         self.use = button("Put in use", self._toggle_use, "primary")
-        finder = card(column(self.models, button("Add a model file…", self._ask_file)))
+        self.save = button("Save as a file…", self._save)
+        train = button("Train from the records…", session.cohort_wanted.emit)
+        finder = card(column(self.models, row(train, button("Add a file…", self._ask_file))))
         finder.setFixedWidth(360)
-        body = row(finder, card(column(self._card, row(STRETCH, self.use)), 18), spacing=12)
+        body = row(
+            finder, card(column(self._card, row(STRETCH, self.save, self.use)), 18), spacing=12
+        )
         lay_out_page(self, column(self.banner, body, grow=body))
         self.models.chosen.connect(self._show)
         session.models_changed.connect(self._list)
+        session.model_trained.connect(self._show_new)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.isEnabled():  # diagnoses may have come in
+            self._list()
+
+    def _show_new(self, model_id: str) -> None:
+        self._wanted = model_id
+        self._list()
+
+    def _show_outage(self, message: str) -> None:
+        self.setEnabled(True)
+        self.models.fill([], list)
+        self._show(None)
+        self._card.setWidget(Placeholder("The records cannot be read", message))
 
     def _list(self) -> None:
         def show(models: list[FiledModel]) -> None:
@@ -53,15 +77,24 @@ class ModelsPage(QWidget):
                 lambda model: model.id == self._wanted if self._wanted else model.in_use
             )
 
-        self._listing.start(lambda _: self._session.station.records.models(), show)
+        self._listing.start(lambda _: self._session.records.models.all(), show)
 
     def _show(self, model: FiledModel | None) -> None:
-        self.use.setVisible(model is not None)
+        self._judging.disown()
+        for action in (self.use, self.save):
+            action.setVisible(model is not None)
         if model is None:
-            hint = "Tests are recorded all the same. When you have a trained model, add its file."
+            hint = (
+                "Tests are recorded all the same. Once their reference diagnoses are in, train a "
+                "model from the records."
+            )
             self._card.setWidget(Placeholder("No model yet", hint))
             return
         self._card.setWidget(card_view(model.card))
+        self._judging.start(
+            lambda _: track_record(self._session.records, model),
+            lambda record: self._card.setWidget(card_view(model.card, record)),
+        )
         self.use.setText("Stop using it" if model.in_use else "Put in use")
         restyle(self.use, role="" if model.in_use else "primary")
 
@@ -78,11 +111,20 @@ class ModelsPage(QWidget):
         self._session.model_job.start(lambda _: change(), keep_in_view)
 
     def _ask_file(self) -> None:
-        if path := self._session.ask_file(self, "Add a model", MODEL_FILES):
+        if path := self._session.files.ask_file(self, "Add a model", MODEL_FILES):
             self.add(path)
 
     def add(self, path: Path) -> None:
-        self._change(lambda: self._session.station.add_model(path))
+        self._change(lambda: self._session.station.add_model(File.at(path).read(), path.name))
+
+    def _save(self) -> None:
+        model, session = self.models.current(), self._session
+        name = f"{model.card.name}.bpmodel"
+        if path := session.files.ask_new_file(self, "Save the model", name, MODEL_FILES):
+            self._saving.start(
+                lambda _: write_whole(path, session.records.models.content(model.id)),
+                lambda _: self.banner.tell(f"Saved {path}"),
+            )
 
     def _toggle_use(self) -> None:
         model = self.models.current()

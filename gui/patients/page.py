@@ -1,145 +1,147 @@
-"""The patients, each one's tests, and a test's curves and result."""
+"""The Patients page: the list beside one patient's record."""
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
-from device.recording import Recording
-from engine.exports import write_whole
-from engine.records.entries import FiledTest, Patient
+from engine.records.entries import MOST_LISTED, Filter, Order
+from engine.records.patient import Patient
+from engine.words import counted
+from gui.inputs import Choice
 from gui.jobs import Job
-from gui.patients.registration import Registration
-from gui.plots.traces import Traces
-from gui.result_view import ORIGIN_BADGES, ResultView, headline
+from gui.patients.editor import PatientEditor
+from gui.patients.importer import Importer
+from gui.patients.record import PatientRecord
+from gui.patients.unmatched import Unmatched
 from gui.session import Session
 from gui.widgets import (
-    STRETCH,
     Banner,
     Placeholder,
     Rows,
     button,
     card,
     column,
-    holder,
     label,
     lay_out_page,
+    menu_button,
     row,
-    scrolling,
 )
-
-
-def _test_cells(test: FiledTest) -> list[str]:
-    when = f"{test.started_at.astimezone():%Y-%m-%d %H:%M}"
-    return [when, headline(test)[0], ORIGIN_BADGES.get(test.origin, "instrument").capitalize()]
 
 
 class PatientsPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__(enabled=False)
         self._session = session
+        self._wanted: str | None = None
         self.banner = Banner()
-        self._finding, self._listing, self._loading, self._exporting = (
-            Job(self, self.banner.error) for _ in range(4)
-        )
+        self._finding = Job(self, self._show_outage)
         self.search = QLineEdit(
             placeholderText="Search by study code or name", clearButtonEnabled=True
         )
-        self.patients = Rows("Study code", "Name")
-        self.tests = Rows("Tested", "Outcome", "Source")
-        self.traces, self.result = Traces(), ResultView()
-        self._title, self._facts = label(role="title", wrap=True), label(role="muted")
-        self._registration = Registration(session, self)
-        self._empty = Placeholder()
-        self._detail = QStackedWidget()
+        self.only, self.order = Choice(self._find), Choice(self._find)
+        self.only.offer(Filter, None)
+        self.order.offer(Order, None)
+        self.patients, self._count = Rows("Study code", "Name", "Diagnosis"), label(role="muted")
+        self.patients.share_width(92, 126)
+        self.editor, self.importer = PatientEditor(session, self), Importer(session, self)
+        self.record = PatientRecord(session, self.banner, self.editor, self.importer)
+        self.unmatched = Unmatched(session, self)
+        self.waiting = button("", self.unmatched.begin, "primary")
+        self._empty, self._detail = Placeholder(), QStackedWidget()
         self._detail.addWidget(card(column(self._empty)))
-        self._detail.addWidget(self._test_view())
-        finder = card(
-            column(
-                self.search, self.patients, button("Register a patient…", self._registration.begin)
-            )
-        )
-        finder.setFixedWidth(280)
-        body = row(finder, self._detail, spacing=12)
-        lay_out_page(self, column(self.banner, body, grow=body))
+        self._detail.addWidget(self.record)
+        self._lay_out()
         self.search.textChanged.connect(self._find)
-        self.patients.chosen.connect(self._list_tests)
-        self.tests.chosen.connect(self._load_test)
-        self._registration.registered.connect(
-            lambda patient: self.search.setText(patient.study_code)
-        )
+        self.patients.chosen.connect(self._show)
+        self.patients.itemActivated.connect(self._enter_diagnosis)
+        self.editor.saved.connect(self._keep_in_view)
+        self.importer.imported.connect(self.banner.tell)
         session.opened.connect(lambda: self.setEnabled(True))
         session.records_changed.connect(self._find)
+        session.status_changed.connect(self._show_waiting)
+        self._show_waiting()
 
-    def _test_view(self) -> QWidget:
-        self.tests.setFixedHeight(124)
-        export = button("Export recording…", self._export)
-        heading = row(column(self._title, self._facts, spacing=2), STRETCH, export)
-        result = card(column(scrolling(self.result)))
-        result.setFixedWidth(290)
-        curves = row(card(column(self.traces), 8), result, spacing=12)
-        return holder(column(card(column(heading, self.tests)), curves, spacing=12, grow=curves))
+    def _lay_out(self) -> None:
+        imports = {
+            "Patient list…": self.importer.ask_list,
+            "Recordings in a folder…": self.importer.ask_folder,
+            "Recordings in a zip…": self.importer.ask_zip,
+        }
+        actions = row(
+            button("Register…", self.editor.register),
+            menu_button("Import", imports),
+            button("Cohort…", self._session.cohort_wanted.emit),
+        )
+        finder = card(
+            column(
+                self.waiting, self.search, row(self.only, self.order), self.patients, self._count,
+                actions,
+            )
+        )  # fmt: skip
+        finder.setFixedWidth(372)
+        body = row(finder, self._detail, spacing=12)
+        lay_out_page(self, column(self.banner, body, grow=body))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._find()
+        self.search.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.search.hasFocus() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if not self._finding.running:
+                self._enter_diagnosis()
+        elif self.search.hasFocus() and event.key() == Qt.Key.Key_Down:
+            self.patients.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _enter_diagnosis(self) -> None:
+        if patient := self.patients.current():
+            self.editor.edit(patient, "diagnosis")
+
+    def _show_waiting(self) -> None:
+        count = len(self._session.unmatched)
+        self.waiting.setText(f"File {counted(count, 'waiting test')}…")
+        self.waiting.setVisible(count > 0)
+
+    def _keep_in_view(self, patient: Patient) -> None:
+        if all(listed.id != patient.id for listed in self.patients.entries):
+            self.only.setCurrentIndex(0)
+            self.search.setText(patient.study_code)
+        self._wanted = patient.id
 
     def _find(self) -> None:
         if not (self._session.is_open and self.isVisible()):
             return
         text, before = self.search.text(), self.patients.current()
+        only, order = Filter(self.only.value or ""), Order(self.order.value or "")
+        typing = self.sender() is self.search
 
         def show(found: list[Patient]) -> None:
-            self.patients.fill(found, lambda patient: [patient.study_code, patient.name])
-            self.patients.choose(lambda patient: patient == before)
+            # While typing, the best match leads: P1 must not leave P10 selected.
+            wanted = self._wanted or (before and not typing and before.id)
+            self._wanted = None
+            self.patients.fill(found, lambda p: [p.study_code, p.name, p.diagnosis])
+            self.patients.choose(lambda patient: patient.id == wanted)
+            cut = f"The first {MOST_LISTED}. Type to find others."
+            self._count.setText(counted(len(found), "patient") if len(found) < MOST_LISTED else cut)
 
-        self._finding.start(lambda _: self._session.station.records.find_patients(text), show)
+        self._finding.start(lambda _: self._session.records.patients.find(text, only, order), show)
+
+    def _show_outage(self, message: str) -> None:
+        self.patients.fill([], list)
+        self._count.clear()
+        self._show_empty("The records cannot be read", message)
 
     def _show_empty(self, title: str, hint: str) -> None:
         self._empty.say(title, hint)
         self._detail.setCurrentIndex(0)
 
-    def _list_tests(self, patient: Patient | None) -> None:
-        self._loading.disown()
-        if patient is None:
-            self._listing.disown()
-            if self.search.text():
-                self._show_empty("Nobody matches", "Try fewer letters, or register the patient.")
-            else:
-                self._show_empty("No patients yet", "Register one here or on the Test page.")
-            return
-
-        def show(tests: list[FiledTest]) -> None:
-            self.tests.fill(tests, _test_cells)
-            self.tests.choose()
-            if not tests:
-                self._show_empty(patient.title, "No tests yet. Start one on the Test page.")
-
-        self._listing.start(lambda _: self._session.station.records.tests_of(patient), show)
-
-    def _load_test(self, test: FiledTest | None) -> None:
-        if test is None:
-            return
-
-        def show(recording: Recording | None) -> None:
-            patient = test.patient
-            self._title.setText(patient.title)
-            born = f"born {patient.birth_date}" if patient.birth_date else "birth date unknown"
-            self._facts.setText(f"{(patient.sex or 'sex unknown').capitalize()}, {born}")
-            self.result.show_test(test)
-            self.traces.setVisible(recording is not None)
-            if recording:
-                self.traces.show_recording(recording)
+    def _show(self, patient: Patient | None) -> None:
+        if patient:
+            self.record.show_patient(patient)
             self._detail.setCurrentIndex(1)
-
-        # Until its own curves arrive, or if they cannot, no other test's stand under this name.
-        show(None)
-        self._loading.start(lambda _: self._session.station.records.recording(test.id), show)
-
-    def _export(self) -> None:
-        from engine.datasets.recording_file import recording_csv
-
-        test, records = self.tests.current(), self._session.station.records
-        name = f"{test.patient.study_code} {test.started_at.astimezone():%Y-%m-%d %H%M}.csv"
-        if path := self._session.ask_new_file(self, "Export recording", name, "CSV (*.csv)"):
-            self._exporting.start(
-                lambda _: write_whole(path, recording_csv(records.recording(test.id))),
-                lambda _: self.banner.tell(f"Saved {path}"),
-            )
+        elif self.search.text() or self.only.currentIndex():
+            self._show_empty("Nobody matches", "Try fewer letters, or register the patient.")
+        else:
+            self._show_empty("No patients yet", "Register one, or import a patient list.")

@@ -4,7 +4,7 @@ from PySide6.QtCore import QModelIndex, QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
-from engine.records.entries import Patient
+from engine.records.patient import Patient
 from engine.words import fold
 from gui.jobs import Job
 from gui.session import Session
@@ -15,7 +15,7 @@ _SUGGESTIONS = 12
 class PatientPicker(QLineEdit):
     changed = Signal()
     unknown = Signal(str)
-    """Enter was pressed on text that matches nobody."""
+    """Enter was pressed on text that matches nobody, or cannot be looked up."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(placeholderText="Search by study code or name", clearButtonEnabled=True)
@@ -29,7 +29,7 @@ class PatientPicker(QLineEdit):
         self._suggestions.activated[QModelIndex].connect(  # type: ignore[index]
             lambda index: self.choose(self._found[index.row()])
         )
-        self._job = Job(self, lambda message: session.told.emit(message, "bad"))
+        self._job = Job(self, lambda _: session.poll())  # which says what is wrong
         self.textEdited.connect(lambda: self._search(settle=False))
 
     def choose(self, patient: Patient | None) -> None:
@@ -47,7 +47,7 @@ class PatientPicker(QLineEdit):
 
     def _search(self, settle: bool) -> None:
         """With `settle`, the very study code is chosen at once."""
-        text, records = self.text(), self._session.station.records
+        text, session = self.text(), self._session
 
         def show(found: list[Patient]) -> None:
             # P1 must not pass for P10, so a part of a code is never enough.
@@ -65,7 +65,10 @@ class PatientPicker(QLineEdit):
 
         self.patient = None
         self.changed.emit()
-        self._job.start(lambda _: records.find_patients(text, _SUGGESTIONS), show)
+        if not session.outage:
+            self._job.start(lambda _: session.records.patients.find(text, limit=_SUGGESTIONS), show)
+        elif settle:
+            self.unknown.emit(text)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         popup = self._suggestions.popup()

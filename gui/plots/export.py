@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QRectF, QSize, Qt
@@ -16,12 +17,17 @@ SIZE = QSize(900, 590)
 _DOTS_PER_PIXEL = 2
 
 
-def _paint(draw: Draw, device: QPaintDevice) -> None:
-    canvas = Canvas()
+def _paint(
+    draw: Callable[[Any], object],
+    device: QPaintDevice,
+    kind: type[Canvas] = Canvas,
+    size: QSize = SIZE,
+) -> None:
+    canvas = kind()
     canvas.zoom_hint = ""
     canvas.setPalette(QPalette(Qt.GlobalColor.white))
     canvas.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    canvas.resize(SIZE)
+    canvas.resize(size)
     canvas.show()
     draw(canvas)
     for _ in range(2):  # axes learn their width from being drawn, and the layout follows
@@ -42,10 +48,12 @@ def _paint(draw: Draw, device: QPaintDevice) -> None:
     canvas.deleteLater()
 
 
-def figure_image(draw: Draw) -> QImage:
-    image = QImage(SIZE * _DOTS_PER_PIXEL, QImage.Format.Format_RGB32)
+def figure_image(
+    draw: Callable[[Any], object], kind: type[Canvas] = Canvas, size: QSize = SIZE
+) -> QImage:
+    image = QImage(size * _DOTS_PER_PIXEL, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(_DOTS_PER_PIXEL)
-    _paint(draw, image)
+    _paint(draw, image, kind, size)
     image.setDevicePixelRatio(1)
     return image
 

@@ -28,6 +28,8 @@ p { margin-top: 3px; margin-bottom: 3px; }
 .warn { color: #8a5a00; font-weight: bold; }
 th, td { font-size: 7pt; padding: 2px 3px; }
 td { white-space: pre; }
+td.fact { font-size: 9pt; white-space: normal; padding: 2px 6px 2px 0; }
+.result { font-size: 14pt; font-weight: bold; }
 th { color: #5f6a76; }
 """
 _DOTS_PER_INCH = 96
@@ -50,13 +52,17 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return f'<table width="100%" cellspacing="0"><thead><tr>{head}</tr></thead>{body}</table>'
 
 
+def picture(name: str, image: QImage) -> str:
+    height = _TEXT_WIDTH * image.height() // image.width()
+    return f'<p><img src="{name}" width="{_TEXT_WIDTH}" height="{height}"></p>'
+
+
 def figure_pages(images: dict[str, QImage]) -> str:
     """Two to a page, each under its name."""
     markup = ""
     for place, (title, image) in enumerate(images.items()):
-        height = _TEXT_WIDTH * image.height() // image.width()
         markup += element("h2", title, NEW_PAGE * (place % 2 == 0))
-        markup += f'<p><img src="{title}" width="{_TEXT_WIDTH}" height="{height}"></p>'
+        markup += picture(title, image)
     return markup
 
 

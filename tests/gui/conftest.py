@@ -47,3 +47,32 @@ def click(qtbot):
         qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
 
     return press
+
+
+class Operator:
+    def __init__(self, qtbot, click):
+        self.qtbot, self.click = qtbot, click
+
+    def register(self, live, code, name=""):
+        self.click(live.register)
+        self.qtbot.keyClicks(live.registration.fields["study_code"], code)
+        live.registration.fields["name"].setText(name)
+        self.click(live.registration.confirm)
+        self.qtbot.waitUntil(lambda: live.picker.text().startswith(code))
+
+    def connect(self, live, port):
+        live.connection.port.setEditText(port)
+        self.click(live.connection.toggle, "Connect")
+
+    def start_until_sample(self, live):
+        self.click(live.guide.button, "Start test")
+        self.qtbot.waitUntil(lambda: live.guide.title.text() == "Sample", timeout=120_000)
+
+    def result(self, live):
+        self.qtbot.waitUntil(lambda: live.finished is not None, timeout=120_000)
+        return live.finished.assessment
+
+
+@pytest.fixture
+def operator(qtbot, click):
+    return Operator(qtbot, click)

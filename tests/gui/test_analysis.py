@@ -86,7 +86,9 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
         (export.figure, "figure.png"), (export.figure, "figure.svg"), (export.tables, "copy"),
         (export.report, "report.pdf"), (export.model, "model.bpmodel"),
     ):  # fmt: skip
-        monkeypatch.setattr(page.window().session, "ask_new_file", lambda *_, n=name: tmp_path / n)
+        monkeypatch.setattr(
+            page.window().session.files, "ask_new_file", lambda *_, n=name: tmp_path / n
+        )
         action.trigger()
         qtbot.waitUntil(lambda n=name: view.banner.message.text().endswith(n), timeout=LONG)
     assert QImage(str(tmp_path / "figure.png")).width() == 1800
@@ -170,7 +172,7 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     qtbot.mouseClick(biomarkers.canvas.viewport(), Qt.LeftButton, pos=at)
     assert found[biomarkers.list.current()].name in plots.distribution.getAxis("bottom").labelText
 
-    monkeypatch.setattr(page.window().session, "ask_new_file", lambda *_: tmp_path / "saved")
+    monkeypatch.setattr(page.window().session.files, "ask_new_file", lambda *_: tmp_path / "saved")
     view.export.model.trigger()
     qtbot.waitUntil(lambda: "Saved" in view.banner.message.text(), timeout=LONG)
     page.scoring.load(tmp_path / "saved")
@@ -212,7 +214,7 @@ def test_holding_out_a_column_with_a_search_and_then_a_second_dataset(
     assert len(view.summary.methods) == 7 and (view.study.folder / "search.csv").exists()
 
     click(view.back)
-    monkeypatch.setattr(page.window().session, "ask_file", lambda *_: tmp_path / "late.csv")
+    monkeypatch.setattr(page.window().session.files, "ask_file", lambda *_: tmp_path / "late.csv")
     pick(form.scheme, "Test on a second dataset")
     form._ask_second_file()
     click(setup.run)

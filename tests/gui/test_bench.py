@@ -13,37 +13,6 @@ from device.simulator import Simulator
 from device.sources import Synthetic
 from gui.jobs import Job
 
-LONG = 120_000
-
-
-class Operator:
-    def __init__(self, qtbot, click):
-        self.qtbot, self.click = qtbot, click
-
-    def register(self, live, code, name=""):
-        self.click(live.register)
-        self.qtbot.keyClicks(live.registration.code, code)
-        live.registration.name.setText(name)
-        self.click(live.registration.save)
-        self.qtbot.waitUntil(lambda: live.picker.text().startswith(code))
-
-    def connect(self, live, port):
-        live.connection.port.setEditText(port)
-        self.click(live.connection.toggle, "Connect")
-
-    def start_until_sample(self, live):
-        self.click(live.guide.button, "Start test")
-        self.qtbot.waitUntil(lambda: live.guide.title.text() == "Sample", timeout=LONG)
-
-    def result(self, live):
-        self.qtbot.waitUntil(lambda: live.finished is not None, timeout=LONG)
-        return live.finished.assessment
-
-
-@pytest.fixture
-def operator(qtbot, click):
-    return Operator(qtbot, click)
-
 
 def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbot, click):
     window = open_window(demo=True)
@@ -75,10 +44,10 @@ def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbo
     window = open_window(demo=True)
     window.tabs.setCurrentIndex(1)
     page = window.patients
-    qtbot.waitUntil(lambda: bool(page.traces.curves))
+    qtbot.waitUntil(lambda: bool(page.record.tests_view.traces.curves))
     assert page.patients.current().name == "<b>张</b>"
-    assert page.tests.current().assessment == assessment
-    assert page.traces.curves[0].getData()[1].tolist() == drawn
+    assert page.record.tests_view.tests.current().assessment == assessment
+    assert page.record.tests_view.traces.curves[0].getData()[1].tolist() == drawn
     assert list(window.session.home.folder("journal").iterdir()) == []
 
 
@@ -99,7 +68,7 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     assessment = operator.result(live)
     assert (assessment.result, round(assessment.score, 9)) == (result, round(float(score), 9))
     assert live.result.badge.text() == "REPLAYED FILE" and len(live.traces.curves) == 8
-    assert window.session.station.records.recording(live.finished.id).values.shape == (3000, 8)
+    assert window.session.records.tests.recording(live.finished.id).values.shape == (3000, 8)
 
 
 def test_without_a_model_a_test_is_still_recorded(open_window, operator, qtbot, click):
@@ -145,7 +114,7 @@ def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):
 
     assert not close_answering(QMessageBox.No) and window.session.testing
     assert close_answering(QMessageBox.Yes)
-    (test,) = open_window(demo=True).session.station.records.tests_of(patient)
+    (test,) = open_window(demo=True).session.records.tests.of(patient)
     assert "cut short" in test.assessment.reason
 
 
@@ -169,8 +138,8 @@ def test_a_patient_is_picked_or_registered_by_keyboard(open_window, operator, qt
     qtbot.waitUntil(lambda: live.picker.text() == "K-1")
     qtbot.keyClicks(live.picker, "new\r")
     qtbot.waitUntil(live.registration.isVisible)
-    assert live.picker.patient is None and live.registration.code.text() == "new"
-    qtbot.keyClicks(live.registration.born, "04/05/1961\r")
+    assert live.picker.patient is None and live.registration.fields["study_code"].text() == "new"
+    qtbot.keyClicks(live.registration.fields["birth_date"], "04/05/1961\r")
     assert "year, month, day" in live.registration.problem.text()
 
 

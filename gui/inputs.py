@@ -1,4 +1,4 @@
-"""Form controls of the study's set-up. Their `edited` signals come from the user alone."""
+"""Form controls. Their `edited` signals come from the user alone."""
 
 from collections.abc import Callable, Iterable, Sequence
 

@@ -1,0 +1,94 @@
+"""Searching and opening a patient among 100,000, on SQLite and on a server."""
+
+import random
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from engine.home import Home
+from engine.progress import Progress
+from engine.records.entries import Filter, Order
+from engine.records.importing import carry_out, plan_import
+from engine.station import Station
+from tests.filing import breath, file_test
+from tests.servers import PASSWORD, DatabaseServer
+
+
+def timed(title: str, work) -> None:
+    began = time.perf_counter()
+    work()
+    print(f"{title}: {time.perf_counter() - began:.1f} s")
+
+
+def write_list(path: Path, count: int) -> None:
+    rng = random.Random(0)
+
+    def word() -> str:
+        return "".join(rng.choices(["an", "zé", "li", "mor", "张", "tu", "kes", "王", "do"], k=4))
+
+    diagnoses = ["", "lung cancer", "healthy control"]
+    rows = (
+        f"P{n},{word()} {word()},19{n % 60 + 30}-01-02,yes,{diagnoses[n % 3]},{'a note ' * 20}\n"
+        for n in range(count)
+    )
+    path.write_text("code,name,birth date,consent,diagnosis,notes\n" + "".join(rows), "utf-8")
+
+
+def time_queries(station: Station) -> None:
+    records = station.records
+    patient = records.patients.with_code("P77")
+
+    def open_patient() -> None:
+        records.tests.recording(records.tests.of(patient)[0].id)
+        records.audit.history(patient.id)
+
+    def median(work) -> float:
+        marks = [time.perf_counter()]
+        for _ in range(5):
+            work()
+            marks.append(time.perf_counter())
+        return 1000 * float(np.median(np.diff(marks)))
+
+    texts = ("", "p", "P77", "mor zé", "张王", "nobody")
+    times = {
+        (only, order, text): median(lambda: records.patients.find(text, only, order))  # noqa: B023
+        for only in Filter
+        for order in Order
+        for text in texts
+    }
+    plain = max(times[Filter.ALL, Order.NEWEST, text] for text in texts)
+    only, order, text = worst = max(times, key=times.get)
+    print(f"  search, slowest of {len(texts)} texts: {plain:.0f} ms")
+    print(f"  with any filter and order: {times[worst]:.0f} ms ({only}, {order}, '{text}')")
+    print(f"  open a patient: {median(open_patient):.0f} ms")
+
+
+def main(count: int) -> None:
+    with tempfile.TemporaryDirectory() as folder, closing(Station(Home(Path(folder)))) as station:
+        write_list(path := Path(folder, "list.csv"), count)
+        records, keeper = station.records, station.keeper
+        timed(
+            f"import {count:,} patients",
+            lambda: carry_out(records, plan_import(records, path, Progress()), Progress()),
+        )
+        for n in range(min(count, 200)):
+            file_test(station, records.patients.with_code(f"P{n}"), breath(n))
+        station.close()
+        timed("SQLite: open and check", lambda: station.records)
+        time_queries(station)
+        timed("  back up", keeper.back_up)
+        with DatabaseServer() as mysql:
+            server = mysql.new_database()
+            timed(
+                "server: copy and check", lambda: keeper.move_to(server, PASSWORD, True, Progress())
+            )
+            time_queries(station)
+            timed("  back up", keeper.back_up)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)

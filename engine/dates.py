@@ -1,0 +1,57 @@
+"""Dates as people write them. One that can be read in two ways is refused, never guessed."""
+
+import calendar
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+
+_TIME_OF_DAY = re.compile(r"[T ]+\d{1,2}:\d\d.*")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_NO_DATE = "is no date. Write year, month, day: 1961-04-23"
+
+
+def now() -> str:
+    """As moments are stored: text that sorts in order of time."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def _parts(text: str) -> list[str]:
+    text = _TIME_OF_DAY.sub("", unicodedata.normalize("NFKC", text).strip())
+    if re.fullmatch(r"\d{8}", text):
+        return [text[:4], text[4:6], text[6:]]
+    return re.findall(r"\d+|[a-z]{3,}", text.lower())
+
+
+def is_day_first(texts: Iterable[str]) -> bool | None:
+    """Whether a column's dates such as 04/05/1961 begin with the day, where others in it tell."""
+    verdicts = set()
+    for parts in map(_parts, texts):
+        if len(parts) == 3 and all(map(str.isdecimal, parts)) and len(parts[2]) == 4:
+            verdicts |= {first for first in (True, False) if int(parts[not first]) > 12}
+    return verdicts.pop() if len(verdicts) == 1 else None
+
+
+def read_date(text: str, day_first: bool | None = None) -> date:
+    """Raises ValueError with the rest of a sentence about `text`."""
+    parts = _parts(text)
+    years = [place for place, part in enumerate(parts) if len(part) == 4 and part.isdecimal()]
+    if len(parts) != 3 or years not in ([0], [2]) or any(len(part) > 9 for part in parts):
+        raise ValueError(_NO_DATE)
+    year = int(parts.pop(years[0]))
+    if names := [part for part in parts if not part.isdecimal()]:
+        if len(names) > 1 or names[0][:3] not in _MONTHS:
+            raise ValueError(_NO_DATE)
+        month, day = _MONTHS.index(names[0][:3]) + 1, int(min(parts))
+    else:
+        month, day = map(int, parts)
+        if years == [2]:
+            # Nobody writes the month first with dots.
+            day_first = True if "." in text[:3] else day_first
+            day_first = is_day_first([text]) if day_first is None else day_first
+            if day_first is None and day != month:
+                raise ValueError("may begin with the day or the month. Write year, month, day")
+            month, day = (day, month) if day_first else (month, day)
+    if not (year and 1 <= month <= 12 and 1 <= day <= calendar.monthrange(year, month)[1]):
+        raise ValueError(_NO_DATE)
+    return date(year, month, day)

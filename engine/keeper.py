@@ -1,0 +1,202 @@
+"""The keeping of a station's records: opening them where they are, backups, and moves."""
+
+import getpass
+import re
+import shutil
+import threading
+from contextlib import closing, suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from device.errors import UserError
+from engine.home import Home
+from engine.preferences import Preferences
+from engine.progress import Progress
+from engine.records.audit import erased_patients
+from engine.records.backups import AUTOMATIC, Backups, opened, take_in
+from engine.records.database import Database, LocalFile, OnServer
+from engine.records.server import Server
+from engine.records.store import Records
+from engine.records.upgrade import revision_of, upgrade
+
+BACKUP_INTERVAL = timedelta(hours=4)
+
+
+class Keeper:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.preferences = Preferences.load(home)
+        self._operator = ""
+        self._records: Records | None = None
+        self._has_moved = False
+        self._typed_passwords: dict[str, str] = {}
+        self._opening, self._copying = threading.RLock(), threading.RLock()
+
+    @property
+    def records(self) -> Records:
+        """Opened on first use. Raises UserError for as long as they cannot be."""
+        with self._opening:
+            if self._has_moved:
+                raise UserError("The data folder has moved. Start Breathprint again.")
+            if self._records is None:
+                self._records = self._open(self._database(), self.preferences.has_records)
+                self.change(has_records=True)
+            return self._records
+
+    @property
+    def operator(self) -> str:
+        return self._operator or getpass.getuser()
+
+    @operator.setter
+    def operator(self, name: str) -> None:
+        self._operator = name
+        self._sign()
+
+    @property
+    def _who(self) -> str:
+        """Anyone can type a name, so the account stands beside it."""
+        account = getpass.getuser()
+        return account if self.operator == account else f"{self.operator} ({account})"
+
+    def _sign(self) -> None:
+        if self._records:
+            audit = self._records.audit
+            audit.who, audit.station = self._who, self.preferences.station
+
+    def change(self, **changes: Any) -> None:
+        if (changed := replace(self.preferences, **changes)) != self.preferences:
+            changed.save(self.home)
+            self.preferences = changed
+            self._sign()
+
+    def close(self) -> None:
+        records, self._records = self._records, None
+        if records:
+            records.database.close()
+
+    def _database(self) -> Database:
+        if not (server := self.preferences.server):
+            return LocalFile(self.home.database)
+        if (password := self._known_password(server)) is None:
+            raise UserError(f"The password of {server} is not known. Enter it in Settings.")
+        return OnServer(server, password)
+
+    def _known_password(self, server: Server) -> str | None:
+        typed = self._typed_passwords.get(server.account)
+        return server.stored_password() if typed is None else typed
+
+    def try_server(self, server: Server, password: str) -> bool:
+        """Connects, changes nothing, and says whether the database holds records already."""
+        database = OnServer(server, password or self._known_password(server) or "")
+        with closing(database), database.reading() as connection:
+            return revision_of(connection, database.name) is not None
+
+    def _open(self, database: Database, must_exist: bool) -> Records:
+        try:
+            if isinstance(database, LocalFile) and not database.path.exists():
+                empty = True
+                if not must_exist:
+                    database.path.touch(self.home.mode & 0o666)
+            else:
+                with database.reading() as connection:
+                    empty = revision_of(connection, database.name) is None
+            if empty and must_exist:
+                raise UserError(
+                    f"The records are gone from {database.name}. Put them back, or restore a "
+                    "backup in Settings."
+                )
+            upgrade(database, lambda: self.backups.make(database, "before an upgrade"))
+        except BaseException:
+            database.close()
+            raise
+        return Records(database, self.home.demo, self._who, self.preferences.station)
+
+    @property
+    def backups(self) -> Backups:
+        return Backups(
+            Path(self.preferences.backup_folder or self.home.folder() / "backups"), self.home.mode
+        )
+
+    def use_backup_folder(self, folder: Path) -> None:
+        """Inside it this station has its own, so that it rotates nobody else's backups."""
+        station = re.sub(r"[^\w-]+", " ", self.preferences.station).strip()
+        own = folder / f"Breathprint {'demo ' * self.home.demo}backups of {station}"
+        with self._copying:
+            self.backups.move_to(Backups(own, self.home.mode))
+            self.change(backup_folder=str(own))
+
+    def backup_is_due(self) -> bool:
+        made, changed = self.backups.all()[:1], self.records.audit.last_event_at()
+        if not made or not changed:
+            return changed is not None
+        # Neither a clock set back nor another station's clock may hold backups up for long.
+        age = abs(datetime.now(UTC) - made[0].made_at)
+        return age > BACKUP_INTERVAL and changed > made[0].made_at - BACKUP_INTERVAL
+
+    def back_up(self, by_request: bool = False, progress: Progress | None = None) -> Path:
+        """One made by request is never rotated away."""
+        with self._copying:
+            occasion = "by request" if by_request else AUTOMATIC
+            path = self.backups.make(self.records.database, occasion, progress)
+            self.backups.rotate()
+            return path
+
+    def restore(self, path: Path, progress: Progress) -> None:
+        """The records as they stand are backed up first, or if unusable, set aside."""
+        with self._copying, opened(path, self.home.folder()) as backup:
+            try:
+                records = self.records
+            except UserError:
+                records = self._begin_afresh()
+            else:
+                self.backups.make(records.database, "before a restore", progress)
+            take_in(records.audit, backup, True, self.backups.erased_patients(), progress)
+            self._records = records
+
+    def _begin_afresh(self) -> Records:
+        if not self.preferences.server:
+            aside = f"unusable {datetime.now():%Y-%m-%d %H%M%S} "
+            for path in self.home.folder().glob(f"{self.home.database.name}*"):
+                path.rename(path.with_name(aside + path.name))
+        return self._open(self._database(), must_exist=False)
+
+    def move_to(self, server: Server | None, password: str, copy: bool, progress: Progress) -> bool:
+        """Use that server from now on, or with None this PC. Says if the password was stored.
+
+        A local database that is left becomes a backup, so that it cannot be taken for current.
+        """
+        with self._copying:
+            was_local = self.preferences.server is None
+            if was_local and not server:
+                raise UserError("The records are already on this PC.")
+            source = self.records.database if copy else None
+            password = password or (server and self._known_password(server)) or ""
+            database = OnServer(server, password) if server else LocalFile(self.home.database)
+            target = self._open(database, must_exist=False)
+            try:
+                if source:
+                    take_in(target.audit, source, False, erased_patients(source), progress)
+                retired = (
+                    self.backups.new_path("before the move to a server") if was_local else None
+                )
+            except BaseException:
+                database.close()
+                raise
+            with self._opening:
+                self.change(server=server, has_records=True)
+                self.close()
+                self._records = target
+                self._typed_passwords = {server.account: password} if server else {}
+            if retired:
+                with suppress(FileNotFoundError):
+                    shutil.move(self.home.database, retired)
+            return not server or server.store_password(password)
+
+    def share_folder(self, folder: Path) -> None:
+        with self._copying, self._opening:
+            self.close()
+            self.preferences.save(self.home)
+            self.home.share(folder)
+            self._has_moved = True

@@ -1,0 +1,114 @@
+"""The audit trail: who did what and when, with old and new values. It never holds a result."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from device.errors import UserError
+from engine.dates import now
+from engine.records.database import Database
+from engine.records.entries import Change, Event
+from engine.records.schema import changes, events
+from engine.records.upgrade import check_current
+from engine.words import tidy
+
+ERASED, EXPORTED = "Erased the patient", "Exported"
+_LONGEST_REASON = 1000
+_MOST_SHOWN = 500
+
+
+def reason_given(reason: str) -> Change:
+    if not 0 < len(tidy(reason)) <= _LONGEST_REASON:
+        raise UserError(f"Give a reason, in at most {_LONGEST_REASON:,} characters.")
+    return Change("Reason", "", tidy(reason))
+
+
+def concerning(patient_id: str) -> sa.ColumnElement[bool]:
+    return (events.c.patient_id == patient_id) | (events.c.other_patient_id == patient_id)
+
+
+@dataclass
+class Act:
+    """One transaction on the records. What it notes is committed with it, or not at all."""
+
+    connection: sa.Connection
+    who: str
+    station: str
+    events: list[dict[str, str | None]] = field(default_factory=list)
+    changes: list[dict[str, str | int]] = field(default_factory=list)
+
+    def note(
+        self,
+        action: str,
+        patient_id: str | None = None,
+        changed: Sequence[Change] = (),
+        other_patient_id: str | None = None,
+    ) -> None:
+        event_id = str(uuid.uuid4())
+        self.events.append(
+            {"id": event_id, "at": now(), "who": self.who, "station": self.station}
+            | {"action": action, "patient_id": patient_id, "other_patient_id": other_patient_id}
+        )
+        self.changes += [
+            {"event_id": event_id, "place": place, **vars(change)}
+            for place, change in enumerate(changed)
+        ]
+
+
+class Audit:
+    """Every change of the records goes through `acting`."""
+
+    def __init__(self, database: Database, who: str, station: str) -> None:
+        self.database = database
+        self.who, self.station = who, station
+
+    @contextmanager
+    def acting(self) -> Iterator[Act]:
+        with self.database.writing() as connection:
+            check_current(connection, self.database.name)
+            yield (act := Act(connection, self.who, self.station))
+            for table, rows in ((events, act.events), (changes, act.changes)):
+                if rows:
+                    connection.execute(table.insert(), rows)
+
+    def note_export(self, patient_ids: Iterable[str], path: Path) -> None:
+        """So that an erasure can say where copies went."""
+        with self.acting() as act:
+            for patient_id in patient_ids:
+                act.note(EXPORTED, patient_id, [Change("File", "", str(path))])
+
+    def history(self, patient_id: str | None) -> list[Event]:
+        """Newest first. With None, the latest events that concern no single patient."""
+        query = events.select().order_by(events.c.at.desc())
+        chosen = (
+            query.where(concerning(patient_id))
+            if patient_id
+            else query.where(events.c.patient_id.is_(None) | (events.c.action == ERASED)).limit(
+                _MOST_SHOWN
+            )
+        )
+        changed = defaultdict(list)
+        with self.database.reading() as connection:
+            rows = connection.execute(chosen).all()
+            theirs = changes.select().where(changes.c.event_id.in_([row.id for row in rows]))
+            for row in connection.execute(theirs.order_by(changes.c.place)):
+                changed[row.event_id].append(Change(row.what, row.old, row.new))
+        return [
+            Event(datetime.fromisoformat(r.at), r.who, r.station, r.action, tuple(changed[r.id]))
+            for r in rows
+        ]
+
+    def last_event_at(self) -> datetime | None:
+        ((at,),) = self.database.rows(sa.select(sa.func.max(events.c.at)))
+        return at and datetime.fromisoformat(at)
+
+
+def erased_patients(database: Database) -> set[str]:
+    query = sa.select(events.c.patient_id).where(events.c.action == ERASED)
+    return {row.patient_id for row in database.rows(query)}

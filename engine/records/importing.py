@@ -1,0 +1,217 @@
+"""Bringing in a patient list, or existing recordings: first a plan, then all of it or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from device.errors import UserError
+from device.journal import Ticket
+from device.recording import Recording
+from engine.datasets.dataset import ImportOptions
+from engine.datasets.files import File, open_files
+from engine.datasets.layout import read_table
+from engine.datasets.listing import file_names, from_sample_sheet, is_sheet
+from engine.datasets.recording_file import read_recording
+from engine.datasets.table import Table
+from engine.dates import is_day_first
+from engine.models.assessment import without_model
+from engine.origins import storage_refusal
+from engine.progress import Progress
+from engine.records import patients
+from engine.records.entries import Result
+from engine.records.keys import keys_of
+from engine.records.patient import PARTICULARS, Particular, Patient, as_text
+from engine.records.pieces import digest
+from engine.records.readings import pack_recording
+from engine.words import counted, fold, listed
+
+if TYPE_CHECKING:
+    from engine.records.store import Records
+
+MAX_ROWS = 200_000
+_HEADINGS = {name: (name, each.title, *each.headings) for name, each in PARTICULARS.items()}
+_TEST_DATE = Particular("Test date", date, headings=("test date", "date"))
+
+
+@dataclass
+class Plan:
+    new: list[Patient] = field(default_factory=list)
+    edits: list[tuple[Patient, Patient]] = field(default_factory=list)
+    tests: list[tuple[Ticket, Recording]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.new or self.edits or self.tests)
+
+    def describe(self) -> str:
+        parts = {
+            counted(len(self.new), "new patient"): self.new,
+            f"particulars for {counted(len(self.edits), 'known patient')}": self.edits,
+            counted(len(self.tests), "recording"): self.tests,
+        }
+        return listed(text for text, present in parts.items() if present) or "nothing new"
+
+    def note(self, remark: str, names: Sequence[str]) -> None:
+        if names:
+            self.notes.append(f"{remark}: {listed(names, 12)}.")
+
+
+def _column(table: Table, column: int, particular: Particular) -> list[Any]:
+    texts = table.text(column)
+    if particular.title == "Notes":
+        texts = [cell or "" for cell in table.cells[:, column]]
+    day_first = is_day_first(set(texts)) if particular.kind is date else None
+    values = {}
+    for text in dict.fromkeys(texts):
+        try:
+            values[text] = particular.read(text, day_first)
+        except ValueError as error:
+            place = table.place(texts.index(text), column)
+            raise UserError(f"{place}: '{text[:40]}' {error}.") from error
+    return [values[text] for text in texts]
+
+
+def _completed(known: Patient, offered: Patient) -> tuple[Patient, list[str]]:
+    """With its unknown particulars filled in; and the titles of those that disagree."""
+    filled, disputed = {}, []
+    for name in known.differences(offered):
+        ours, theirs = (as_text(getattr(patient, name)) for patient in (known, offered))
+        if not ours:
+            filled[name] = getattr(offered, name)
+        elif theirs and fold(ours) != fold(theirs):
+            disputed.append(PARTICULARS[name].title.lower())
+    return replace(known, **filled), disputed
+
+
+def _plan_patients(records: "Records", table: Table, plan: Plan) -> list[Patient]:
+    """Returns the patient of each row."""
+    if len(table) > MAX_ROWS:
+        raise UserError(f"{table.name} has more than {MAX_ROWS:,} rows. Split it.")
+    found = {name: table.find(*headings) for name, headings in _HEADINGS.items()}
+    if found["study_code"] is None:
+        raise UserError(f"{table.name} needs a column 'study code', or 'subject'.")
+    columns = {n: _column(table, c, PARTICULARS[n]) for n, c in found.items() if c is not None}
+    used = {*found.values(), table.find("file", "file name"), table.find(*_TEST_DATE.headings)}
+    plan.note(
+        "Columns not imported", [h for c, h in enumerate(table.header) if h and c not in used]
+    )
+    stored = {fold(patient.study_code): patient for patient in records.patients.everyone()}
+    offered: dict[str, Patient] = {}
+    for row, number in enumerate(table.row_numbers):
+        try:
+            patient = Patient(**{name: values[row] for name, values in columns.items()}).checked()
+            key = fold(patient.study_code)
+            patient, disputed = _completed(offered.get(key, patient), patient)
+            if disputed:
+                raise UserError(f"{patient.study_code} stands above with another {disputed[0]}.")
+            offered[key] = patient
+            if key in stored and {"name", "birth date"} & set(_completed(stored[key], patient)[1]):
+                raise UserError(
+                    f"{stored[key].title} is registered with another name or birth date."
+                )
+        except UserError as error:
+            raise UserError(f"{table.name}, row {number}: {error}") from error
+    kept = []
+    for key, patient in offered.items():
+        if key not in stored:
+            plan.new.append(patient)
+            continue
+        completed, disputed = _completed(stored[key], patient)
+        kept += [f"{patient.study_code} ({listed(disputed)})"] * bool(disputed)
+        plan.edits += [(stored[key], completed)] * (completed != stored[key])
+    plan.note("The records say otherwise, and are kept", kept)
+    plan.note("Possible duplicates", _duplicates(list(stored.values()), plan.new))
+    return [stored.get(fold(code)) or offered[fold(code)] for code in columns["study_code"]]
+
+
+def _duplicates(stored: list[Patient], new: list[Patient]) -> list[str]:
+    first: dict[tuple[object, ...], Patient] = {}
+    pairs = []
+    for place, patient in enumerate([*stored, *new]):
+        keys = keys_of(patient.study_code, patient.name)
+        signs: list[tuple[object, ...]] = [(keys["code_likeness"],)]
+        signs += [(keys["name_likeness"], patient.birth_date)] * bool(patient.name)
+        twins = {first.setdefault(sign, patient) for sign in signs} - {patient}
+        pairs += [f"{patient.study_code} and {t.study_code}" for t in twins if place >= len(stored)]
+    return pairs
+
+
+def _plan_tests(
+    records: "Records",
+    sources: Sequence[tuple[File, Patient, date | None]],
+    plan: Plan,
+    progress: Progress,
+) -> None:
+    seen, repeats, flawed = set(), [], []
+    progress.begin("Reading", len(sources))
+    for file, patient, day in sources:
+        recording = replace(read_recording(file), profile=None)
+        if reason := storage_refusal(records.demo, recording.origin):
+            raise UserError(f"{file.name}: {reason}")
+        checksum = digest(pack_recording(recording))
+        if checksum in seen or records.tests.holds(recording, patient):
+            repeats.append(file.name)
+        else:
+            noon = datetime.combine(day, time(12)).astimezone(UTC).isoformat() if day else None
+            plan.tests.append((Ticket(patient.id, started_at=noon), recording))
+            flawed += [file.name] * without_model(recording).is_refusal
+        seen.add(checksum)
+        progress.advance()
+    plan.note("Left out, as the same readings are filed already or come twice", repeats)
+    plan.note("Imported, but too flawed to train on", flawed)
+
+
+def plan_import(records: "Records", path: Path, progress: Progress) -> Plan:
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        return _plan_dataset(records, path, progress)
+    words = [heading for headings in _HEADINGS.values() for heading in headings]
+    _plan_patients(records, read_table(File.at(path), words), plan := Plan())
+    return plan
+
+
+def _plan_dataset(records: "Records", path: Path, progress: Progress) -> Plan:
+    """A folder or zip whose sample sheet is a patient list with a column `file`."""
+    with open_files(path) as files:
+        sheets = [file for file in files if is_sheet(file.name)]
+        if len(sheets) != 1:
+            raise UserError(
+                f"{path.name} needs one samples.csv, with the columns file and subject, to say "
+                "whose each recording is."
+            )
+        table, plan = read_table(sheets[0]), Plan()
+        owners = _plan_patients(records, table, plan)
+        dates = table.find(*_TEST_DATE.headings)
+        days = [None] * len(table) if dates is None else _column(table, dates, _TEST_DATE)
+        listing = from_sample_sheet(sheets[0], files, ImportOptions())
+        rows = {name: row for row, name in enumerate(file_names(table)[1])}
+        sources = [
+            (file, owners[rows[sample.name]], days[rows[sample.name]])
+            for file, sample in zip(listing.files, listing.sheet.samples, strict=True)
+        ]
+        plan.note("Left out", [f"{name} ({why})" for name, why in listing.left_out])
+        _plan_tests(records, sources, plan, progress)
+    return plan
+
+
+def plan_files(
+    records: "Records", paths: Sequence[Path], patient: Patient, progress: Progress
+) -> Plan:
+    _plan_tests(
+        records, [(File.at(path), patient, None) for path in paths], plan := Plan(), progress
+    )
+    return plan
+
+
+def carry_out(records: "Records", plan: Plan, progress: Progress) -> None:
+    progress.begin("Importing", len(plan.edits) + len(plan.tests))
+    with records.audit.acting() as act:
+        patients.add(act, plan.new)
+        for before, after in plan.edits:
+            patients.edit(act, before, after)
+            progress.advance()
+        for ticket, recording in plan.tests:
+            records.tests.add(act, ticket, recording, Result(without_model(recording)))
+            progress.advance()

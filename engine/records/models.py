@@ -1,0 +1,60 @@
+"""The lab's models. Their files are in the database, for other stations and for backups."""
+
+import sqlalchemy as sa
+
+from device.errors import UserError
+from engine.dates import now
+from engine.models.card import Card
+from engine.origins import model_refusal
+from engine.records import pieces, schema
+from engine.records.audit import Audit
+from engine.records.entries import Change, FiledModel
+from engine.records.policies import MODEL, policy, set_policy
+from engine.records.schema import models
+
+
+class Models:
+    def __init__(self, audit: Audit, demo: bool) -> None:
+        self._audit, self._database, self._demo = audit, audit.database, demo
+
+    def add(self, content: bytes, card: Card) -> str:
+        """Returns its id. Adding a model again mends a damaged copy."""
+        if reason := model_refusal(self._demo, card.origin):
+            raise UserError(reason)
+        model_id = pieces.digest(content)
+        with self._audit.acting() as act:
+            execute = act.connection.execute
+            if not execute(models.select().where(models.c.id == model_id)).first():
+                execute(
+                    models.insert(), {"id": model_id, "card": card.to_dict(), "added_at": now()}
+                )
+                act.note("Added a model", None, [Change("Model", "", card.name)])
+            execute(schema.pieces.delete().where(schema.pieces.c.owner_id == model_id))
+            pieces.put(act.connection, model_id, content)
+        return model_id
+
+    def content(self, model_id: str) -> bytes:
+        with self._database.reading() as connection:
+            if content := pieces.get(connection, model_id, checksum=model_id):
+                return content
+        raise UserError("The model's file in the records is missing or damaged. Add it again.")
+
+    def in_use(self) -> str | None:
+        with self._database.reading() as connection:
+            return policy(connection, MODEL)
+
+    def put_in_use(self, model_id: str | None) -> None:
+        with self._audit.acting() as act:
+            names = [
+                (act.connection.scalar(sa.select(models.c.card).where(models.c.id == each)) or {})
+                for each in (policy(act.connection, MODEL), model_id)
+            ]
+            set_policy(act, MODEL, model_id)
+            change = Change("Model", *(card.get("name", "") for card in names))
+            act.note("Changed the model in use", None, [change])
+
+    def all(self) -> list[FiledModel]:
+        """Newest first."""
+        in_use = self.in_use()
+        rows = self._database.rows(models.select().order_by(models.c.added_at.desc()))
+        return [FiledModel(row.id, Card.from_dict(row.card), row.id == in_use) for row in rows]

@@ -1,0 +1,159 @@
+"""Registering, finding and editing patients."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from device.errors import UserError
+from engine.dates import now
+from engine.records.audit import Act, Audit
+from engine.records.entries import MOST_LISTED, Change, Conflict, Filter, Order
+from engine.records.keys import keys_of, plain
+from engine.records.patient import PARTICULARS, Consent, Patient, Sex, Smoking, as_text
+from engine.records.schema import patients, tests
+from engine.words import fold
+
+_FILTERS: dict[Filter, Any] = {
+    Filter.ALL: sa.true(),
+    Filter.UNDIAGNOSED: patients.c.diagnosis == "",
+    Filter.DIAGNOSED: patients.c.diagnosis != "",
+    Filter.NO_CONSENT: patients.c.consent.is_distinct_from(Consent.GIVEN.value),
+    Filter.UNTESTED: ~sa.exists().where(tests.c.patient_id == patients.c.id),
+}
+_ORDERS: dict[Order, Sequence[Any]] = {
+    Order.NEWEST: [patients.c.registered_at.desc()],
+    Order.CODE: [sa.func.length(patients.c.code_key), patients.c.code_key],  # P2 before P10
+    Order.NAME: [patients.c.name == "", sa.func.lower(patients.c.name)],
+    Order.DIAGNOSIS: [patients.c.diagnosis == "", patients.c.diagnosis],
+}
+_CHOICES = {"sex": Sex, "smoking": Smoking, "consent": Consent}
+
+
+def patient_of(row: sa.Row[Any]) -> Patient:
+    stored = row._mapping
+    values = {name: stored[name] for name in (*PARTICULARS, "id")}
+    chosen: dict[str, Any] = {
+        name: values[name] and kind(values[name]) for name, kind in _CHOICES.items()
+    }
+    return Patient(**values | chosen)
+
+
+def held(act: Act, patient_id: str) -> Patient:
+    """The patient as stored, and safe from other stations until the act ends."""
+    query = patients.select().where(patients.c.id == patient_id).with_for_update()
+    if (row := act.connection.execute(query).first()) is None:
+        raise UserError("This patient is no longer in the records.")
+    return patient_of(row)
+
+
+def _row(patient: Patient) -> dict[str, Any]:
+    plain_choices = {name: as_text(getattr(patient, name)) or None for name in _CHOICES}
+    return vars(patient) | plain_choices | keys_of(patient.study_code, patient.name)
+
+
+def _changes(before: Patient, after: Patient) -> list[Change]:
+    return [
+        Change(PARTICULARS[name].title, *(as_text(getattr(p, name)) for p in (before, after)))
+        for name in before.differences(after)
+    ]
+
+
+def add(act: Act, new: Sequence[Patient]) -> None:
+    """They must have been `checked`."""
+    try:
+        if new:
+            rows = [_row(patient) | {"registered_at": now()} for patient in new]
+            act.connection.execute(patients.insert(), rows)
+    except sa.exc.IntegrityError as error:
+        whose = f"The study code {new[0].study_code}" if len(new) == 1 else "One of the codes"
+        raise UserError(f"{whose} is already taken.") from error
+    for patient in new:
+        act.note("Registered", patient.id, _changes(Patient(""), patient))
+
+
+def edit(act: Act, before: Patient, after: Patient) -> Patient:
+    """Store what differs between the two, and keep what others have changed meanwhile."""
+    current, after = held(act, before.id), after.checked()
+    mine = before.differences(after)
+    theirs = set(before.differences(current)) & set(after.differences(current))
+    if contested := [name for name in mine if name in theirs]:
+        values = "; ".join(
+            f"{PARTICULARS[name].title} is now '{as_text(getattr(current, name))[:80]}'"
+            for name in contested
+        )
+        raise Conflict(f"Someone else has just changed this patient: {values}.", current)
+    merged = replace(current, **{name: getattr(after, name) for name in mine}).checked()
+    if merged != current:
+        try:
+            act.connection.execute(
+                patients.update().where(patients.c.id == merged.id), _row(merged)
+            )
+        except sa.exc.IntegrityError as error:
+            raise UserError(f"The study code {merged.study_code} is already taken.") from error
+        act.note("Edited", merged.id, _changes(current, merged))
+    return merged
+
+
+class Patients:
+    def __init__(self, audit: Audit) -> None:
+        self._audit, self._rows = audit, audit.database.rows
+
+    def register(self, patient: Patient) -> Patient:
+        patient = patient.checked()
+        with self._audit.acting() as act:
+            add(act, [patient])
+        return patient
+
+    def edit(self, before: Patient, after: Patient) -> Patient:
+        with self._audit.acting() as act:
+            return edit(act, before, after)
+
+    def _where(self, *conditions: sa.ColumnElement[bool]) -> list[Patient]:
+        return list(map(patient_of, self._rows(patients.select().where(*conditions))))
+
+    def everyone(self) -> list[Patient]:
+        return self._where()
+
+    def with_id(self, patient_id: str) -> Patient | None:
+        return next(iter(self._where(patients.c.id == patient_id)), None)
+
+    def with_code(self, code: str, registered_by: str = "9999") -> Patient | None:
+        found = self._where(
+            patients.c.code_key == fold(code), patients.c.registered_at <= registered_by
+        )
+        return next(iter(found), None)
+
+    def find(
+        self,
+        text: str = "",
+        only: Filter = Filter.ALL,
+        order: Order = Order.NEWEST,
+        limit: int = MOST_LISTED,
+    ) -> list[Patient]:
+        """Those whose code or name holds every word; the very code comes first."""
+        words = [patients.c.search_key.contains(plain(w), autoescape=True) for w in text.split()]
+        query = sa.select(patients.c.id).where(_FILTERS[only], *words).order_by(*_ORDERS[order])
+        ids = [row.id for row in self._rows(query.limit(limit))]
+        found = {patient.id: patient for patient in self._where(patients.c.id.in_(ids))}
+        exact = self._where(patients.c.code_key == fold(text), _FILTERS[only])
+        return list(dict.fromkeys([*exact, *(found[id_] for id_ in ids if id_ in found)]))
+
+    def resembling(self, patient: Patient) -> list[Patient]:
+        """Others with nearly this code, or with this name and no other birth date or sex."""
+        keys = keys_of(patient.study_code, patient.name)
+        alike = self._where(patients.c.code_likeness == keys["code_likeness"])
+        if keys["name_likeness"]:
+            namesakes = self._where(patients.c.name_likeness == keys["name_likeness"])
+            alike += [other for other in namesakes if may_be_one(patient, other)]
+        return [other for other in dict.fromkeys(alike) if other.id != patient.id]
+
+    def diagnoses(self) -> list[str]:
+        query = sa.select(patients.c.diagnosis).where(_FILTERS[Filter.DIAGNOSED]).distinct()
+        return sorted(row.diagnosis for row in self._rows(query.limit(MOST_LISTED)))
+
+
+def may_be_one(first: Patient, second: Patient) -> bool:
+    pairs = ((first.birth_date, second.birth_date), (first.sex, second.sex))
+    return all(None in pair or pair[0] == pair[1] for pair in pairs)

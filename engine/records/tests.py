@@ -1,0 +1,192 @@
+"""Filing tests with their readings and results, reading them back, and correcting their filing."""
+
+import uuid
+from collections import defaultdict
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from device.errors import UserError
+from device.journal import Conditions, Ticket
+from device.recording import Origin, Recording
+from engine.breath.quality import inspect
+from engine.dates import now
+from engine.models.assessment import Assessment
+from engine.models.card import Card
+from engine.origins import storage_refusal
+from engine.records import pieces
+from engine.records.audit import Act, Audit, reason_given
+from engine.records.entries import Change, FiledTest, Result
+from engine.records.patient import Patient
+from engine.records.patients import held, patient_of
+from engine.records.policies import BLINDED, policy
+from engine.records.readings import pack_recording, unpack_recording
+from engine.records.schema import models, patients, results, tests
+
+_HIDDEN = Assessment(reason="Blinded: the result is stored, and hidden until it is unblinded.")
+
+
+def _result(row: sa.Row[Any], cards: dict[str, Card], patient: Patient) -> Result:
+    card = cards.get(row.model_id)
+    if row.blinded and row.result is not None:
+        return Result(_HIDDEN, row.model_id, card, blinded=True)
+    seen = row.seen_in_training or bool(card and patient.id in card.training_patients)
+    assessment = Assessment(row.result, row.score, row.votes, row.reason, seen and bool(row.result))
+    return Result(assessment, row.model_id, card)
+
+
+def _add_result(act: Act, test_id: str, result: Result) -> None:
+    act.connection.execute(
+        results.insert(),
+        asdict(result.assessment)
+        | {"id": str(uuid.uuid4()), "test_id": test_id, "model_id": result.model_id}
+        | {"assessed_at": now(), "blinded": policy(act.connection, BLINDED) is not None},
+    )
+
+
+def _which(started_at: str | None) -> Change:
+    when = started_at and f"{datetime.fromisoformat(started_at).astimezone():%Y-%m-%d %H:%M}"
+    return Change("Test", "", when or "undated")
+
+
+class Tests:
+    def __init__(self, audit: Audit, demo: bool) -> None:
+        self._audit, self._database, self._demo = audit, audit.database, demo
+        self._cards: dict[str, Card] = {}
+
+    def add(self, act: Act, ticket: Ticket, recording: Recording, result: Result) -> bool:
+        """False for a test that is already filed, which stays as it is."""
+        if reason := storage_refusal(self._demo, recording.origin):
+            raise UserError(reason)
+        patient = held(act, ticket.patient_id or "")
+        if act.connection.scalar(sa.select(tests.c.id).where(tests.c.id == ticket.test_id)):
+            return False
+        readings = pack_recording(recording)
+        test = {
+            "id": ticket.test_id,
+            "patient_id": patient.id,
+            "started_at": ticket.started_at,
+            "operator": ticket.operator,
+            "station": ticket.station or act.station,
+            "origin": recording.origin.value,
+            "profile": recording.profile and recording.profile.to_dict(),
+            "interruption": recording.interruption,
+            "findings": [finding.message for finding in inspect(recording)],
+            "checksum": pieces.digest(readings),
+        }
+        act.connection.execute(tests.insert(), test | asdict(ticket.conditions))
+        pieces.put(act.connection, ticket.test_id, readings)
+        _add_result(act, ticket.test_id, result)
+        action = "Filed a test" if recording.profile else "Imported a recording"
+        act.note(action, patient.id, [_which(ticket.started_at)])
+        return True
+
+    def file(self, ticket: Ticket, recording: Recording, result: Result) -> FiledTest:
+        with self._audit.acting() as act:
+            self.add(act, ticket, recording, result)
+        (test,) = self._where(tests.c.id == ticket.test_id)
+        return test
+
+    def add_result(self, test: FiledTest, result: Result) -> None:
+        with self._audit.acting() as act:
+            row = self._held(act, test)
+            _add_result(act, test.id, result)
+            model = Change("Model", "", result.model.name if result.model else "")
+            act.note("Scored a test again", test.patient.id, [_which(row.started_at), model])
+
+    def move(self, test: FiledTest, to: Patient, reason: str) -> None:
+        if to.id == test.patient.id:
+            raise UserError("The test is already filed under this patient.")
+        with self._audit.acting() as act:
+            row, to = self._held(act, test), held(act, to.id)
+            act.connection.execute(
+                tests.update().where(tests.c.id == test.id), {"patient_id": to.id}
+            )
+            moved = Change("Patient", test.patient.study_code, to.study_code)
+            changed = [_which(row.started_at), moved, reason_given(reason)]
+            act.note("Moved a test", to.id, changed, other_patient_id=test.patient.id)
+
+    def set_voided(self, test: FiledTest, voided: bool, reason: str) -> None:
+        """A voided test keeps its readings, and counts nowhere."""
+        why = reason_given(reason)
+        with self._audit.acting() as act:
+            row = self._held(act, test)
+            act.connection.execute(
+                tests.update().where(tests.c.id == test.id), {"voided": why.new if voided else None}
+            )
+            action = "Voided a test" if voided else "Reinstated a test"
+            act.note(action, test.patient.id, [_which(row.started_at), why])
+
+    def _held(self, act: Act, test: FiledTest) -> sa.Row[Any]:
+        held(act, test.patient.id)
+        query = tests.select().where(tests.c.id == test.id).with_for_update()
+        row = act.connection.execute(query).first()
+        if not row or (row.patient_id, row.voided or "") != (test.patient.id, test.voided):
+            raise UserError("Someone else has just moved or voided this test. Look at it again.")
+        return row
+
+    def of(self, patient: Patient) -> list[FiledTest]:
+        """Newest first."""
+        return self._where(tests.c.patient_id == patient.id)
+
+    def all(self) -> list[FiledTest]:
+        return self._where(sa.true())
+
+    def _where(self, condition: sa.ColumnElement[bool]) -> list[FiledTest]:
+        theirs = patients.select().where(
+            patients.c.id.in_(sa.select(tests.c.patient_id).where(condition))
+        )
+        scored = (
+            results.select().join(tests).where(condition).order_by(results.c.assessed_at.desc())
+        )
+        by_test = defaultdict(list)
+        with self._database.reading() as connection:
+            rows = connection.execute(tests.select().where(condition)).all()
+            whose = {row.id: patient_of(row) for row in connection.execute(theirs)}
+            for row in connection.execute(scored):
+                by_test[row.test_id].append(row)
+            unread = {r.model_id for each in by_test.values() for r in each} - {None, *self._cards}
+            for row in connection.execute(models.select().where(models.c.id.in_(unread))):
+                self._cards[row.id] = Card.from_dict(row.card)
+        return [
+            FiledTest(
+                row.id,
+                whose[row.patient_id],
+                row.started_at and datetime.fromisoformat(row.started_at),
+                Origin(row.origin),
+                row.operator,
+                row.station,
+                row.profile["name"] if row.profile else "",
+                Conditions(row.hours_fasting, row.hours_since_cigarette),
+                tuple(row.findings),
+                row.voided or "",
+                tuple(_result(r, self._cards, whose[row.patient_id]) for r in by_test[row.id]),
+            )
+            for row in sorted(rows, key=lambda row: (row.started_at or "", row.id), reverse=True)
+        ]
+
+    def recording(self, test_id: str) -> Recording:
+        with self._database.reading() as connection:
+            row = connection.execute(tests.select().where(tests.c.id == test_id)).first()
+            if row is None:
+                raise UserError("This test is no longer in the records.")
+            content = pieces.get(connection, test_id, row.checksum)
+        if content is None:
+            raise UserError(
+                f"The readings of the test of {_which(row.started_at).new} are damaged: their "
+                "checksum does not match. Restore a backup in Settings, or void the test."
+            )
+        return unpack_recording(content, row.profile, row.origin, row.interruption)
+
+    def holds(self, recording: Recording, patient: Patient) -> bool:
+        """Whether these readings were imported before, or are those of a test of this patient."""
+        checksum = pieces.digest(pack_recording(recording))
+        query = sa.select(tests.c.id).where(tests.c.checksum == checksum)
+        return bool(self._database.rows(query)) or any(
+            np.array_equal(self.recording(test.id).values, recording.values, equal_nan=True)
+            for test in self.of(patient)
+            if test.instrument
+        )

@@ -1,0 +1,54 @@
+"""Tests that were recorded under a typed code which nobody had: a person says whose they are."""
+
+from datetime import datetime
+
+from PySide6.QtWidgets import QWidget
+
+from engine.waiting import Waiting
+from gui.dialog import Dialog
+from gui.patients.editor import PatientEditor
+from gui.patients.picker import PatientPicker
+from gui.session import Session
+from gui.widgets import Rows, button, label, row
+
+
+def _cells(waiting: Waiting) -> list[str]:
+    ticket = waiting.ticket
+    when = f"{datetime.fromisoformat(ticket.started_at or '').astimezone():%Y-%m-%d %H:%M}"
+    return [ticket.study_code or "none", when, ticket.operator]
+
+
+class Unmatched(Dialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent, "Waiting tests", "File the test")
+        self._session = session
+        self.tests, self.owner = Rows("Typed code", "Tested", "Operator"), PatientPicker(session)
+        self.editor = PatientEditor(session, self)
+        self.editor.saved.connect(self.owner.choose)
+        self.tests.chosen.connect(lambda: self.owner.choose(None))
+        register = button(
+            "Register…", lambda: self.editor.register(self.tests.current().ticket.study_code)
+        )
+        text = "Nobody was registered under these codes. Select a test, and say whose it is."
+        self.lay_out(520, label(text, wrap=True), self.tests, row(self.owner, register))
+
+    def begin(self) -> None:
+        self.tests.fill(self._session.unmatched, _cells)
+        self.tests.choose()
+        self.tell("")
+        self.open()
+        self.owner.setFocus()
+
+    def act(self) -> None:
+        waiting, patient, session = self.tests.current(), self.owner.patient, self._session
+
+        def done(_: object) -> None:
+            session.unmatched = [each for each in session.unmatched if each.path != waiting.path]
+            session.status_changed.emit()
+            session.records_changed.emit()
+            self.begin() if session.unmatched else self.accept()
+
+        if patient:
+            self.run(lambda _: session.station.file_under(waiting, patient), done)
+        else:
+            self.tell("Choose the patient, or register them.")

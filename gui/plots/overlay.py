@@ -1,0 +1,47 @@
+"""Several tests of one patient on top of each other, a small plot per sensor."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from device.profile import Phase, Sensor
+from device.recording import Recording
+from engine.breath.grid import clean_air
+from gui.plots.canvas import Canvas, add_line, pen, use_small_ticks
+from gui.plots.traces import envelope
+
+MOST_OVERLAID = 8
+_MOST_SENSORS = 24
+
+
+def draw_overlay(canvas: Canvas, named: Sequence[tuple[str, Recording]]) -> None:
+    """Each test is shown as its change from clean air, from the start of its sample."""
+    canvas.clear()
+    if not named:
+        canvas.add_note("There are no tests to overlay.")
+        return
+    sensors: dict[str, Sensor] = {s.name: s for _, recording in named for s in recording.sensors}
+    shown = list(sensors.values())[:_MOST_SENSORS]
+    across = min(len(shown), math.ceil(math.sqrt(1.6 * len(shown))))
+    clocked = all(recording.time is not None for _, recording in named)
+    note = (
+        f"Change from clean air, over {'seconds' if clocked else 'steps'} since the sample began."
+    )
+    canvas.add_key([name for name, _ in named], across, note=note, per_line=4)
+    plots = {}
+    for place, sensor in enumerate(shown):
+        title = sensor.name + f" ({sensor.unit})" * bool(sensor.unit)
+        plots[sensor.name] = plot = canvas.add_plot(
+            1 + place // across, place % across, title=title
+        )
+        for side in ("left", "bottom"):
+            use_small_ticks(plot, side)
+    for turn, (_, recording) in enumerate(named):
+        time = recording.time if clocked else np.arange(float(len(recording.values)))
+        assert time is not None
+        onset = time[recording.rows(Phase.SAMPLE)][:1].sum()
+        x, y = envelope(time - onset, recording.values - clean_air(recording))
+        for column, name in enumerate(recording.sensor_names):
+            if name in plots:
+                add_line(plots[name], x, y[:, column], pen(turn, 1))

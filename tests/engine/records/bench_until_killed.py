@@ -1,0 +1,31 @@
+"""Runs hurried tests for ever, and prints what it has been told of each."""
+
+import hashlib
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from device.errors import UserError
+from device.journal import Conditions
+from device.link import Link
+from device.profile import load_profile
+from device.simulator import Simulator
+from device.sources import Synthetic
+from engine.home import Home
+from engine.records.patient import Patient
+from engine.station import Station
+
+if __name__ == "__main__":
+    station = Station(Home(Path(sys.argv[1]), demo=True))
+    station.keeper._typed_passwords = {sys.argv[2]: sys.argv[3]}
+    with Simulator(Synthetic(), speed=1e4) as far, closing(Link(far.port, load_profile())) as link:
+        link.settled.wait()
+        print("ready", flush=True)
+        while True:
+            try:
+                outcome = station.run_test(link, Patient("A", id=""), Conditions())
+            except UserError as error:
+                print("refused", error, flush=True)
+                break
+            digest = hashlib.sha256(outcome.recording.values.tobytes()).hexdigest()
+            print("kept" if outcome.why_unfiled else "saved", outcome.test.id, digest, flush=True)

@@ -1,0 +1,131 @@
+"""Nothing reported as saved is lost or doubled. BREATHPRINT_KILLS sets the number of rounds."""
+
+import hashlib
+import os
+import random
+import resource
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from engine.home import Home
+from engine.progress import Progress
+from engine.records.patient import Patient
+from engine.station import Station
+from engine.waiting import Waiting, journal_paths
+from tests.servers import PASSWORD, DatabaseServer
+
+ROUNDS = int(os.environ.get("BREATHPRINT_KILLS", "4"))
+
+
+@contextmanager
+def bench(station, told, **options):
+    """Its lines are added to `told`."""
+    server = station.keeper.preferences.server
+    command = [sys.executable, "-m", "tests.engine.records.bench_until_killed", station.home.root]
+    command += [server.account if server else "", PASSWORD]
+    root = Path(__file__).parents[3]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, cwd=root, **options
+    ) as process:
+
+        def hear(*kinds):
+            for line in process.stdout:
+                told.append(line.split())
+                if told[-1][0] in kinds:
+                    return True
+            return False
+
+        try:
+            assert hear("ready")
+            yield hear
+        finally:
+            process.kill()
+            hear()
+
+
+def check(station, told):
+    begun = {path.stem for path in journal_paths(station.home) if b"\n" in path.read_bytes()}
+    frames = {
+        p.stem: len(Waiting.read(p).recording.values)
+        for p in journal_paths(station.home)
+        if p.stem in begun
+    }
+    station.close()
+    status = station.catch_up()
+    assert (status.outage, status.problems, journal_paths(station.home)) == ("", [], [])
+    tests = station.records.tests
+    values = {test.id: tests.recording(test.id).values for test in tests.all()}
+    assert all(len(test.results) == 1 for test in tests.all())
+    assert all(len(values[test_id]) >= count for test_id, count in frames.items())
+    reported = {words[1]: words[2] for words in told if words[0] in ("saved", "kept")}
+    digests = {name: hashlib.sha256(array.tobytes()).hexdigest() for name, array in values.items()}
+    assert reported and reported.items() <= digests.items()
+    whole = [digests[name] for name, array in values.items() if len(array) > 10]
+    assert len(set(whole)) == len(whole)
+    events = station.records.audit.history(station.records.patients.with_code("A").id)
+    assert sum(event.action == "Filed a test" for event in events) == len(values)
+    cut = sum(count < 1275 for count in frames.values())
+    print(
+        f"\n{len(reported)} reported, {len(values)} filed; from the journal {cut} cut short and "
+        f"{len(frames) - cut} whole"
+    )
+
+
+def test_killing_the_program_at_random_moments(open_station):
+    station, told, rng = open_station(demo=True), [], random.Random(0)
+    station.records.patients.register(Patient("A"))
+    for turn in range(ROUNDS):
+        with bench(station, told) as hear:
+            assert hear("saved")
+            earlier, began = set(journal_paths(station.home)), time.monotonic()
+            # Every other round waits for a journal's closing line, so as to strike during a save.
+            while turn % 2 and time.monotonic() - began < 10 and not _closed(station, earlier):
+                pass
+            time.sleep(rng.uniform(0, 0.015 if turn % 2 else 0.3))
+    check(station, told)
+
+
+def _closed(station, earlier):
+    try:
+        paths = set(journal_paths(station.home)) - earlier
+        return any(path.read_bytes().endswith(b"null}\n") for path in paths)
+    except FileNotFoundError:
+        return True
+
+
+def test_killing_the_server_during_saves(tmp_path):
+    told, rng = [], random.Random(0)
+    with DatabaseServer() as mysql, closing(Station(Home(tmp_path, demo=True))) as station:
+        station.keeper.move_to(mysql.new_database(), PASSWORD, False, Progress())
+        station.records.patients.register(Patient("A"))
+        for _ in range(max(ROUNDS // 10, 1)):
+            with bench(station, told) as hear:
+                assert hear("saved")
+                earlier = set(journal_paths(station.home))
+                while not _closed(station, earlier):
+                    pass
+                time.sleep(rng.uniform(0, 0.015))
+                mysql.kill()
+                assert hear("kept") and hear("kept")
+            assert "does not answer" in station.catch_up().outage
+            mysql.start()
+        check(station, told)
+
+
+@pytest.mark.parametrize("room", [60_000, 600_000])
+def test_a_full_disk(tmp_path, room):
+    """No file may pass a size: first the journal reaches it, then the database."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    with closing(Station(Home(tmp_path, demo=True))) as station:
+        station.records.patients.register(Patient("A"))
+        with bench(station, told := [], preexec_fn=limit) as hear:
+            assert hear("kept") and hear("kept")
+        check(station, told)

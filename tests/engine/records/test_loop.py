@@ -1,0 +1,145 @@
+"""From reference diagnoses to a model in use, and how it then does."""
+
+from contextlib import closing
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+from device.errors import UserError
+from device.recording import Origin
+from engine.datasets.dataset import ImportOptions
+from engine.datasets.reader import read_dataset
+from engine.datasets.task import make_task
+from engine.home import Home
+from engine.models.storage import model_file
+from engine.models.training import train
+from engine.progress import Progress
+from engine.records.cohort import Cohort, check_still_holds, export_cohort, read_cohort, select
+from engine.records.demographics import demographics
+from engine.records.patient import Consent, Sex
+from engine.records.track_record import track_record
+from engine.station import Station
+from engine.studies.workers import IN_THIS_PROCESS
+from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
+
+
+def dataset_of(station):
+    return read_cohort(station.records, Cohort(), ImportOptions(), Progress())
+
+
+def put_in_use(station, dataset):
+    model = train(make_task(dataset), "Ours", "pca+msep", {}, jobs=IN_THIS_PROCESS)
+    station.use_model(station.add_model(model_file(model), "Ours"))
+    return station.model_in_use()
+
+
+def test_a_cohort_takes_only_what_may_teach_a_model(station):
+    today = date.today()
+    good = file_test(station, enrol(station, "good", "x", treatment_start=today + timedelta(1)))
+    treated = file_test(station, enrol(station, "treated", "x", treatment_start=today))
+    file_test(station, enrol(station, "undated", "x", treatment_start=today), started_at=None)
+    file_test(station, enrol(station, "undiagnosed"))
+    for consent in (None, Consent.REFUSED, Consent.WITHDRAWN):
+        file_test(station, enrol(station, f"c{consent}", "x", consent=consent))
+    file_test(station, good.patient, breath(origin=Origin.REPLAYED))
+    file_test(station, good.patient, replace(breath(), values=np.ones((1275, 13))))
+    station.records.tests.set_voided(file_test(station, good.patient), True, "leak")
+    selection = select(station.records, Cohort())
+    assert selection.tests == [good] and selection.left_out.total() == 9
+    assert select(station.records, Cohort(since=today, after_treatment=True)).tests == [
+        good,
+        treated,
+    ]
+    assert select(station.records, Cohort(diagnoses=("y",))).tests == []
+
+
+def test_the_export_is_the_cohort_without_what_identifies(station, tmp_path):
+    enrol_cohort(station, 4)
+    file_test(station, station.records.patients.register(FULL), breath(9), operator="Marta")
+    file_test(station, enrol(station, "=1+1", "lung cancer"), breath(10))
+    assert export_cohort(station.records, Cohort(), tmp_path / "out", Progress()) == 6
+    exported, direct = read_dataset(tmp_path / "out"), dataset_of(station)
+    assert np.array_equal(exported.values, direct.values)
+    assert exported.class_counts == direct.class_counts == {"healthy control": 2, "lung cancer": 4}
+    assert exported.samples[4].metadata["age"] == str(FULL.age_on(date.today()))
+    text = "".join(path.read_text("utf-8") for path in (tmp_path / "out").iterdir())
+    for secret in ("Zoë", "1961-04", "first line", "diabetes", "Marta", ",=1+1"):
+        assert secret not in text
+
+
+def test_table_2():
+    men = [replace(FULL, sex=Sex.MALE, pack_years=years) for years in (10, 20)]
+    table = demographics([*men, replace(FULL, pack_years=None), replace(FULL, diagnosis="")], [])
+    assert table[0][2:] == ["lung cancer (n = 3)", "no diagnosis (n = 1)"]
+    assert ["Pack-years", "mean (SD)", "15.0 (7.1), n = 2", "12.5"] in table
+    assert ["", "male", "2 (66.7%)", "0 (0.0%)"] in table
+
+
+def test_a_model_is_judged_only_on_patients_that_it_never_saw(open_station):
+    station, other = open_station(), open_station("other")
+    trained_on = enrol_cohort(station)
+    dataset = dataset_of(station)
+    model = put_in_use(station, dataset)
+    assert other.catch_up().problems == [] and other.model_in_use().id == model.id
+    assert file_test(other, trained_on[1], breath(100)).assessment.seen_in_training
+    new = [enrol(station, f"N{n}") for n in range(4)]
+    said = [file_test(other, p, breath(200 + n, n % 2)).assessment for n, p in enumerate(new)]
+    assert [a.result for a in said] == ["healthy control", "lung cancer"] * 2
+    assert not any(a.seen_in_training for a in said)
+    assert track_record(station.records, model).estimates == {}
+    for patient, truth in zip(
+        new, ["Lung Cancer", "lung cancer", "healthy control", "asthma"], strict=True
+    ):
+        station.records.patients.edit(patient, replace(patient, diagnosis=truth))
+    file_test(station, new[0], breath(300, True))  # a second try does not count
+    record = track_record(station.records, model)
+    assert record.class_counts == {"healthy control": 1, "lung cancer": 2}
+    assert (record.estimates["sensitivity"].value, record.estimates["specificity"].value) == (
+        0.5,
+        1,
+    )
+    assert record.left_out["in its training data"] == 1 and record.left_out.total() == 2
+    check_still_holds(station.records, dataset)
+    station.records.patients.edit(trained_on[3], replace(trained_on[3], consent=Consent.WITHDRAWN))
+    with pytest.raises(UserError, match="P3 have changed"):
+        check_still_holds(station.records, dataset)
+
+
+def test_a_model_from_files_knows_a_patient_by_their_readings(tmp_path):
+    with closing(Station(Home(tmp_path))) as station:
+        patients = enrol_cohort(station)
+        dataset = dataset_of(station)
+        bare = tuple(replace(sample, metadata={}) for sample in dataset.samples)
+        assert put_in_use(station, replace(dataset, samples=bare)).card.training_patients == ()
+        assert file_test(station, patients[0], breath(77)).assessment.seen_in_training
+
+
+def test_blinded_results_are_stored_and_come_out_only_by_an_audited_unblinding(open_station):
+    station = open_station(demo=True)
+    station.catch_up()
+    records, simulated = station.records, breath(origin=Origin.SIMULATED)
+    early, late = enrol(station, "early", "cancer"), enrol(station, "late", "cancer")
+    shown = file_test(station, early, simulated).assessment
+    records.blinding.begin()
+    station.score_again(file_test(station, late, simulated))
+    refused = file_test(
+        station, enrol(station, "flat"), replace(simulated, values=np.ones((1275, 13)))
+    )
+    assert refused.result.is_refusal and open_station("other", demo=True).catch_up().blinded
+    hidden = [r for p in (early, late) for test in records.tests.of(p) for r in test.results]
+    assert len(hidden) == 3 and all(r.blinded and not r.is_refusal for r in hidden)
+    assert {(r.assessment.result, r.assessment.score, r.assessment.votes) for r in hidden} == {
+        (None,) * 3
+    }
+    assert track_record(records, station.model_in_use()).left_out == {"blinded": 2}
+    with pytest.raises(UserError, match="reason"):
+        records.blinding.unblind(early, "")
+    records.blinding.unblind(early, "diagnosis is in")
+    assert (
+        records.tests.of(early)[0].assessment == shown and records.tests.of(late)[0].result.blinded
+    )
+    records.blinding.end("study closed")
+    assert records.tests.of(late)[0].assessment == shown
+    assert records.audit.history(late.id)[0].changes[0].new == "study closed"

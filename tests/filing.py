@@ -1,0 +1,54 @@
+"""Patients and tests for the records, without an instrument."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from device.journal import Journal, Ticket
+from device.profile import Phase
+from device.recording import Origin
+from device.sensor_array import simulate_recording
+from engine.records.patient import Consent, Patient, Sex, Smoking
+from engine.waiting import journal_path
+
+FULL = Patient(
+    "A-1", "Zoë 张𠮷", Sex.FEMALE, date(1961, 4, 23), Consent.GIVEN, Smoking.FORMER, 12.5, "COPD",
+    "diabetes", "lung cancer", date(2020, 2, 3), "histology", "squamous", "IIIA", None,
+    "first line\n'); DROP TABLE patients;--",
+)  # fmt: skip
+
+
+def breath(seed=0, diseased=True, origin=Origin.MEASURED):
+    return replace(simulate_recording(np.random.default_rng(seed), diseased, 4), origin=origin)
+
+
+def enrol(station, code, diagnosis="", **others):
+    patient = Patient(code, **{"consent": Consent.GIVEN, "diagnosis": diagnosis} | others)
+    return station.records.patients.register(patient)
+
+
+def file_test(station, patient, recording=None, **ticket):
+    recording = recording or breath()
+    result = station.assess(recording, patient)
+    return station.records.tests.file(Ticket(patient.id, **ticket), recording, result)
+
+
+def enrol_cohort(station, count=16, origin=Origin.MEASURED):
+    patients = []
+    for n in range(count):
+        patients.append(enrol(station, f"P{n}", ["healthy control", "lung cancer"][n % 2]))
+        file_test(station, patients[-1], breath(n, n % 2, origin))
+    return patients
+
+
+def leave_journal(station, frames=400, **ticket):
+    ticket, recording = Ticket(**ticket), breath()
+    path = journal_path(station.home, ticket)
+    journal = Journal(path, ticket, recording.profile, recording.origin)
+    for row in range(frames):
+        journal.append(
+            recording.time[row], Phase(recording.phase[row]), recording.values[row].tolist()
+        )
+    journal.close("The power failed.")
+    return path

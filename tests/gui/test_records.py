@@ -1,0 +1,216 @@
+"""The records, the loop to a model in use, and the settings, through the real window."""
+
+import subprocess
+from dataclasses import replace
+
+import pytest
+from PySide6.QtWidgets import QLabel
+
+from device.recording import Origin
+from device.simulator import Simulator
+from device.sources import Replay
+from engine.records.entries import Filter
+from engine.records.patient import Consent
+from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
+from tests.servers import PASSWORD, DatabaseServer
+
+LONG = 120_000
+
+
+def words(widget):
+    return " ".join(label.text() for label in widget.findChildren(QLabel) if label.isVisible())
+
+
+@pytest.fixture
+def answer(qtbot, click):
+    def reply(ask, text=""):
+        assert ask.isVisible()
+        ask.answer.setText(text)
+        click(ask.confirm)
+        qtbot.waitUntil(lambda: not ask.job.running, timeout=LONG)
+        assert not ask.isVisible(), ask.problem.text()
+
+    return reply
+
+
+@pytest.fixture
+def look_up(qtbot):
+    def find(window, code):
+        page = window.patients
+        window.tabs.setCurrentIndex(1)
+        page.search.setText(code)
+        qtbot.waitUntil(lambda: page.record.patient.study_code == code)
+        qtbot.waitUntil(page.record.tests_view.report.isEnabled)
+        return page.record
+
+    return find
+
+
+def test_from_diagnoses_to_a_model_in_use_and_back(open_window, qtbot, click):
+    window = open_window(demo=True)
+    station, page = window.session.station, window.patients
+    enrol_cohort(station, 15, Origin.SIMULATED)
+    late = enrol(station, "LATE")
+    file_test(station, late, breath(50, origin=Origin.SIMULATED))
+    window.tabs.setCurrentIndex(1)
+    page.only.setCurrentText(Filter.UNDIAGNOSED)
+    qtbot.keyClicks(page.search, "late")
+    qtbot.waitUntil(lambda: page.patients.entries == [late] and page.search.hasFocus())
+    qtbot.keyClicks(page.search, "\r")
+    qtbot.keyClicks(page.editor.fields["diagnosis"], "lung cancer\r")
+    qtbot.waitUntil(lambda: not page.editor.isVisible())
+    click(window.analysis.from_records)
+    qtbot.waitUntil(lambda: "16 tests of 16 patients" in window.cohort.summary.text())
+    click(window.cohort.confirm)
+    setup, view = window.analysis.setup, window.analysis.study_view
+    qtbot.waitUntil(setup.run.isEnabled, timeout=LONG)
+    assert "8 lung cancer (positive)" in setup.facts.text()
+    setup.design_form.splits.setValue(2)
+    click(setup.run)
+    qtbot.waitUntil(view.train.isVisible, timeout=LONG)
+    click(view.train)
+    models = window.models
+    qtbot.waitUntil(lambda: models.isVisible() and len(models.models.entries) == 2, timeout=LONG)
+    qtbot.waitUntil(lambda: "Nothing yet" in words(models))
+    assert late.id in models.models.current().card.training_patients
+    click(models.use, "Put in use")
+    qtbot.waitUntil(lambda: models.use.text() == "Stop using it", timeout=LONG)
+    file_test(station, enrol(station, "NEW", "lung cancer"), breath(60, origin=Origin.SIMULATED))
+    for place in (0, 3):
+        window.tabs.setCurrentIndex(place)
+    qtbot.waitUntil(lambda: "each of 1 lung cancer" in words(models))
+    models.models.choose(lambda model: model.card.name == "Demo model")
+    click(models.use, "Put in use")
+    qtbot.waitUntil(lambda: station.model_in_use().card.name == "Demo model", timeout=LONG)
+
+
+def test_a_duplicate_and_another_persons_edit_are_shown_first(open_window, qtbot, click):
+    window = open_window()
+    patients, editor = window.session.records.patients, window.patients.editor
+    stored = patients.register(FULL)
+    editor.register("A-01")
+    click(editor.confirm)
+    qtbot.waitUntil(lambda: "registered already: A-1" in editor.problem.text())
+    click(editor.confirm, "Register anyway")
+    qtbot.waitUntil(lambda: not editor.isVisible())
+    editor.edit(stored)
+    patients.edit(stored, replace(stored, stage="IV", comorbidities="gout"))
+    editor.fields["stage"].setCurrentText("II")
+    click(editor.confirm)
+    qtbot.waitUntil(lambda: "Stage is now 'IV'" in editor.problem.text())
+    assert patients.with_id(stored.id).stage == "IV"
+    click(editor.confirm)
+    qtbot.waitUntil(lambda: not editor.isVisible())
+    assert patients.with_id(stored.id) == replace(stored, stage="II", comorbidities="gout")
+
+
+def test_blinding_hides_the_result_on_screen_and_on_paper(
+    open_window, operator, qtbot, click, answer, look_up, monkeypatch, tmp_path
+):
+    window = open_window(demo=True)
+    live, session = window.live, window.session
+    window.bar.operator.clear()
+    qtbot.keyClicks(window.bar.operator, "Jo\r")
+    operator.register(live, "B-1", "<i>张伟</i> Zoë Šimůnková")
+    qtbot.keyClicks(live.conditions.fasting, "8,5")
+    live.connection.speed.setCurrentText("50× speed")
+    click(live.guide.button, "Start test")
+    result = operator.result(live).result
+    click(window.settings.lab.blind)
+    answer(window.settings.lab.ask)
+    qtbot.waitUntil(lambda: live.result.headline.text() == "Blinded")
+    record = look_up(window, "B-1")
+    monkeypatch.setattr(session.files, "ask_new_file", lambda *_: tmp_path / "test.pdf")
+
+    def printed():
+        click(record.tests_view.report)
+        qtbot.waitUntil(lambda: not record.tests_view.job.running)
+        return subprocess.check_output(["pdftotext", tmp_path / "test.pdf", "-"], encoding="utf-8")
+
+    text = printed()
+    assert result not in text + words(window) and window.bar.blinded.isVisible()
+    for expected in ("<i>张伟</i> Zoë", "Šimůnková", "8.5 h", "Jo", "Blinded", "1 of 1"):
+        assert expected in text
+    click(record.unblind)
+    answer(record.ask, "asked for by the clinic")
+    qtbot.waitUntil(lambda: result in words(record))
+    assert result in printed()
+    record.tabs.setCurrentIndex(3)
+    qtbot.waitUntil(lambda: any("asked for by the clinic" in row for row in record.history.entries))
+
+
+def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
+    window = open_window()
+    station = window.session.station
+    wrong, right = enrol(station, "W", consent=Consent.WITHDRAWN), enrol(station, "R")
+    for seed, patient in enumerate([wrong, wrong, right]):
+        file_test(station, patient, breath(seed))
+    window.live.picker.choose(wrong)
+    record = look_up(window, "W")
+    view = record.tests_view
+    view.move_test()
+    view.new_owner.choose(right)
+    answer(view.ask_move, "swapped")
+    record.erase()
+    answer(record.ask, "w")
+    assert "W is erased" in window.patients.banner.message.text()
+    qtbot.waitUntil(lambda: window.live.picker.patient is None)
+    look_up(window, "R").tabs.setCurrentIndex(1)
+    qtbot.waitUntil(lambda: len(record.overlay.ci.items) == 14)
+    assert len(record.overlay.getItem(1, 0).listDataItems()) == 2
+    view.void()
+    answer(view.ask, "leak")
+    qtbot.waitUntil(lambda: view.result.voided.text() == "Voided: leak")
+
+
+def test_an_import_shows_its_plan_first(open_window, qtbot, click, tmp_path):
+    window = open_window()
+    importer, find = window.patients.importer, window.session.records.patients.find
+    (tmp_path / "list.csv").write_text("code;name;ward\nI-1;An;3\nI-2;Bo;4\n")
+    importer.read(tmp_path / "list.csv")
+    qtbot.waitUntil(importer.confirm.isEnabled)
+    assert "2 new patients" in words(importer) and "ward" in words(importer) and find() == []
+    click(importer.confirm)
+    qtbot.waitUntil(lambda: len(find()) == 2)
+
+
+def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, click, answer):
+    window = open_window()
+    session, live, form = window.session, window.live, window.settings.database
+    known = enrol(session.station, "K-1")
+    with DatabaseServer() as mysql, Simulator(Replay(breath()), speed=300) as simulator:
+        server = mysql.new_database()
+        for name in ("host", "user", "database"):
+            getattr(form, name).setText(getattr(server, name))
+        form.port.setValue(server.port)
+        form.password.setText(PASSWORD)
+        click(form.test)
+        qtbot.waitUntil(lambda: "is empty" in form.verdict.text())
+        click(form.use)
+        answer(form.ask)
+        qtbot.waitUntil(lambda: not (session.model_job.running or session.backup_job.running))
+        click(window.settings.backups.now)
+        qtbot.waitUntil(lambda: window.settings.backups.backups.current().occasion == "by request")
+        mysql.kill()
+        session.poll()
+        qtbot.waitUntil(lambda: "typed study code" in window.outage.message.text())
+        operator.connect(live, simulator.port)
+        for code in ("k-1", "K-7"):
+            qtbot.keyClicks(live.picker, f"{code}\r")
+            click(live.guide.button, "Start test")
+            qtbot.waitUntil(lambda: live.guide.title.text() == "Kept in the journal", timeout=LONG)
+            click(live.guide.button, "Next patient")
+        qtbot.waitUntil(lambda: not session._polling.running)
+        mysql.start()
+        session.poll()
+        qtbot.waitUntil(lambda: not window.outage.isVisible())
+        assert len(session.records.tests.of(known)) == 1
+        click(window.patients.waiting, "File 1 waiting test…")
+        window.patients.unmatched.owner.choose(known)
+        click(window.patients.unmatched.confirm)
+        qtbot.waitUntil(lambda: not window.patients.unmatched.isVisible())
+        assert len(session.records.tests.of(known)) == 2 and "Backed up" in window.bar.backup.text()
+        click(window.settings.backups.restore)
+        answer(window.settings.backups.ask)
+        assert session.records.tests.of(known) == []
+        window.close()
