@@ -50,7 +50,7 @@ patients = _table(
     _text("name_likeness", KEY_LENGTH, index=True),
     _text("search_key", SEARCH_LENGTH),
     # A search reads this alone, not the wide rows.
-    sa.Index("ix_patients_search", "registered_at", "search_key", "id"),
+    sa.Index("ix_patients_search", "registered_at", "search_key", "diagnosis", "consent", "id"),
 )
 
 tests = _table(

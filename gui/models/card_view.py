@@ -29,7 +29,7 @@ def _figures(estimates: dict[str, Estimate]) -> dict[str, str]:
 def _on_new_patients(card: Card, record: TrackRecord) -> QLayout:
     who = describe_classes(record.class_counts, card.positive)
     text = (
-        f"The first result of each of {who}."
+        f"Each patient counts once, with the first result: {who}."
         if who
         else "Nothing yet. Patients count here once it has scored them and their diagnosis is in."
     )

@@ -13,7 +13,7 @@ from gui.dialog import Dialog
 from gui.inputs import Ticks
 from gui.jobs import Job
 from gui.session import Session
-from gui.widgets import STRETCH, Rows, button, column, form, holder, label, row
+from gui.widgets import STRETCH, Rows, button, card, column, form, holder, label, row
 
 _RULE = (
     "A cohort holds only sound, unvoided tests of patients who have given consent and have a "
@@ -44,7 +44,7 @@ class CohortDialog(Dialog):
         )
         choices.setFixedWidth(300)
         below = row(self.everyone, STRETCH, button("Save the table…", self._save_table, "link"))
-        body = row(choices, column(self.summary, self.table, below), spacing=22)
+        body = row(choices, card(column(self.summary, self.table, below)), spacing=22)
         self.lay_out(1000, body, grow=body, others=(self.export,))
         self.setMinimumHeight(580)
         for signal in (

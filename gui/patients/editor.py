@@ -25,19 +25,19 @@ def _field(particular: Particular) -> Field:
         notes = QPlainTextEdit(tabChangesFocus=True)
         notes.setFixedHeight(96)
         return notes
-    line = QLineEdit(placeholderText="YYYY-MM-DD" if particular.kind is date else "Unknown")
     if issubclass(particular.kind, StrEnum):
         choice = QComboBox()
         choice.addItems(["unknown", *particular.kind])
         return choice
     if particular.usual:
-        choice = QComboBox(insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        choice.setLineEdit(line)
+        choice = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        if line := choice.lineEdit():
+            line.setPlaceholderText("Unknown")
         # Completion would turn a typed stage I into II, or COP into COPD, unasked.
         choice.setCompleter(None)  # type: ignore[arg-type]
         choice.addItems(particular.usual)
         return choice
-    return line
+    return QLineEdit(placeholderText="YYYY-MM-DD" if particular.kind is date else "Unknown")
 
 
 def _text(field: Field) -> str:

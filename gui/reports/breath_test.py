@@ -13,7 +13,7 @@ from gui.plots.traces import Traces
 from gui.reports.pdf import element, picture, write_pdf
 from gui.result_view import caveat, detail, headline, source_of, validated
 
-_LONGEST_TEXT = 400
+_LONGEST_TEXT = 300
 
 
 def hours(value: float | None) -> str:
@@ -22,7 +22,7 @@ def hours(value: float | None) -> str:
 
 def traces_image(recording: Recording) -> QImage:
     """On the window's thread only."""
-    return figure_image(lambda traces: traces.show_recording(recording), Traces, QSize(900, 520))
+    return figure_image(lambda traces: traces.show_recording(recording), Traces, QSize(760, 590))
 
 
 def _side_by_side(*groups: dict[str, object]) -> str:
@@ -63,8 +63,8 @@ def write_test_report(path: Path, test: FiledTest, traces: QImage) -> None:
     body += element("h2", "Result") + element("p", headline(result)[0], 'class="result"')
     body += element("p", " ".join(detail(result).splitlines())[:_LONGEST_TEXT])
     if result.model and result.assessment.result:
-        figures = "; ".join(validated(result.model).splitlines())
-        body += element("p", f"Model {result.model.name[:100]}. {figures}.", 'class="muted"')
+        figures = ". ".join(validated(result.model).splitlines())
+        body += element("p", f"Model: {result.model.name[:100]}. {figures}.", 'class="muted"')
     body += element("p", caveat(test), 'class="warn"')
     quality = " ".join(test.findings)[:_LONGEST_TEXT] or "The recording passed the quality checks."
     body += element("h2", "Recording") + element("p", quality) + picture("traces", traces)

@@ -78,7 +78,7 @@ def test_from_diagnoses_to_a_model_in_use_and_back(open_window, qtbot, click):
     file_test(station, enrol(station, "NEW", "lung cancer"), breath(60, origin=Origin.SIMULATED))
     for place in (0, 3):
         window.tabs.setCurrentIndex(place)
-    qtbot.waitUntil(lambda: "each of 1 lung cancer" in words(models))
+    qtbot.waitUntil(lambda: "result: 1 lung cancer" in words(models))
     models.models.choose(lambda model: model.card.name == "Demo model")
     click(models.use, "Put in use")
     qtbot.waitUntil(lambda: station.model_in_use().card.name == "Demo model", timeout=LONG)

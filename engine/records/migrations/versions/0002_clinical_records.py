@@ -74,7 +74,9 @@ def _patients() -> None:
         patients.add_column(sa.Column("pack_years", sa.Double))
         patients.alter_column("search_key", type_=sa.String(400))
         patients.drop_index("ix_patients_registered_at")
-        patients.create_index("ix_patients_search", ["registered_at", "search_key", "id"])
+        patients.create_index(
+            "ix_patients_search", ["registered_at", "search_key", "diagnosis", "consent", "id"]
+        )
     connection = op.get_bind()
     update = sa.text(
         "UPDATE patients SET code_likeness = :code_likeness, name_likeness = :name_likeness,"
