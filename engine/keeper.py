@@ -14,9 +14,9 @@ from device.errors import UserError
 from engine.home import Home
 from engine.preferences import Preferences
 from engine.progress import Progress
-from engine.records.audit import erased_patients
 from engine.records.backups import AUTOMATIC, Backups, opened, take_in
 from engine.records.database import Database, LocalFile, OnServer
+from engine.records.restrictions import Restrictions
 from engine.records.server import Server
 from engine.records.store import Records
 from engine.records.upgrade import revision_of, upgrade
@@ -131,6 +131,10 @@ class Keeper:
         made, changed = self.backups.all()[:1], self.records.audit.last_event_at()
         if not made or not changed:
             return changed is not None
+        with self.records.database.reading() as connection:
+            backed_up = self.backups.restrictions()
+            if not backed_up.covers(Restrictions.of(connection)):
+                return True  # or losing the database would undo them
         # Neither a clock set back nor another station's clock may hold backups up for long.
         age = abs(datetime.now(UTC) - made[0].made_at)
         return age > BACKUP_INTERVAL and changed > made[0].made_at - BACKUP_INTERVAL
@@ -149,10 +153,11 @@ class Keeper:
             try:
                 records = self.records
             except UserError:
-                records = self._begin_afresh()
+                remembered, records = self.backups.restrictions(), self._begin_afresh()
             else:
+                remembered = Restrictions()
                 self.backups.make(records.database, "before a restore", progress)
-            take_in(records.audit, backup, True, self.backups.erased_patients(), progress)
+            take_in(records.audit, backup, True, remembered, progress)
             self._records = records
 
     def _begin_afresh(self) -> Records:
@@ -177,7 +182,7 @@ class Keeper:
             target = self._open(database, must_exist=False)
             try:
                 if source:
-                    take_in(target.audit, source, False, erased_patients(source), progress)
+                    take_in(target.audit, source, False, Restrictions(), progress)
                 retired = (
                     self.backups.new_path("before the move to a server") if was_local else None
                 )

@@ -20,7 +20,7 @@ from engine.home import Home
 from engine.keeper import Keeper
 from engine.models.assessment import UNFILED, Assessment, without_model
 from engine.origins import storage_refusal
-from engine.records.audit import erased_patients
+from engine.records.audit import erased_patients, reason_given
 from engine.records.entries import FiledModel, FiledTest, Result, Unreachable
 from engine.records.patient import Patient
 from engine.records.store import Records
@@ -56,6 +56,7 @@ class Status:
     unmatched: list[Waiting] = field(default_factory=list)
     """Tests that wait for a person to say whose they are."""
     blinded: bool = False
+    changed_at: datetime | None = None
 
 
 class Station:
@@ -121,6 +122,7 @@ class Station:
                     if path not in self._running:
                         with suppress(FileNotFoundError):  # filed since it was listed
                             self._recover(path, status)
+            status.changed_at = self.records.audit.last_event_at()
         except (UserError, OSError) as error:
             status.outage = explain(error) or ""
         return status
@@ -202,6 +204,11 @@ class Station:
         test = self.records.tests.file(ticket, waiting.recording, result)
         waiting.path.unlink(missing_ok=True)
         return test
+
+    def discard(self, waiting: Waiting, reason: str) -> None:
+        with self.records.audit.acting() as act:
+            act.note("Discarded a waiting test", None, [reason_given(reason)])
+        waiting.path.unlink(missing_ok=True)
 
     def assess(self, recording: Recording, patient: Patient) -> Result:
         if problem := self._follow_model():

@@ -7,7 +7,6 @@ from device.errors import UserError
 from engine.datasets.dataset import PATIENT_COLUMN, checksum
 from engine.datasets.recordings import checksums_on
 from engine.keeper import Keeper
-from engine.records.audit import EXPORTED
 from engine.records.erasure import erase
 from engine.records.patient import Consent, Patient
 from engine.records.patients import held
@@ -24,9 +23,10 @@ _SERVER = (
 def traces_of(keeper: Keeper, patient: Patient) -> list[str]:
     """Backups, models and studies that hold the patient's data or were made from them."""
     records, recordings = keeper.records, []
-    for test in records.tests.of(patient):
+    test_ids = [test.id for test in records.tests.of(patient)]
+    for test_id in test_ids:
         with suppress(UserError):
-            recordings.append(records.tests.recording(test.id))
+            recordings.append(records.tests.recording(test_id))
 
     def holds(folder: Path) -> bool:
         with suppress(UserError):
@@ -38,7 +38,7 @@ def traces_of(keeper: Keeper, patient: Patient) -> list[str]:
 
     cards = [model.card for model in records.models.all()]
     return [
-        *(f"Backup {path}" for path in keeper.backups.holding(patient.id)),
+        *(f"Backup {path}" for path in keeper.backups.holding(patient.id, test_ids)),
         *(f"Set-aside file {path}" for path in keeper.home.root.glob("unusable *")),
         *(
             f"Model {card.name}, made {card.trained_at[:10]}"
@@ -51,12 +51,7 @@ def traces_of(keeper: Keeper, patient: Patient) -> list[str]:
             for study in list_studies(keeper.home.folder("studies"))
             if holds(study.folder)
         ),
-        *(
-            f"Export {change.new}"
-            for event in records.audit.history(patient.id)
-            for change in event.changes
-            if event.action == EXPORTED
-        ),
+        *(f"Export {path}" for path in records.audit.exports_of(patient.id, test_ids)),
         *[_SERVER] * bool(keeper.preferences.server),
     ]
 

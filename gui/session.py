@@ -1,6 +1,7 @@
 """What the pages share: the station, the state of its records, and what the window remembers."""
 
 from contextlib import suppress
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
@@ -46,6 +47,7 @@ class Session(QObject):
         self.unmatched: list[Waiting] = []
         self.last_backup: Backup | None = None
         self._problems: list[str] = []
+        self._changed_at: datetime | None = None
         self.model_job, self._opening, self._polling = (Job(self, self._complain) for _ in range(3))
         self.backup_job = Job(self, self._backup_failed)
         self.model_job.ended.connect(self.models_changed)
@@ -53,6 +55,7 @@ class Session(QObject):
         self._poller.timeout.connect(self.poll)
         self._backup_timer = QTimer(self, interval=_BACKUP_MILLISECONDS)
         self._backup_timer.timeout.connect(self.back_up)
+        self.records_changed.connect(self._backup_soon)
         self._opening.start(self._open, self._take_station)
 
     @property
@@ -94,7 +97,6 @@ class Session(QObject):
         def done(status: "Status") -> None:
             self._take_status(status)
             self.records_changed.emit()
-            self.back_up()
 
         self._polling.disown()
         self.model_job.start(lambda _: self.station.catch_up(), done)
@@ -103,7 +105,10 @@ class Session(QObject):
         """Follow what other stations have changed, and see whether a lost server is back."""
 
         def done(status: "Status") -> None:
-            changed = (bool(status.outage), status.blinded) != (bool(self.outage), self.blinded)
+            changed = (bool(status.outage), status.changed_at) != (
+                bool(self.outage),
+                self._changed_at,
+            )
             self._take_status(status)
             if changed or status.filed:
                 self.records_changed.emit()
@@ -125,7 +130,7 @@ class Session(QObject):
         self.outage = status.outage
         if not status.outage:
             self._problems, self.unmatched = status.problems, status.unmatched
-            self.blinded = status.blinded
+            self.blinded, self._changed_at = status.blinded, status.changed_at
         self.status_changed.emit()
 
     def back_up(self, by_request: bool = False) -> None:
@@ -142,6 +147,11 @@ class Session(QObject):
         if not self.backup_job.running and (by_request or not self.testing):
             self.backup_job.start(work, lambda _: self.status_changed.emit())
             self.status_changed.emit()
+
+    def _backup_soon(self) -> None:
+        """An erasure or a withdrawal makes one due at once. A failing one waits for the timer."""
+        if not self.backup_problem:
+            self.back_up()
 
     def _backup_failed(self, message: str) -> None:
         self.backup_problem = message

@@ -69,7 +69,9 @@ def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:
     if separator == _WHITESPACE:
         return [line.split() for line in lines]
     try:
-        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        return list(
+            csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+        )
     except csv.Error as error:
         raise UserError(f"{name} is not a table: {error}. Is a quote left open?") from error
 

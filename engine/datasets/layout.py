@@ -65,6 +65,29 @@ def read_table(file: File, header_words: Collection[str] = (), all_numbers: bool
     return _table(file.name, text.rows(), text.separator, words)
 
 
+def read_list(file: File, key_words: Collection[str]) -> Table:
+    """A table of text. The first row with one of these words heads it, and all below count."""
+    text = None if file.suffix in WORKBOOKS else read_text(file)
+    rows, keys = text.rows() if text else workbook_rows(file), set(map(fold, key_words))
+    used = [place for place, row in enumerate(rows) if _filled(row)]
+    headed = (n for n, i in enumerate(used[:_HEADER_WITHIN_ROWS]) if keys & set(map(fold, rows[i])))
+    if (start := next(headed, None)) is None:
+        raise UserError(f"{file.name} needs a column '{next(iter(key_words))}'.")
+    header, body = _names(rows[used[start]]), used[start + 1 :]
+    if not body:
+        raise UserError(f"{file.name} has a header but no rows below it.")
+    check_cell_count(file.name, len(body) * len(header))
+    for place in body if text else ():
+        continued = (line for cell in rows[place] for line in cell.split("\n")[1:])
+        if text and any(line.count(text.separator) >= len(header) - 1 > 0 for line in continued):
+            raise UserError(
+                f"{file.name}, row {place + 1}: a quote is left open. Close or remove it."
+            )
+    cells = np.array([_to_width(file.name, i, rows[i], len(header)) for i in body], dtype=object)
+    numbers = np.array(body) + 1
+    return Table(file.name, header, [""] * len(header), cells, numbers, 0 * numbers, None)
+
+
 def _table(name: str, rows: list[Row], separator: str | None, words: set[str]) -> Table:
     if max(map(len, rows), default=0) > MAX_COLUMNS:
         raise UserError(f"{name} has more than {MAX_COLUMNS:,} columns. Are its line ends lost?")

@@ -13,12 +13,12 @@ import sqlalchemy as sa
 from device.errors import UserError
 from engine.dates import now
 from engine.records.database import Database
-from engine.records.entries import Change, Event
+from engine.records.entries import Change, Event, FiledTest
 from engine.records.schema import changes, events
 from engine.records.upgrade import check_current
 from engine.words import tidy
 
-ERASED, EXPORTED = "Erased the patient", "Exported"
+ERASED, EXPORTED = "Erased", "Exported"
 _LONGEST_REASON = 1000
 _MOST_SHOWN = 500
 
@@ -49,11 +49,13 @@ class Act:
         patient_id: str | None = None,
         changed: Sequence[Change] = (),
         other_patient_id: str | None = None,
+        test_id: str | None = None,
     ) -> None:
         event_id = str(uuid.uuid4())
         self.events.append(
             {"id": event_id, "at": now(), "who": self.who, "station": self.station}
             | {"action": action, "patient_id": patient_id, "other_patient_id": other_patient_id}
+            | {"test_id": test_id}
         )
         self.changes += [
             {"event_id": event_id, "place": place, **vars(change)}
@@ -77,11 +79,16 @@ class Audit:
                 if rows:
                     connection.execute(table.insert(), rows)
 
-    def note_export(self, patient_ids: Iterable[str], path: Path) -> None:
+    def note_export(self, tests: Iterable[FiledTest], path: Path) -> None:
         """So that an erasure can say where copies went."""
         with self.acting() as act:
-            for patient_id in patient_ids:
-                act.note(EXPORTED, patient_id, [Change("File", "", str(path))])
+            for test in tests:
+                act.note(EXPORTED, test.patient.id, [Change("File", "", str(path))], None, test.id)
+
+    def exports_of(self, patient_id: str, test_ids: Sequence[str]) -> list[str]:
+        theirs = concerning(patient_id) | events.c.test_id.in_(test_ids)
+        query = sa.select(changes.c.new).join(events).where(events.c.action == EXPORTED, theirs)
+        return sorted({row.new for row in self.database.rows(query)})
 
     def history(self, patient_id: str | None) -> list[Event]:
         """Newest first. With None, the latest events that concern no single patient."""

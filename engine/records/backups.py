@@ -15,11 +15,13 @@ import sqlalchemy as sa
 from device.errors import UserError
 from engine.progress import Progress
 from engine.records import pieces, schema
-from engine.records.audit import Audit, erased_patients
+from engine.records.audit import Audit
 from engine.records.copying import copy_rows
 from engine.records.database import Database, LocalFile
 from engine.records.entries import Backup, Change
-from engine.records.erasure import erase_again
+from engine.records.erasure import forget
+from engine.records.patients import changes_between, patient_of
+from engine.records.restrictions import Restrictions
 from engine.records.upgrade import migrate, revision_of, upgrade
 from engine.words import counted
 
@@ -92,8 +94,12 @@ class Backups:
         for backup in self.all():
             shutil.move(backup.path, other.folder / backup.path.name)
 
-    def holding(self, patient_id: str) -> list[Path]:
-        query = sa.select(schema.patients.c.id).where(schema.patients.c.id == patient_id)
+    def holding(self, patient_id: str, test_ids: list[str]) -> list[Path]:
+        patients, tests = schema.patients, schema.tests
+        query = sa.union(
+            sa.select(patients.c.id).where(patients.c.id == patient_id),
+            sa.select(tests.c.id).where(tests.c.id.in_(test_ids)),
+        )
 
         def holds(path: Path) -> bool:
             with closing(LocalFile(path)) as backup, suppress(UserError):
@@ -102,12 +108,16 @@ class Backups:
 
         return [backup.path for backup in self.all() if holds(backup.path)]
 
-    def erased_patients(self) -> set[str]:
-        erased: set[str] = set()
+    def restrictions(self) -> Restrictions:
+        """Those of the newest backup that can tell."""
         for each in self.all():
-            with closing(LocalFile(each.path)) as backup, suppress(UserError):
-                erased |= erased_patients(backup)
-        return erased
+            with (
+                closing(LocalFile(each.path)) as backup,
+                suppress(UserError),
+                backup.reading() as rows,
+            ):
+                return Restrictions.of(rows)
+        return Restrictions()
 
 
 def _snapshot(database: Database, copy: LocalFile, progress: Progress) -> None:
@@ -142,17 +152,26 @@ def opened(path: Path, scratch: Path) -> Iterator[LocalFile]:
 
 
 def take_in(
-    audit: Audit, source: Database, replacing: bool, erased: set[str], progress: Progress
+    audit: Audit, source: Database, replacing: bool, remembered: Restrictions, progress: Progress
 ) -> None:
     """Add the source's records, or put them in place of all but the audit trail, or do nothing."""
     tables = schema.metadata.sorted_tables
     with source.reading() as rows, audit.acting() as act:
+        execute = act.connection.execute
+        restrictions = Restrictions.of(act.connection) | remembered
+        restrictions |= Restrictions.of(rows)
+        before = {row.id: patient_of(row) for row in execute(schema.patients.select())}
         for table in reversed(tables):
             if replacing and table not in _AUDIT_TRAIL:
-                act.connection.execute(table.delete())
+                execute(table.delete())
         copy_rows(rows, act.connection, tables, progress)
-        anyone_erased = erase_again(act, erased)
         action = "Restored a backup" if replacing else "Copied records in"
         act.note(action, None, [Change("From", "", source.name)])
-    if anyone_erased:
+        for row in execute(schema.patients.select()).all():
+            if changed := changes_between(before.pop(row.id, patient_of(row)), patient_of(row)):
+                act.note(action, row.id, changed)
+        for patient_id in before:  # registered since the backup, and now beyond an erasure's reach
+            forget(act, patient_id)
+        anything_deleted = restrictions.impose(act) or bool(before)
+    if anything_deleted:
         audit.database.compact()

@@ -142,7 +142,7 @@ def export_cohort(records: "Records", cohort: Cohort, folder: Path, progress: Pr
             (folder / name).write_text(recording_csv(recording), "utf-8")
             sheet.append([name, sample.label, sample.subject, *sample.metadata.values()])
         (folder / "samples.csv").write_text(csv_text(sheet), "utf-8")
-        records.audit.note_export({test.patient.id for test in tests}, folder)
+        records.audit.note_export(tests, folder)
     except BaseException:
         shutil.rmtree(folder)
         raise

@@ -10,6 +10,7 @@ from engine.progress import Progress
 
 # The target's choice stands where both have made one.
 _TARGET_DECIDES = {"policies", "models"}
+_ADVICE = " Use an empty database; or switch without copying, and restore this one's backup."
 
 
 def _batch_size(table: sa.Table) -> int:
@@ -59,4 +60,4 @@ def _copy_batch(target: sa.Connection, table: sa.Table, batch: list[dict[str, An
             cause = (
                 "is in both databases, and differs" if key in present else "did not arrive whole"
             )
-            raise UserError(f"{which} {cause}. Nothing was copied.")
+            raise UserError(f"{which} {cause}. Nothing was copied.{_ADVICE * (key in present)}")

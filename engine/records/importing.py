@@ -1,6 +1,7 @@
 """Bringing in a patient list, or existing recordings: first a plan, then all of it or nothing."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
 from pathlib import Path
@@ -9,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from device.errors import UserError
 from device.journal import Ticket
 from device.recording import Recording
-from engine.datasets.dataset import ImportOptions
+from engine.datasets.dataset import ImportOptions, checksum
 from engine.datasets.files import File, open_files
-from engine.datasets.layout import read_table
+from engine.datasets.layout import read_list
 from engine.datasets.listing import file_names, from_sample_sheet, is_sheet
 from engine.datasets.recording_file import read_recording
 from engine.datasets.table import Table
@@ -23,15 +24,19 @@ from engine.records import patients
 from engine.records.entries import Result
 from engine.records.keys import keys_of
 from engine.records.patient import PARTICULARS, Particular, Patient, as_text
-from engine.records.pieces import digest
-from engine.records.readings import pack_recording
-from engine.words import counted, fold, listed
+from engine.words import counted, fold, listed, unify
 
 if TYPE_CHECKING:
     from engine.records.store import Records
 
 MAX_ROWS = 200_000
 _HEADINGS = {name: (name, each.title, *each.headings) for name, each in PARTICULARS.items()}
+_CODE_HEADINGS = ("study code", *PARTICULARS["study_code"].headings)
+_BELONG_TOGETHER = (
+    {"diagnosis", "diagnosis_date", "diagnosis_source", "histology", "stage"},
+    {"smoking", "pack_years"},
+)
+_OLDEST_TEST = date(1980, 1, 1)
 _TEST_DATE = Particular("Test date", date, headings=("test date", "date"))
 
 
@@ -82,19 +87,26 @@ def _completed(known: Patient, offered: Patient) -> tuple[Patient, list[str]]:
         if not ours:
             filled[name] = getattr(offered, name)
         elif theirs and fold(ours) != fold(theirs):
-            disputed.append(PARTICULARS[name].title.lower())
-    return replace(known, **filled), disputed
+            disputed.append(name)
+    doubtful = set().union(*(names for names in _BELONG_TOGETHER if names & set(disputed)))
+    completed = replace(known, **{n: value for n, value in filled.items() if n not in doubtful})
+    return completed, [PARTICULARS[name].title.lower() for name in disputed]
 
 
-def _plan_patients(records: "Records", table: Table, plan: Plan) -> list[Patient]:
+def _plan_patients(
+    records: "Records", table: Table, plan: Plan, others: Collection[int | None] = ()
+) -> list[Patient]:
     """Returns the patient of each row."""
     if len(table) > MAX_ROWS:
         raise UserError(f"{table.name} has more than {MAX_ROWS:,} rows. Split it.")
     found = {name: table.find(*headings) for name, headings in _HEADINGS.items()}
-    if found["study_code"] is None:
-        raise UserError(f"{table.name} needs a column 'study code', or 'subject'.")
+    rivals = [title for title in table.header if fold(title) in map(fold, _CODE_HEADINGS)]
+    if len(rivals) > 1 and table.find("study code", "subject") is None:
+        raise UserError(
+            f"{table.name}: which of {listed(rivals)} is the study code? Name it 'study code'."
+        )
     columns = {n: _column(table, c, PARTICULARS[n]) for n, c in found.items() if c is not None}
-    used = {*found.values(), table.find("file", "file name"), table.find(*_TEST_DATE.headings)}
+    used = {*found.values(), *others}
     plan.note(
         "Columns not imported", [h for c, h in enumerate(table.header) if h and c not in used]
     )
@@ -108,10 +120,13 @@ def _plan_patients(records: "Records", table: Table, plan: Plan) -> list[Patient
             if disputed:
                 raise UserError(f"{patient.study_code} stands above with another {disputed[0]}.")
             offered[key] = patient
-            if key in stored and {"name", "birth date"} & set(_completed(stored[key], patient)[1]):
-                raise UserError(
-                    f"{stored[key].title} is registered with another name or birth date."
-                )
+            if key in stored:
+                completed, disputed = _completed(stored[key], patient)
+                if {"name", "birth date"} & set(disputed):
+                    raise UserError(
+                        f"{stored[key].title} is registered with another name or birth date."
+                    )
+                completed.checked()
         except UserError as error:
             raise UserError(f"{table.name}, row {number}: {error}") from error
     kept = []
@@ -122,6 +137,14 @@ def _plan_patients(records: "Records", table: Table, plan: Plan) -> list[Patient
         completed, disputed = _completed(stored[key], patient)
         kept += [f"{patient.study_code} ({listed(disputed)})"] * bool(disputed)
         plan.edits += [(stored[key], completed)] * (completed != stored[key])
+    taken = [*plan.new, *(after for _, after in plan.edits)]
+    diagnoses = Counter(unify([patient.diagnosis for patient in taken if patient.diagnosis]))
+    plan.note("Reference diagnoses", [f"{name} ({n:,})" for name, n in diagnoses.most_common()])
+    plan.note("First and last", list(dict.fromkeys(p.title for p in taken[:2] + taken[-2:])))
+    plan.note(
+        "If these names look wrong, save the list as CSV (UTF-8) or as a workbook",
+        [patient.name for patient in taken if not patient.name.isascii()][:6],
+    )
     plan.note("The records say otherwise, and are kept", kept)
     plan.note("Possible duplicates", _duplicates(list(stored.values()), plan.new))
     return [stored.get(fold(code)) or offered[fold(code)] for code in columns["study_code"]]
@@ -151,14 +174,13 @@ def _plan_tests(
         recording = replace(read_recording(file), profile=None)
         if reason := storage_refusal(records.demo, recording.origin):
             raise UserError(f"{file.name}: {reason}")
-        checksum = digest(pack_recording(recording))
-        if checksum in seen or records.tests.holds(recording, patient):
+        if checksum(recording.values) in seen or records.tests.holds(recording):
             repeats.append(file.name)
         else:
             noon = datetime.combine(day, time(12)).astimezone(UTC).isoformat() if day else None
             plan.tests.append((Ticket(patient.id, started_at=noon), recording))
             flawed += [file.name] * without_model(recording).is_refusal
-        seen.add(checksum)
+        seen.add(checksum(recording.values))
         progress.advance()
     plan.note("Left out, as the same readings are filed already or come twice", repeats)
     plan.note("Imported, but too flawed to train on", flawed)
@@ -167,8 +189,7 @@ def _plan_tests(
 def plan_import(records: "Records", path: Path, progress: Progress) -> Plan:
     if path.is_dir() or path.suffix.lower() == ".zip":
         return _plan_dataset(records, path, progress)
-    words = [heading for headings in _HEADINGS.values() for heading in headings]
-    _plan_patients(records, read_table(File.at(path), words), plan := Plan())
+    _plan_patients(records, read_list(File.at(path), _CODE_HEADINGS), plan := Plan())
     return plan
 
 
@@ -181,10 +202,17 @@ def _plan_dataset(records: "Records", path: Path, progress: Progress) -> Plan:
                 f"{path.name} needs one samples.csv, with the columns file and subject, to say "
                 "whose each recording is."
             )
-        table, plan = read_table(sheets[0]), Plan()
-        owners = _plan_patients(records, table, plan)
+        table, plan = read_list(sheets[0], _CODE_HEADINGS), Plan()
         dates = table.find(*_TEST_DATE.headings)
+        owners = _plan_patients(records, table, plan, {dates, file_names(table)[0]})
         days = [None] * len(table) if dates is None else _column(table, dates, _TEST_DATE)
+        for row, (day, owner) in enumerate(zip(days, owners, strict=True)):
+            if (
+                dates is not None
+                and day
+                and not (owner.birth_date or _OLDEST_TEST) <= day <= date.today()
+            ):
+                raise UserError(f"{table.place(row, dates)}: {day} is not between birth and today.")
         listing = from_sample_sheet(sheets[0], files, ImportOptions())
         rows = {name: row for row, name in enumerate(file_names(table)[1])}
         sources = [

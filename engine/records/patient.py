@@ -13,7 +13,10 @@ from engine.words import fold, listed, tidy
 
 _OLDEST = date(1900, 1, 1)
 _MOST_PACK_YEARS = 400
-_UNKNOWN = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "unknown", "未知", "不详"}
+_UNKNOWN = re.compile(
+    r"[?\-–—]*|#?n[./]?a|nan|null|unknown|unk|not(known|available|yet)|pending|awaited|tb[acd]"
+    r"|未知|不详|待定"
+)
 
 
 class Sex(StrEnum):
@@ -75,14 +78,14 @@ class Particular:
 
 
 def is_unknown(text: str) -> bool:
-    return fold(text) in _UNKNOWN
+    return bool(_UNKNOWN.fullmatch(fold(text)))
 
 
 PARTICULARS = {
     "study_code": Particular(
         "Study code",
         longest=64,
-        headings=("code", "subject", "subject id", "patient id", "study id", "id", "编号"),
+        headings=("subject", "code", "subject id", "patient id", "study id", "id", "编号"),
     ),
     "name": Particular("Name", headings=("patient name", "full name", "姓名")),
     "sex": Particular("Sex", Sex, headings=("gender", "性别")),

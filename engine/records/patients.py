@@ -53,7 +53,7 @@ def _row(patient: Patient) -> dict[str, Any]:
     return vars(patient) | plain_choices | keys_of(patient.study_code, patient.name)
 
 
-def _changes(before: Patient, after: Patient) -> list[Change]:
+def changes_between(before: Patient, after: Patient) -> list[Change]:
     return [
         Change(PARTICULARS[name].title, *(as_text(getattr(p, name)) for p in (before, after)))
         for name in before.differences(after)
@@ -70,7 +70,7 @@ def add(act: Act, new: Sequence[Patient]) -> None:
         whose = f"The study code {new[0].study_code}" if len(new) == 1 else "One of the codes"
         raise UserError(f"{whose} is already taken.") from error
     for patient in new:
-        act.note("Registered", patient.id, _changes(Patient(""), patient))
+        act.note("Registered", patient.id, changes_between(Patient(""), patient))
 
 
 def edit(act: Act, before: Patient, after: Patient) -> Patient:
@@ -92,7 +92,7 @@ def edit(act: Act, before: Patient, after: Patient) -> Patient:
             )
         except sa.exc.IntegrityError as error:
             raise UserError(f"The study code {merged.study_code} is already taken.") from error
-        act.note("Edited", merged.id, _changes(current, merged))
+        act.note("Edited", merged.id, changes_between(current, merged))
     return merged
 
 

@@ -66,7 +66,8 @@ tests = _table(
     sa.Column("hours_since_cigarette", sa.Double),
     sa.Column("interruption", sa.Text),
     sa.Column("findings", sa.JSON, nullable=False),
-    _text("checksum", 64, index=True),
+    _text("checksum", 64),
+    _text("fingerprint", 32, index=True),  # of the values alone, which an export keeps
     sa.Column("voided", sa.Text),
 )
 
@@ -113,6 +114,7 @@ events = _table(
     _text("action", 64, index=True),
     sa.Column("patient_id", sa.String(36), index=True),
     sa.Column("other_patient_id", sa.String(36), index=True),
+    sa.Column("test_id", sa.String(36), index=True),
 )
 
 changes = _table(

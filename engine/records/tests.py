@@ -6,13 +6,13 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 
 from device.errors import UserError
 from device.journal import Conditions, Ticket
 from device.recording import Origin, Recording
 from engine.breath.quality import inspect
+from engine.datasets.dataset import checksum
 from engine.dates import now
 from engine.models.assessment import Assessment
 from engine.models.card import Card
@@ -76,6 +76,7 @@ class Tests:
             "interruption": recording.interruption,
             "findings": [finding.message for finding in inspect(recording)],
             "checksum": pieces.digest(readings),
+            "fingerprint": checksum(recording.values),
         }
         act.connection.execute(tests.insert(), test | asdict(ticket.conditions))
         pieces.put(act.connection, ticket.test_id, readings)
@@ -105,6 +106,9 @@ class Tests:
             act.connection.execute(
                 tests.update().where(tests.c.id == test.id), {"patient_id": to.id}
             )
+            if policy(act.connection, BLINDED):  # only its former patient was unblinded
+                theirs = results.c.test_id == test.id
+                act.connection.execute(results.update().where(theirs).values(blinded=True))
             moved = Change("Patient", test.patient.study_code, to.study_code)
             changed = [_which(row.started_at), moved, reason_given(reason)]
             act.note("Moved a test", to.id, changed, other_patient_id=test.patient.id)
@@ -181,12 +185,7 @@ class Tests:
             )
         return unpack_recording(content, row.profile, row.origin, row.interruption)
 
-    def holds(self, recording: Recording, patient: Patient) -> bool:
-        """Whether these readings were imported before, or are those of a test of this patient."""
-        checksum = pieces.digest(pack_recording(recording))
-        query = sa.select(tests.c.id).where(tests.c.checksum == checksum)
-        return bool(self._database.rows(query)) or any(
-            np.array_equal(self.recording(test.id).values, recording.values, equal_nan=True)
-            for test in self.of(patient)
-            if test.instrument
-        )
+    def holds(self, recording: Recording) -> bool:
+        """Whether these readings are filed, under any patient."""
+        same = tests.c.fingerprint == checksum(recording.values)
+        return bool(self._database.rows(sa.select(tests.c.id).where(same)))

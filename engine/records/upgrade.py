@@ -16,7 +16,18 @@ from engine.records.schema import metadata
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _VERSION_TABLE = "alembic_version"
-_FORBIDDEN = (("events", "UPDATE"), ("events", "DELETE"), ("changes", "UPDATE"))
+# Values may go only once their patient has.
+_PATIENTS_REMAIN = " AND ".join(
+    f"NOT EXISTS (SELECT 1 FROM events e WHERE e.id = OLD.event_id AND e.{column} IS NOT NULL"
+    f" AND NOT EXISTS (SELECT 1 FROM patients p WHERE p.id = e.{column}))"
+    for column in ("patient_id", "other_patient_id")
+)
+_FORBIDDEN = {
+    ("events", "UPDATE"): "1",
+    ("events", "DELETE"): "1",
+    ("changes", "UPDATE"): "1",
+    ("changes", "DELETE"): _PATIENTS_REMAIN,
+}
 _MAY_NOT_MAKE_TRIGGERS = (1142, 1227, 1419)
 
 
@@ -69,6 +80,8 @@ def upgrade(database: Database, back_up: Callable[[], object] = lambda: None) ->
         if revision == _known()[0]:
             return
         if revision:
+            # A table cannot be rebuilt while a trigger refers to it.
+            connection.exec_driver_sql("DROP TRIGGER IF EXISTS changes_no_delete")
             migrate(connection, "head")
         else:
             # MySQL commits each table. With this one first, an interrupted start can go on.
@@ -79,12 +92,13 @@ def upgrade(database: Database, back_up: Callable[[], object] = lambda: None) ->
 
 
 def _guard_audit_trail(connection: sa.Connection) -> None:
-    refusal = (
-        "BEGIN SELECT RAISE(ABORT, '{}'); END"
+    body = (
+        "WHEN {} BEGIN SELECT RAISE(ABORT, '{}'); END"
         if connection.dialect.name == "sqlite"
-        else "SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = '{}'"
-    ).format("the audit trail is append-only")
-    for table, verb in _FORBIDDEN:
+        else "IF {} THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = '{}'; END IF"
+    )
+    for (table, verb), condition in _FORBIDDEN.items():
+        refusal = body.format(condition, "the audit trail is append-only")
         name = f"{table}_no_{verb.lower()}"
         try:
             connection.exec_driver_sql(f"DROP TRIGGER IF EXISTS {name}")

@@ -5,12 +5,14 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from device.journal import Conditions
+from engine.records.patient import Patient
 from gui.widgets import STRETCH, label, row
 
 
 class ConditionsForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
+        self._patient_id: str | None = None
         self.fasting, self.cigarette = self._fields = [
             QLineEdit(placeholderText="?") for _ in range(2)
         ]
@@ -30,6 +32,9 @@ class ConditionsForm(QWidget):
         texts = (field.text().replace(",", ".") for field in self._fields)
         return Conditions(*(float(text) if text else None for text in texts))
 
-    def clear(self) -> None:
-        for field in self._fields:
-            field.clear()
+    def belong_to(self, patient: Patient | None) -> None:
+        """One patient's answers never stay for the next."""
+        if not (patient and patient.id and patient.id == self._patient_id):
+            for field in self._fields:
+                field.clear()
+        self._patient_id = patient.id if patient else None

@@ -11,7 +11,7 @@ from device.link import MONITOR_SECONDS, State
 from device.profile import Phase
 from engine.progress import Progress
 from engine.records.entries import FiledTest
-from engine.records.patient import Patient
+from engine.records.patient import Consent, Patient
 from gui.jobs import Job
 from gui.live.conditions import ConditionsForm
 from gui.live.connection import Connection
@@ -64,7 +64,7 @@ class LivePage(QWidget):
         self._plot, self._outcome = QStackedWidget(), QStackedWidget()
         self._lay_out()
         self.picker.changed.connect(self._clear_result)
-        self.picker.changed.connect(self.conditions.clear)
+        self.picker.changed.connect(lambda: self.conditions.belong_to(self.picker.patient))
         self.picker.unknown.connect(self._take_unknown)
         self.registration.saved.connect(self.picker.choose)
         self.connection.failed.connect(self.banner.error)
@@ -136,7 +136,7 @@ class LivePage(QWidget):
         def show(current: Patient | None, tests: list[FiledTest]) -> None:
             if (self.picker.patient, self.finished) != (patient, shown) or session.testing:
                 return
-            if current is None or current.title != self.picker.text():
+            if current is None or (current != patient and not shown):
                 self.picker.choose(current)
             elif shown and (test := next((t for t in tests if t.id == shown.id), None)):
                 self.finished, self._why_unfiled = test, ""
@@ -268,6 +268,9 @@ class LivePage(QWidget):
             offer("Connecting…", "Waiting for the instrument's first readings.", "Start test", None)
         elif self._session.model_job.running:
             offer("Loading the model…", "This takes a few seconds.", "Start test", None)
+        elif (consent := self.picker.patient.consent) in (Consent.REFUSED, Consent.WITHDRAWN):
+            prompt = "If the patient now agrees, record that on the Patients page first."
+            offer(f"Consent is {consent}", prompt, "Next patient", self._next_patient)
         else:
             offer("Ready", Phase.BASELINE.prompt, "Start test", self._start)
 

@@ -95,7 +95,7 @@ class TestsView(QStackedWidget):
 
         def work(path: Path, recording: Recording) -> None:
             write(path, test, recording)
-            self._session.records.audit.note_export([test.patient.id], path)
+            self._session.records.audit.note_export([test], path)
 
         if recording and (
             path := self._session.files.ask_new_file(

@@ -5,7 +5,7 @@ from datetime import datetime
 from PySide6.QtWidgets import QWidget
 
 from engine.waiting import Waiting
-from gui.dialog import Dialog
+from gui.dialog import Ask, Dialog
 from gui.patients.editor import PatientEditor
 from gui.patients.picker import PatientPicker
 from gui.session import Session
@@ -29,8 +29,15 @@ class Unmatched(Dialog):
         register = button(
             "Register…", lambda: self.editor.register(self.tests.current().ticket.study_code)
         )
+        self.ask, self.discard = Ask(self), button("Discard…", self._discard)
         text = "Nobody was registered under these codes. Select a test, and say whose it is."
-        self.lay_out(520, label(text, wrap=True), self.tests, row(self.owner, register))
+        self.lay_out(
+            520,
+            label(text, wrap=True),
+            self.tests,
+            row(self.owner, register),
+            others=(self.discard,),
+        )
 
     def begin(self) -> None:
         self.tests.fill(self._session.unmatched, _cells)
@@ -39,16 +46,27 @@ class Unmatched(Dialog):
         self.open()
         self.owner.setFocus()
 
+    def _settled(self, waiting: Waiting) -> None:
+        session = self._session
+        session.unmatched = [each for each in session.unmatched if each.path != waiting.path]
+        session.status_changed.emit()
+        session.records_changed.emit()
+        self.begin() if session.unmatched else self.accept()
+
     def act(self) -> None:
-        waiting, patient, session = self.tests.current(), self.owner.patient, self._session
-
-        def done(_: object) -> None:
-            session.unmatched = [each for each in session.unmatched if each.path != waiting.path]
-            session.status_changed.emit()
-            session.records_changed.emit()
-            self.begin() if session.unmatched else self.accept()
-
+        waiting, patient, station = self.tests.current(), self.owner.patient, self._session.station
         if patient:
-            self.run(lambda _: session.station.file_under(waiting, patient), done)
+            self.run(
+                lambda _: station.file_under(waiting, patient), lambda _: self._settled(waiting)
+            )
         else:
             self.tell("Choose the patient, or register them.")
+
+    def _discard(self) -> None:
+        waiting = self.tests.current()
+        self.ask.begin(
+            "Discard the test",
+            "Delete this test for good? Name nobody in the reason, which is kept for ever.",
+            lambda reason, _: self._session.station.discard(waiting, reason),
+            lambda _: self._settled(waiting),
+        )

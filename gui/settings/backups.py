@@ -102,6 +102,6 @@ class BackupsForm(QWidget):
         text = (
             f"Replace the records{whose} with those in {path.name}? What was entered since then "
             "leaves the records, and stays in a backup that is made first. The audit trail is "
-            "kept, and erased patients stay erased."
+            "kept, and so are erasures, withdrawn consent and blinded mode."
         )
         self.ask.begin("Restore", text, work, done, prompt="")

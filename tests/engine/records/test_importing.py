@@ -90,6 +90,8 @@ def test_a_workbook(plan, tmp_path):
         ("female", "2", "'2' is none of female and male"),
         ("P2", "007", "row 3: 007 stands above with another sex"),
         ("P2", "", "row 3: Enter a study code"),
+        ("Zoë", '"Zoë', "row 2: a quote is left open"),
+        ("study code,name", "code,patient id", "which of code and patient id"),
         ("study code", "who", "needs a column 'study code'"),
     ],
 )
@@ -113,7 +115,7 @@ def test_a_list_fills_gaps_and_overwrites_nothing(station, tmp_path):
     known = enrol(station, "007", "asthma")
     (path := tmp_path / "list.csv").write_text(CLEAN, "utf-8")
     plan = plan_import(station.records, path, Progress())
-    assert plan.notes == ["The records say otherwise, and are kept: 007 (reference diagnosis)."]
+    assert "The records say otherwise, and are kept: 007 (reference diagnosis)." in plan.notes
     carry_out(station.records, plan, Progress())
     assert station.records.patients.with_id(known.id) == replace(
         EXPECTED[0], diagnosis="asthma", id=known.id
@@ -143,7 +145,8 @@ def test_real_recordings_come_in_once_and_go_out_the_same(station, public_data, 
 
 
 def test_a_tests_own_export_is_not_imported_as_a_second_test(station, tmp_path):
-    patient = file_test(station, enrol(station, "A"), breath(1)).patient
+    file_test(station, enrol(station, "A"), breath(1))
+    patient = enrol(station, "B")
     for seed in (1, 2):
         (tmp_path / f"{seed}.csv").write_text(recording_csv(breath(seed)), "utf-8")
     plan = plan_files(
@@ -151,3 +154,17 @@ def test_a_tests_own_export_is_not_imported_as_a_second_test(station, tmp_path):
     )
     ((_, recording),) = plan.tests
     assert np.array_equal(recording.values, breath(2).values) and "1.csv" in plan.notes[0]
+
+
+def test_every_row_counts_and_a_cell_keeps_its_lines(plan):
+    new = plan(
+        'code,pack-years,notes,diagnosis\nA,n/a,"5\n10 days",pending\nB,10,,\nC,,,\n#4\n'
+    ).new
+    assert [patient.study_code for patient in new] == ["A", "B", "C", "#4"]
+    assert (new[0].notes, new[0].diagnosis) == ("5\n10 days", "")
+
+
+def test_a_disputed_diagnosis_brings_no_stage(station, tmp_path):
+    enrol(station, "A", "healthy control")
+    (tmp_path / "l.csv").write_text("code,diagnosis,stage\nA,lung cancer,IV\n")
+    assert plan_import(station.records, tmp_path / "l.csv", Progress()).is_empty

@@ -16,6 +16,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from device.errors import UserError
+from device.recording import Origin
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.task import make_task
 from engine.home import Home
@@ -307,3 +308,30 @@ def test_the_data_move_to_a_folder_that_accounts_share(tmp_path, monkeypatch):
     with closing(Station(Home.locate())) as station:
         assert contents(station) == before and station.home.root == shared
         assert stat.S_IMODE(station.home.database.stat().st_mode) == 0o660
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_no_restore_undoes_an_erasure_a_withdrawal_or_blinding(local, lost):
+    station = local(demo=True)
+    station.catch_up()
+    records, keeper = station.records, station.keeper
+    stays, leaves = enrol(station, "stays"), enrol(station, "leaves")
+    misfiled, _ = (file_test(station, stays, breath(n, origin=Origin.SIMULATED)) for n in (0, 1))
+    backup = keeper.back_up()
+    records.tests.move(misfiled, leaves, "swapped")
+    enrol(station, "newcomer", name="Zoë")
+    for patient in (stays, leaves):
+        records.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
+    assert str(backup) in erase_patient(keeper, leaves)[0]
+    records.blinding.begin()
+    assert keeper.backup_is_due()
+    keeper.back_up()
+    assert not keeper.backup_is_due()
+    if lost:
+        station.close()
+        station.home.database.unlink()
+    keeper.restore(backup, Progress())
+    (test,) = station.records.tests.all()
+    assert station.records.patients.everyone() == [replace(stays, consent=Consent.WITHDRAWN)]
+    assert test.id != misfiled.id and test.result.blinded and station.records.blinding.is_on()
+    assert "Zoë".encode() not in station.home.database.read_bytes()

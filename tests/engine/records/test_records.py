@@ -117,6 +117,7 @@ def test_the_database_itself_refuses_to_rewrite_the_audit_trail(station, request
     for statement in (
         schema.events.update().values(who="x"),
         schema.changes.update().values(new="x"),
+        schema.changes.delete(),
     ):
         with pytest.raises(UserError, match="append-only"), station.records.audit.acting() as act:
             act.connection.execute(statement)

@@ -11,6 +11,7 @@ from alembic import op
 
 from device.errors import UserError
 from engine.breath.quality import inspect
+from engine.datasets.dataset import checksum
 from engine.records.keys import keys_of
 from engine.records.readings import unpack_recording
 
@@ -45,8 +46,9 @@ def upgrade() -> None:
         _text("action", 64),
         sa.Column("patient_id", sa.String(36)),
         sa.Column("other_patient_id", sa.String(36)),
+        sa.Column("test_id", sa.String(36)),
     )
-    for column in ("at", "action", "patient_id", "other_patient_id"):
+    for column in ("at", "action", "patient_id", "other_patient_id", "test_id"):
         op.create_index(f"ix_events_{column}", "events", [column])
     op.create_table(
         "changes",
@@ -94,6 +96,7 @@ def _tests() -> None:
         sa.Column("content", sa.LargeBinary(2**24 - 1), nullable=False),
     )
     op.add_column("tests", _text("checksum", 64))
+    op.add_column("tests", _text("fingerprint", 32))
     op.add_column("tests", sa.Column("findings", sa.JSON, nullable=False, server_default="[]"))
     connection = op.get_bind()
     for test_id in connection.scalars(sa.text("SELECT id FROM tests")).all():
@@ -104,14 +107,9 @@ def _tests() -> None:
             connection.execute(
                 pieces.insert().values(owner_id=test_id, place=place, content=content)
             )
-        connection.execute(
-            sa.text("UPDATE tests SET checksum = :checksum, findings = :findings WHERE id = :id"),
-            key
-            | {
-                "checksum": hashlib.sha256(test.readings).hexdigest(),
-                "findings": json.dumps(_findings(test)),
-            },
-        )
+        derived = {"checksum": hashlib.sha256(test.readings).hexdigest(), **_derived(test)}
+        assignments = ", ".join(f"{name} = :{name}" for name in derived)
+        connection.execute(sa.text(f"UPDATE tests SET {assignments} WHERE id = :id"), key | derived)
     with op.batch_alter_table("tests") as tests:
         tests.drop_column("readings")
         tests.alter_column("started_at", nullable=True)
@@ -120,13 +118,14 @@ def _tests() -> None:
         tests.add_column(sa.Column("hours_fasting", sa.Double))
         tests.add_column(sa.Column("hours_since_cigarette", sa.Double))
         tests.add_column(sa.Column("voided", sa.Text))
-        tests.create_index("ix_tests_checksum", ["checksum"])
+        tests.create_index("ix_tests_fingerprint", ["fingerprint"])
 
 
-def _findings(test: sa.Row) -> list[str]:
+def _derived(test: sa.Row) -> dict[str, str]:
     try:
         profile = json.loads(test.profile)
         recording = unpack_recording(test.readings, profile, test.origin, test.interruption)
     except UserError as error:  # one damaged test must not lock the lab out of the rest
-        return [str(error)]
-    return [finding.message for finding in inspect(recording)]
+        return {"findings": json.dumps([str(error)])}
+    findings = [finding.message for finding in inspect(recording)]
+    return {"findings": json.dumps(findings), "fingerprint": checksum(recording.values)}
