@@ -46,10 +46,10 @@ def time_a_test(window: Window) -> tuple[float, float]:
     live.connection.link.test.finished.add_done_callback(
         lambda _: ended.append(time.perf_counter())
     )
-    stall = run_until(lambda: live.finished)
+    stall = run_until(lambda: live.outcome.test)
     window.repaint()
     wait = time.perf_counter() - ended[0]
-    live.picker.choose(live.picker.patient)
+    live.subject.picker.choose(live.subject.picker.patient)
     return wait, stall
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from device.examples import STYLES
 from engine import VERSION
 
 
@@ -107,6 +108,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     device = what("device", help="print a port, then serve on it until stopped")
     device.add_argument("--replay", type=Path, metavar="FILE", help="play this recording")
     device.add_argument("--speed", type=_number(0.1, 10_000), default=1.0, metavar="X")
+    device.add_argument("--format", choices=STYLES, default="own", help="the style of firmware")
+    device.add_argument("--rate", type=_number(0.1, 1000), metavar="HZ", help="default 7.5")
     device.add_argument("--socket", action="store_true", help="serve on loopback, not on a pty")
 
     command("selftest", help="a whole simulated test and a small study; exit 0 if all works")

@@ -13,15 +13,24 @@ from device.journal import Ticket
 from device.link import Link
 from device.profile import load_profile
 from device.recording import Recording
+from engine.awake import awake
 from engine.datasets.recording_file import recording_csv
 from engine.exports import check_writable, write_whole
 from engine.home import Home
 from engine.models.assessment import without_model
 
 
+def _begin_sample_on_enter(link: Link) -> None:
+    print("Press Enter as you connect the breath.", file=sys.stderr)
+    if sys.stdin.readline():
+        link.begin_sample()
+    else:
+        link.end_test("This instrument has no valve, and nobody was there to press Enter.")
+
+
 def _run_test(link: Link, journal_path: Path) -> Recording:
     link.settled.wait()
-    test, announced = link.start_test(journal_path, Ticket()), None
+    test, announced, asked = link.start_test(journal_path, Ticket()), None, False
     try:
         while not wait([test.finished], 0.05).done:
             if test.phase is not announced:
@@ -31,6 +40,9 @@ def _run_test(link: Link, journal_path: Path) -> Recording:
                     f"{announced.name.title()}, {seconds:.0f} s: {announced.prompt}",
                     file=sys.stderr,
                 )
+            if test.awaits_operator and not asked:
+                asked = True
+                _begin_sample_on_enter(link)
     except KeyboardInterrupt:
         link.end_test("The operator stopped the test.")
     return test.finished.result()
@@ -50,7 +62,7 @@ def run(arguments: Namespace) -> int:
         from engine.models.storage import load_model
 
         model = load_model(arguments.model)
-    with closing(Link(arguments.port, profile)) as link:
+    with closing(Link(arguments.port, profile)) as link, awake():
         recording = _run_test(link, journal_path)
     write_whole(out, recording_csv(recording))
     journal_path.unlink()

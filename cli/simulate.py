@@ -1,12 +1,17 @@
 """`breathprint simulate`."""
 
+import sys
 import time
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import replace
 
+from device.errors import UserError
+from device.examples import in_style
 from device.far_end import SocketEnd
+from device.profile import Phase, load_profile
 from device.simulator import Simulator
-from device.sources import Replay, Synthetic
+from device.sources import Replay, Source, Synthetic
 from engine.cohort import CANCERS, CONTROLS, write_cohort
 from engine.datasets.files import File
 from engine.datasets.recording_file import read_recording
@@ -17,9 +22,27 @@ def run(arguments: Namespace) -> None:
         write_cohort(arguments.folder, arguments.effect, arguments.seed)
         print(f"Wrote {CANCERS + CONTROLS} simulated recordings to {arguments.folder}")
         return
-    source = Replay(read_recording(File.at(arguments.replay))) if arguments.replay else Synthetic()
+    source = _source(arguments)
     end = SocketEnd() if arguments.socket else None
     with Simulator(source, arguments.speed, end) as simulator, suppress(KeyboardInterrupt):
         print(simulator.port, flush=True)
+        if not source.profile.commands.sample:
+            print("It has no valve. Enter connects the bag, and Enter removes it.", file=sys.stderr)
+            for _ in sys.stdin:
+                simulator.enter(None if simulator.phase else Phase.SAMPLE)
         while True:
             time.sleep(1)
+
+
+def _source(arguments: Namespace) -> Source:
+    if arguments.replay:
+        if arguments.format != "own" or arguments.rate:
+            raise UserError("A replay keeps its own times, so it takes no --format or --rate.")
+        return Replay(read_recording(File.at(arguments.replay)))
+    profile = load_profile()
+    if arguments.rate:
+        profile = replace(profile, rate_hz=arguments.rate, clock_hz=None)
+    profile = in_style(profile, arguments.format)
+    if arguments.speed != 1 and not profile.wire.clock:
+        raise UserError(f"The format {arguments.format} has no clock, so it cannot be hurried.")
+    return Synthetic(profile=profile)

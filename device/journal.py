@@ -18,6 +18,7 @@ from device.recording import FrameBuffer, Origin, Recording
 
 FORMAT = 2
 SUFFIX = ".journal"
+CRASHED = "The program closed during the test."
 _SYNC_SECONDS = 1.0
 
 
@@ -41,6 +42,8 @@ class Ticket:
     operator: str = ""
     station: str = ""
     conditions: Conditions = field(default_factory=Conditions)
+    control: str = ""
+    """What is run instead of a patient's breath."""
 
 
 class Journal:
@@ -89,7 +92,7 @@ def read_journal(content: bytes, name: str) -> tuple[Ticket, Recording]:
         frames = FrameBuffer(Profile.from_dict(header["profile"]), Origin(header["origin"]))
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{name} is damaged: its first line is not a journal header.") from error
-    interruption: str | None = "The program closed during the test."
+    interruption: str | None = CRASHED
     for line in lines:
         with suppress(ValueError, KeyError, TypeError, IndexError):
             entry = json.loads(line)

@@ -1,28 +1,32 @@
 """The serial link: one thread that reads the port and runs tests, for every kind of source."""
 
-import errno
 import logging
 import threading
 import time
-from contextlib import suppress
+from collections import deque
 from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 
-import serial
+import numpy as np
 
+from device.clock import ArrivalClock, InstrumentClock
 from device.errors import UserError
+from device.exchange import Exchange
 from device.journal import Journal, Ticket
-from device.profile import Phase, Profile
-from device.protocol import STOP, Announcement, Confirmation, Frame, LineSplitter, decode
+from device.pace import Pace
+from device.ports import find_again, identity_of, open_port
+from device.profile import Phase, Profile, load_profile
+from device.protocol import ANNOUNCEMENT, Announcement, Confirmation, Frame, LineSplitter, Message
 from device.recording import FrameBuffer, Origin, Recording
 from device.sequence import BreathTest
+from device.wire import command_bytes
 
 PATIENCE_SECONDS = 6.0
 """Opening a port resets an Arduino for up to 3 s."""
-MONITOR_SECONDS = 30
-_POLL_SECONDS = 0.015
-_RECEIVE_BUFFER_BYTES = 1 << 20
+RETRY_SECONDS = 1.0
+_GREETING_SECONDS = 0.5
+_CALENDAR_JUMP_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -31,67 +35,88 @@ class State(Enum):
     CONNECTING = auto()
     READY = auto()
     TESTING = auto()
+    RECONNECTING = auto()
     CLOSED = auto()
 
 
-def available_ports() -> list[tuple[str, str]]:
-    """(name, description) of each serial port. None is opened."""
-    try:
-        from serial.tools.list_ports import comports
-    except (ImportError, AttributeError):  # Wine lacks a call that it binds on import
-        return []
-    return [(port.device, port.description) for port in sorted(comports())]
-
-
 class Link:
-    """Opens the port in its own thread. `state` tells how that went, and `problem` why not."""
+    """Opens the port in its own thread. `state` tells how that went, and `problem` why not.
+
+    Once it has worked, it keeps trying to get the instrument back until it is closed.
+    """
 
     def __init__(self, port: str, profile: Profile) -> None:
         self.port = port
-        self.profile = profile
         self.origin = Origin.MEASURED
         self.state = State.CONNECTING
         self.problem: str | None = None
+        self.notices: deque[str] = deque(maxlen=20)
+        """What happened that needs no action, for the caller to take."""
         self.settled = threading.Event()
-        """Set once connecting has succeeded or failed."""
-        self._monitor = FrameBuffer(profile, self.origin)
+        """Set once connecting has first succeeded or failed."""
         self.test: BreathTest | None = None
-        self._lock = threading.RLock()
-        self._closing = threading.Event()
-        self._outgoing: list[str] = []
-        self._unconfirmed: dict[str, float] = {}
-        self.frames_received = 0
-        self._ticks: int | None = None
-        self._total_ticks = 0
-        self._last_frame_at = time.monotonic()
-        self._misfit = "Nothing arrives. Check the cable, the power and the port."
+        self.last_test: Recording | None = None
+        self.running_since = time.monotonic()
+        self.chosen, self._built_in = profile, load_profile()
+        self._lock, self._closing = threading.RLock(), threading.Event()
+        self._adopt(profile)
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._thread.start()
+
+    def _adopt(self, profile: Profile) -> None:
+        self.profile, fields = profile, profile.full_wire.fields
+        self._monitor, self.pace = FrameBuffer(profile, self.origin), Pace(profile.rate_hz)
+        self._sensors = [
+            (fields.index(s.field or s.name), s.scale, s.offset) for s in profile.sensors
+        ]
+        self._clock_place = fields.index(profile.wire.clock) if profile.wire.clock else None
+        self._instrument_clock = InstrumentClock(profile, self.is_real_time)
+        self._arrival_clock = ArrivalClock(profile)
+        self._unconfirmed: dict[bytes, float] = {}
+        self._greeted_at = 0.0
+
+    @property
+    def is_real_time(self) -> bool:
+        """The simulator may hurry."""
+        return self.origin is Origin.MEASURED
 
     def recent(self) -> Recording:
         """The latest readings between tests, with the newest at time 0."""
         recording = self._monitor.recording()
         assert recording.time is not None
-        ago = recording.time - recording.time[-1:]
-        shown = ago >= -MONITOR_SECONDS
-        return replace(recording, values=recording.values[shown], time=ago[shown], phase=None)
+        start = np.searchsorted(
+            recording.time, recording.time[-1:].sum() - self.profile.monitor_seconds
+        )
+        ago = recording.time[start:] - recording.time[-1:]
+        return replace(recording, values=recording.values[start:], time=ago, phase=None)
 
     def start_test(self, journal_path: Path, ticket: Ticket) -> BreathTest:
         with self._lock:
             if self.state is not State.READY:
                 raise UserError(self.problem or "The instrument is not ready for a test.")
             journal = Journal(journal_path, ticket, self.profile, self.origin)
-            self.test = BreathTest(self.profile, self.origin, journal, self._outgoing.append)
+            self.test = BreathTest(self.profile, self.origin, journal, self._switch_to)
             self.test.request_next_phase()
             self.state = State.TESTING
             return self.test
+
+    def begin_sample(self) -> None:
+        """The operator has connected the breath."""
+        with self._lock:
+            if self.test and self.test.awaits_operator:
+                self.test.request_next_phase()
 
     def end_test(self, interruption: str | None) -> None:
         with self._lock:
             test, self.test = self.test, None
             if test:
-                self._outgoing.append(STOP)
+                commands = self.profile.commands
+                self._send(commands.idle)
+                if interruption and commands.stop != commands.idle:
+                    self._exchange.send(commands.stop)
+                    self._exchange.send(commands.start)
                 self._monitor = FrameBuffer(self.profile, self.origin)
+                self.last_test = test.frames.recording(interruption)
                 self.state = State.READY
                 test.end(interruption)
 
@@ -100,117 +125,168 @@ class Link:
         if wait:
             self._thread.join()
 
+    def _send(self, command: str) -> bool:
+        """Says whether a confirmation will come."""
+        self._exchange.send(command)
+        if awaited := bool(command) and self.profile.commands.confirmed:
+            self._unconfirmed.setdefault(command_bytes(command).strip(), time.monotonic())
+        return awaited
+
+    def _switch_to(self, phase: Phase) -> bool:
+        return self._send(self.profile.command_for(phase))
+
     def _run(self) -> None:
+        identity = identity_of(self.port)
+        while not self._closing.is_set():
+            self._connect(find_again(self.port, identity))
+            if not self.settled.is_set():
+                break
+            self._closing.wait(RETRY_SECONDS)
+        self.state = State.CLOSED
+        self.settled.set()
+
+    def _connect(self, name: str | None) -> None:
+        problem = None
         try:
-            with self._open() as port:
+            if name is None:
+                raise UserError(f"The instrument that was on {self.port} is unplugged.")
+            with open_port(name, self.profile.baud, self.profile.parity) as self._port:
+                self.port = name
                 try:
-                    self._listen(port)
+                    self._listen()
                 finally:
-                    with suppress(OSError):
-                        port.write(STOP.encode() + b"\n")
+                    self._exchange.finish()
         except UserError as error:
-            self.problem = str(error)
+            problem = str(error)
         except Exception:
             log.exception("the link failed")
-            self.problem = "The connection failed unexpectedly; the log has the details."
-        finally:
+            problem = "The connection failed unexpectedly; the log has the details."
+        with self._lock:
+            # The first cause is the one to tell, not each failure to come back.
+            if self.state is not State.RECONNECTING or problem is None:
+                self.problem = problem
+            self.end_test(problem or "The instrument was disconnected.")
+            self.state = State.RECONNECTING if self.settled.is_set() else State.CONNECTING
+
+    def _start_over(self, profile: Profile) -> None:
+        self._adopt(profile)
+        self._exchange = Exchange(self._port, profile.full_wire, profile.commands, profile.rate_hz)
+
+    def _listen(self) -> None:
+        self._start_over(self.profile)
+        announcements, self._bytes_since_frame = LineSplitter(), 0
+        self._last_frame_at = self.running_since = time.monotonic()
+        calendar = time.time() - time.monotonic()
+        while not self._closing.is_set():
+            chunk, now = self._exchange.turn(), time.monotonic()
+            self._bytes_since_frame += len(chunk)
             with self._lock:
-                self.end_test(self.problem or "The instrument was disconnected.")
-                self.state = State.CLOSED
+                for line in announcements.feed(chunk):
+                    if line.startswith(ANNOUNCEMENT) and (
+                        announcement := Announcement.decode(line)
+                    ):
+                        self._hear(announcement)
+                self._receive(self._exchange.decode(chunk), now)
+                if self.state in (State.CONNECTING, State.RECONNECTING):
+                    self._greet(now)
+            if abs((offset := time.time() - time.monotonic()) - calendar) > _CALENDAR_JUMP_SECONDS:
+                self.notices.append(
+                    "The PC's clock has changed. Readings are not timed by it, but tests are "
+                    "dated by it."
+                )
+            calendar = offset
+            self._check_patience(now)
+
+    def _greet(self, now: float) -> None:
+        """The simulator announces itself before it confirms, and oftener than this waits."""
+        commands = self.profile.commands
+        if commands.confirmed and commands.idle:
+            heard_out = self._greeted_at > 0 and not self._unconfirmed
+            if not heard_out and now - self._greeted_at > _GREETING_SECONDS:
+                self._greeted_at = now
+                self._send(commands.idle)
+        elif heard_out := len(self._monitor) > 0 and now - self.running_since > _GREETING_SECONDS:
+            self._send(commands.idle)
+        if heard_out and len(self._monitor):
+            if self.problem:
+                self.notices.append(f"The instrument is back, on {self.port}.")
+            self.state, self.problem = State.READY, None
             self.settled.set()
 
-    def _open(self) -> serial.SerialBase:
-        try:
-            port = serial.serial_for_url(
-                self.port, self.profile.baud, timeout=_POLL_SECONDS, write_timeout=2, exclusive=True
-            )
-        except (OSError, ValueError) as error:
-            busy = getattr(error, "errno", None) in (errno.EBUSY, errno.EAGAIN)
-            if busy or "PermissionError" in str(error):  # Windows' word for a port in use
-                raise UserError(f"{self.port} is in use. Close the program that has it.") from error
-            cause = getattr(error.__context__, "strerror", None) or error
-            raise UserError(f"Cannot open {self.port}: {cause}. Check cable and name.") from error
-        if hasattr(port, "set_buffer_size"):  # Windows' own 4 kB overrun at high rates
-            port.set_buffer_size(rx_size=_RECEIVE_BUFFER_BYTES)
-        return port
-
-    def _listen(self, port: serial.SerialBase) -> None:
-        splitter = LineSplitter()
-        greeted = 0.0
-        self._last_frame_at = time.monotonic()
-        while not self._closing.is_set():
-            if self.state is State.CONNECTING and time.monotonic() - greeted > 0.5:
-                greeted = time.monotonic()
-                self._outgoing.append(STOP)
-            try:
-                while self._outgoing:
-                    command = self._outgoing.pop(0)
-                    self._unconfirmed.setdefault(command, time.monotonic())
-                    port.write(command.encode() + b"\n")
-                chunk = port.read(65536)
-            except OSError as error:
-                raise UserError(f"The connection on {self.port} was lost.") from error
-            with self._lock:
-                try:
-                    for line in splitter.feed(chunk):
-                        self._receive(line)
-                    if self.test:
-                        self.test.journal.flush()
-                except OSError as error:
-                    self.end_test(f"The readings could not be written to disk: {error.strerror}.")
-            self._check_patience()
-
-    def _check_patience(self) -> None:
-        now, patience = time.monotonic(), PATIENCE_SECONDS + 2 / self.profile.rate_hz
+    def _check_patience(self, now: float) -> None:
+        patience = PATIENCE_SECONDS + 3 / self.profile.rate_hz
         if now - self._last_frame_at > patience:
-            raise UserError(f"No readings from {self.port}. {self._misfit}")
-        for command, sent in self._unconfirmed.items():
-            if now - sent > patience + 1:
-                raise UserError(f"The instrument sends readings but did not confirm {command}.")
-
-    def _receive(self, line: bytes) -> None:
-        match decode(line):
-            case Frame(ticks, values) if len(values) == len(self.profile.sensors):
-                self._take_frame(ticks, values)
-            case Frame(_, values):
-                self._misfit = (
-                    f"Its lines have {len(values)} readings, but the profile "
-                    f"'{self.profile.name}' has {len(self.profile.sensors)} sensors."
+            if self._bytes_since_frame:
+                cause = self._exchange.codec.misfit or (
+                    f"What arrives is not frames. Is it set to {self.profile.baud} baud?"
                 )
-            case Confirmation(command):
-                self._unconfirmed.pop(command, None)
-                if self.test:
-                    self.test.confirm(command)
-            case Announcement(origin, profile) if (origin, profile) != (self.origin, self.profile):
-                self.end_test("Another source took over the port.")
-                self.origin, self.profile = origin, profile
-                self._monitor = FrameBuffer(profile, origin)
-            case None:
-                self._misfit = f"What arrives is not frames. Is it set to {self.profile.baud} baud?"
+            elif self.pace.frames:
+                cause = "It has gone silent. Check the cable and the power."
+            else:
+                cause = "Nothing arrives. Check the cable, the power and the port."
+            raise UserError(f"No readings from {self.port}. {cause}")
+        for command, sent in list(self._unconfirmed.items()):
+            if now - sent > patience + 1:
+                name = command.decode(errors="replace")
+                raise UserError(f"The instrument sends readings but did not confirm {name}.")
 
-    def _take_frame(self, ticks: int, values: list[float]) -> None:
-        self._last_frame_at = time.monotonic()
-        self._misfit = "It has gone silent. Check the cable and the power."
-        modulus = self.profile.clock_modulus
-        advance = 1 if self._ticks is None else (ticks - self._ticks) % modulus
-        self._ticks = ticks
-        if advance == 0:
-            return
-        if advance > modulus // 2:
+    def _hear(self, announcement: Announcement) -> None:
+        """The lab's own profile stays, if it can read what the simulator plays."""
+        chosen, theirs = self.chosen, announcement.profile
+        shapes = {(p.wire.kind, len(p.full_wire.fields)) for p in (chosen, theirs)}
+        keeps = not announcement.binding and len(shapes) == 1 and chosen != self._built_in
+        profile = chosen if keeps else theirs
+        if (announcement.origin, profile) != (self.origin, self.profile):
+            self.end_test("Another source took over the port.")
+            self.origin = announcement.origin
+            self._start_over(profile)
+            self.state = State.CONNECTING
+
+    def _receive(self, messages: list[Message], now: float) -> None:
+        count = sum(isinstance(message, Frame) for message in messages)
+        arrivals = iter(self._arrival_clock.times_of(count, now))
+        try:
+            for message in messages:
+                if isinstance(message, Confirmation):
+                    self._confirm(message.command)
+                elif (seconds := self._time_of(message, next(arrivals), now)) is not None:
+                    self._take(seconds, message.values, now)
+            if self.test:
+                self.test.journal.flush()
+        except OSError as error:
+            self.end_test(f"The readings could not be written to disk: {error.strerror}.")
+
+    def _confirm(self, command: bytes) -> None:
+        self._unconfirmed.pop(command, None)
+        test = self.test
+        if (
+            test
+            and test.requested is not None
+            and command == command_bytes(self.profile.command_for(test.requested)).strip()
+        ):
+            test.begin_requested_phase()
+
+    def _time_of(self, frame: Frame, by_arrival: float, now: float) -> float | None:
+        if self._clock_place is None:
+            return by_arrival
+        clock = self._instrument_clock
+        restarts, seconds = clock.restarts, clock.time_of(frame.values[self._clock_place], now)
+        if clock.restarts > restarts:
             self.end_test("The instrument restarted.")
-            advance = 1
-        self._total_ticks += advance
-        self.frames_received += 1
-        clock = self._total_ticks / self.profile.clock_hz
+            self.notices.append("The instrument restarted.")
+            self.running_since = now
+        return seconds
+
+    def _take(self, seconds: float, fields: list[float], now: float) -> None:
+        self._last_frame_at, self._bytes_since_frame = now, 0
+        self._exchange.hold_start()
+        self.pace.count(seconds, now)
+        values = [fields[place] * scale + offset for place, scale, offset in self._sensors]
         if self.test:
-            if self.test.add(clock, values):
-                self.end_test(None)
+            if ending := self.test.add(seconds, values):
+                self.end_test(ending.interruption)
             return
-        self._monitor.append(clock, Phase.BASELINE, values)
-        shown = max(int(MONITOR_SECONDS * self.profile.rate_hz), 2)
+        self._monitor.append(seconds, Phase.BASELINE, values)
+        shown = max(int(1.5 * self.profile.monitor_seconds * self.profile.rate_hz), 2)
         if len(self._monitor) > 2 * shown:
             self._monitor.keep_last(shown)
-        # The simulator announces itself before each confirmation, so the origin is known by now.
-        if self.state is State.CONNECTING and not self._unconfirmed and not self._outgoing:
-            self.state = State.READY
-            self.settled.set()

@@ -1,17 +1,24 @@
-"""What an instrument measures, how fast, and how long each phase of a test lasts."""
+"""An instrument: its sensors, its rate, how it speaks, and how long each phase of a test lasts."""
 
 import json
-from dataclasses import asdict, dataclass
+import math
+from dataclasses import asdict, dataclass, replace
+from dataclasses import fields as fields_of
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import resources
 from device.errors import UserError
+from device.wire import FRAME_NUMBER, OWN_COMMANDS, Checksum, Commands, Kind, Wire
 
-FORMAT = 1
+FORMAT = 2
 MAX_SENSORS = 128
 MAX_PHASE_SECONDS = 6 * 3600
+MAX_READINGS = 50_000_000
+PARITIES = ("none", "even", "odd")
+_MOST_BYTES = 2**20
 
 
 class Phase(IntEnum):
@@ -36,12 +43,21 @@ class Sensor:
     high: float | None = None
     climate: bool = False
     """Temperature or humidity: it has its own scale, and may rightly stay flat."""
+    field: str = ""
+    """Of the frame; empty where that has the sensor's name."""
+    scale: float = 1.0
+    offset: float = 0.0
+    """A reading is the field times `scale`, plus this."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
             raise ValueError("each sensor needs a name")
         if not all(isinstance(limit, int | float | None) for limit in (self.low, self.high)):
             raise ValueError(f"low and high of {self.name} must be numbers")
+        if self.low is not None and self.high is not None and not self.low < self.high:
+            raise ValueError(f"low of {self.name} must be below its high")
+        if not (self.scale and math.isfinite(self.scale) and math.isfinite(self.offset)):
+            raise ValueError(f"{self.name} needs a scale other than 0, and an offset")
 
 
 @dataclass(frozen=True)
@@ -49,26 +65,72 @@ class Profile:
     name: str
     sensors: tuple[Sensor, ...]
     rate_hz: float
-    clock_hz: float
-    """Ticks per second of a frame's first field: `rate_hz` for a counter, 1000 for millis()."""
-    clock_modulus: int
     baseline_seconds: float
     sample_seconds: float
     purge_seconds: float
     baud: int = 115200
+    parity: str = "none"
+    clock_hz: float | None = None
+    """Ticks a second of the wire's clock: 1000 for millis(), or None where it counts frames."""
+    clock_modulus: int | None = None
+    warm_up_seconds: float = 0
+    steady_seconds: float = 10
+    steady_percent: float = 1
+    """A test may start once no sensor has moved by more than this, for that long."""
+    wire: Wire = Wire()  # noqa: RUF009 - it is frozen
+    commands: Commands = OWN_COMMANDS
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.sensors) <= MAX_SENSORS:
             raise ValueError(f"it needs 1 to {MAX_SENSORS} sensors")
         if len({sensor.name.casefold() for sensor in self.sensors}) < len(self.sensors):
             raise ValueError("two sensors have the same name")
-        if not 0.01 <= self.rate_hz <= 2000 or not self.clock_hz >= self.rate_hz:
-            raise ValueError("rate_hz must be 0.01 to 2000, and clock_hz no lower")
-        if self.clock_modulus < 4 * self.clock_hz / self.rate_hz:
+        if not isinstance(self.name, str) or not 0 < len(self.name.strip()) <= 100:
+            raise ValueError("it needs a name of up to 100 characters")
+        if not 0.01 <= self.rate_hz <= 2000 or not (self.clock_hz is None or self.clock_hz > 0):
+            raise ValueError("rate_hz must be 0.01 to 2000, and clock_hz above 0")
+        if (self.clock_modulus or math.inf) < 4 * (self.clock_hz or self.rate_hz) / self.rate_hz:
             raise ValueError("clock_modulus is too small to tell a wrap from a restart")
+        if self.parity not in PARITIES or not 50 <= self.baud <= 12_000_000:
+            raise ValueError("the parity is none, even or odd, and the baud rate 50 or more")
+        if not (
+            0 <= self.warm_up_seconds <= 86400
+            and 0 <= self.steady_seconds <= 600
+            and self.steady_percent > 0
+        ):
+            raise ValueError(
+                "warming up takes up to a day, and steadiness is judged over up to 600 s"
+            )
+        wanted = [sensor.field or sensor.name for sensor in self.sensors]
+        if lacking := {*wanted, *filter(None, [self.wire.clock])} - set(self.full_wire.fields):
+            raise ValueError(f"the wire has no field '{min(lacking)}'")
+        if self.commands.confirmed and self.wire.kind in (Kind.BINARY, Kind.MODBUS):
+            raise ValueError("only an instrument that sends text can confirm commands")
         lengths = [self.seconds(phase) for phase in Phase]
         if not self.sample_seconds or not all(0 <= s <= MAX_PHASE_SECONDS for s in lengths):
             raise ValueError(f"phases last 0 to {MAX_PHASE_SECONDS} s, and the sample more than 0")
+        if self.test_seconds * self.rate_hz * len(self.sensors) > MAX_READINGS:
+            raise ValueError(f"a test may have at most {MAX_READINGS:,} readings")
+
+    @cached_property
+    def full_wire(self) -> Wire:
+        names = (
+            *[FRAME_NUMBER] * bool(self.wire.clock),
+            *(s.field or s.name for s in self.sensors),
+        )
+        return replace(self.wire, fields=self.wire.fields or names)
+
+    @property
+    def test_seconds(self) -> float:
+        return sum(map(self.seconds, Phase))
+
+    @property
+    def monitor_seconds(self) -> float:
+        """How far back the readings between tests are kept."""
+        return max(30, self.steady_seconds, 12 / self.rate_hz)
+
+    def command_for(self, phase: Phase) -> str:
+        return (self.commands.baseline, self.commands.sample, self.commands.purge)[phase]
 
     def seconds(self, phase: Phase) -> float:
         return (self.baseline_seconds, self.sample_seconds, self.purge_seconds)[phase]
@@ -85,22 +147,53 @@ class Profile:
         """Raises ValueError for anything that is not a profile of a known format."""
         try:
             fields = dict(stored)
-            if fields.pop("format", None) != FORMAT:
-                raise ValueError(f'this version reads "format": {FORMAT} only')
-            sensors = tuple(Sensor(**sensor) for sensor in fields.pop("sensors", ()))
-            return cls(sensors=sensors, **fields)
-        except TypeError as error:
+            if fields.pop("format", None) not in range(1, FORMAT + 1):
+                raise ValueError(f'this version reads "format" 1 to {FORMAT}')
+            fields["sensors"] = tuple(Sensor(**sensor) for sensor in fields.get("sensors", ()))
+            if "commands" in fields:
+                fields["commands"] = Commands(**fields["commands"])
+            wire = dict(fields.get("wire", {}))
+            for name, kind in (("kind", Kind), ("checksum", Checksum), ("fields", tuple)):
+                wire |= {name: kind(wire[name])} if name in wire else {}
+            fields["wire"] = Wire(**wire)
+            return cls(**fields)
+        except (TypeError, AttributeError) as error:
             raise ValueError(str(error).rpartition("__init__() ")[2]) from error
+
+
+def read_profile(path: Path) -> Profile:
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise ValueError("it is far too large")
+        return Profile.from_dict(json.loads(path.read_bytes()))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not a valid instrument profile: {error}.") from error
+
+
+def profile_paths(folder: Path | None = None) -> dict[str, Path]:
+    """By the file's name. The lab's own hide those that are built in."""
+    places = [resources.PROFILES, *filter(None, [folder])]
+    return {path.stem: path for place in places for path in sorted(place.glob("*.json"))}
 
 
 def load_profile(name: str = "default", folder: Path | None = None) -> Profile:
     """The profile of that name in the lab's folder or built in, or the file at that path."""
-    folders = [folder, resources.PROFILES] if folder else [resources.PROFILES]
-    for path in [*(place / f"{name}.json" for place in folders), Path(name)]:
-        if path.is_file():
-            try:
-                return Profile.from_dict(json.loads(path.read_bytes()))
-            except ValueError as error:
-                raise UserError(f"{path} is not a valid instrument profile: {error}.") from error
-    known = sorted({path.stem for place in folders for path in place.glob("*.json")})
+    known = profile_paths(folder)
+    if (path := known.get(name, Path(name))).is_file():
+        return read_profile(path)
     raise UserError(f"There is no profile '{name}'. Name a file, or one of: {', '.join(known)}.")
+
+
+def profile_text(profile: Profile) -> str:
+    """JSON with a line per setting and per sensor. Parts at their defaults are left out."""
+
+    def brief(part: Any) -> str:
+        chosen = {f.name: getattr(part, f.name) for f in fields_of(part)}
+        usual = {f.name: f.default for f in fields_of(part)}
+        return json.dumps({k: v for k, v in chosen.items() if v != usual[k]}, ensure_ascii=False)
+
+    entries = {k: json.dumps(v, ensure_ascii=False) for k, v in profile.to_dict().items()}
+    del entries["sensors"]
+    entries |= {"wire": brief(profile.wire), "commands": brief(profile.commands)}
+    entries["sensors"] = "[\n    " + ",\n    ".join(map(brief, profile.sensors)) + "\n  ]"
+    return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in entries.items()) + "\n}\n"

@@ -39,7 +39,7 @@ class Recording:
     def rows(self, phase: Phase) -> slice:
         if self.phase is None:
             return slice(0, len(self.values) if phase is Phase.SAMPLE else 0)
-        start, stop = np.searchsorted(self.phase, [phase, phase + 1])
+        start, stop = np.searchsorted(self.phase, np.array([phase, phase + 1], self.phase.dtype))
         return slice(int(start), int(stop))
 
     @property
@@ -69,30 +69,36 @@ class Recording:
 class FrameBuffer:
     """Frames as they arrive. One thread appends; others may take recordings meanwhile."""
 
-    def __init__(self, profile: Profile, origin: Origin) -> None:
+    def __init__(self, profile: Profile, origin: Origin, expected: int = 0) -> None:
+        """With room for the `expected` frames, nothing is copied while they come."""
         self.profile = profile
         self.origin = origin
-        self._table = np.empty((1024, 2 + len(profile.sensors)))
-        self._filled = self._table[:0]
+        self._make_room(max(expected, 1024), slice(0))
+
+    def _make_room(self, rows: int, kept: slice) -> None:
+        shapes = [(rows, float), (rows, np.int8), ((rows, len(self.profile.sensors)), float)]
+        columns = [np.empty(shape, kind) for shape, kind in shapes]
+        count = kept.stop - (kept.start or 0)
+        for new, old in zip(columns, self._state[0] if count else (), strict=False):
+            new[:count] = old[kept]
+        self._state: tuple[list[np.ndarray], int] = columns, count
 
     def __len__(self) -> int:
-        return len(self._filled)
+        return self._state[1]
 
     def append(self, time: float, phase: Phase, values: list[float]) -> None:
-        count = len(self._filled)
-        if count == len(self._table):
-            self._table = np.concatenate([self._table, np.empty_like(self._table)])
-        self._table[count] = [time, phase, *values]
-        self._filled = self._table[: count + 1]
+        if len(self) == len(self._state[0][0]):
+            self._make_room(2 * len(self), slice(len(self)))
+        columns, count = self._state
+        columns[0][count], columns[1][count], columns[2][count] = time, phase, values
+        self._state = columns, count + 1
 
     def keep_last(self, count: int) -> None:
-        kept = self._filled[-count:]
-        self._table = np.concatenate([kept, np.empty((count + 1, kept.shape[1]))])
-        self._filled = self._table[: len(kept)]
+        self._make_room(2 * count + 1, slice(max(len(self) - count, 0), len(self)))
 
     def recording(self, interruption: str | None = None) -> Recording:
-        table, profile = self._filled, self.profile
+        (time, phase, values), count = self._state
         return Recording(
-            profile.sensors, table[:, 2:], table[:, 0], table[:, 1].astype(np.int8),
-            self.origin, profile, interruption,
+            self.profile.sensors, values[:count], time[:count], phase[:count],
+            self.origin, self.profile, interruption,
         )  # fmt: skip

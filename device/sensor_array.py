@@ -35,8 +35,10 @@ class SensorArray:
     profile = load_profile()
     origin = Origin.SIMULATED
 
-    def __init__(self, rng: np.random.Generator, effect: float = 1.0) -> None:
-        self._rng = rng
+    def __init__(
+        self, rng: np.random.Generator, effect: float = 1.0, rate_hz: float = profile.rate_hz
+    ) -> None:
+        self._rng, self._rate_hz = rng, rate_hz
         self._effect = effect
         self._level = _CLEAN_AIR * rng.normal(1, 0.03, 13)
         self._level[_HUMIDITY] += rng.normal(0, 5)
@@ -58,12 +60,13 @@ class SensorArray:
         self._target[_TEMPERATURE] = rng.normal(1.6, 0.3)
         self._target[_HUMIDITY] = moisture
 
-    def flush(self) -> None:
+    def flush(self, at_once: bool = False) -> None:
         self._target = np.zeros(13)
+        self._lags = self._lags * (not at_once)
 
     def read(self, frames: int) -> np.ndarray:
         """The next readings: (frames, 13)."""
-        ahead = np.arange(1, frames + 1)[:, None] / self.profile.rate_hz
+        ahead = np.arange(1, frames + 1)[:, None] / self._rate_hz
         constants = _RISE_SECONDS * np.array([[1], [_SLOW_FACTOR]])
         if not self._target.any():
             constants = constants * _RECOVERY_FACTOR
@@ -77,13 +80,16 @@ class SensorArray:
         return np.clip(readings, low, high).round(_DECIMALS)
 
 
-def simulate_recording(rng: np.random.Generator, diseased: bool, effect: float = 1.0) -> Recording:
-    """A whole test of one person, on a day of its own."""
+def simulate_recording(
+    rng: np.random.Generator, diseased: bool | None, effect: float = 1.0
+) -> Recording:
+    """A whole test of one person, on a day of its own. With None, of blank air."""
     array = SensorArray(rng, effect)
     profile = array.profile
     counts = [round(profile.seconds(phase) * profile.rate_hz) for phase in Phase]
     baseline = array.read(counts[Phase.BASELINE])
-    array.inhale(diseased)
+    if diseased is not None:
+        array.inhale(diseased)
     sample = array.read(counts[Phase.SAMPLE])
     array.flush()
     values = np.concatenate([baseline, sample, array.read(counts[Phase.PURGE])])

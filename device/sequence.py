@@ -1,51 +1,59 @@
-"""One test: baseline, sample and purge, timed by the instrument's own clock."""
+"""One test: baseline, sample and purge, timed by the frames' own times."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from typing import NamedTuple
 
 from device.journal import Journal
 from device.profile import Phase, Profile
 from device.recording import TIME_DECIMALS, FrameBuffer, Origin, Recording
 
 _TOLERANCE_SECONDS = 1e-5
+_LONGEST_WAIT_SECONDS = 600
+
+
+class Ending(NamedTuple):
+    interruption: str | None
 
 
 class BreathTest:
-    """Fed by the link's thread. Other threads read `phase`, `seconds_left` and `frames`."""
+    """Fed by the link's thread. Other threads read its public attributes."""
 
     def __init__(
-        self, profile: Profile, origin: Origin, journal: Journal, send: Callable[[str], None]
+        self, profile: Profile, origin: Origin, journal: Journal, switch_to: Callable[[Phase], bool]
     ) -> None:
-        self.frames = FrameBuffer(profile, origin)
+        """`switch_to` tells the instrument, and says whether it will confirm."""
+        self.frames = FrameBuffer(
+            profile, origin, round(1.1 * profile.test_seconds * profile.rate_hz)
+        )
         self.finished: Future[Recording] = Future()
         self.phase = profile.phases[0]
         self.seconds_left = profile.seconds(self.phase)
+        self.awaits_operator = False
+        """Without a valve, the baseline goes on until the breath is connected."""
+        self.requested: Phase | None = None
         self.journal = journal
-        self._profile = profile
-        self._send = send
+        self._profile, self._switch_to = profile, switch_to
         self._upcoming = profile.phases
-        self._requested: Phase | None = None
         self._running = False
         self._test_start: float | None = None
         self._phase_start: float | None = None
 
     def request_next_phase(self) -> None:
-        self._requested = self._upcoming.pop(0)
-        self._send(self._requested.name)
-        if self._requested is Phase.PURGE:
-            # The sample is whole, so frames still on their way do not lengthen it.
-            self.confirm(Phase.PURGE.name)
+        self.requested, self.awaits_operator = self._upcoming.pop(0), False
+        # Once the sample is whole, frames still on their way do not lengthen it.
+        if not self._switch_to(self.requested) or self.requested is Phase.PURGE:
+            self.begin_requested_phase()
 
-    def confirm(self, command: str) -> None:
-        if self._requested is not None and command == self._requested.name:
-            self.phase, self._requested = self._requested, None
-            self.seconds_left = self._profile.seconds(self.phase)
-            self._phase_start, self._running = None, True
+    def begin_requested_phase(self) -> None:
+        assert self.requested is not None
+        self.phase, self.requested = self.requested, None
+        self.seconds_left = self._profile.seconds(self.phase)
+        self._phase_start, self._running = None, True
 
-    def add(self, clock: float, values: list[float]) -> bool:
-        """Take a frame, and say whether it completed the test."""
+    def add(self, clock: float, values: list[float]) -> Ending | None:
         if not self._running:
-            return False
+            return None
         if self._test_start is None:
             self._test_start = clock
         seconds = round(clock - self._test_start, TIME_DECIMALS)
@@ -54,13 +62,17 @@ class BreathTest:
         self.journal.append(seconds, self.phase, values)
         self.frames.append(seconds, self.phase, values)
         covered = seconds - self._phase_start + 1 / self._profile.rate_hz
-        self.seconds_left = max(self._profile.seconds(self.phase) - covered, 0)
-        if self.seconds_left > _TOLERANCE_SECONDS or self._requested is not None:
-            return False
+        left = self._profile.seconds(self.phase) - covered
+        self.seconds_left = max(left, 0)
+        if left > _TOLERANCE_SECONDS or self.requested is not None:
+            return None
         if not self._upcoming:
-            return True
+            return Ending(None)
+        if self._upcoming[0] is Phase.SAMPLE and not self._profile.commands.sample:
+            self.awaits_operator = True
+            return Ending("No breath was connected.") if -left > _LONGEST_WAIT_SECONDS else None
         self.request_next_phase()
-        return False
+        return None
 
     def end(self, interruption: str | None) -> None:
         self.journal.close(interruption)

@@ -12,16 +12,18 @@ from device.profile import Phase, Profile
 from device.recording import Origin, Recording
 from device.sensor_array import SensorArray
 
-Readings = Iterator[tuple[int, list[float]]]
-"""Clock ticks since the frame before, and the frame's values."""
+Readings = Iterator[tuple[float, list[float]]]
+"""Seconds since the frame before, and the frame's values."""
 
 _CLOCKLESS_SECONDS = 90
 _MICROSECONDS = 1_000_000
+_STEADY_SECONDS = 1
 
 
 class Source(Protocol):
     profile: Profile
     origin: Origin
+    binding: bool
 
     def readings(self, phase: Phase | None) -> Readings:
         """The frames of a phase, or with None those between tests."""
@@ -30,26 +32,33 @@ class Source(Protocol):
 class Synthetic:
     """A new person for each test, diseased or not at the toss of a coin."""
 
-    def __init__(self, seed: int | None = None) -> None:
+    binding = False
+
+    def __init__(self, seed: int | None = None, profile: Profile | None = None) -> None:
+        """A profile may change the format, the rate and the phases, and repeat the 13 sensors."""
         self._rng = np.random.default_rng(seed)
-        self._array = SensorArray(self._rng)
-        self.profile = self._array.profile
+        self.profile = replace(
+            profile or SensorArray.profile, steady_seconds=_STEADY_SECONDS, warm_up_seconds=0
+        )
+        self._array = SensorArray(self._rng, rate_hz=self.profile.rate_hz)
+        self._columns = np.arange(len(self.profile.sensors)) % len(SensorArray.profile.sensors)
         self.origin = self._array.origin
 
     def readings(self, phase: Phase | None) -> Readings:
         if phase is Phase.SAMPLE:
             self._array.inhale(diseased=self._rng.random() < 0.5)
         else:
-            self._array.flush()
-        if phase is Phase.BASELINE:
-            # However soon the next test starts, it meets a recovered array.
-            self._array.read(10_000)
+            self._array.flush(at_once=phase is not Phase.PURGE)  # so that nobody waits in the demo
+        rate = self.profile.rate_hz
         while True:
-            yield 1, self._array.read(1)[0].tolist()
+            for values in self._array.read(1 + int(rate / 50))[:, self._columns].tolist():
+                yield 1 / rate, values
 
 
 class Replay:
     """Plays each phase of a recording once, to the frame, and then waits for the next command."""
+
+    binding = True
 
     def __init__(self, recording: Recording) -> None:
         if recording.time is None:
@@ -66,7 +75,8 @@ class Replay:
         try:
             self.profile = Profile(
                 name="Replayed file",
-                sensors=recording.sensors,
+                sensors=tuple(replace(s, field="", scale=1, offset=0) for s in recording.sensors),
+                steady_seconds=0,
                 rate_hz=1 / recording.period,
                 clock_hz=_MICROSECONDS,
                 clock_modulus=2**48,
@@ -80,6 +90,8 @@ class Replay:
     def readings(self, phase: Phase | None) -> Readings:
         values = self._recording.values
         if phase is None:
-            return repeat((self._period, values[0].tolist()))
+            return repeat((self._period / _MICROSECONDS, values[0].tolist()))
         rows = self._recording.rows(phase)
-        return zip(self._advances[rows].tolist(), values[rows].tolist(), strict=True)
+        return zip(
+            (self._advances[rows] / _MICROSECONDS).tolist(), values[rows].tolist(), strict=True
+        )

@@ -14,6 +14,8 @@ class Waiting:
     path: Path
     ticket: Ticket
     recording: Recording
+    is_fresh: bool = False
+    """It has only just ended."""
 
     @classmethod
     def read(cls, path: Path) -> "Waiting":

@@ -43,7 +43,8 @@ def caveat(test: FiledTest) -> str:
 
 
 def source_of(test: FiledTest) -> str:
-    return _ORIGIN_BADGES.get(test.origin, "").capitalize() or test.instrument or "Imported file"
+    instrument = test.revision.title if test.revision else test.instrument
+    return _ORIGIN_BADGES.get(test.origin, "").capitalize() or instrument or "Imported file"
 
 
 def validated(card: Card) -> str:

@@ -15,6 +15,7 @@ from engine.waiting import Waiting
 from engine.words import counted, listed
 from gui.file_dialogs import FileDialogs
 from gui.jobs import Job
+from gui.profiles import Profiles
 
 if TYPE_CHECKING:
     from engine.records.store import Records
@@ -31,6 +32,8 @@ class Session(QObject):
     records_changed = Signal()
     status_changed = Signal()
     """`outage`, `blinded`, `unmatched`, or the state of the backups."""
+    interrupted = Signal(object)
+    """A test that a crash cut off, now filed."""
     cohort_wanted = Signal()
     model_trained = Signal(str)
     told = Signal(str, str)
@@ -41,6 +44,7 @@ class Session(QObject):
         self.home = home
         self.memory = QSettings(str(home.folder() / "window.ini"), QSettings.Format.IniFormat, self)
         self.files = FileDialogs(self.memory)
+        self.profiles = Profiles(home, self.memory, self)
         self._station: Station | None = None
         self.testing = self.blinded = False
         self.outage = self.backup_problem = ""
@@ -112,11 +116,11 @@ class Session(QObject):
             self._take_status(status)
             if changed or status.filed:
                 self.records_changed.emit()
-            if changed or self.station.model_in_use() != model:
+            if changed or self.station.scorer.model_in_use() != model:
                 self.models_changed.emit()
 
         if not (self.testing or self.model_job.running or self._polling.running):
-            model = self.station.model_in_use()
+            model = self.station.scorer.model_in_use()
             self._polling.start(lambda _: self.station.catch_up(), done)
 
     def _take_status(self, status: "Status") -> None:
@@ -127,6 +131,8 @@ class Session(QObject):
             news.append("A test's study code matches nobody. File it on the Patients page.")
         if news:
             self.told.emit(" ".join(news), "warn")
+        if status.interrupted:
+            self.interrupted.emit(status.interrupted)
         self.outage = status.outage
         if not status.outage:
             self._problems, self.unmatched = status.problems, status.unmatched

@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from engine.home import Home
 from engine.records.cohort import Cohort
+from engine.records.entries import Control
 from gui.analysis.page import AnalysisPage
+from gui.instrument.page import InstrumentPage
 from gui.jobs import Job
 from gui.live.page import LivePage
 from gui.models.page import ModelsPage
@@ -31,6 +33,7 @@ class Window(QMainWindow):
         self.patients = PatientsPage(self.session)
         self.models = ModelsPage(self.session)
         self.analysis = AnalysisPage(self.session)
+        self.instrument = InstrumentPage(self.session)
         self.settings = SettingsPage(self.session)
         self.cohort = CohortDialog(self.session, self)
         self.bar, self.outage, self._pages = (
@@ -44,6 +47,7 @@ class Window(QMainWindow):
             "Patients": self.patients,
             "Analysis": self.analysis,
             "Models": self.models,
+            "Instrument": self.instrument,
             "Settings": self.settings,
         }
         for place, (title, page) in enumerate(titled.items()):
@@ -60,6 +64,9 @@ class Window(QMainWindow):
         self.session.model_trained.connect(lambda: self._go_to(self.models))
         self.cohort.chosen.connect(self._analyse)
         self.settings.lab.folder_moved.connect(self.close)
+        self.instrument.port_wanted.connect(self.live.connection.hang_up)
+        self.instrument.control_wanted.connect(self._run_control)
+        self.instrument.setup.saved.connect(lambda: self._go_to(self.live))
         self.resize(1320, 700)
         geometry = self.session.memory.value("geometry")
         if isinstance(geometry, QByteArray):
@@ -71,6 +78,11 @@ class Window(QMainWindow):
     def _analyse(self, cohort: Cohort) -> None:
         self._go_to(self.analysis)
         self.analysis.open_source(cohort)
+
+    def _run_control(self, kind: Control) -> None:
+        self._go_to(self.live)
+        if not self.session.testing:
+            self.live.subject.choose_control(kind)
 
     def _show_outage(self) -> None:
         self.outage.error(self.session.outage and f"{self.session.outage} {_MEANWHILE}")
@@ -88,6 +100,7 @@ class Window(QMainWindow):
         self.hide()
         self.session.stop()
         self.live.connection.shut_down()
+        self.instrument.setup.done(0)
         jobs = self.findChildren(Job)
         for job in jobs:
             job.disown()

@@ -10,7 +10,7 @@ from device.profile import Phase
 from device.recording import Origin
 from device.sensor_array import simulate_recording
 from engine.records.patient import Consent, Patient, Sex, Smoking
-from engine.waiting import journal_path
+from engine.waiting import Waiting, journal_path
 
 FULL = Patient(
     "A-1", "Zoë 张𠮷", Sex.FEMALE, date(1961, 4, 23), Consent.GIVEN, Smoking.FORMER, 12.5, "COPD",
@@ -29,9 +29,15 @@ def enrol(station, code, diagnosis="", **others):
 
 
 def file_test(station, patient, recording=None, **ticket):
-    recording = recording or breath()
-    result = station.assess(recording, patient)
-    return station.records.tests.file(Ticket(patient.id, **ticket), recording, result)
+    ticket = Ticket(patient.id, **ticket)
+    waiting = Waiting(journal_path(station.home, ticket), ticket, recording or breath(), True)
+    return station.file_under(waiting, patient)
+
+
+def file_control(station, kind, recording):
+    instruments = station.records.instruments
+    revision = instruments.revision_for(recording.profile, station.keeper.preferences.station)
+    return instruments.file_control(Ticket(control=kind.value), recording, revision)
 
 
 def enrol_cohort(station, count=16, origin=Origin.MEASURED):
@@ -42,7 +48,7 @@ def enrol_cohort(station, count=16, origin=Origin.MEASURED):
     return patients
 
 
-def leave_journal(station, frames=400, **ticket):
+def leave_journal(station, frames=400, ending="The power failed.", **ticket):
     ticket, recording = Ticket(**ticket), breath()
     path = journal_path(station.home, ticket)
     journal = Journal(path, ticket, recording.profile, recording.origin)
@@ -50,5 +56,5 @@ def leave_journal(station, frames=400, **ticket):
         journal.append(
             recording.time[row], Phase(recording.phase[row]), recording.values[row].tolist()
         )
-    journal.close("The power failed.")
+    journal.close(ending)
     return path

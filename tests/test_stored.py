@@ -39,8 +39,8 @@ def test_records_journal_profile_and_the_model_in_use(release):
         assert recording.profile == load_profile("bench", station.home.profiles)
         status = station.catch_up()
         assert (status.outage, status.problems) == ("", [])
-        assert station.model_in_use().id == test.result.model_id
-        assert station.assess(recording, patient).assessment == test.assessment
+        assert station.scorer.model_in_use().id == test.result.model_id
+        assert station.scorer.assess(recording, patient).assessment == test.assessment
         assert len(records.tests.recording(status.filed[0].id).values) == 20
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from device.profile import Phase, Sensor
 from device.recording import Recording
+from engine.breath.exposure import is_baseline_unsteady, late_onset, responding
 from engine.breath.grid import Grid, clean_air, sensor_columns
 from engine.words import fold, listed
 
@@ -26,6 +27,9 @@ class Flaw(StrEnum):
     GAPS = "gaps"
     FLAT = "flat sensor"
     SATURATED = "saturated sensor"
+    NO_BREATH = "missing breath"
+    LATE_ONSET = "late onset"
+    UNSTEADY_BASELINE = "moving baseline"
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,26 @@ def inspect(recording: Recording, grid: Grid | None = None) -> list[Finding]:
         (flat, Flaw.FLAT, f"Flat sensor: {listed(flat)} did not change during the sample."),
         (saturated, Flaw.SATURATED, f"Saturated sensor: {listed(saturated)} hit a limit."),
     ]
-    return [Finding(flaw, message) for sensors, flaw, message in problems if sensors]
+    findings = [Finding(flaw, message) for sensors, flaw, message in problems if sensors]
+    gas = [column for column in columns if not recording.sensors[column].climate]
+    return findings or list(filter(None, [_badly_exposed(recording, gas) if gas else None]))
+
+
+def _badly_exposed(recording: Recording, gas: list[int]) -> Finding | None:
+    if not (answered := responding(recording, gas)):
+        return Finding(
+            Flaw.NO_BREATH, "No sensor responded, so no breath reached them. Was the bag connected?"
+        )
+    if is_baseline_unsteady(recording, answered):
+        message = (
+            "The baseline was not steady: the breath came early, or the last one had not left."
+        )
+        return Finding(Flaw.UNSTEADY_BASELINE, message)
+    if seconds := late_onset(recording, answered):
+        return Finding(
+            Flaw.LATE_ONSET, f"The breath came late: about {seconds:.0f} s into the sample."
+        )
+    return None
 
 
 def misfit(recording: Recording, grid: Grid | None = None) -> Finding | None:

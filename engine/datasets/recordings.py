@@ -54,7 +54,13 @@ def gather(
             f"{listed(bridged)}."
         )
     flaws = {name: {f.flaw for f in inspect(recording, grid)} for name, recording in kept.items()}
-    for flaw in (Flaw.FLAT, Flaw.SATURATED):
+    for flaw in (
+        Flaw.FLAT,
+        Flaw.SATURATED,
+        Flaw.NO_BREATH,
+        Flaw.LATE_ONSET,
+        Flaw.UNSTEADY_BASELINE,
+    ):
         if flawed := [name for name in kept if flaw in flaws[name]]:
             notes.append(f"Kept, though a model would refuse them for a {flaw}: {listed(flawed)}.")
     return Dataset(

@@ -20,8 +20,8 @@ class Assessment:
 
     @property
     def is_refusal(self) -> bool:
-        """Having no model, or no records, is no fault of the test."""
-        return self.result is None and self not in (NO_MODEL, UNFILED)
+        """Having no model that may score, or no records, is no fault of the test."""
+        return self.result is None and self not in (NO_MODEL, UNFILED, OTHER_REVISION)
 
 
 def refusal(findings: list[Finding]) -> Assessment:
@@ -30,6 +30,10 @@ def refusal(findings: list[Finding]) -> Assessment:
 
 NO_MODEL = Assessment(reason="No model is in use. The recording is sound.")
 UNFILED = Assessment(reason="The recording is sound, and gets its result when it is filed.")
+OTHER_REVISION = Assessment(
+    reason="The model was trained on another revision of the instrument, and gives no result until "
+    "a comparison is accepted on the Instrument page. The recording is sound."
+)
 
 
 def without_model(recording: Recording, if_sound: Assessment = NO_MODEL) -> Assessment:

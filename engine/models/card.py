@@ -7,6 +7,7 @@ from typing import Any, Self
 from device.recording import Origin
 from engine.breath.grid import Grid
 from engine.datasets.dataset import Kind
+from engine.models.familiar import Familiar
 from engine.studies.metrics import Estimate
 from engine.studies.settings import Settings
 
@@ -38,6 +39,9 @@ class Card:
     program_version: str
     training_patients: tuple[str, ...] = ()
     """Their opaque ids, where the data came from the records."""
+    revisions: tuple[str, ...] = ()
+    """The ids of the instrument revisions that its tests were made on, likewise."""
+    familiar: Familiar | None = None
 
     @property
     def positive(self) -> str | None:
@@ -56,6 +60,7 @@ class Card:
             "kind": Kind(stored["kind"]),
             "origin": Origin(stored["origin"]),
             "grid": stored["grid"] and Grid.from_dict(stored["grid"]),
+            "familiar": (ranges := stored.get("familiar")) and Familiar(**ranges),
             "estimates": {
                 name: Estimate(**{k: math.nan if v is None else float(v) for k, v in e.items()})
                 for name, e in stored["estimates"].items()

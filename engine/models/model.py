@@ -37,9 +37,18 @@ class Model:
         if findings := inspect(recording, self.card.grid):
             return refusal(findings)
         try:
-            return self.score(on_grid(recording, self.card.grid)[None])[0]
+            values = on_grid(recording, self.card.grid)
+            (assessment,) = self.score(values[None])
         except UserError as error:
             return Assessment(reason=f"The model cannot take this recording. {error}")
+        familiar = self.card.familiar
+        if (
+            assessment.result
+            and familiar
+            and (reason := familiar.objection(values, self.card.columns))
+        ):
+            return Assessment(reason=reason)
+        return assessment
 
     def score(self, values: np.ndarray) -> list[Assessment]:
         """Samples in the shape of the training data."""

@@ -96,6 +96,8 @@ def _check(card: Card, steps: list[BaseEstimator]) -> None:
         grid.steps > MAX_STEPS or len(grid.sensors) > MAX_SENSORS or grid.sensors != card.columns
     ):
         raise ValueError("its grid is out of bounds")
+    if grid and card.familiar:
+        card.familiar.objection(np.ones((1 + grid.steps, len(grid.sensors))), grid.sensors)
     for step in steps:
         if isinstance(step, Forest):
             step.check_trees(len(card.classes))

@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from engine import VERSION
-from engine.datasets.dataset import PATIENT_COLUMN, Dataset, checksum
+from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, checksum
 from engine.datasets.task import Task
 from engine.models.card import Card
+from engine.models.familiar import Familiar
 from engine.models.model import Model, magnitude
 from engine.numerics import one_thread
 from engine.progress import Progress
@@ -35,9 +36,9 @@ def _validate_or_fit(work: Work, numbered: tuple[int, Split]) -> SplitResult | P
         return fitter.fit(*chosen.popitem()).pipeline
 
 
-def _patient_ids(dataset: Dataset) -> tuple[str, ...]:
+def _ids(dataset: Dataset, column: str) -> tuple[str, ...]:
     """Only the records' own: a hospital number in such a column must not travel with a model."""
-    ids = {sample.metadata.get(PATIENT_COLUMN, "") for sample in dataset.samples}
+    ids = {sample.metadata.get(column, "") for sample in dataset.samples}
     return tuple(sorted(filter(_UUID.fullmatch, ids)))
 
 
@@ -80,6 +81,8 @@ def train(
         training_checksums=tuple(sorted(map(checksum, dataset.values))),
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
         program_version=VERSION,
-        training_patients=_patient_ids(dataset),
+        training_patients=_ids(dataset, PATIENT_COLUMN),
+        revisions=_ids(dataset, REVISION_COLUMN),
+        familiar=Familiar.of(dataset.values) if dataset.grid else None,
     )
     return Model(card, pipeline)

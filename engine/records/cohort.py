@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from device.errors import UserError
 from device.recording import Recording
-from engine.datasets.dataset import PATIENT_COLUMN, Dataset, ImportOptions, Sample
+from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, ImportOptions, Sample
 from engine.datasets.recording_file import recording_csv
 from engine.datasets.recordings import gather
 from engine.exports import csv_text
@@ -100,6 +100,7 @@ def _samples(tests: list[FiledTest]) -> list[Sample]:
             **{name: getattr(patient, name) for name in _SHARED_PARTICULARS},
             "date": test.day,
             "station": test.station,
+            REVISION_COLUMN: test.revision and test.revision.id,
             "operator": test.operator and f"operator {operators[test.operator]}",
             **vars(test.conditions),
         }

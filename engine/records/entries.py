@@ -41,6 +41,39 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Revision:
+    """An instrument between two changes of its sensors or their scales."""
+
+    id: str
+    station: str
+    instrument: str
+    number: int
+    began_at: datetime
+    reason: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.instrument}, revision {self.number}"
+
+
+class Control(StrEnum):
+    BLANK = "blank air"
+    REFERENCE = "reference gas"
+
+
+@dataclass(frozen=True)
+class ControlRun:
+    id: str
+    revision_id: str
+    kind: Control
+    started_at: datetime
+    figures: dict[str, float]
+    """By sensor."""
+    flaws: str
+    """A flawed run is kept, and not charted."""
+
+
+@dataclass(frozen=True)
 class FiledTest:
     id: str
     patient: Patient
@@ -58,6 +91,7 @@ class FiledTest:
     """The reason."""
     results: tuple[Result, ...] = ()
     """Newest first."""
+    revision: Revision | None = None
 
     @property
     def result(self) -> Result:

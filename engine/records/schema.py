@@ -69,9 +69,10 @@ tests = _table(
     _text("checksum", 64),
     _text("fingerprint", 32, index=True),  # of the values alone, which an export keeps
     sa.Column("voided", sa.Text),
+    sa.Column("revision_id", sa.String(36)),
 )
 
-# A test's readings or a model's file, in pieces that fit any server's packets.
+# Readings and models' files, in pieces that fit any server's packets.
 pieces = _table(
     "pieces",
     _text("owner_id", 64, primary_key=True),
@@ -99,6 +100,35 @@ results = _table(
     sa.Column("reason", sa.Text),
     sa.Column("seen_in_training", sa.Boolean, nullable=False),
     sa.Column("blinded", sa.Boolean, nullable=False),
+)
+
+revisions = _table(
+    "revisions",
+    _id(),
+    _text("station", 255),
+    _text("instrument", 100),
+    sa.Column("number", sa.Integer, nullable=False),
+    _text("began_at", 32),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("scales", sa.JSON, nullable=False),
+)
+
+control_runs = _table(
+    "control_runs",
+    _id(),
+    sa.Column("revision_id", sa.ForeignKey("revisions.id"), nullable=False, index=True),
+    _text("kind", 32),
+    _text("started_at", 32),
+    _text("operator", 200),
+    sa.Column("figures", sa.JSON, nullable=False),
+    sa.Column("flaws", sa.Text, nullable=False),
+)
+
+# A model may score on these revisions, beside those that it was trained on.
+acceptances = _table(
+    "acceptances",
+    sa.Column("model_id", sa.ForeignKey("models.id"), primary_key=True),
+    sa.Column("revision_id", sa.ForeignKey("revisions.id"), primary_key=True),
 )
 
 # What holds for every station: the model in use, and blinded mode.

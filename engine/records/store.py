@@ -2,6 +2,7 @@
 
 from engine.records.audit import Audit
 from engine.records.database import Database
+from engine.records.instruments import Instruments
 from engine.records.models import Models
 from engine.records.patients import Patients
 from engine.records.policies import Blinding
@@ -15,4 +16,5 @@ class Records:
         self.patients = Patients(self.audit)
         self.tests = Tests(self.audit, demo)
         self.models = Models(self.audit, demo)
+        self.instruments = Instruments(self.audit)
         self.blinding = Blinding(self.audit)

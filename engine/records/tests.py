@@ -2,6 +2,7 @@
 
 import uuid
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -19,12 +20,13 @@ from engine.models.card import Card
 from engine.origins import storage_refusal
 from engine.records import pieces
 from engine.records.audit import Act, Audit, reason_given
-from engine.records.entries import Change, FiledTest, Result
+from engine.records.entries import Change, FiledTest, Result, Revision
+from engine.records.instruments import revision_in
 from engine.records.patient import Patient
 from engine.records.patients import held, patient_of
 from engine.records.policies import BLINDED, policy
 from engine.records.readings import pack_recording, unpack_recording
-from engine.records.schema import models, patients, results, tests
+from engine.records.schema import models, patients, results, revisions, tests
 
 _HIDDEN = Assessment(reason="Blinded: the result is stored, and hidden until it is unblinded.")
 
@@ -57,7 +59,14 @@ class Tests:
         self._audit, self._database, self._demo = audit, audit.database, demo
         self._cards: dict[str, Card] = {}
 
-    def add(self, act: Act, ticket: Ticket, recording: Recording, result: Result) -> bool:
+    def add(
+        self,
+        act: Act,
+        ticket: Ticket,
+        recording: Recording,
+        result: Result,
+        revision: Revision | None = None,
+    ) -> bool:
         """False for a test that is already filed, which stays as it is."""
         if reason := storage_refusal(self._demo, recording.origin):
             raise UserError(reason)
@@ -76,6 +85,7 @@ class Tests:
             "interruption": recording.interruption,
             "findings": [finding.message for finding in inspect(recording)],
             "checksum": pieces.digest(readings),
+            "revision_id": revision and revision.id,
             "fingerprint": checksum(recording.values),
         }
         act.connection.execute(tests.insert(), test | asdict(ticket.conditions))
@@ -85,9 +95,11 @@ class Tests:
         act.note(action, patient.id, [_which(ticket.started_at)])
         return True
 
-    def file(self, ticket: Ticket, recording: Recording, result: Result) -> FiledTest:
+    def file(
+        self, ticket: Ticket, recording: Recording, result: Result, revision: Revision | None = None
+    ) -> FiledTest:
         with self._audit.acting() as act:
-            self.add(act, ticket, recording, result)
+            self.add(act, ticket, recording, result, revision)
         (test,) = self._where(tests.c.id == ticket.test_id)
         return test
 
@@ -136,6 +148,9 @@ class Tests:
         """Newest first."""
         return self._where(tests.c.patient_id == patient.id)
 
+    def on_revisions(self, revision_ids: Collection[str]) -> list[FiledTest]:
+        return self._where(tests.c.revision_id.in_(revision_ids))
+
     def all(self) -> list[FiledTest]:
         return self._where(sa.true())
 
@@ -152,6 +167,7 @@ class Tests:
             whose = {row.id: patient_of(row) for row in connection.execute(theirs)}
             for row in connection.execute(scored):
                 by_test[row.test_id].append(row)
+            states = {row.id: revision_in(row) for row in connection.execute(revisions.select())}
             unread = {r.model_id for each in by_test.values() for r in each} - {None, *self._cards}
             for row in connection.execute(models.select().where(models.c.id.in_(unread))):
                 self._cards[row.id] = Card.from_dict(row.card)
@@ -168,6 +184,7 @@ class Tests:
                 tuple(row.findings),
                 row.voided or "",
                 tuple(_result(r, self._cards, whose[row.patient_id]) for r in by_test[row.id]),
+                states.get(row.revision_id),
             )
             for row in sorted(rows, key=lambda row: (row.started_at or "", row.id), reverse=True)
         ]

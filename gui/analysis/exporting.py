@@ -136,7 +136,7 @@ class ExportMenu(QPushButton):
         def work(progress: Progress) -> str:
             from engine.models.storage import model_file
 
-            return session.station.add_model(model_file(train(progress)), name)
+            return session.station.scorer.add_model(model_file(train(progress)), name)
 
         def done(model_id: str) -> None:
             self._banner.clear()

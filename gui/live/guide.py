@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from device.profile import Phase, Profile
-from gui.widgets import STRETCH, column, label, restyle, row, show_text
+from gui.widgets import STRETCH, button, column, label, restyle, row, show_text
 
 _STEPS = 1000
 
@@ -28,6 +28,8 @@ class Guide(QWidget):
         self.button = _SingleClick()
         self.button.clicked.connect(lambda: self._action and self._action())
         self.button.setMinimumHeight(40)
+        self._other_action: Callable[[], object] | None = None
+        self.other = button("", lambda: self._other_action and self._other_action(), "link")
         phases = row(
             *(
                 column(bar, name, spacing=4)
@@ -36,7 +38,16 @@ class Guide(QWidget):
             spacing=4,
         )
         self.setLayout(
-            column(phases, 4, self.title, self.prompt, self.countdown, STRETCH, self.button)
+            column(
+                phases,
+                4,
+                self.title,
+                self.prompt,
+                self.countdown,
+                STRETCH,
+                row(STRETCH, self.other),
+                self.button,
+            )
         )
 
     def offer(
@@ -46,11 +57,14 @@ class Guide(QWidget):
         action_name: str,
         action: Callable[[], object] | None,
         primary: bool = True,
+        other: tuple[str, Callable[[], object]] | None = None,
     ) -> None:
         """Without an action the button is greyed. Enter presses only a primary one."""
         self.title.setText(title)
         self.prompt.setText(prompt)
-        self._action = action
+        self._action, self._other_action = action, other[1] if other else None
+        self.other.setText(other[0] if other else "")
+        self.other.setVisible(other is not None)
         self.button.setText(action_name)
         self.button.setEnabled(action is not None)
         restyle(self.button, role="primary" if primary else "")
@@ -63,7 +77,7 @@ class Guide(QWidget):
         self,
         profile: Profile | None,
         phase: Phase | None = None,
-        seconds_left: float = 0,
+        seconds_left: float | None = 0,
         whole: bool = False,
     ) -> None:
         for each, name, bar in zip(Phase, self._names, self._bars, strict=True):
@@ -71,12 +85,12 @@ class Guide(QWidget):
             name.setText(each.name.title() + f" {seconds:.0f} s" * bool(seconds))
             restyle(name, tone="accent" if each is phase else "")
             share = (
-                1 - seconds_left / seconds
+                1 - (seconds_left or 0) / seconds
                 if each is phase
                 else whole or (phase is not None and each < phase)
             )
             bar.setValue(round(_STEPS * share))
             for widget in (name, bar):
                 widget.setVisible(profile is None or seconds > 0)
-        minutes, rest = divmod(math.ceil(round(seconds_left, 3)), 60)
-        show_text(self.countdown, None if phase is None else f"{minutes}:{rest:02}")
+        minutes, rest = divmod(math.ceil(round(seconds_left or 0, 3)), 60)
+        show_text(self.countdown, None if None in (phase, seconds_left) else f"{minutes}:{rest:02}")

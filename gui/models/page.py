@@ -115,7 +115,9 @@ class ModelsPage(QWidget):
             self.add(path)
 
     def add(self, path: Path) -> None:
-        self._change(lambda: self._session.station.add_model(File.at(path).read(), path.name))
+        self._change(
+            lambda: self._session.station.scorer.add_model(File.at(path).read(), path.name)
+        )
 
     def _save(self) -> None:
         model, session = self.models.current(), self._session
@@ -128,4 +130,6 @@ class ModelsPage(QWidget):
 
     def _toggle_use(self) -> None:
         model = self.models.current()
-        self._change(lambda: self._session.station.use_model(None if model.in_use else model.id))
+        self._change(
+            lambda: self._session.station.scorer.use_model(None if model.in_use else model.id)
+        )

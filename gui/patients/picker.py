@@ -14,7 +14,7 @@ _SUGGESTIONS = 12
 
 class PatientPicker(QLineEdit):
     changed = Signal()
-    unknown = Signal(str)
+    unknown = Signal()
     """Enter was pressed on text that matches nobody, or cannot be looked up."""
 
     def __init__(self, session: Session) -> None:
@@ -61,14 +61,14 @@ class PatientPicker(QLineEdit):
             else:
                 self._hide_suggestions()
             if settle and not found:
-                self.unknown.emit(text)
+                self.unknown.emit()
 
         self.patient = None
         self.changed.emit()
         if not session.outage:
             self._job.start(lambda _: session.records.patients.find(text, limit=_SUGGESTIONS), show)
         elif settle:
-            self.unknown.emit(text)
+            self.unknown.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         popup = self._suggestions.popup()

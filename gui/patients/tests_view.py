@@ -14,10 +14,10 @@ from engine.records.entries import FiledTest
 from gui.dialog import Ask
 from gui.jobs import Job
 from gui.patients.picker import PatientPicker
-from gui.plots.traces import Traces
 from gui.reports.breath_test import hours, traces_image, write_test_report
 from gui.result_view import ResultView, headline, source_of
 from gui.session import Session
+from gui.trace_view import TraceView
 from gui.widgets import (
     Banner,
     Placeholder,
@@ -45,7 +45,11 @@ class TestsView(QStackedWidget):
         self._loading, self.job = Job(self, banner.error), Job(self, banner.error)
         self.tests = Rows("Tested", "Outcome", "Operator", "Fasting", "Cigarette", "Source")
         self.tests.setFixedHeight(112)
-        self.traces, self.result, self._empty = Traces(), ResultView(), Placeholder()
+        self.traces, self.result, self._empty = (
+            TraceView(session.memory),
+            ResultView(),
+            Placeholder(),
+        )
         self.new_owner = PatientPicker(session)
         self.ask, self.ask_move = Ask(self), Ask(self, self.new_owner)
         self.report = button("Report as PDF…", self._report)
@@ -123,7 +127,7 @@ class TestsView(QStackedWidget):
 
     def score_again(self) -> None:
         test = self.tests.current()
-        self.job.start(lambda _: self._session.station.score_again(test), self._changed)
+        self.job.start(lambda _: self._session.station.scorer.score_again(test), self._changed)
 
     def move_test(self) -> None:
         test = self.tests.current()

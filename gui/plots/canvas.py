@@ -25,9 +25,9 @@ def colour(place: int, alpha: int = 255) -> QColor:
     return result
 
 
-def pen(place: int, width: float = 2) -> QPen:
+def pen(place: int, width: float = 2, dashed: bool = True) -> QPen:
     """Dashes take over where the colours run out."""
-    style = _DASHES[place // len(SERIES) % len(_DASHES)]
+    style = _DASHES[place // len(SERIES) % len(_DASHES) * dashed]
     return pg.mkPen(colour(place), width=width, style=style)
 
 

@@ -9,6 +9,18 @@ WIDTH = 150
 _LINE_HEIGHT = 15
 
 
+def reading_text(value: float) -> str:
+    if np.isnan(value):
+        return "–"
+    return (
+        f"{value:z.3f}"
+        if abs(value) < 10
+        else f"{value:.4g}"
+        if abs(value) < 1000
+        else f"{value:.0f}"
+    )
+
+
 def spread(wanted: np.ndarray, gap: float, low: float, high: float) -> np.ndarray:
     """Positions near the wanted ones, in their order, at least `gap` apart, within the bounds."""
     order = np.argsort(wanted, kind="stable")
@@ -41,9 +53,7 @@ class EndLabels(pg.GraphicsWidget):
         middle = Qt.AlignmentFlag.AlignVCenter
         for name, colour, value, top in zip(self._names, self._colours, values, tops, strict=False):
             box = QRectF(2, top, WIDTH - 2, _LINE_HEIGHT)
-            number = (
-                "–" if np.isnan(value) else f"{value:.3f}" if abs(value) < 10 else f"{value:.4g}"
-            )
+            number = reading_text(value)
             metrics = painter.fontMetrics()
             width = WIDTH - 18 - metrics.horizontalAdvance(number)
             painter.fillRect(QRectF(2, top + 6, 8, 3), colour)

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-
-import numpy as np
+from dataclasses import replace
 
 from device.profile import Phase, Sensor
 from device.recording import Recording
 from engine.breath.grid import clean_air
 from gui.plots.canvas import Canvas, add_line, pen, use_small_ticks
-from gui.plots.traces import envelope
+from gui.plots.thinning import Thinner, times_of
 
 MOST_OVERLAID = 8
 _MOST_SENSORS = 24
@@ -38,10 +37,10 @@ def draw_overlay(canvas: Canvas, named: Sequence[tuple[str, Recording]]) -> None
         for side in ("left", "bottom"):
             use_small_ticks(plot, side)
     for turn, (_, recording) in enumerate(named):
-        time = recording.time if clocked else np.arange(float(len(recording.values)))
-        assert time is not None
-        onset = time[recording.rows(Phase.SAMPLE)][:1].sum()
-        x, y = envelope(time - onset, recording.values - clean_air(recording))
+        recording = recording if clocked else replace(recording, time=None, profile=None)
+        sketch = Thinner().sketch(recording)
+        x = sketch.x - times_of(recording)[recording.rows(Phase.SAMPLE)][:1].sum()
+        y = sketch.y - clean_air(recording)
         for column, name in enumerate(recording.sensor_names):
             if name in plots:
                 add_line(plots[name], x, y[:, column], pen(turn, 1))

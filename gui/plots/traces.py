@@ -1,31 +1,48 @@
-"""A recording's sensors over time, live or stored."""
+"""A recording's sensors over time in one plot, live or stored."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import QPointF
 
 from device.profile import Phase, Sensor
 from device.recording import Recording
 from gui.plots.canvas import INK, Canvas, colour, pen
 from gui.plots.end_labels import EndLabels
+from gui.plots.thinning import Sketch, Thinner, times_of
 
-_MOST_POINTS = 1500
+SHADE = (11, 150, 175, 24)
 _AXIS_WIDTH = 58
+_MOST_THICK_LINES = 16
 
 
-def envelope(time: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Few enough points to draw at once, keeping every peak."""
-    if len(time) <= _MOST_POINTS:
-        return time, values
-    starts = np.arange(0, len(time), -(-2 * len(time) // _MOST_POINTS))
-    extremes = np.stack([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)], 1)
-    return np.repeat(time[starts], 2), extremes.reshape(-1, values.shape[1])
+def sample_span(recording: Recording) -> tuple[float, float] | None:
+    """None unless the recording has a sample beside other phases."""
+    rows = recording.rows(Phase.SAMPLE)
+    if rows.start == rows.stop or rows == slice(0, len(recording.values)):
+        return None
+    time = times_of(recording)
+    return time[rows.start], time[rows.stop - 1]
 
 
-def _axis_title(sensors: list[Sensor]) -> str:
+def value_range(values: np.ndarray) -> tuple[float, float]:
+    """With some air, and never so narrow that noise looks like a response."""
+    low, high = (
+        np.fmin.reduce(values, None, initial=np.inf),
+        np.fmax.reduce(values, None, initial=-np.inf),
+    )
+    low, high = (low, high) if low <= high else (0, 1)
+    height = max(high - low, abs(high) * 0.05, 1e-9)
+    top = (high + low + 1.2 * height) / 2
+    return top - 1.14 * height, top
+
+
+def _axis_title(sensors: list[Sensor], relative: bool) -> str:
     units = ", ".join(dict.fromkeys(sensor.unit for sensor in sensors if sensor.unit))
     if sensors[0].climate:
-        return units
-    return f"Sensor reading ({units or 'as recorded'})"
+        return "Δ " * relative + units
+    return f"{'Change from clean air' if relative else 'Sensor reading'} ({units or 'as recorded'})"
 
 
 class Traces(Canvas):
@@ -33,30 +50,35 @@ class Traces(Canvas):
 
     def __init__(self) -> None:
         super().__init__()
-        self._layout_for: tuple[tuple[Sensor, ...], bool] | None = None
+        self._layout_for: object = None
         self._panels: list[tuple[list[int], pg.PlotItem, EndLabels, pg.LinearRegionItem]] = []
         self.curves: dict[int, pg.PlotCurveItem] = {}
         self._captions: list[pg.TextItem] = []
+        self._cursor = pg.InfiniteLine()
 
-    def _lay_out(self, sensors: tuple[Sensor, ...], clocked: bool) -> None:
+    def _lay_out(
+        self, sensors: tuple[Sensor, ...], shown: Sequence[int], clocked: bool, relative: bool
+    ) -> None:
         self.clear()
-        self._layout_for, self._panels, self.curves = (sensors, clocked), [], {}
-        climate = [column for column, sensor in enumerate(sensors) if sensor.climate][:3]
-        gas = [column for column in range(len(sensors)) if column not in climate]
+        self._panels, self.curves = [], {}
+        climate = [column for column in shown if sensors[column].climate][:3]
+        gas = [column for column in shown if column not in climate]
         panels = [columns for columns in (gas, *([column] for column in climate)) if columns]
+        width = 2 if len(gas) <= _MOST_THICK_LINES else 1
         for place, columns in enumerate(panels):
             last = place == len(panels) - 1
             x_title = ("Time (s)" if clocked else "Step") * last
-            plot = self.add_plot(place, 0, x_title, _axis_title([sensors[c] for c in columns]))
+            plot = self.add_plot(
+                place, 0, x_title, _axis_title([sensors[c] for c in columns], relative)
+            )
             plot.getAxis("left").setWidth(_AXIS_WIDTH)
             plot.getAxis("bottom").setStyle(showValues=last)
             plot.disableAutoRange()
-            shade = pg.LinearRegionItem(movable=False, brush=(11, 150, 175, 24), pen=pg.mkPen(None))
+            shade = pg.LinearRegionItem(movable=False, brush=SHADE, pen=pg.mkPen(None))
             plot.addItem(shade)
             for column in columns:
-                self.curves[column] = pg.PlotCurveItem(
-                    pen=pen(column) if not place else pg.mkPen(INK, width=2)
-                )
+                stroke = pg.mkPen(INK, width=2) if place else pen(column, width, dashed=width > 1)
+                self.curves[column] = pg.PlotCurveItem(pen=stroke)
                 plot.addItem(self.curves[column])
             colours = [pg.mkColor(INK) if place else colour(column) for column in columns]
             labels = EndLabels(plot.vb, [sensors[column].name for column in columns], colours)
@@ -66,39 +88,61 @@ class Traces(Canvas):
                     item.setFixedHeight(96 if last else 60)
             self._panels.append((columns, plot, labels, shade))
         self._captions = [pg.TextItem(phase.name.title(), INK, anchor=(0, 0)) for phase in Phase]
-        for caption in self._captions:
-            self._panels[0][1].addItem(caption)
-
-    def show_recording(self, recording: Recording, span: tuple[float, float] | None = None) -> None:
-        """`span` is the range of the time axis; by default all of the recording."""
-        clocked = recording.time is not None
-        if self._layout_for != (recording.sensors, clocked):
-            self._lay_out(recording.sensors, clocked)
-        time = np.arange(float(len(recording.values))) if recording.time is None else recording.time
-        # A gap stays a gap: a missing point breaks the line.
-        gaps = np.flatnonzero(np.diff(time) > 1.9 * recording.period) + 1
-        values = (
-            np.insert(recording.values, gaps, np.nan, axis=0) if len(gaps) else recording.values
+        self._cursor = pg.InfiniteLine(
+            pen=INK, label="", labelOpts={"position": 0.04, "color": INK}
         )
-        x, y = envelope(np.insert(time, gaps, time[gaps]), values)
-        span = span or ((time[0], time[-1]) if len(time) > 1 else (0, 1))
-        rows = [recording.rows(phase) for phase in Phase]
-        phased = recording.phase is not None and rows[Phase.SAMPLE] != slice(0, len(time))
-        sample = time[rows[Phase.SAMPLE]] if phased else time[:0]
-        tops = []
+        for item in (*self._captions, self._cursor):
+            self._panels[0][1].addItem(item)
+
+    def time_at(self, point: QPointF) -> float | None:
+        scene = self.mapToScene(point.toPoint())
+        views = (plot.vb for _, plot, _, _ in self._panels)
+        return next(
+            (v.mapSceneToView(scene).x() for v in views if v.sceneBoundingRect().contains(scene)),
+            None,
+        )
+
+    def show_recording(self, recording: Recording) -> None:
+        self.draw(Thinner().sketch(recording), range(len(recording.sensors)))
+
+    def draw(
+        self,
+        sketch: Sketch,
+        shown: Sequence[int],
+        level: np.ndarray | None = None,
+        cursor: int | None = None,
+    ) -> None:
+        """`level` is taken off every reading. The labels give the `cursor`'s row, or the last."""
+        recording, time = sketch.recording, times_of(sketch.recording)
+        layout = (recording.sensors, shown, recording.time is not None, level is not None)
+        if self._layout_for != layout:
+            self._layout_for = layout
+            self._lay_out(*layout)
+        y = sketch.y if level is None else sketch.y - level
+        row = (
+            recording.values[-1 if cursor is None else cursor]
+            if len(time)
+            else np.nan * np.ones(y.shape[1])
+        )
+        sample, tops = sample_span(recording), []
         for columns, plot, labels, shade in self._panels:
             for column in columns:
-                self.curves[column].setData(x, y[:, column], connect="finite")
-            shown = y[:, columns][~np.isnan(y[:, columns])]
-            low, high = (shown.min(), shown.max()) if shown.size else (0, 1)
-            height = max(high - low, abs(high) * 0.05, 1e-9)
-            tops.append((high + low + 1.2 * height) / 2)
-            plot.setRange(xRange=span, yRange=(tops[-1] - 1.14 * height, tops[-1]), padding=0)
-            labels.set_values(
-                recording.values[-1, columns] if len(time) else np.full(len(columns), np.nan)
+                self.curves[column].setData(sketch.x, y[:, column], connect="finite")
+            low, high = value_range(y[:, columns])
+            tops.append(high)
+            plot.setRange(xRange=sketch.span, yRange=(low, high), padding=0)
+            labels.set_values((row if level is None else row - level)[columns])
+            shade.setVisible(sample is not None)
+            shade.setRegion(sample or (0, 0))
+        self._cursor.setVisible(cursor is not None)
+        if cursor is not None:
+            self._cursor.setPos(time[cursor])
+            self._cursor.label.setFormat(f"{time[cursor]:.1f}" + " s" * layout[2])
+        pixels = self._panels[0][1].vb.width() / (sketch.span[1] - sketch.span[0])
+        for caption, phase in zip(self._captions, Phase, strict=True):
+            part = time[recording.rows(phase)]
+            fits = (
+                len(part) > 0 and (part[-1] - part[0]) * pixels > caption.boundingRect().width() - 8
             )
-            shade.setVisible(len(sample) > 0)
-            shade.setRegion(sample[[0, -1]] if len(sample) else (0, 0))
-        for caption, part in zip(self._captions, rows, strict=True):
-            caption.setVisible(len(sample) > 0 and part.stop > part.start)
-            caption.setPos(time[part][:1].sum(), tops[0])
+            caption.setVisible(sample is not None and bool(fits))
+            caption.setPos(part[:1].sum(), tops[0])

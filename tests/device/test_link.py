@@ -152,7 +152,7 @@ def test_a_journal_torn_by_a_crash_gives_its_whole_frames(firmware, wait_until):
 
 @pytest.mark.parametrize(
     ("sent", "cause"),
-    [(b"", "Nothing arrives"), (b"1,2,3\n", "have 2 readings"), (b"\xf0\x9c\n", "115200 baud")],
+    [(b"", "Nothing arrives"), (b"1,2,3\n", "have 3 values"), (b"\xf0\x9c\n", "115200 baud")],
 )
 def test_a_wrong_instrument_is_explained(sent, cause, monkeypatch):
     monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.3)

@@ -54,11 +54,11 @@ class Operator:
         self.qtbot, self.click = qtbot, click
 
     def register(self, live, code, name=""):
-        self.click(live.register)
-        self.qtbot.keyClicks(live.registration.fields["study_code"], code)
-        live.registration.fields["name"].setText(name)
-        self.click(live.registration.confirm)
-        self.qtbot.waitUntil(lambda: live.picker.text().startswith(code))
+        self.click(live.subject.register)
+        self.qtbot.keyClicks(live.subject.registration.fields["study_code"], code)
+        live.subject.registration.fields["name"].setText(name)
+        self.click(live.subject.registration.confirm)
+        self.qtbot.waitUntil(lambda: live.subject.picker.text().startswith(code))
 
     def connect(self, live, port):
         live.connection.port.setEditText(port)
@@ -69,10 +69,22 @@ class Operator:
         self.qtbot.waitUntil(lambda: live.guide.title.text() == "Sample", timeout=120_000)
 
     def result(self, live):
-        self.qtbot.waitUntil(lambda: live.finished is not None, timeout=120_000)
-        return live.finished.assessment
+        self.qtbot.waitUntil(lambda: live.outcome.test is not None, timeout=120_000)
+        return live.outcome.test.assessment
 
 
 @pytest.fixture
 def operator(qtbot, click):
     return Operator(qtbot, click)
+
+
+@pytest.fixture
+def answer(qtbot, click):
+    def reply(ask, text=""):
+        assert ask.isVisible()
+        ask.answer.setText(text)
+        click(ask.confirm)
+        qtbot.waitUntil(lambda: not ask.job.running, timeout=120_000)
+        assert not ask.isVisible(), ask.problem.text()
+
+    return reply

@@ -28,26 +28,29 @@ def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbo
     click(live.guide.button, "Start test")
     assessment = operator.result(live)
     watch.stop()
-    assert all(":" in shown[phase.prompt] for phase in Phase)
-    assert len(live.traces.curves) == 13
-    assert all(len(curve.getData()[0]) >= 1275 for curve in live.traces.curves.values())
-    result = live.result
+    assert all(":" in shown[phase.prompt] for phase in (Phase.BASELINE, Phase.SAMPLE))
+    assert any("Sensors recovered" in prompt for prompt in shown)
+    assert len(live.monitor.traces.together.curves) == 13
+    assert all(
+        len(curve.getData()[0]) >= 1275 for curve in live.monitor.traces.together.curves.values()
+    )
+    result = live.outcome.result
     assert assessment.result in result.headline.text() and "of 11 trees" in result.detail.text()
     assert (result.badge.text(), result.model.text()) == ("SIMULATED", "Demo model")
     assert "Sensitivity" in result.validation.text() and "Specificity" in result.validation.text()
     assert result.patient.textFormat() is Qt.TextFormat.PlainText
-    drawn = live.traces.curves[0].getData()[1].tolist()
+    drawn = live.monitor.traces.together.curves[0].getData()[1].tolist()
     click(live.guide.button, "Next patient")
-    assert live.picker.patient is None and live.finished is None
+    assert live.subject.picker.patient is None and live.outcome.test is None
     window.close()
 
     window = open_window(demo=True)
     window.tabs.setCurrentIndex(1)
     page = window.patients
-    qtbot.waitUntil(lambda: bool(page.record.tests_view.traces.curves))
+    qtbot.waitUntil(lambda: bool(page.record.tests_view.traces.together.curves))
     assert page.patients.current().name == "<b>张</b>"
     assert page.record.tests_view.tests.current().assessment == assessment
-    assert page.record.tests_view.traces.curves[0].getData()[1].tolist() == drawn
+    assert page.record.tests_view.traces.together.curves[0].getData()[1].tolist() == drawn
     assert list(window.session.home.folder("journal").iterdir()) == []
 
 
@@ -67,8 +70,11 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     click(live.guide.button, "Start test")
     assessment = operator.result(live)
     assert (assessment.result, round(assessment.score, 9)) == (result, round(float(score), 9))
-    assert live.result.badge.text() == "REPLAYED FILE" and len(live.traces.curves) == 8
-    assert window.session.records.tests.recording(live.finished.id).values.shape == (3000, 8)
+    assert (
+        live.outcome.result.badge.text() == "REPLAYED FILE"
+        and len(live.monitor.traces.together.curves) == 8
+    )
+    assert window.session.records.tests.recording(live.outcome.test.id).values.shape == (3000, 8)
 
 
 def test_without_a_model_a_test_is_still_recorded(open_window, operator, qtbot, click):
@@ -78,7 +84,7 @@ def test_without_a_model_a_test_is_still_recorded(open_window, operator, qtbot, 
     qtbot.waitUntil(lambda: window.models.use.text() == "Put in use")
     click(window.live.guide.button, "Start test")
     assert operator.result(window.live).result is None
-    assert window.live.result.headline.text() == "Recorded"
+    assert window.live.outcome.result.headline.text() == "Recorded"
 
 
 def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, click):
@@ -92,17 +98,17 @@ def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, cl
     assert live.connection.link.test is not None
     click(live.guide.button, "Stop test")
     assert "operator stopped" in operator.result(live).reason
-    assert live.result.headline.text() == "No result"
-    patient = live.picker.patient
+    assert live.outcome.result.headline.text() == "No result"
+    patient = live.subject.picker.patient
     click(live.guide.button, "Repeat the test")
     qtbot.waitUntil(lambda: live.guide.button.text() == "Start test")
-    assert live.picker.patient == patient
+    assert live.subject.picker.patient == patient
 
 
 def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):
     window = open_window(demo=True)
     operator.start_until_sample(window.live)
-    patient = window.live.picker.patient
+    patient = window.live.subject.picker.patient
 
     def close_answering(answer):
         def reply():
@@ -129,18 +135,21 @@ def test_the_labs_window_turns_the_simulator_away(open_window, operator, qtbot):
 def test_a_patient_is_picked_or_registered_by_keyboard(open_window, operator, qtbot):
     live = open_window().live
     operator.register(live, "K-12")
-    qtbot.keyClicks(live.picker, "k-1\r")
-    qtbot.waitUntil(lambda: not live.picker._job.running)
-    assert live.picker.patient is None
+    qtbot.keyClicks(live.subject.picker, "k-1\r")
+    qtbot.waitUntil(lambda: not live.subject.picker._job.running)
+    assert live.subject.picker.patient is None
     operator.register(live, "K-1")
-    qtbot.waitUntil(lambda: live.picker.patient is not None)
-    qtbot.keyClicks(live.picker, "k-1\r")
-    qtbot.waitUntil(lambda: live.picker.text() == "K-1")
-    qtbot.keyClicks(live.picker, "new\r")
-    qtbot.waitUntil(live.registration.isVisible)
-    assert live.picker.patient is None and live.registration.fields["study_code"].text() == "new"
-    qtbot.keyClicks(live.registration.fields["birth_date"], "04/05/1961\r")
-    assert "year, month, day" in live.registration.problem.text()
+    qtbot.waitUntil(lambda: live.subject.picker.patient is not None)
+    qtbot.keyClicks(live.subject.picker, "k-1\r")
+    qtbot.waitUntil(lambda: live.subject.picker.text() == "K-1")
+    qtbot.keyClicks(live.subject.picker, "new\r")
+    qtbot.waitUntil(live.subject.registration.isVisible)
+    assert (
+        live.subject.picker.patient is None
+        and live.subject.registration.fields["study_code"].text() == "new"
+    )
+    qtbot.keyClicks(live.subject.registration.fields["birth_date"], "04/05/1961\r")
+    assert "year, month, day" in live.subject.registration.problem.text()
 
 
 def test_a_replaced_job_never_delivers(qtbot, qapp):

@@ -22,18 +22,6 @@ def words(widget):
 
 
 @pytest.fixture
-def answer(qtbot, click):
-    def reply(ask, text=""):
-        assert ask.isVisible()
-        ask.answer.setText(text)
-        click(ask.confirm)
-        qtbot.waitUntil(lambda: not ask.job.running, timeout=LONG)
-        assert not ask.isVisible(), ask.problem.text()
-
-    return reply
-
-
-@pytest.fixture
 def look_up(qtbot):
     def find(window, code):
         page = window.patients
@@ -81,7 +69,7 @@ def test_from_diagnoses_to_a_model_in_use_and_back(open_window, qtbot, click):
     qtbot.waitUntil(lambda: "result: 1 lung cancer" in words(models))
     models.models.choose(lambda model: model.card.name == "Demo model")
     click(models.use, "Put in use")
-    qtbot.waitUntil(lambda: station.model_in_use().card.name == "Demo model", timeout=LONG)
+    qtbot.waitUntil(lambda: station.scorer.model_in_use().card.name == "Demo model", timeout=LONG)
 
 
 def test_a_duplicate_and_another_persons_edit_are_shown_first(open_window, qtbot, click):
@@ -112,13 +100,13 @@ def test_blinding_hides_the_result_on_screen_and_on_paper(
     window.bar.operator.clear()
     qtbot.keyClicks(window.bar.operator, "Jo\r")
     operator.register(live, "B-1", "<i>张伟</i> Zoë Šimůnková")
-    qtbot.keyClicks(live.conditions.fasting, "8,5")
+    qtbot.keyClicks(live.subject.conditions.fasting, "8,5")
     live.connection.speed.setCurrentText("50× speed")
     click(live.guide.button, "Start test")
     result = operator.result(live).result
     click(window.settings.lab.blind)
     answer(window.settings.lab.ask)
-    qtbot.waitUntil(lambda: live.result.headline.text() == "Blinded")
+    qtbot.waitUntil(lambda: live.outcome.result.headline.text() == "Blinded")
     record = look_up(window, "B-1")
     monkeypatch.setattr(session.files, "ask_new_file", lambda *_: tmp_path / "test.pdf")
 
@@ -145,7 +133,7 @@ def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
     wrong, right = enrol(station, "W", consent=Consent.WITHDRAWN), enrol(station, "R")
     for seed, patient in enumerate([wrong, wrong, right]):
         file_test(station, patient, breath(seed))
-    window.live.picker.choose(wrong)
+    window.live.subject.picker.choose(wrong)
     record = look_up(window, "W")
     view = record.tests_view
     view.move_test()
@@ -154,7 +142,7 @@ def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
     record.erase()
     answer(record.ask, "w")
     assert "W is erased" in window.patients.banner.message.text()
-    qtbot.waitUntil(lambda: window.live.picker.patient is None)
+    qtbot.waitUntil(lambda: window.live.subject.picker.patient is None)
     look_up(window, "R").tabs.setCurrentIndex(1)
     qtbot.waitUntil(lambda: len(record.overlay.ci.items) == 14)
     assert len(record.overlay.getItem(1, 0).listDataItems()) == 2
@@ -196,7 +184,7 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         qtbot.waitUntil(lambda: "typed study code" in window.outage.message.text())
         operator.connect(live, simulator.port)
         for code in ("k-1", "K-7"):
-            qtbot.keyClicks(live.picker, f"{code}\r")
+            qtbot.keyClicks(live.subject.picker, f"{code}\r")
             click(live.guide.button, "Start test")
             qtbot.waitUntil(lambda: live.guide.title.text() == "Kept in the journal", timeout=LONG)
             click(live.guide.button, "Next patient")

@@ -14,7 +14,7 @@ from engine.models.storage import FORMAT, load_model, save_model
 from engine.models.training import train
 from engine.studies.workers import IN_THIS_PROCESS
 
-SOUND = simulate_recording(np.random.default_rng(77), diseased=True, effect=3)
+SOUND = simulate_recording(np.random.default_rng(77), diseased=True, effect=2)
 
 
 def rows(kept):
@@ -32,7 +32,14 @@ def as_a_file_would_give_it(recording):
     return replace(recording, profile=None, sensors=plain)
 
 
+def shifted(rows):
+    return replace(SOUND, values=SOUND.values[np.clip(np.arange(1275) - rows, 0, 1274)])
+
+
 FLAWED = {
+    "no breath reached": simulate_recording(np.random.default_rng(1), None),
+    "came late: about 2": shifted(160),
+    "came early": shifted(-40),
     "holds no sample": rows(slice(100)),
     "cut short: 60.0 s": rows(slice(600)),
     "has gaps": rows(np.r_[:400, 410:1275]),
@@ -145,3 +152,29 @@ def test_a_recording_that_lost_its_phases_or_its_unit_of_time_is_not_scored(demo
 def test_readings_in_other_units_are_not_scored(demo_model):
     millivolts = replace(as_a_file_would_give_it(SOUND), values=1000 * SOUND.values)
     assert "other units" in demo_model.assess(millivolts).reason
+
+
+def test_every_simulated_blank_is_refused_and_no_simulated_breath(demo_model):
+    rng = np.random.default_rng(5)
+    for turn in range(100):
+        assert without_model(simulate_recording(rng, None)).is_refusal
+        assert demo_model.assess(simulate_recording(rng, turn % 2 == 0)).result
+
+
+@pytest.mark.parametrize(
+    ("gain", "reason"),
+    [(np.r_[1, 1, -1, np.ones(10)], "response of TGS2600."), (0.1, "far weaker")],
+)
+def test_a_breath_unlike_the_training_data_is_never_a_negative(demo_model, gain, reason):
+    odd = replace(SOUND, values=SOUND.values[0] + (SOUND.values - SOUND.values[0]) * gain)
+    assert reason in demo_model.assess(as_a_file_would_give_it(odd)).reason
+
+
+@pytest.mark.parametrize("rate", [2, 100])
+def test_a_slower_or_faster_instrument_is_resampled_by_time(demo_model, rate):
+    time = np.arange(170 * rate) / rate
+    values = np.column_stack([np.interp(time, SOUND.time, column) for column in SOUND.values.T])
+    phase = np.searchsorted([20, 110], time, "right").astype(np.int8)
+    profile = replace(SOUND.profile, rate_hz=rate, clock_hz=None)
+    other = replace(SOUND, values=values, time=time, phase=phase, profile=profile)
+    assert demo_model.assess(other).score == pytest.approx(demo_model.assess(SOUND).score, abs=0.1)

@@ -237,7 +237,7 @@ def test_erasing_leaves_no_trace_but_the_events_and_names_what_derives(station, 
     records.tests.move(file_test(station, patient, breath(98)), others[1], f"not {FULL.name}")
     task = make_task(read_cohort(records, Cohort(), ImportOptions(), Progress()))
     model = train(task, "Ours", "pca+msep", {}, jobs=IN_THIS_PROCESS)
-    station.add_model(model_file(model), "Ours")
+    station.scorer.add_model(model_file(model), "Ours")
     begin_study(
         station.home.folder("studies") / "s",
         "",

@@ -31,8 +31,8 @@ def dataset_of(station):
 
 def put_in_use(station, dataset):
     model = train(make_task(dataset), "Ours", "pca+msep", {}, jobs=IN_THIS_PROCESS)
-    station.use_model(station.add_model(model_file(model), "Ours"))
-    return station.model_in_use()
+    station.scorer.use_model(station.scorer.add_model(model_file(model), "Ours"))
+    return station.scorer.model_in_use()
 
 
 def test_a_cohort_takes_only_what_may_teach_a_model(station):
@@ -82,7 +82,7 @@ def test_a_model_is_judged_only_on_patients_that_it_never_saw(open_station):
     trained_on = enrol_cohort(station)
     dataset = dataset_of(station)
     model = put_in_use(station, dataset)
-    assert other.catch_up().problems == [] and other.model_in_use().id == model.id
+    assert other.catch_up().problems == [] and other.scorer.model_in_use().id == model.id
     assert file_test(other, trained_on[1], breath(100)).assessment.seen_in_training
     new = [enrol(station, f"N{n}") for n in range(4)]
     said = [file_test(other, p, breath(200 + n, n % 2)).assessment for n, p in enumerate(new)]
@@ -123,7 +123,7 @@ def test_blinded_results_are_stored_and_come_out_only_by_an_audited_unblinding(o
     early, late = enrol(station, "early", "cancer"), enrol(station, "late", "cancer")
     shown = file_test(station, early, simulated).assessment
     records.blinding.begin()
-    station.score_again(file_test(station, late, simulated))
+    station.scorer.score_again(file_test(station, late, simulated))
     refused = file_test(
         station, enrol(station, "flat"), replace(simulated, values=np.ones((1275, 13)))
     )
@@ -133,7 +133,7 @@ def test_blinded_results_are_stored_and_come_out_only_by_an_audited_unblinding(o
     assert {(r.assessment.result, r.assessment.score, r.assessment.votes) for r in hidden} == {
         (None,) * 3
     }
-    assert track_record(records, station.model_in_use()).left_out == {"blinded": 2}
+    assert track_record(records, station.scorer.model_in_use()).left_out == {"blinded": 2}
     with pytest.raises(UserError, match="reason"):
         records.blinding.unblind(early, "")
     records.blinding.unblind(early, "diagnosis is in")

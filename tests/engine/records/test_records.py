@@ -169,7 +169,7 @@ def test_nothing_simulated_enters_the_labs_records(station):
     with pytest.raises(UserError, match="stay out"):
         file_test(station, enrol(station, "A"), breath(origin=Origin.SIMULATED))
     with pytest.raises(UserError, match="demo only"):
-        station.add_model(resources.DEMO_MODEL.read_bytes(), "demo")
+        station.scorer.add_model(resources.DEMO_MODEL.read_bytes(), "demo")
     assert station.records.tests.all() == station.records.models.all() == []
 
 

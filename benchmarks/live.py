@@ -1,0 +1,118 @@
+"""13 channels at 1 kHz in the window, from a simulator that drops what is not read in time.
+
+Needs a screen, or Xvfb. Arguments: the test's seconds, and `study` to run one meanwhile.
+"""
+
+import gc
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.program import MAIN
+from benchmarks.window import run_until
+from device.profile import load_profile
+from engine.cohort import write_cohort
+from engine.home import Home
+from engine.profiles import save_profile
+from gui.theme import follow_system_theme
+from gui.window import Window
+
+
+class Paints(QObject):
+    count = 0
+
+    def eventFilter(self, _, event) -> bool:
+        self.count += event.type() == QEvent.Type.Paint
+        return False
+
+
+def megabytes() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+
+
+def begin_study(window: Window, folder: Path) -> None:
+    write_cohort(folder)
+    window.analysis.open_path(folder)
+    setup = window.analysis.setup
+    run_until(setup.run.isEnabled)
+    setup.design_form.splits.setValue(1000)
+    setup.run.click()
+    run_until(lambda: window.analysis.study_view.summary)
+
+
+def watch(title: str, window: Window, seconds: float) -> None:
+    paints, link, began, memory = (
+        Paints(),
+        window.live.connection.link,
+        time.monotonic(),
+        megabytes(),
+    )
+    window.live.monitor.traces.together.viewport().installEventFilter(paints)
+    frames, lost = link.pace.frames, link.pace.dropped
+    stall = run_until(lambda: time.monotonic() - began > seconds)
+    frames = link.pace.frames - frames
+    print(
+        f"{title}: {frames:,} frames, {link.pace.dropped - lost} lost, "
+        f"{paints.count / seconds:.1f} "
+        f"redraws a second, longest stall {1000 * stall:.0f} ms, memory "
+        f"{megabytes() - memory:+.0f} MB"
+    )
+
+
+def main(folder: Path, port: str, seconds: float, with_study: bool) -> None:
+    gc.disable()
+    app = QApplication([])
+    follow_system_theme(app)
+    home = Home(folder / "demo", demo=True)
+    profile = replace(
+        load_profile(),
+        name="Fast",
+        rate_hz=1000,
+        clock_hz=None,
+        steady_seconds=1,
+        baseline_seconds=0.1 * seconds,
+        sample_seconds=0.6 * seconds,
+        purge_seconds=0.3 * seconds + 1,
+    )
+    window = Window(home)
+    window.show()
+    live = window.live
+    run_until(window.models.isEnabled)
+    window.session.profiles.choose(save_profile(home, profile))
+    run_until(lambda: live.connection.link is None)
+    live.connection.port.setEditText(port)
+    live.connection.dial()
+    if with_study:
+        begin_study(window, folder / "cohort")
+    run_until(lambda: live.guide.title.text() == "Ready")
+    watch("between tests", window, min(seconds, 100))
+    live.guide.button.click()
+    watch("during a test", window, seconds)
+    run_until(lambda: not live.connection.link.test)
+    ended = time.monotonic()
+    stall = run_until(lambda: live.outcome.test)
+    print(f"filed after {time.monotonic() - ended:.2f} s, longest stall {1000 * stall:.0f} ms")
+    window.close()
+
+
+if __name__ == "__main__":
+    words = [sys.executable, MAIN, "simulate", "device", "--rate", "1000"]
+    with (
+        tempfile.TemporaryDirectory() as name,
+        subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as far,
+    ):
+        try:
+            main(
+                Path(name),
+                far.stdout.readline().strip(),
+                float([*sys.argv, 600][1]),
+                "study" in sys.argv,
+            )
+        finally:
+            far.kill()

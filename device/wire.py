@@ -1,0 +1,158 @@
+"""How an instrument's frames look, and the commands that it takes: two parts of a profile."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+MAX_FIELDS = 256
+FRAME_NUMBER = "#"
+_TYPE = re.compile(r"(?:(\d{1,3})[*x×])?([ui](?:8|16|24|32)|f32|f64)")
+_REGISTER_WRITE = re.compile(r"write\s+(\d+)\s*=\s*(\d+)")
+_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|.?)", re.DOTALL)
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\"}
+
+
+class Kind(StrEnum):
+    DELIMITED = "delimited"
+    LABELLED = "labelled"
+    """`name: value` or `name=value`."""
+    JSON = "json"
+    BINARY = "binary"
+    MODBUS = "modbus"
+
+
+class Checksum(StrEnum):
+    NONE = "none"
+    SUM = "sum8"
+    XOR = "xor8"
+    CRC = "crc16"
+
+
+@dataclass(frozen=True)
+class Wire:
+    kind: Kind = Kind.DELIMITED
+    fields: tuple[str, ...] = ()
+    """The names of a frame's values, in order. Empty for a counter and then the sensors."""
+    clock: str = FRAME_NUMBER
+    """The field that counts frames or tells the time. Empty if there is none."""
+    separator: str = ","
+    prefix: str = ""
+    types: str = ""
+    """Of binary values or registers, such as `u8 13*i16`."""
+    big_endian: bool = True
+    """For Modbus, the order of the two registers of a longer value."""
+    header: str = ""
+    tail: str = ""
+    checksum: Checksum = Checksum.NONE
+    checksum_covers_header: bool = False
+    device: int = 1
+    function: int = 3
+    register: int = 0
+
+    def __post_init__(self) -> None:
+        named = [name for name in self.fields if name]
+        if len(self.fields) > MAX_FIELDS or len(set(named)) < len(named):
+            raise ValueError(f"a frame has at most {MAX_FIELDS} fields, each with its own name")
+        if self.kind is Kind.DELIMITED and len(self.separator) != 1:
+            raise ValueError("the separator is one character")
+        if self.kind is Kind.BINARY and not 0 < len(from_hex(self.header)) <= 8:
+            raise ValueError("a binary frame begins with a header of 1 to 8 bytes")
+        from_hex(self.tail)
+        if self.kind in (Kind.BINARY, Kind.MODBUS) and len(self.value_types) != len(self.fields):
+            raise ValueError("it needs one type for each field")
+        if self.kind is Kind.MODBUS:
+            sizes = [size_of(name) for name in self.value_types]
+            if any(size % 2 for size in sizes):
+                raise ValueError("a register has 16 bits, so types have 16, 32 or 64")
+            last = self.register + sum(sizes) // 2
+            if not (
+                1 <= self.device <= 247
+                and self.function in (3, 4)
+                and 0 <= self.register < last <= 2**16
+            ):
+                raise ValueError(
+                    "Modbus takes device 1 to 247, function 3 or 4, and registers 0 to 65535"
+                )
+
+    @property
+    def value_types(self) -> list[str]:
+        return read_types(self.types)
+
+
+def read_types(text: str) -> list[str]:
+    types: list[str] = []
+    for word in text.lower().replace(",", " ").split():
+        if not (match := _TYPE.fullmatch(word)) or len(types) > MAX_FIELDS:
+            raise ValueError(f"'{word}' is no type, such as u8, i16, u24, f32 or 13*u16")
+        types += [match[2]] * int(match[1] or 1)
+    return types
+
+
+def size_of(value_type: str) -> int:
+    return int(value_type[1:]) // 8
+
+
+def from_hex(text: str) -> bytes:
+    try:
+        return bytes.fromhex(text.lower().replace("0x", "").replace(",", " "))
+    except ValueError:
+        raise ValueError(f"'{text}' is not bytes in hex, such as AA 55") from None
+
+
+def register_write(command: str) -> tuple[int, int] | None:
+    """The register and the value, for a command such as `write 10=1`."""
+    match = _REGISTER_WRITE.fullmatch(command)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def command_bytes(command: str) -> bytes:
+    """Text with escapes such as \\n and \\x55, or `hex` and bytes."""
+
+    def unescape(match: re.Match[str]) -> str:
+        if len(match[1]) < 3 and match[1] not in _ESCAPED:
+            raise ValueError(f"'{command}' has an escape other than \\n, \\r, \\t, \\\\ or \\xHH")
+        return _ESCAPED.get(match[1]) or chr(int(match[1][1:], 16))
+
+    if command.startswith("hex "):
+        return from_hex(command[4:])
+    try:
+        return _ESCAPE.sub(unescape, command).encode("latin-1")
+    except UnicodeEncodeError:
+        raise ValueError(f"'{command}' is not plain text; write such bytes in hex") from None
+
+
+@dataclass(frozen=True)
+class Commands:
+    """An empty one is never sent. Without `sample`, the operator switches to the breath."""
+
+    start: str = ""
+    stop: str = ""
+    poll: str = ""
+    keep_alive: str = ""
+    baseline: str = ""
+    sample: str = ""
+    purge: str = ""
+    idle: str = ""
+    keep_alive_seconds: float = 1.0
+    confirmed: bool = False
+    """The instrument answers `OK` and the command, for the phases and `idle`."""
+
+    def __post_init__(self) -> None:
+        for command in self.texts.values():
+            if len(command_bytes(command)) > 1000 or max(register_write(command) or [0]) >= 2**16:
+                raise ValueError(
+                    f"the command '{command[:20]}' is too long, or its number too high"
+                )
+        if not 0.05 <= self.keep_alive_seconds <= 3600:
+            raise ValueError("keep_alive_seconds must be 0.05 to 3600")
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in COMMAND_NAMES}
+
+
+COMMAND_NAMES = ("start", "stop", "poll", "keep_alive", "baseline", "sample", "purge", "idle")
+OWN_COMMANDS = Commands(
+    stop=r"STOP\n", baseline=r"BASELINE\n", sample=r"SAMPLE\n", purge=r"PURGE\n", idle=r"STOP\n",
+    confirmed=True,
+)  # fmt: skip

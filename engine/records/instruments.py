@@ -1,0 +1,142 @@
+"""An instrument's revisions and control runs, and the revisions on which a model may score.
+
+An instrument is a profile's name at one station: two units of one design are two instruments.
+"""
+
+import uuid
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from device.journal import Ticket
+from device.profile import Profile
+from device.recording import Recording
+from engine.breath.grid import clean_air
+from engine.breath.quality import Flaw, inspect
+from engine.breath.response import response
+from engine.dates import now
+from engine.models.card import Card
+from engine.records import pieces
+from engine.records.audit import Act, Audit, reason_given
+from engine.records.entries import Change, Control, ControlRun, Revision
+from engine.records.readings import pack_recording
+from engine.records.schema import acceptances, control_runs, models, revisions
+from engine.words import listed
+
+_NO_FLAWS_OF_A_BLANK = (Flaw.NO_BREATH, Flaw.LATE_ONSET, Flaw.UNSTEADY_BASELINE, Flaw.FLAT)
+
+
+def _scales(profile: Profile) -> dict[str, list[Any]]:
+    """All that turns a sensor's signal into its reading."""
+    fields = profile.full_wire.fields
+    return {
+        s.name: [fields.index(s.field or s.name), s.unit, float(s.scale), float(s.offset)]
+        for s in profile.sensors
+    }
+
+
+def revision_in(row: sa.Row[Any]) -> Revision:
+    began_at = datetime.fromisoformat(row.began_at)
+    return Revision(row.id, row.station, row.instrument, row.number, began_at, row.reason)
+
+
+def _of(station: str, instrument: str) -> sa.Select[Any]:
+    mine = (revisions.c.station == station) & (revisions.c.instrument == instrument)
+    return revisions.select().where(mine).order_by(revisions.c.number)
+
+
+def _begin(act: Act, station: str, profile: Profile, reason: str) -> Revision:
+    number = len(act.connection.execute(_of(station, profile.name)).all()) + 1
+    row = {
+        "id": str(uuid.uuid4()),
+        "station": station,
+        "instrument": profile.name,
+        "number": number,
+    }
+    act.connection.execute(
+        revisions.insert(), row | {"began_at": now(), "reason": reason, "scales": _scales(profile)}
+    )
+    act.note("Began a revision", None, [Change(profile.name[:64], "", f"{number}: {reason}")])
+    return revision_in(act.connection.execute(_of(station, profile.name)).all()[-1])
+
+
+class Instruments:
+    def __init__(self, audit: Audit) -> None:
+        self._audit, self._rows = audit, audit.database.rows
+
+    def revision_for(self, profile: Profile, station: str, as_of: str | None = None) -> Revision:
+        """A first use, or scales other than the last revision's, begin a new one."""
+        rows = self._rows(_of(station, profile.name))
+        earlier = [row for row in rows if as_of is None or row.began_at <= as_of] or rows[:1]
+        scales = _scales(profile)
+        for row in [*earlier[-1:], *rows[len(earlier) :]]:
+            if row.scales == scales:
+                return revision_in(row)
+        before = rows[-1].scales if rows else {}
+        changed = [name for name in {**before, **scales} if before.get(name) != scales.get(name)]
+        with self._audit.acting() as act:
+            reason = f"Changed in the profile: {listed(changed)}" if rows else "First use"
+            return _begin(act, station, profile, reason)
+
+    def log_change(self, profile: Profile, reason: str) -> Revision:
+        """Such as a replaced sensor."""
+        self.revision_for(profile, self._audit.station)
+        with self._audit.acting() as act:
+            return _begin(act, act.station, profile, reason_given(reason).new)
+
+    def revisions_of(self, profile: Profile, station: str) -> list[Revision]:
+        return list(map(revision_in, self._rows(_of(station, profile.name))))
+
+    def revisions(self) -> list[Revision]:
+        """Of every instrument, oldest first."""
+        query = revisions.select().order_by(revisions.c.number, revisions.c.began_at)
+        return list(map(revision_in, self._rows(query)))
+
+    def may_score(self, model_id: str, card: Card, revision: Revision) -> bool:
+        """A model from files knows no revision, and holds until one begins after it was added."""
+        accepted = acceptances.select().filter_by(model_id=model_id, revision_id=revision.id)
+        if revision.id in card.revisions or self._rows(accepted):
+            return True
+        ((added_at,),) = self._rows(sa.select(models.c.added_at).where(models.c.id == model_id))
+        unchanged = revision.number == 1 or revision.began_at <= datetime.fromisoformat(added_at)
+        return not card.revisions and unchanged
+
+    def accept(self, model_id: str, card: Card, revision: Revision, reason: str) -> None:
+        changed = [Change("Model", "", card.name), Change("Instrument", "", revision.title)]
+        with self._audit.acting() as act:
+            act.connection.execute(
+                acceptances.insert(), {"model_id": model_id, "revision_id": revision.id}
+            )
+            act.note("Accepted a revision", None, [*changed, reason_given(reason)])
+
+    def file_control(self, ticket: Ticket, recording: Recording, revision: Revision) -> ControlRun:
+        """Blank air gives each sensor's level in clean air, and a reference gas its response."""
+        blank = Control(ticket.control) is Control.BLANK
+        values = clean_air(recording) if blank else response(recording)
+        flaws = [
+            f.message for f in inspect(recording) if not (blank and f.flaw in _NO_FLAWS_OF_A_BLANK)
+        ]
+        figures = zip(recording.sensors, values.tolist(), strict=True)
+        row = {
+            "id": ticket.test_id, "revision_id": revision.id, "kind": ticket.control,
+            "started_at": ticket.started_at, "operator": ticket.operator, "flaws": " ".join(flaws),
+            "figures": {s.name: v for s, v in figures if np.isfinite(v) and not s.climate},
+        }  # fmt: skip
+        with self._audit.acting() as act:
+            if not act.connection.execute(control_runs.select().filter_by(id=row["id"])).first():
+                act.connection.execute(control_runs.insert(), row)
+                pieces.put(act.connection, ticket.test_id, pack_recording(recording))
+                act.note("Filed a control run", None, [Change(ticket.control, "", revision.title)])
+        return next(run for run in self.control_runs() if run.id == ticket.test_id)
+
+    def control_runs(self) -> list[ControlRun]:
+        """Oldest first."""
+        return [
+            ControlRun(
+                row.id, row.revision_id, Control(row.kind), datetime.fromisoformat(row.started_at),
+                row.figures, row.flaws,
+            )
+            for row in self._rows(control_runs.select().order_by(control_runs.c.started_at))
+        ]  # fmt: skip

@@ -1,0 +1,1 @@
+"""Setting an instrument up, and following its drift and its revisions."""

@@ -1,0 +1,110 @@
+"""A small plot for each sensor. It is painted directly, as 128 plots with axes are slow."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from gui.plots.canvas import INK, colour, pen
+from gui.plots.end_labels import reading_text
+from gui.plots.thinning import Sketch, times_of
+from gui.plots.traces import SHADE, sample_span, value_range
+
+_LINE = 16
+_LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
+
+
+class Multiples(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._sketch: Sketch | None = None
+        self._shown: Sequence[int] = ()
+        self._level: np.ndarray | None = None
+        self._cursor: int | None = None
+
+    def draw(
+        self, sketch: Sketch, shown: Sequence[int], level: np.ndarray | None, cursor: int | None
+    ) -> None:
+        self._sketch, self._shown, self._level, self._cursor = sketch, shown, level, cursor
+        self.update()
+
+    def _cells(self) -> list[QRectF]:
+        count, room = len(self._shown), self.height() - _LINE
+        across = min(count, math.ceil(math.sqrt(count * self.width() / (1.7 * max(room, 1)))))
+        width, height = self.width() / across, room / math.ceil(count / across)
+        return [
+            QRectF(n % across * width, n // across * height, width, height).adjusted(
+                5, _LINE, -5, -4
+            )
+            for n in range(count)
+        ]
+
+    def time_at(self, point: QPointF) -> float | None:
+        if not self._sketch or not (
+            cell := next((c for c in self._cells() if c.contains(point)), None)
+        ):
+            return None
+        start, end = self._sketch.span
+        return start + (end - start) * (point.x() - cell.left()) / cell.width()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (sketch := self._sketch) or not len(sketch.x):
+            return
+        with QPainter(self) as painter:
+            font = painter.font()
+            font.setPointSize(8 if len(self._shown) <= 36 else 6)
+            painter.setFont(font)
+            for column, cell in zip(self._shown, self._cells(), strict=True):
+                self._paint_cell(painter, sketch, column, cell)
+            unit = " s" * (sketch.recording.time is not None)
+            at = (
+                ""
+                if self._cursor is None
+                else f", read at {times_of(sketch.recording)[self._cursor]:.1f}{unit}"
+            )
+            what = "Readings" if self._level is None else "Change from clean air"
+            painter.setPen(QColor(INK))
+            painter.drawText(
+                QRectF(self.rect()),
+                Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter,
+                f"{what} from {sketch.span[0]:.0f} to {sketch.span[1]:.0f}{unit}{at}",
+            )
+
+    def _paint_cell(self, painter: QPainter, sketch: Sketch, column: int, cell: QRectF) -> None:
+        recording, (start, end) = sketch.recording, sketch.span
+        level = 0 if self._level is None else self._level[column]
+        y = sketch.y[:, column] - level
+        low, high = value_range(y)
+
+        def across(time: np.ndarray | float) -> np.ndarray:
+            return np.asarray(cell.left() + (time - start) / (end - start) * cell.width())
+
+        if sample := sample_span(recording):
+            left, right = across(np.array(sample))
+            painter.fillRect(QRectF(left, cell.top(), right - left, cell.height()), QColor(*SHADE))
+        painter.setPen(QColor(120, 130, 142, 70))
+        painter.drawRect(cell)
+        painter.setPen(pen(column, 1, dashed=False))
+        down = cell.bottom() - (y - low) / (high - low) * cell.height()
+        painter.drawPath(pg.arrayToQPath(across(sketch.x), down, connect="finite"))
+        sensor, title = recording.sensors[column], cell.adjusted(0, -_LINE + 2, 0, 0)
+        value = recording.values[-1 if self._cursor is None else self._cursor, column] - level
+        painter.setPen(colour(column))
+        painter.drawText(title, _LEFT, sensor.name)
+        painter.setPen(QColor(INK))
+        if cell.width() > 120:
+            painter.drawText(title, _RIGHT, f"{reading_text(value)} {sensor.unit}")
+            scale = cell.adjusted(3, 1, 0, -1)
+            painter.drawText(scale, _LEFT, f"{high:.3g}")
+            painter.drawText(
+                scale.adjusted(0, 0, -3, 0), _RIGHT | Qt.AlignmentFlag.AlignBottom, f"{low:.3g}"
+            )
+        elif self._cursor is not None:
+            painter.drawText(cell, _RIGHT, reading_text(value))
+        if self._cursor is not None:
+            x = float(across(times_of(recording)[self._cursor]))
+            painter.drawLine(QPointF(x, cell.top()), QPointF(x, cell.bottom()))

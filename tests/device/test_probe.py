@@ -1,0 +1,129 @@
+"""Finding out what an instrument sends."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from device import probe as probe_module
+from device.detection import propose
+from device.examples import STYLES, in_style
+from device.far_end import NativeEnd
+from device.formats import codec_for
+from device.probe import Attempt, Probe
+from device.profile import load_profile
+from device.protocol import Frame
+from device.simulator import Simulator
+from device.sources import Synthetic
+from device.wire import Checksum, Kind, Wire
+
+termios = pytest.importorskip("termios")
+FAST = replace(load_profile(), rate_hz=40, clock_hz=None)
+
+
+@pytest.mark.parametrize(
+    ("boot", "line", "fields", "values"),
+    [
+        ("Warming up 10 s\nMQ2,MQ3,Temp\n", "512,498,24.1", "MQ2 MQ3 Temp", [512, 498, 24.1]),
+        ("", "A0: 512, A1: 498, Temp: 24.1", "A0 A1 Temp", [512, 498, 24.1]),
+        ("", "Sensor 1: 5 ppm\tSensor 2: 6 ppm", "Sensor_1 Sensor_2", [5, 6]),
+        ("", "MQ2: 5\nMQ7: 6\n-----", "MQ2 MQ7", [5, 6]),
+        ("status=1\n", "count=7,var1=1.5,var2=-2e3", "count var1 var2", [7, 1.5, -2000]),
+        ("", "start;1.5;2;3;", "1 2 3", [1.5, 2, 3]),
+        ("", "1,5;2,25", "1 2", [1.5, 2.25]),
+        ("", "DATA:1,2,3", "1 2 3", [1, 2, 3]),
+        ("", " 12   13\t14", "1 2 3", [12, 13, 14]),
+        ("", "12:00:01,4,5,6", " 2 3 4", [np.nan, 4, 5, 6]),
+        ("", "417", "1", [417]),
+        ("", "1,2,3,4\nbattery=3", "1 2 3 4", [1, 2, 3, 4]),
+        ("", '{"gas":[1,2],"env":{"t":3}}\nDEBUG: heap=5', "gas.0 gas.1 env.t", [1, 2, 3]),
+    ],
+)
+def test_lines_as_firmware_prints_them(boot, line, fields, values):
+    data = b"\xf0\x00\xfe\n" + (boot + (line + "\n") * 60).replace("\n", "\r\n").encode()
+    wire = propose(data)
+    assert " ".join(name.replace(" ", "_") for name in wire.fields) == fields
+    np.testing.assert_equal(codec_for(wire).feed(data)[-1].values, values)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"header": "A0", "types": "u8 8*i24", "tail": "C0"},
+        {"header": "55 AA", "types": "10*u16", "big_endian": False, "checksum": Checksum.XOR},
+        {"header": "AA", "types": "u16 6*f32", "big_endian": False, "checksum": Checksum.CRC},
+        {"header": "FF FE", "types": "16*u16", "tail": "0D 0A"},
+        {
+            "header": "7E",
+            "types": "u8 128*i16",
+            "checksum": Checksum.SUM,
+            "checksum_covers_header": True,
+        },
+    ],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_binary_layouts(layout, seed):
+    rng = np.random.default_rng(seed)
+    count = int(layout["types"].split()[-1].split("*")[0])
+    counted = " " in layout["types"]
+    codec = codec_for(Wire(Kind.BINARY, tuple(map(str, range(count + counted))), "", **layout))
+    values = (rng.uniform(300, 20000, count) + rng.normal(0, 12, (30, count))).round()
+    rows = [[n + 240] * counted + row for n, row in enumerate(values.tolist())]
+    data = b"".join(map(codec.encode, rows))[5:]
+    assert Frame(rows[10]) in codec_for(propose(data)).feed(data)
+
+
+def test_noise_is_no_format():
+    assert propose(np.random.default_rng(0).bytes(20_000)) is None
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_probe_reads_each_style_from_the_simulator(style, wait_until):
+    profile = in_style(FAST, style)
+    wire = profile.full_wire
+    commands = replace(profile.commands, confirmed=False)
+    attempt = Attempt(wire=wire if style == "modbus" else None, commands=commands, poll_hz=40)
+    with Simulator(Synthetic(0, profile)) as far, closing(Probe(far.port, attempt)) as probe:
+        wait_until(lambda: probe.heard.rate_hz)
+        heard = probe.heard
+    assert (heard.wire.kind, len(heard.values)) == (wire.kind, len(wire.fields))
+    assert heard.values[-2] * profile.sensors[-2].scale == pytest.approx(24, abs=3)
+    assert heard.rate_hz == pytest.approx(40, rel=0.25)
+    assert heard.clock == ((0, profile.clock_hz) if wire.clock else None)
+
+
+class Uart(NativeEnd):
+    """Sends at 57600 baud, and garbles it as a receiver at another rate would."""
+
+    def send(self, data):
+        speed = termios.tcgetattr(self._near)[4]
+        ratio = {termios.B57600: 1, termios.B115200: 2}.get(speed, 1 / 6)
+        bits = np.unpackbits(np.frombuffer(data, np.uint8)[:, None], axis=1, bitorder="little")
+        line = np.r_[
+            np.pad(bits, ((0, 0), (1, 1)), constant_values=(0, 1)).ravel(), np.ones(70, int)
+        ]
+        seen, at = [], 0.0
+        while (falls := np.flatnonzero(line[int(at) :] == 0)).size:
+            at = max(at, int(at) + falls[0])
+            seen.append(
+                np.packbits(line[(at + np.arange(1.5, 9) / ratio).astype(int)], bitorder="little")
+            )
+            at += 9.5 / ratio if ratio != 1 else 10
+        super().send(b"".join(byte.tobytes() for byte in seen))
+        return len(data)
+
+
+def test_the_baud_rate_is_found(wait_until, monkeypatch):
+    monkeypatch.setattr(probe_module, "_SECONDS_TO_JUDGE", 0.3)
+    source = Synthetic(0, in_style(FAST, "csv"))
+    with Simulator(source, end=Uart()) as far, closing(Probe(far.port, Attempt())) as probe:
+        wait_until(lambda: probe.heard.values)
+    assert (probe.heard.baud, len(probe.heard.values)) == (57600, 13)
+
+
+def test_the_probe_writes_nothing_unasked():
+    with closing(NativeEnd()) as end:
+        with closing(Probe(end.port, Attempt())):
+            assert end.receive(0.5) == b""
+        assert end.receive(0.05) == b""

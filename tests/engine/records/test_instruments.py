@@ -1,0 +1,82 @@
+"""Revisions and drift."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from device.errors import UserError
+from engine.datasets.dataset import ImportOptions
+from engine.datasets.task import make_task
+from engine.drift import chart, compare_revisions, drifting
+from engine.models.storage import model_file
+from engine.models.training import train
+from engine.progress import Progress
+from engine.records.cohort import Cohort, read_cohort
+from engine.records.entries import Control, ControlRun, Revision
+from engine.studies.workers import IN_THIS_PROCESS
+from tests.filing import breath, enrol, enrol_cohort, file_control, file_test, leave_journal
+
+PROFILE = breath().profile
+
+
+def test_a_model_gives_no_result_on_another_revision_until_it_is_accepted(station):
+    first = file_test(station, enrol_cohort(station)[0], breath(50, False)).revision
+    dataset = read_cohort(station.records, Cohort(), ImportOptions(), Progress())
+    model = train(make_task(dataset), "Ours", "pca+msep", {}, jobs=IN_THIS_PROCESS)
+    station.scorer.use_model(model_id := station.scorer.add_model(model_file(model), "Ours"))
+    instruments, patient = station.records.instruments, enrol(station, "new")
+    assert (
+        model.card.revisions == (first.id,)
+        and file_test(station, patient, breath(51)).assessment.result
+    )
+    leave_journal(station, 1275, None, patient_id=patient.id)
+    second = instruments.log_change(PROFILE, "replaced TGS826")
+    assert station.catch_up().filed[0].revision == first
+    assert compare_revisions(station.records, model.card, second) == []
+    test = file_test(station, patient, breath(52))
+    assert test.revision == second and test.assessment.result is None and not test.result.is_refusal
+    with pytest.raises(UserError, match="another revision"):
+        station.scorer.score_again(test)
+    table = compare_revisions(station.records, model.card, second)
+    assert table[4][0] == "TGS826" and "%" in table[4][1] and table[4][2] == "– → –"
+    instruments.accept(model_id, model.card, second, "within 3%")
+    station.scorer.score_again(test)
+    assert station.records.tests.of(patient)[0].assessment.result == "lung cancer"
+    rescaled = replace(
+        PROFILE, sensors=(replace(PROFILE.sensors[0], scale=2), *PROFILE.sensors[1:])
+    )
+    third = file_test(station, patient, replace(breath(53), profile=rescaled))
+    assert (third.revision.number, third.assessment.result) == (3, None)
+    assert third.revision.reason == "Changed in the profile: TGS2620"
+    station.keeper.change(station="another bench")
+    assert file_test(station, patient, breath(54)).assessment.result is None
+
+
+def test_a_drifting_sensor_leaves_its_limits(station):
+    rng, blank = np.random.default_rng(0), breath(diseased=None)
+    for shift in [*[0] * 7, 0.2]:
+        values = blank.values + rng.normal(0, 0.005, 13) + shift * (np.arange(13) == 3)
+        file_control(station, Control.BLANK, replace(blank, values=values))
+    flawed = file_control(station, Control.REFERENCE, blank)
+    instruments = station.records.instruments
+    (revision,), runs = instruments.revisions(), instruments.control_runs()
+    assert drifting(runs, revision, Control.BLANK) == ["TGS826"] and "no breath" in flawed.flaws
+    assert chart(runs, revision, Control.REFERENCE, "TGS826").runs == []
+    assert drifting(runs, instruments.log_change(PROFILE, "new TGS826"), Control.BLANK) == []
+
+
+def test_a_stable_sensor_raises_false_alarms_as_rarely_as_three_sigma_would():
+    rng, now = np.random.default_rng(0), datetime.now(UTC)
+    revision = Revision("r", "", "", 1, now, "")
+    alarms = [
+        chart(
+            [ControlRun("", "r", Control.BLANK, now, {"s": v}, "") for v in values],
+            revision,
+            Control.BLANK,
+            "s",
+        ).outside[5:]
+        for values in rng.normal(size=(400, 12))
+    ]
+    assert 0 < np.mean(alarms) < 0.007
