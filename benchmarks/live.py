@@ -25,10 +25,16 @@ from gui.window import Window
 
 
 class Paints(QObject):
-    count = 0
+    """Counts only those that show new frames."""
+
+    def __init__(self, monitor) -> None:
+        super().__init__()
+        self.count, self._monitor, self._shown = 0, monitor, None
+        monitor.traces.together.viewport().installEventFilter(self)
 
     def eventFilter(self, _, event) -> bool:
-        self.count += event.type() == QEvent.Type.Paint
+        if event.type() == QEvent.Type.Paint and self._shown != self._monitor._drawn:
+            self.count, self._shown = self.count + 1, self._monitor._drawn
         return False
 
 
@@ -48,12 +54,11 @@ def begin_study(window: Window, folder: Path) -> None:
 
 def watch(title: str, window: Window, seconds: float) -> None:
     paints, link, began, memory = (
-        Paints(),
+        Paints(window.live.monitor),
         window.live.connection.link,
         time.monotonic(),
         megabytes(),
     )
-    window.live.monitor.traces.together.viewport().installEventFilter(paints)
     frames, lost = link.pace.frames, link.pace.dropped
     stall = run_until(lambda: time.monotonic() - began > seconds)
     frames = link.pace.frames - frames

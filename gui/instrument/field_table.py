@@ -15,7 +15,7 @@ from gui.plots.end_labels import reading_text
 
 _TITLES = ("Field", "Now", "Is", "Name", "Unit", "Scale", "Offset", "Low", "High")
 _FIELD, _NOW, _USE, _NAME, _UNIT, _SCALE, _OFFSET, _LOW, _HIGH = range(len(_TITLES))
-_WIDTHS = (78, 68, 116, 104, 52, 58, 52, 48, 48)
+_WIDTHS = (72, 64, 140, 104, 52, 58, 52, 48, 48)
 
 
 class Use(StrEnum):

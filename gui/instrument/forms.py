@@ -68,6 +68,7 @@ class Fields(QWidget):
                 control.setCurrentText(value)
             else:
                 control.setText(value.replace("\t", r"\t") if kind is str else number_text(value))
+                control.setCursorPosition(0)
 
     def values(self) -> dict[str, Any]:
         """Raises ValueError. An empty number is left out."""

@@ -12,7 +12,7 @@ from gui.widgets import column, form
 
 KIND_TITLES = {
     Kind.DELIMITED: "Delimited lines",
-    Kind.LABELLED: "Labelled or key=value",
+    Kind.LABELLED: "Labelled lines",
     Kind.JSON: "JSON lines",
     Kind.BINARY: "Binary frames",
     Kind.MODBUS: "Modbus RTU",

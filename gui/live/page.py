@@ -176,7 +176,7 @@ class LivePage(QWidget):
             )
             return True
         if (share := self.monitor.recovered) is not None:
-            prompt = f"Remove the bag. Sensors recovered: {share:.0%}."
+            prompt = f"Remove the bag.\nSensors recovered: {share:.0%}"
         self.guide.show_progress(link.profile, test.phase, test.seconds_left)
         self.guide.offer(test.phase.name.title(), prompt, "Stop test", stop, primary=False)
         return True
