@@ -49,6 +49,11 @@ def _add_fitting(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="change a setting")
     add("--seed", type=_SEED, default=0, metavar="N", help="default 0")
+    add(
+        "--prevalence", type=_number(1e-6, 0.999), metavar="P", help="such as 0.02, for PPV and NPV"
+    )
+    add("--permutations", type=_number(19, 9999), default=0, metavar="N", help="a permutation test")
+    add("--learning-curve", action="store_true", help="also fit on parts of the subjects")
     add("--jobs", type=_number(1, 61), metavar="N", help="cores to use; default all")
 
 
@@ -64,7 +69,10 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     _add_data(study)
     add = study.add_argument
     add(
-        "--methods", type=_names, metavar="A,B", help="such as gru-ae+msep; or all: breath, spectra"
+        "--methods",
+        type=_names,
+        metavar="A,B",
+        help="such as auto, panel or gru-ae+msep; or all: breath, spectra",
     )
     scheme = study.add_mutually_exclusive_group().add_argument
     scheme("--splits", type=int, metavar="N", help="random 7:2:1 splits; default 50")

@@ -3,9 +3,10 @@
 import sys
 from argparse import Namespace
 
-from cli.data import announce, import_options
+from cli.data import announce, import_options, print_checks, wishes_of
 from cli.meter import Meter
 from device.errors import UserError
+from engine.checks.review import review_study
 from engine.datasets.files import STUDY_FILE
 from engine.datasets.reader import read_dataset
 from engine.datasets.second import with_test_set
@@ -74,10 +75,10 @@ def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
 
 
 def _print(summary: Summary) -> None:
-    print(f"{'method':16}", *(f"{heading:>8}" for heading in _HEADINGS))
+    print(f"{'method':20}", *(f"{heading:>8}" for heading in _HEADINGS))
     for method, own in summary.methods.items():
         print(
-            f"{method:16}",
+            f"{method:20}",
             *(f"{rate_text(r, own.overall[r].value):>8}" for r in RATES),
             f"{own.features:8.0f}",
         )
@@ -86,7 +87,9 @@ def _print(summary: Summary) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    study = begin_study(arguments.out, *_plan(arguments))
+    (source, task, design), wishes = _plan(arguments), wishes_of(arguments)
+    wishes.check_suitable(task)
+    study = begin_study(arguments.out, source, task, design)
     announce(study.task)
     if study.results:
         print(
@@ -95,8 +98,9 @@ def run(arguments: Namespace) -> None:
         )
     summary = run_study(study, arguments.jobs, Meter())
     _print(summary)
+    print_checks(checks := review_study(summary, None, wishes, arguments.jobs, Meter()))
     if arguments.pdf:
         from gui.reports.study import write_report_without_window
 
-        write_report_without_window(summary, study.folder / "report.pdf")
+        write_report_without_window(summary, checks, study.folder / "report.pdf")
     print(f"Saved in {study.folder}")

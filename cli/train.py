@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
-from cli.data import announce, import_options
+from cli.data import announce, import_options, print_checks, wishes_of
 from cli.meter import Meter
 from device.errors import UserError
+from engine.checks.check import CHECKS_FILE, write_checks
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.models.storage import check_destination, save_model
@@ -27,11 +28,17 @@ def run(arguments: Namespace) -> None:
     check_destination(arguments.out)
     announce(task)
     name = arguments.name or arguments.out.stem
-    model = train(task, name, method, settings, arguments.seed, arguments.jobs, Meter())
+    model = train(
+        task, name, method, settings, arguments.seed, arguments.jobs, Meter(), wishes_of(arguments)
+    )
     save_model(model, arguments.out)
     print(f"{method}, by {model.card.validation} (95% intervals):")
     for rate, title in RATES.items():
         print(f"  {title:18} {model.card.estimates[rate].describe(rate)}")
+    print_checks(model.card.checks)
+    write_checks(
+        arguments.out.with_name(f"{arguments.out.stem}.{CHECKS_FILE}"), list(model.card.checks)
+    )
     if is_simulated(model.card.origin):
         print("The data are simulated: these figures are no evidence.")
     print(f"Saved {arguments.out}")

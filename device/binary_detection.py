@@ -8,33 +8,43 @@ import numpy as np
 from device.formats.binary import CHECKSUM_BYTES, checksum_of
 from device.wire import MAX_FIELDS, Checksum, Kind, Wire, size_of
 
-_FEWEST_FRAMES, _MOST_FRAMES = 10, 40
+_FEWEST_FRAMES, _MOST_FRAMES = 10, 28
 _LONGEST_FRAME = 520
 _TYPES = ("u16", "i16", "f32", "i24", "u24", "i32", "u8")
-_USUAL_HEADER_BYTES = b"\xaa\x55\xa5\x5a\xff\xfe\x7e\xa0\x02\x24"
+_USUAL_HEADER_BYTES = b"\xaa\x55\xa5\x5a\xff\xfe\x7e\xa0\x24\x02"
 _USUAL_TAIL_BYTES = b"\x0d\x0a\xc0\x03\xee\xff\x55\xbb\x7e"
-_MOST_STARTS = 6
+_MOST_STARTS, _MOST_LENGTHS = 6, 6
+
+
+def is_proven(wire: Wire) -> bool:
+    """By a checksum or a counter, which chance would not give."""
+    return wire.checksum is not Checksum.NONE or " " in wire.types
 
 
 def propose_binary(data: bytes) -> Wire | None:
-    stream = np.frombuffer(data, np.uint8)
+    """A steady byte may recur within a frame too, so several lengths are weighed."""
+    stream, best = np.frombuffer(data, np.uint8), []
     for length in range(3, min(len(stream) // (_FEWEST_FRAMES + 1), _LONGEST_FRAME) + 1):
         count = min(len(stream) // length - 1, _MOST_FRAMES)
         end = stream[len(stream) - (count + 1) * length :]
         frames = end[: count * length].reshape(count, length)
-        steady = (frames == frames[0]).all(0)
-        starts = [at for at in np.flatnonzero(steady) if frames[0, at] in _USUAL_HEADER_BYTES]
-        starts = starts or [at for at in np.flatnonzero(steady) if frames[0, at]]
-        # A frame is known by a byte that returns this often and no oftener.
-        if starts and not steady.all():
-            layouts = (
-                layout
-                for at in starts[:_MOST_STARTS]
-                for layout in _layouts(end[at : at + count * length].reshape(count, length))
-            )
-            if best := min(layouts, key=lambda layout: layout[0], default=None):
-                return best[1]
-    return None
+        steady = np.flatnonzero((frames == frames[0]).all(0) & (frames[0] > 0))
+        starts = [at for at in steady if frames[0, at] in _USUAL_HEADER_BYTES] or list(steady)
+        starts.sort(key=lambda at: _USUAL_HEADER_BYTES.find(frames[0, at]))
+        layouts = [
+            (not is_proven(wire), bits / length, wire)
+            for at in starts[:_MOST_STARTS] * (not (frames == frames[0]).all())
+            for bits, wire in _layouts(end[at : at + count * length].reshape(count, length))
+        ]
+        if layouts:
+            best.append((*min(layouts, key=lambda layout: layout[:2]), count))
+            if not best[-1][0] or len(best) == _MOST_LENGTHS:
+                break
+    if not best:
+        return None
+    # Two frames taken for one cost hardly more, so the longer must be clearly better.
+    doubtful, _, wire, _ = min(best, key=lambda b: (b[0], b[1] + 0.02 * best.index(b)))
+    return None if doubtful and best[0][3] < _MOST_FRAMES else wire
 
 
 def _numbers(block: np.ndarray, value_type: str, big_endian: bool) -> np.ndarray:

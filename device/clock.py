@@ -53,13 +53,17 @@ class InstrumentClock:
         if self._last:
             silence = arrival - self._last[1]
             advance = self._advance(self._last[0], ticks, silence)
-            if (
-                advance is None
-                and self._suspect is not None
-                and self._advance(self._suspect, ticks, silence)
-            ):
+            follows = self._suspect is not None and self._advance(self._suspect, ticks, silence)
+            if advance is None and follows:
                 self.restarts += 1
                 advance = self._step
+            elif (
+                advance
+                and self._real_time
+                and not follows
+                and advance > 2 * silence * self._hz + 8 * self._step
+            ):
+                advance = None  # more frames than the silence had room for: perhaps a garbled digit
         self._suspect = ticks if advance is None else None
         if not advance:
             return None

@@ -57,6 +57,7 @@ def _json(lines: list[bytes]) -> Wire | None:
 
 def _labelled(lines: list[bytes]) -> Wire | None:
     shapes = [tuple(name for name, _ in pairs_in(line)) for line in lines]
+    shapes = [shape * (len(set(shape)) == len(shape)) for shape in shapes]
     if not (fullest := _fullest(shapes)):
         return None
     counts = Counter(shapes)
@@ -66,7 +67,7 @@ def _labelled(lines: list[bytes]) -> Wire | None:
     if counts[fullest] < 2 * FEWEST_FRAMES and len(parts) > 1:
         return None  # too early to tell such parts from boot text
     rival = _delimited([line for line, shape in zip(lines, shapes, strict=True) if not shape])
-    if len(fields) == 1:
+    if len(fields) == 1:  # DATA:1,2,3
         rival = rival or _delimited(lines)
     return rival if rival and len(rival.fields) > len(fields) else Wire(Kind.LABELLED, fields, "")
 

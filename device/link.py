@@ -17,7 +17,15 @@ from device.journal import Journal, Ticket
 from device.pace import Pace
 from device.ports import find_again, identity_of, open_port
 from device.profile import Phase, Profile, load_profile
-from device.protocol import ANNOUNCEMENT, Announcement, Confirmation, Frame, LineSplitter, Message
+from device.protocol import (
+    ANNOUNCEMENT,
+    Announcement,
+    Confirmation,
+    Frame,
+    LineSplitter,
+    Message,
+    Restart,
+)
 from device.recording import FrameBuffer, Origin, Recording
 from device.sequence import BreathTest
 from device.wire import command_bytes
@@ -249,6 +257,8 @@ class Link:
             for message in messages:
                 if isinstance(message, Confirmation):
                     self._confirm(message.command)
+                elif isinstance(message, Restart):
+                    self._restarted(now)
                 elif (seconds := self._time_of(message, next(arrivals), now)) is not None:
                     self._take(seconds, message.values, now)
             if self.test:
@@ -272,10 +282,13 @@ class Link:
         clock = self._instrument_clock
         restarts, seconds = clock.restarts, clock.time_of(frame.values[self._clock_place], now)
         if clock.restarts > restarts:
-            self.end_test("The instrument restarted.")
-            self.notices.append("The instrument restarted.")
-            self.running_since = now
+            self._restarted(now)
         return seconds
+
+    def _restarted(self, now: float) -> None:
+        self.end_test("The instrument restarted.")
+        self.notices.append("The instrument restarted.")
+        self.running_since = now
 
     def _take(self, seconds: float, fields: list[float], now: float) -> None:
         self._last_frame_at, self._bytes_since_frame = now, 0

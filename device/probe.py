@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import serial
 
+from device.binary_detection import is_proven
 from device.detection import is_text, propose, propose_clock, without_announcements
 from device.errors import UserError
 from device.exchange import Exchange
 from device.ports import open_port
 from device.protocol import Frame
-from device.wire import Checksum, Commands, Kind, Wire
+from device.wire import Commands, Kind, Wire
 
 BAUD_RATES = (115200, 9600, 57600, 38400, 19200, 230400, 460800, 921600, 4800, 250000, 500000)
 _MOST_BYTES = 1 << 16
@@ -94,8 +95,10 @@ class Probe:
 
     def _follow(self, port: serial.Serial, attempt: Attempt) -> None:
         baud, wire = attempt.baud, attempt.wire
+        self._patience = 1
         while self._goes_on(attempt) and not (baud and wire):
             baud, wire = self._search(port, attempt)
+            self._patience *= 8  # for a slow instrument
         if baud and wire:
             self._read_frames(self._tune(port, replace(attempt, wire=wire), baud), attempt)
 
@@ -104,13 +107,7 @@ class Probe:
         doubtful: list[tuple[int, Wire]] = []
         for baud in [attempt.baud] if attempt.baud else BAUD_RATES:
             if wire := self._listen(self._tune(port, attempt, baud), attempt):
-                if (
-                    attempt.wire
-                    or wire.kind is not Kind.BINARY
-                    or wire.checksum is not Checksum.NONE
-                ):
-                    return baud, wire
-                if wire.types.split()[0] in ("u8", "u16", "u32"):  # a counter
+                if attempt.wire or wire.kind is not Kind.BINARY or is_proven(wire):
                     return baud, wire
                 doubtful.append((baud, wire))
         return doubtful[0] if doubtful else (None, None)
@@ -120,6 +117,7 @@ class Probe:
         commands = attempt.commands
         asked = bool(commands.start or commands.poll or commands.keep_alive or attempt.wire)
         data, began, first_byte_at, judged = b"", time.monotonic(), None, 0.0
+        known = 0
         while self._goes_on(attempt):
             chunk, now = exchange.turn(), time.monotonic()
             if attempt.wire and any(isinstance(m, Frame) for m in exchange.decode(chunk)):
@@ -132,15 +130,21 @@ class Probe:
                 self.heard.baud, own, misfit=exchange.codec.misfit * bool(attempt.wire)
             )
             if not own:
-                if asked and not attempt.baud and now - began > _SECONDS_PER_SILENT_BAUD:
+                if (
+                    asked
+                    and not attempt.baud
+                    and now - began > _SECONDS_PER_SILENT_BAUD * self._patience
+                ):
                     return None
                 continue
-            exchange.hold_start()
+            if len(own) != known:  # boot text alone must not keep `start` from being sent again
+                known = len(own)
+                exchange.hold_start()
             first_byte_at = first_byte_at or now
             if not attempt.wire and (wire := propose(own)):
                 return wire
             enough = len(own) > _BYTES_TO_JUDGE or (
-                now - first_byte_at > _SECONDS_TO_JUDGE and len(own) > 16
+                now - first_byte_at > _SECONDS_TO_JUDGE * self._patience and len(own) > 16
             )
             if enough and not attempt.baud and not is_text(own):
                 return None

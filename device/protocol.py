@@ -50,7 +50,12 @@ class Announcement:
             return None
 
 
-Message = Frame | Confirmation
+@dataclass(frozen=True)
+class Restart:
+    """The text that the instrument printed when it first booted has come again."""
+
+
+Message = Frame | Confirmation | Restart
 
 
 class LineSplitter:

@@ -1,6 +1,7 @@
 """Form controls. Their `edited` signals come from the user alone."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -14,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
+from device.errors import UserError
 from engine.words import listed
 
 
@@ -22,6 +24,16 @@ def number(low: int, high: int, value: int, suffix: str = "") -> QSpinBox:
     box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
     box.setValue(value)
     return box
+
+
+def read_prevalence(text: str) -> float | None:
+    """A percentage as typed -> a fraction; None for no text."""
+    if not text.strip():
+        return None
+    with suppress(ValueError):
+        if 0 < (percent := float(text.replace(",", ".").replace("%", ""))) < 100:
+            return percent / 100
+    raise UserError("Enter the prevalence in percent, between 0 and 100.")
 
 
 class Choice(QComboBox):

@@ -3,8 +3,10 @@
 from PySide6.QtWidgets import QWidget
 
 from device.recording import Origin
+from engine.models.assessment import INCONCLUSIVE
 from engine.models.card import Card
 from engine.records.entries import FiledTest, Result
+from engine.studies.names import gives_probabilities
 from gui.widgets import STRETCH, column, label, restyle, row, show_text
 
 _ORIGIN_BADGES = {Origin.SIMULATED: "SIMULATED", Origin.REPLAYED: "REPLAYED FILE"}
@@ -18,6 +20,8 @@ def headline(result: Result) -> tuple[str, str]:
         return "Blinded", "accent"
     if said is None:
         return ("No result", "warn") if result.is_refusal else ("Recorded", "good")
+    if said == INCONCLUSIVE:
+        return "Inconclusive", "warn"
     if not positive:
         return f"Indicates {said}", "accent"
     return (f"Positive: {said}", "bad") if said == positive else (f"Negative: {said}", "good")
@@ -28,6 +32,15 @@ def detail(result: Result) -> str:
     if not (card and assessment.result):
         return f"{assessment.reason} The readings are saved."
     lines = [f"Score for {card.positive or assessment.result}: {assessment.score:.2f}."]
+    if gives_probabilities(card.method):
+        name = card.positive or assessment.result.replace(INCONCLUSIVE, "the likeliest class")
+        lines = [
+            f"Probability of {name}: {assessment.score:.0%}, among people like those it was "
+            "trained on."
+        ]
+        lines += [f"Positive from {card.threshold:.0%}."] if card.threshold else []
+    if assessment.result == INCONCLUSIVE:
+        lines.insert(0, "The evidence is too thin for a call either way.")
     if votes := assessment.votes:
         won, total = votes[assessment.result], sum(votes.values())
         lines.insert(0, f"{won} of {total} trees vote {assessment.result}.")

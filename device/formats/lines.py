@@ -9,16 +9,19 @@ from functools import reduce
 from operator import xor
 
 from device.formats.codec import Codec
-from device.protocol import CONFIRMATION, Confirmation, Frame, LineSplitter, Message
+from device.protocol import CONFIRMATION, Confirmation, Frame, LineSplitter, Message, Restart
 from device.wire import Wire
 
 _FAILED = {"", "ovf", "null", "none", "err", "error", "-", "--"}  # "ovf" is Arduino's
-_NUMBER = r"[-+]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf|ovf|null|err(?:or)?)\b)"
-# A unit may follow the number, but no second number: that would be a corrupt line, or a time.
-_PAIR = re.compile(
-    rf"(?:^|(?<=[\s,;|(\[]))([^\W\d][\w.\-/()]{{0,40}}(?: \d{{1,3}}| [(\[][^\s)\]]{{1,8}}[)\]])?)"
-    rf" ?[:=] *(?>({_NUMBER}))(?![:.]?\d|\.?\w*[:=])"
+_VALUE = re.compile(
+    r"[:=] *(?>([-+]?(?:(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
+    r"|(?i:nan|inf|ovf|null|err(?:or)?)\b)"
+    r"|(?=[,;|\t]|$)))(?!:\d|\.\w)"  # which would be a time, or two half lines
 )
+_UNIT = re.compile(r"[^\s,;|]+(?=[\s,;|])| (?:pp[mb]|[mk]?V|k?[oO]hms?|[°*]?[CF]|%|h?Pa)\s")
+_LABEL = re.compile(r"(?<![\w.])[^\W\d][^,;|:=\t]{0,60}$")
+_BARE_FAILURE = re.compile(rb"(?<=[:,\[]) *-?(?:nan|inf|ovf)\b", re.IGNORECASE)
+_BOOT = re.compile(rb"boot|ready|init|start|warm|reset|rst:|calibrat|\bv\d", re.IGNORECASE)
 _MOST_JSON_DEPTH = 6
 
 
@@ -53,7 +56,16 @@ def cells_in(line: bytes, separator: str) -> list[str]:
 
 
 def pairs_in(line: bytes) -> list[tuple[str, float]]:
-    return [(name, number(text)) for name, text in _PAIR.findall(line.decode(errors="replace"))]
+    """A label reaches back to the value before it, or to that value's unit."""
+    text, pairs, start = line.decode(errors="replace"), [], 0
+    for value in _VALUE.finditer(text):
+        before = text[start : value.start()].rstrip()
+        if start and (unit := _UNIT.match(before)):
+            before = before[unit.end() :]
+        if label := _LABEL.search(before[-80:]):
+            pairs.append((label[0], number(value[1].replace(",", "."))))
+        start = value.end()
+    return pairs
 
 
 def leaves_in(line: bytes) -> dict[str, float]:
@@ -67,7 +79,11 @@ def leaves_in(line: bytes) -> dict[str, float]:
             yield ".".join(path), number(str(node))
 
     try:
-        return dict(walk(json.loads(line, parse_int=float), ())) if line[:1] in b"{[" else {}
+        return (
+            dict(walk(json.loads(_BARE_FAILURE.sub(b"null", line), parse_int=float), ()))
+            if line[:1] in b"{["
+            else {}
+        )
     except (ValueError, RecursionError):
         return {}
 
@@ -78,7 +94,8 @@ class _Lines(Codec):
     def __init__(self, wire: Wire) -> None:
         super().__init__(wire)
         self._splitter = LineSplitter()
-        self._mid_line = True
+        self._mid_line, self._has_begun = True, False
+        self._boot_lines: set[bytes] = set()
 
     def feed(self, chunk: bytes) -> list[Message]:
         messages: list[Message] = []
@@ -90,6 +107,17 @@ class _Lines(Codec):
             # The first line may lack its start, and 512 would pass for 12.
             elif not (self._mid_line or line.startswith(b"#SIM")) and (values := self._read(line)):
                 messages.append(Frame(values))
+                self._has_begun = True
+            elif line in self._boot_lines and self._has_begun:
+                messages.append(Restart())
+                self._has_begun = False
+            elif (
+                not self._has_begun
+                and len(self._boot_lines) < 50
+                and _BOOT.search(line[:200])
+                and b"#SIM" not in line
+            ):
+                self._boot_lines.add(line)
             self._mid_line = False
         return messages
 

@@ -10,7 +10,7 @@ from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from engine.numerics import as_features
+from engine.numerics import as_features, spaced_rows, squared_distances
 
 _MOST_KERNEL_SAMPLES = 2000
 
@@ -62,14 +62,13 @@ class KernelPCA(TransformerMixin, BaseEstimator):
 
     def _kernel(self, X: np.ndarray) -> np.ndarray:
         a, b = as_features(X).astype(float), self.samples_.astype(float)
-        distances = (a**2).sum(1)[:, None] + (b**2).sum(1) - 2 * a @ b.T
-        return np.exp(-(self.sigma or 1 / b.shape[1]) * np.maximum(distances, 0))
+        return np.exp(-(self.sigma or 1 / b.shape[1]) * squared_distances(a, b))
 
     def _centred(self, kernel: np.ndarray) -> np.ndarray:
         return kernel - self.row_means_ - kernel.mean(1, keepdims=True) + self.row_means_.mean()
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        rows = np.linspace(0, len(X) - 1, min(len(X), _MOST_KERNEL_SAMPLES)).round().astype(int)
+        rows = spaced_rows(len(X), _MOST_KERNEL_SAMPLES)
         self.samples_ = as_features(X)[rows]
         kernel = self._kernel(self.samples_)
         self.row_means_ = kernel.mean(0)

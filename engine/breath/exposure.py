@@ -10,21 +10,34 @@ from engine.breath.response import block_means, noise, response, swing
 _FEWEST_ROWS = 10
 _NOISES = 6
 _SHARE_OF_LEVEL = 0.005
+_FEW_ROWS, _SHARE_WITH_FEW_ROWS = 30, 0.02
 _ONSET_SHARE = 0.1
 _LATEST_ONSET = 0.15
 _MOST_BASELINE_SWING = 0.2
 
 
+def _without_drift(recording: Recording, columns: list[int]) -> np.ndarray:
+    """Drift runs straight through all phases, and a breath does not."""
+    means = block_means(recording.values[:, columns], 30)
+    time = np.linspace(-1, 1, len(means))[:, None]
+    centred = np.nan_to_num(means - block_means(means, 1))
+    return centred - time * (time * centred).sum(0) / (time**2).sum()
+
+
 def responding(recording: Recording, columns: list[int]) -> list[int]:
-    """Those of the gas sensors that answered the sample. A few rows cannot tell, and all count."""
-    sample = recording.values[recording.rows(Phase.SAMPLE), columns]
-    if len(sample) < _FEWEST_ROWS:
-        return columns
-    moved = np.maximum(
-        swing(sample, 10), np.abs(response(recording)[columns]) * _has_baseline(recording)
-    )
-    least = np.maximum(
-        _NOISES * noise(sample), _SHARE_OF_LEVEL * np.abs(clean_air(recording)[columns])
+    """Those of these sensors that answered the sample."""
+    if _has_baseline(recording):
+        values, moved = recording.values[:, columns], np.ptp(_without_drift(recording, columns), 0)
+    else:
+        values = recording.values[recording.rows(Phase.SAMPLE), columns]
+        moved = swing(values, 10)
+    level = np.abs(clean_air(recording)[columns])
+    # Among a few rows the response itself would pass for noise.
+    few = len(values) < _FEW_ROWS
+    least = (
+        _SHARE_WITH_FEW_ROWS * level
+        if few
+        else np.maximum(_NOISES * noise(values), _SHARE_OF_LEVEL * level)
     )
     return [column for column, answered in zip(columns, moved > least, strict=True) if answered]
 

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from device.errors import UserError
-from engine.numerics import as_signals
+from engine.numerics import as_signals, resampled
 
 _NORMAL_MAD = 0.6745
 
@@ -79,11 +79,7 @@ class Shorten(_PerSample):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         signals = as_signals(X)
-        if signals.shape[1] <= self.points:
-            return signals
-        edges = np.linspace(0, signals.shape[1], self.points + 1).astype(int)
-        widths = np.diff(edges).astype(np.float32)
-        return np.add.reduceat(signals, edges[:-1], axis=1) / widths[:, None]
+        return signals if signals.shape[1] <= self.points else resampled(signals, self.points)
 
 
 class Standardise(TransformerMixin, BaseEstimator):

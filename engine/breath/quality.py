@@ -142,7 +142,10 @@ def _has_gaps(times: np.ndarray, seconds: float, period: float) -> bool:
     silences = np.diff(times, prepend=-period, append=seconds) - period
     silences = silences[silences > 0.9 * period]
     longest, total = silences.max(initial=0), silences.sum()
-    return bool(longest > _LONGEST_GAP * seconds or total > _ALL_GAPS * seconds)
+    return bool(
+        longest > np.clip(1.5 * period, _LONGEST_GAP * seconds, _ALL_GAPS * seconds)
+        or total > _ALL_GAPS * seconds
+    )
 
 
 def _at_range_end(readings: np.ndarray, sensor: Sensor) -> bool:
@@ -155,12 +158,13 @@ def _is_clipped(readings: np.ndarray) -> bool:
     """Saturation where the range is unknown.
 
     A rounded peak dwells on its next level nearly as long as on its top one. A clipped peak
-    does not. The level that a recording starts at is rest, however long it is held.
+    arrives as fast as it rose. The level that a recording starts at is rest, however long it lasts.
     """
     levels, counts = np.unique(readings, return_counts=True)
     plateau = max(_PLATEAU_ROWS, _CLIPPED_SHARE * len(readings))
     return len(levels) > 1 and any(
         counts[end] >= max(plateau, _PLATEAU_CONTRAST * counts[beside])
+        and counts[beside] <= 2 * np.median(counts) + 1
         and levels[end] != readings[0]
         for end, beside in ((0, 1), (-1, -2))
     )

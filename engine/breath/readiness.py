@@ -142,6 +142,13 @@ class Readiness:
                 "wrong. Correct the rate on the Instrument page."
             )
             return Obstacle("The rate is not the profile's", advice, may_override=False)
+        rate = link.pace.rate_hz or 0
+        if speed and not profile.wire.clock and not 0.7 < rate / profile.rate_hz < 3:
+            advice = (
+                f"Frames come at {rate:.3g} Hz, and the profile says {profile.rate_hz:g}. Correct "
+                "it on the Instrument page."
+            )
+            return Obstacle("The rate is not the profile's", advice)
         if (left := link.running_since + profile.warm_up_seconds - time.monotonic()) > 0:
             minutes, seconds = divmod(math.ceil(left), 60)
             return Obstacle(f"Warming up: {minutes}:{seconds:02}", "Keep the inlet on clean air.")

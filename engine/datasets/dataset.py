@@ -12,6 +12,7 @@ import numpy as np
 
 from device.recording import Origin
 from engine.breath.grid import Grid
+from engine.datasets.twins import find_twins
 from engine.words import counted, listed
 
 PATIENT_COLUMN = "patient_id"
@@ -71,6 +72,8 @@ class Dataset:
     notes: tuple[str, ...] = ()
     left_out: tuple[tuple[str, str], ...] = ()
     """(name, reason) of each file or row that is not among the samples."""
+    absent: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each channel that was dropped from all, with the samples that lack it."""
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -81,6 +84,12 @@ class Dataset:
         if self.kind is Kind.SPECTRA:
             return np.array(self.columns, float)
         return np.arange(1.0, len(self.columns) + 1)
+
+    @cached_property
+    def twins(self) -> list[tuple[int, int]]:
+        """Pairs of rows of different subjects that are copies of each other."""
+        subjects = [sample.subject for sample in self.samples]
+        return find_twins(self.values, subjects)
 
     @property
     def class_counts(self) -> dict[str, int]:

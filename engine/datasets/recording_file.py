@@ -118,14 +118,18 @@ def _sensor_columns(table: Table, reserved: set[int | None], note: Note) -> list
     return columns
 
 
+def is_climate(name: str) -> bool:
+    return bool(_CLIMATE.search(fold(name)))
+
+
 def _sensors(table: Table, columns: list[int]) -> tuple[Sensor, ...]:
     names = [table.header[c].removeprefix("'") or f"Channel {n}" for n, c in enumerate(columns, 1)]
     keys = list(map(fold, names))
     if twice := [name for name, key in zip(names, keys, strict=True) if keys.count(key) > 1]:
         raise UserError(f"{table.name} has two sensors named '{twice[0]}'. Rename one.")
     return tuple(
-        Sensor(name, table.units[column].strip(" -[]()"), climate=bool(_CLIMATE.search(key)))
-        for name, key, column in zip(names, keys, columns, strict=True)
+        Sensor(name, table.units[column].strip(" -[]()"), climate=is_climate(name))
+        for name, column in zip(names, columns, strict=True)
     )
 
 

@@ -26,6 +26,7 @@ def gather(
     kept = {sample.name: recording for sample, recording in zip(samples, recordings, strict=True)}
     left_out: list[tuple[str, str]] = []
     notes: list[str] = []
+    absent: dict[str, tuple[str, ...]] = {}
 
     def leave_out(names: list[str], reason: str) -> None:
         left_out.extend((name, reason) for name in names)
@@ -43,7 +44,7 @@ def gather(
         _check_phases_alike(kept)
         for reason, names in _odd_lengths(kept).items():
             leave_out(names, reason)
-        sensors, unused = _common_sensors(kept, options.channels, notes)
+        sensors, unused = _common_sensors(kept, options.channels, notes, absent)
     missing = {name: _missing_share(recording, sensors) for name, recording in kept.items()}
     leave_out([n for n in kept if missing[n] > _MOST_MISSING], "as a sensor is mostly missing")
     grid = grid or _common_grid(list(kept.values()), sensors, unused, notes)
@@ -72,6 +73,7 @@ def gather(
         origin=origin,
         notes=tuple(notes),
         left_out=tuple(left_out),
+        absent=tuple(absent.items()),
     )
 
 
@@ -119,7 +121,10 @@ def _odd_lengths(recordings: dict[str, Recording]) -> dict[str, list[str]]:
 
 
 def _common_sensors(
-    recordings: dict[str, Recording], wanted: Sequence[str] | None, notes: list[str]
+    recordings: dict[str, Recording],
+    wanted: Sequence[str] | None,
+    notes: list[str],
+    absent: dict[str, tuple[str, ...]],
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The sensors that every recording has, and the others."""
     names: dict[str, str] = {}
@@ -148,6 +153,7 @@ def _common_sensors(
         notes.append(f"Channels that were not chosen: {listed(unchosen, 20)}.")
     for key in chosen:
         if lacking := [file for file, keys in working.items() if key not in keys]:
+            absent[names[key]] = tuple(lacking)
             notes.append(
                 f"{names[key]} is dropped from all, as it is empty or absent in "
                 f"{counted(len(lacking), 'recording')}: {listed(lacking, 3)}."

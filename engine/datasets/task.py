@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from device.errors import Question, UserError
-from engine.datasets.dataset import Dataset, checksum
+from engine.datasets.dataset import Dataset
 from engine.words import describe_classes, fold, listed
 
 MAX_CLASSES = 50
@@ -43,10 +43,10 @@ class Task:
         return np.array([self.classes.index(sample.label) for sample in self.dataset.samples])
 
 
-def groups_of(dataset: Dataset) -> np.ndarray:
+def groups_of(dataset: Dataset, copies: Sequence[tuple[int, int]]) -> np.ndarray:
     """A number for each sample, shared by those that no split may part, in order of appearance.
 
-    They are a subject's samples, likely replicates, and copies of the same readings.
+    They are a subject's samples, likely replicates, and the rows of each pair of `copies`.
     """
     leader = list(range(len(dataset)))
 
@@ -57,11 +57,15 @@ def groups_of(dataset: Dataset) -> np.ndarray:
         return row
 
     first: dict[tuple[int, str], int] = {}
-    for row, (sample, values) in enumerate(zip(dataset.samples, dataset.values, strict=True)):
-        for key in enumerate((sample.subject, sample.series, checksum(values))):
-            if key[1]:
-                ends = find(row), find(first.setdefault(key, row))
-                leader[max(ends)] = min(ends)
+    links = [
+        (row, first.setdefault(key, row))
+        for row, sample in enumerate(dataset.samples)
+        for key in enumerate((sample.subject, sample.series))
+        if key[1]
+    ]
+    for pair in (*links, *copies):
+        ends = find(pair[0]), find(pair[1])
+        leader[max(ends)] = min(ends)
     return np.unique([find(row) for row in range(len(dataset))], return_inverse=True)[1]
 
 
@@ -90,7 +94,9 @@ def with_classes(
         merged = {name: "+".join(side) for side in (positives, negatives) for name in side}
         samples = tuple(replace(sample, label=merged[sample.label]) for sample in dataset.samples)
         dataset = replace(dataset, samples=samples)
-    return replace(dataset, notes=dataset.notes + _copies(dataset) + _mixed_subjects(dataset))
+    noted = replace(dataset, notes=dataset.notes + _copies(dataset) + _mixed_subjects(dataset))
+    vars(noted)["twins"] = dataset.twins  # they take a while to find
+    return noted
 
 
 def _mixed_subjects(dataset: Dataset) -> tuple[str, ...]:
@@ -100,13 +106,11 @@ def _mixed_subjects(dataset: Dataset) -> tuple[str, ...]:
 
 
 def _copies(dataset: Dataset) -> tuple[str, ...]:
-    first: dict[str, int] = {}
-    pairs = []
-    for row, sample in enumerate(dataset.samples):
-        twin = dataset.samples[first.setdefault(checksum(dataset.values[row]), row)]
-        if twin.subject != sample.subject:
-            pairs.append(f"{twin.name} = {sample.name}")
-    note = "Identical readings under different subjects stay on one side of every split"
+    pairs = [f"{dataset.samples[a].name} = {dataset.samples[b].name}" for a, b in dataset.twins]
+    note = (
+        "Identical or near-identical readings under different subjects stay on one side of every "
+        "split"
+    )
     return (f"{note}: {listed(pairs)}.",) if pairs else ()
 
 
@@ -147,4 +151,4 @@ def make_task(dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[
                 "--positive CLASS",
             )
         names.sort(key=lambda name: name == chosen)
-    return Task(selected, tuple(names), groups_of(selected))
+    return Task(selected, tuple(names), groups_of(selected, selected.twins))

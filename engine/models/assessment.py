@@ -8,12 +8,15 @@ from engine.exports import csv_text
 from engine.models.card import Card
 from engine.origins import is_simulated
 
+INCONCLUSIVE = "inconclusive"
+"""A result that names no class: the recording is sound, and the evidence thin."""
+
 
 @dataclass(frozen=True)
 class Assessment:
     result: str | None = None
     score: float | None = None
-    """The positive class's share of the votes; with more than two classes, the winner's."""
+    """The positive class's probability or share of the votes; of more classes, the winner's."""
     votes: dict[str, int] | None = None
     reason: str | None = None
     seen_in_training: bool = False

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from device.recording import Origin
 from engine.breath.grid import Grid
+from engine.checks.check import Check
 from engine.datasets.dataset import Kind
 from engine.models.familiar import Familiar
 from engine.studies.metrics import Estimate
@@ -42,6 +43,13 @@ class Card:
     revisions: tuple[str, ...] = ()
     """The ids of the instrument revisions that its tests were made on, likewise."""
     familiar: Familiar | None = None
+    threshold: float | None = None
+    """The probability from which auto calls the positive class."""
+    inconclusive: float | None = None
+    """The share of held-out samples that auto would not call."""
+    reliance: tuple[list[float], ...] = ()
+    """The shares of the decision that each sensor, and each tenth of the sample, carry."""
+    checks: tuple[Check, ...] = ()
 
     @property
     def positive(self) -> str | None:
@@ -52,7 +60,10 @@ class Card:
             name: {key: None if math.isnan(v) else v for key, v in asdict(estimate).items()}
             for name, estimate in self.estimates.items()
         }
-        return asdict(self) | {"estimates": estimates}
+        return asdict(self) | {
+            "estimates": estimates,
+            "checks": [check.to_dict() for check in self.checks],
+        }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -66,6 +77,8 @@ class Card:
                 for name, e in stored["estimates"].items()
             },
         }
-        lists = {key: tuple(value) for key, value in stored.items() if isinstance(value, list)}
-        converted.update(lists)
-        return cls(**(stored | converted))
+        lists: dict[str, Any] = {
+            key: tuple(value) for key, value in stored.items() if isinstance(value, list)
+        }
+        converted["checks"] = tuple(Check(**check) for check in stored.get("checks", ()))
+        return cls(**(stored | lists | converted))

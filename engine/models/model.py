@@ -12,7 +12,8 @@ from engine.breath.quality import inspect
 from engine.datasets.dataset import checksum
 from engine.datasets.recordings import checksums_on
 from engine.ensembles.pruners import Jury
-from engine.models.assessment import Assessment, refusal
+from engine.learners.committee import Auto
+from engine.models.assessment import INCONCLUSIVE, Assessment, refusal
 from engine.models.card import Card
 from engine.numerics import one_thread
 from engine.origins import scoring_refusal
@@ -57,12 +58,18 @@ class Model:
         with one_thread():
             for _, step in self.pipeline.steps[:-1]:
                 inputs = step.transform(inputs)
-            labels, scores = classifier.predict(inputs), classifier.predict_proba(inputs)
+            if isinstance(classifier, Auto):
+                evidence = classifier.evidence(inputs)
+                labels, scores = classifier.decide(evidence), classifier.probabilities(evidence)
+                conclusive = classifier.is_conclusive(evidence)
+            else:
+                labels, scores = classifier.predict(inputs), classifier.predict_proba(inputs)
+                conclusive = np.ones(len(labels), bool)
         counts = classifier.count_votes(inputs).tolist() if isinstance(classifier, Jury) else None
         return [
             self._off_scale(values[row])
             or Assessment(
-                result=card.classes[label],
+                result=card.classes[label] if conclusive[row] else INCONCLUSIVE,
                 score=float(scores[row, 1 if card.positive else label]),
                 votes=dict(zip(card.classes, counts[row], strict=True)) if counts else None,
                 seen_in_training=checksum(values[row]) in card.training_checksums,

@@ -36,18 +36,32 @@ def save_model(model: Model, path: Path) -> None:
     write_whole(path, model_file(model))
 
 
+def _described(step: BaseEstimator, path: str, arrays: Arrays) -> dict[str, Any]:
+    """Its arrays go into `arrays`, under its path."""
+    lists, members = {}, {}
+    for name, state in vars(step).items():
+        if not name.endswith("_"):
+            continue
+        if not isinstance(state, list):
+            arrays[f"{path}/{name}"] = state
+        elif state and isinstance(state[0], BaseEstimator):
+            members[name] = [
+                _described(each, f"{path}.{name}{n}", arrays) for n, each in enumerate(state)
+            ]
+        else:
+            lists[name] = len(state)
+            arrays |= {f"{path}/{name}/{n}": array for n, array in enumerate(state)}
+    return {
+        "type": type(step).__name__,
+        "parameters": step.get_params(),
+        "lists": lists,
+        "members": members,
+    }
+
+
 def model_file(model: Model) -> bytes:
     arrays: Arrays = {}
-    steps = []
-    for place, (_, step) in enumerate(model.pipeline.steps):
-        lists = {}
-        for name, state in vars(step).items():
-            if isinstance(state, list) and name.endswith("_"):
-                lists[name] = len(state)
-                arrays |= {f"{place}/{name}/{n}": array for n, array in enumerate(state)}
-            elif name.endswith("_"):
-                arrays[f"{place}/{name}"] = state
-        steps.append({"type": type(step).__name__, "parameters": step.get_params(), "lists": lists})
+    steps = [_described(step, str(n), arrays) for n, (_, step) in enumerate(model.pipeline.steps)]
     return FORMAT.pack({"card": model.card.to_dict(), "steps": steps}, arrays)
 
 
@@ -60,7 +74,7 @@ def model_in(content: bytes, name: object) -> Model:
     description, arrays = FORMAT.unpack(content, name)
     try:
         card = Card.from_dict(description["card"])
-        steps = [_restored(n, step, arrays) for n, step in enumerate(description["steps"])]
+        steps = [_restored(str(n), step, arrays) for n, step in enumerate(description["steps"])]
         _check(card, steps)
         model = Model(card, make_pipeline(*steps))
         model.warm_up()
@@ -69,13 +83,17 @@ def model_in(content: bytes, name: object) -> Model:
     return model
 
 
-def _restored(place: int, stored: dict[str, Any], arrays: Arrays) -> BaseEstimator:
+def _restored(place: str, stored: dict[str, Any], arrays: Arrays) -> BaseEstimator:
     step = STEP_TYPES[stored["type"]](**stored["parameters"])
-    learned = {
+    learned: dict[str, Any] = {
         key.split("/")[1]: array for key, array in arrays.items() if key.startswith(f"{place}/")
     }
     for name, count in stored["lists"].items():
-        learned[name] = [arrays[f"{place}/{name}/{n}"] for n in range(count)]  # type: ignore[assignment]
+        learned[name] = [arrays[f"{place}/{name}/{n}"] for n in range(count)]
+    for name, members in stored.get("members", {}).items():
+        learned[name] = [
+            _restored(f"{place}.{name}{n}", each, arrays) for n, each in enumerate(members)
+        ]
     for name, state in learned.items():
         if name.startswith("_") or not name.endswith("_"):
             raise ValueError(f"'{name}' is no learned state")
@@ -99,5 +117,11 @@ def _check(card: Card, steps: list[BaseEstimator]) -> None:
     if grid and card.familiar:
         card.familiar.objection(np.ones((1 + grid.steps, len(grid.sensors))), grid.sensors)
     for step in steps:
-        if isinstance(step, Forest):
-            step.check_trees(len(card.classes))
+        _check_trees(step, len(card.classes))
+
+
+def _check_trees(step: BaseEstimator, classes: int) -> None:
+    if isinstance(step, Forest):
+        step.check_trees(classes)
+    for member in (*getattr(step, "members_", ()), *getattr(step, "extractors_", ())):
+        _check_trees(member, classes)

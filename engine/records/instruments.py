@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from device.journal import Ticket
 from device.profile import Profile
 from device.recording import Recording
+from device.wire import Kind
 from engine.breath.grid import clean_air
 from engine.breath.quality import Flaw, inspect
 from engine.breath.response import response
@@ -30,9 +31,17 @@ _NO_FLAWS_OF_A_BLANK = (Flaw.NO_BREATH, Flaw.LATE_ONSET, Flaw.UNSTEADY_BASELINE,
 
 def _scales(profile: Profile) -> dict[str, list[Any]]:
     """All that turns a sensor's signal into its reading."""
-    fields = profile.full_wire.fields
+    wire = profile.full_wire
+    packed = wire.kind in (Kind.BINARY, Kind.MODBUS)
+    layout = [wire.types, wire.big_endian, wire.function, wire.register] * packed
     return {
-        s.name: [fields.index(s.field or s.name), s.unit, float(s.scale), float(s.offset)]
+        s.name: [
+            wire.fields.index(s.field or s.name),
+            s.unit,
+            float(s.scale),
+            float(s.offset),
+            *layout,
+        ]
         for s in profile.sensors
     }
 
@@ -100,7 +109,8 @@ class Instruments:
         if revision.id in card.revisions or self._rows(accepted):
             return True
         ((added_at,),) = self._rows(sa.select(models.c.added_at).where(models.c.id == model_id))
-        unchanged = revision.number == 1 or revision.began_at <= datetime.fromisoformat(added_at)
+        first = min(self.revisions(), key=lambda each: each.began_at)
+        unchanged = revision == first or revision.began_at <= datetime.fromisoformat(added_at)
         return not card.revisions and unchanged
 
     def accept(self, model_id: str, card: Card, revision: Revision, reason: str) -> None:

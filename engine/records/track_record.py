@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.models.assessment import INCONCLUSIVE
 from engine.records.cohort import Cohort
 from engine.records.entries import FiledModel, FiledTest, Result
 from engine.studies.metrics import Estimate, Predictions
@@ -45,6 +46,8 @@ def track_record(records: "Records", model: FiledModel) -> TrackRecord:
             left_out[objections[0] or ""] += 1
         elif result.blinded:
             left_out["blinded"] += 1
+        elif result.assessment.result == INCONCLUSIVE and INCONCLUSIVE not in card.classes:
+            left_out["with an inconclusive result"] += 1
         elif (truth := classes.get(fold(test.patient.diagnosis))) is None:
             left_out["with a diagnosis that is none of its classes"] += 1
         else:

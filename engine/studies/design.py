@@ -34,5 +34,5 @@ class Design:
 
 def usual_validation(methods: tuple[str, ...]) -> Validation:
     """That of the paper which the methods come from."""
-    spectra = set(methods) <= SPECTRA_TITLES.keys()
+    spectra = set(methods) - {"auto"} <= {*SPECTRA_TITLES, "panel"} and methods != ("auto",)
     return Validation(Scheme.FOLDS, 3) if spectra else Validation()

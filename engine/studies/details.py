@@ -7,15 +7,20 @@ import numpy as np
 from engine.archive import Arrays
 from engine.breath.components import PCA
 from engine.breath.gru_autoencoder import GRUAutoencoder
+from engine.learners.committee import Auto
+from engine.learners.pairwise import Pairwise
 from engine.studies.fitting import Fitted, Fitter, Stage
 from engine.studies.names import parts
+from engine.studies.reliance import reliance
 from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES, Settings
 from engine.studies.splits import Split
 
+_RELIANCE_SPLITS = 5
+
 
 class Details:
-    def __init__(self, fitter: Fitter, split: Split, with_pictures: bool) -> None:
-        self._fitter, self._split, self._with_pictures = fitter, split, with_pictures
+    def __init__(self, fitter: Fitter, split: Split, number: int) -> None:
+        self._fitter, self._split, self._number = fitter, split, number
         self._maps: dict[Stage, np.ndarray] = {}
 
     def of(self, method: str, settings: Settings, fitted: Fitted) -> Arrays:
@@ -31,14 +36,29 @@ class Details:
             details["selected"] = selection.axis[selection.step.selected_]
             if hasattr(selection.step, "curve_"):
                 details["curve"] = selection.step.curve_
-        if self._with_pictures:
+        classifier, inputs = fitted.classifier, fitted.stages[0]
+        if isinstance(classifier, Auto):
+            details["conclusive"] = classifier.is_conclusive(
+                classifier.evidence(fitted.stages[-2].test)
+            )
+        if (
+            isinstance(classifier, Pairwise)
+            and inputs.test.ndim == 3
+            and self._number < _RELIANCE_SPLITS
+        ):
+            details |= reliance(fitted.pipeline, inputs.train, inputs.test)
+        if self._number == 0:
             details |= self._pictures(fitted)
         return details
 
     def _pictures(self, fitted: Fitted) -> Arrays:
         """An autoencoder's are kept once, with the first method that uses it."""
         stage, selection = fitted.features, fitted.selection
-        if selection and selection is not stage and len(kept := selection.step.selected_):
+        if (
+            selection
+            and selection.step is fitted.classifier
+            and len(kept := selection.step.selected_)
+        ):
             # The classifier itself selects, so its input still has every feature.
             stage = replace(stage, train=stage.train[:, kept], test=stage.test[:, kept])
         if is_new := stage not in self._maps:

@@ -75,11 +75,9 @@ class Fitted:
 
     @property
     def feature_count(self) -> int:
-        return (
-            len(stage.step.selected_)
-            if (stage := self.selection)
-            else int(self.features.train[0].size)
-        )
+        if stage := self.selection:
+            return len(stage.step.selected_)
+        return int(getattr(self.classifier, "feature_count_", [self.features.train[0].size])[0])
 
     @property
     def seconds(self) -> float:

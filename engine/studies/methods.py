@@ -1,7 +1,7 @@
 """The table of methods. Each is a named pipeline of scikit-learn estimators."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -13,18 +13,25 @@ from device.errors import Question, UserError
 from engine.breath.components import PCA, KernelPCA
 from engine.breath.gru_autoencoder import PUBLISHED, GRUAutoencoder
 from engine.breath.preprocessing import BaselineCorrection, Shorten, Standardise, WaveletFilter
+from engine.breath.random_kernels import RandomKernels
+from engine.breath.response_features import ResponseFeatures
 from engine.datasets.dataset import Dataset, Kind
 from engine.datasets.task import Task
 from engine.ensembles.adaboost import AdaBoost
 from engine.ensembles.pool import TreePool
 from engine.ensembles.pruners import MDEP, MEP, MSEP, UMEP, Bagging, SDAcc
+from engine.learners.committee import Auto, Committee
+from engine.learners.extra_trees import ExtraTrees
+from engine.learners.ridge import LeastSquaresSVM, ShrinkageLDA
+from engine.learners.soften import Soften
 from engine.spectra.axis import mz_name
 from engine.spectra.boosting import BoostedCentroids, BoostedFeatures
 from engine.spectra.centroid import NearestCentroid, ShrunkenCentroid
+from engine.spectra.panel import Panel
 from engine.spectra.preprocessing import Alignment, Cleaning, FillEmpty, Reduction
 from engine.spectra.projections import FisherAxis, FullPCA
 from engine.spectra.selectors import BackwardSelection, ForwardSelection, KSTest, PTest, TTest
-from engine.studies.settings import SPECTRA_PREPROCESSING, Settings
+from engine.studies.settings import SETTINGS, SPECTRA_PREPROCESSING, Settings
 from engine.words import listed
 
 Steps = tuple[type[BaseEstimator], ...]
@@ -55,6 +62,13 @@ _CLASSIFIERS: dict[str, Steps] = {
     "bagging": (TreePool, Bagging),
     "adaboost": (AdaBoost,),
 }
+_OWN_FEATURES: dict[str, Steps] = {"response": (ResponseFeatures,), "rocket": (RandomKernels,)}
+"""They take a recording as it is, with its clean-air level."""
+_OWN_CLASSIFIERS: dict[str, Steps] = {
+    "lda": (ShrinkageLDA,),
+    "svm": (LeastSquaresSVM,),
+    "extra-trees": (ExtraTrees,),
+}
 _SPECTRA: dict[str, Steps] = {
     "centroid": (NearestCentroid,),
     "pca-centroid": (FullPCA, NearestCentroid),
@@ -80,13 +94,22 @@ class Method:
 
 def _table() -> Iterator[Method]:
     for (features, extraction), (classifier, voting) in product(
-        _FEATURES.items(), _CLASSIFIERS.items()
+        (_FEATURES | _OWN_FEATURES).items(), (_CLASSIFIERS | _OWN_CLASSIFIERS).items()
     ):
-        kinds = [Kind.RECORDINGS] if features == "gru-ae" else list(Kind)
-        steps = {kind: _BREATH_PREPARATION[kind] + extraction + voting for kind in kinds}
-        yield Method(f"{features}+{classifier}", "breath", steps)
+        kinds = list(Kind) if features in ("raw", "pca", "kpca") else [Kind.RECORDINGS]
+        prepared = features in _FEATURES
+        steps = {kind: _BREATH_PREPARATION[kind] * prepared + extraction + voting for kind in kinds}
+        family = "breath" if prepared and classifier in _CLASSIFIERS else ""
+        yield Method(f"{features}+{classifier}", family, steps)
     for name, own in _SPECTRA.items():
         yield Method(name, "spectra", {k: first + own for k, first in _SPECTRA_PREPARATION.items()})
+    tabular = {kind: (*first, Soften, Auto) for kind, first in _SPECTRA_PREPARATION.items()}
+    yield Method("auto", "", {Kind.RECORDINGS: (Auto,), **tabular})
+    yield Method(
+        "panel",
+        "",
+        {k: (*first, Panel, Soften, Committee) for k, first in _SPECTRA_PREPARATION.items()},
+    )
 
 
 METHODS = {method.name: method for method in _table()}
@@ -104,11 +127,14 @@ def resolve_methods(names: Iterable[str], kind: Kind) -> tuple[str, ...]:
     """A family's name stands for those of its methods that take this kind of data."""
     chosen: list[str] = []
     for name in (name.strip().lower() for name in names):
-        meant = [method for method in METHODS.values() if name in (method.name, method.family)]
+        meant = [
+            method for method in METHODS.values() if name and name in (method.name, method.family)
+        ]
         if not meant:
             raise UserError(
-                f"There is no method '{name}'. Say breath, or FEATURES+CLASSIFIER: "
-                f"{', '.join(_FEATURES)} with {', '.join(_CLASSIFIERS)}. Or say spectra, or one "
+                f"There is no method '{name}'. Say auto, breath, or FEATURES+CLASSIFIER: "
+                f"{', '.join(_FEATURES | _OWN_FEATURES)} with "
+                f"{', '.join(_CLASSIFIERS | _OWN_CLASSIFIERS)}. Or say panel, spectra, or one "
                 f"of {', '.join(_SPECTRA)}."
             )
         if not (fitting := [method.name for method in meant if kind in method.steps]):
@@ -127,9 +153,11 @@ def _check_preprocessing(dataset: Dataset, settings: Settings) -> None:
         raise UserError(f"These are lists of peaks, and only profile spectra take {listed(unfit)}.")
 
 
-def check_suitable(task: Task, methods: Iterable[str], settings: Settings) -> None:
+def check_suitable(task: Task, methods: Collection[str], settings: Settings) -> None:
     _check_preprocessing(task.dataset, settings)
     classes = task.classes
+    if settings.get("sensitivity") and (len(classes) > 2 or "auto" not in methods):
+        raise UserError("Only auto takes a wanted sensitivity, and only for two classes.")
     if len(classes) > 2 and any(method in _SPECTRA for method in methods):
         raise Question(
             f"The spectra methods set diseased against healthy. Which of {listed(classes, 20)} "
@@ -153,7 +181,7 @@ def build_steps(method: str, kind: Kind, settings: Settings, seed: int = 0) -> l
 def effective_settings(methods: Iterable[str], kind: Kind, settings: Settings) -> Settings:
     """Every setting that these methods use, defaults included."""
     steps = [step for method in methods for step in build_steps(method, kind, settings)]
-    return {k: v for step in steps for k, v in step.get_params().items() if k != "random_state"}
+    return {k: v for step in steps for k, v in step.get_params().items() if k in SETTINGS}
 
 
 def default_settings(kind: Kind) -> Settings:

@@ -10,6 +10,11 @@ CLASSIFIER_TITLES = {
     "bagging": "Complete",
     "adaboost": "AdaBoost",
 }
+OWN_FEATURE_TITLES = {"response": "Response", "rocket": "Rocket"}
+OWN_CLASSIFIER_TITLES = {"lda": "LDA", "svm": "LS-SVM", "extra-trees": "Extra trees"}
+OWN_TITLES = {"auto": "Auto", "panel": "Panel"}
+ALL_FEATURE_TITLES = FEATURE_TITLES | OWN_FEATURE_TITLES
+ALL_CLASSIFIER_TITLES = CLASSIFIER_TITLES | OWN_CLASSIFIER_TITLES
 SPECTRA_TITLES = {
     "centroid": "No selection",
     "pca-centroid": "PCA",
@@ -26,14 +31,23 @@ SPECTRA_TITLES = {
 
 
 def parts(method: str) -> tuple[str, str]:
-    """Its features and its classifier; the latter is empty for a spectra method."""
+    """Its features and its classifier; the latter is empty for a method of one name."""
     features, _, classifier = method.partition("+")
     return features, classifier
 
 
 def method_title(method: str) -> str:
     features, classifier = parts(method)
-    return (
-        SPECTRA_TITLES.get(method)
-        or f"{FEATURE_TITLES[features]} + {CLASSIFIER_TITLES[classifier]}"
-    )
+    if not classifier:
+        return (SPECTRA_TITLES | OWN_TITLES)[method]
+    return f"{ALL_FEATURE_TITLES[features]} + {ALL_CLASSIFIER_TITLES[classifier]}"
+
+
+def is_the_breath_papers(method: str) -> bool:
+    features, classifier = parts(method)
+    return features in FEATURE_TITLES and classifier in CLASSIFIER_TITLES
+
+
+def gives_probabilities(method: str) -> bool:
+    """Panel's are not calibrated: its held-out subjects took part in choosing its features."""
+    return method == "auto" or parts(method)[1] in OWN_CLASSIFIER_TITLES

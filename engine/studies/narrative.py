@@ -4,6 +4,7 @@ from engine.datasets.dataset import Kind
 from engine.origins import is_simulated
 from engine.studies.metrics import RESAMPLES
 from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, SPECTRA_TITLES, parts
+from engine.studies.narrative_own import own_methods_paragraph
 from engine.studies.narrative_spectra import preprocessing_paragraph, selection_paragraph
 from engine.studies.settings import INNER_FOLDS
 from engine.studies.splits import Scheme
@@ -20,12 +21,15 @@ _BASELINES = {
 def methods_section(study: Study) -> dict[str, str]:
     """Paragraphs by heading."""
     spectra = [method for method in study.design.methods if method in SPECTRA_TITLES]
-    breath = len(spectra) < len(study.design.methods)
+    halves = [parts(method) for method in study.design.methods]
+    prepared = any(features in FEATURE_TITLES for features, _ in halves)
+    breath = any(classifier in CLASSIFIER_TITLES for _, classifier in halves)
     paragraphs = {
         "Data": _data(study),
-        "Preprocessing": _preprocessing(study, breath),
-        "Features": _features(study) if breath else "",
+        "Preprocessing": _preprocessing(study, prepared),
+        "Features": _features(study) if prepared else "",
         "Classifiers": _classifiers(study) if breath else "",
+        "Other methods": own_methods_paragraph(study),
         "Feature selection": selection_paragraph(spectra, study.settings_used) if spectra else "",
         "Validation": _validation(study, breath),
         "Figures": _figures(study, spectra),
@@ -49,7 +53,8 @@ def _preprocessing(study: Study, breath: bool) -> str:
     used, dataset = study.settings_used, study.task.dataset
     if (grid := dataset.grid) is None:
         scaled = (
-            "For the tree ensembles, each feature was standardised by the mean and standard "
+            "For methods of features and a classifier, each feature was standardised by the mean "
+            "and standard "
             "deviation of the training samples."
         )
         spectra = preprocessing_paragraph(used) if dataset.kind is Kind.SPECTRA else ""
@@ -57,6 +62,8 @@ def _preprocessing(study: Study, breath: bool) -> str:
             " ".join(filter(None, [spectra, scaled * breath]))
             or "The features were used as they are."
         )
+    if not breath:
+        return ""
     steps = [_BASELINES[str(used["baseline"])]]
     if used["wavelet"]:
         steps.append(
@@ -112,7 +119,7 @@ def _features(study: Study) -> str:
 
 def _classifiers(study: Study) -> str:
     used = study.settings_used
-    chosen = {parts(method)[1] for method in study.design.methods} - {""}
+    chosen = {parts(method)[1] for method in study.design.methods} & CLASSIFIER_TITLES.keys()
     notes = {"msep": "theta", "mep": "theta", "mdep": "alpha"}
     pruners = [
         title + (f" ({notes[name]} {used[notes[name]]:g})" if name in notes else "")
@@ -172,7 +179,8 @@ def _figures(study: Study, spectra: list[str]) -> str:
     )
     distances = ", or for a nearest centroid from the ratio of its two distances" * bool(spectra)
     return (
-        "Figures pool all held-out predictions. AUC comes from the share of votes"
+        "Figures pool all held-out predictions. AUC comes from the score: a probability or the "
+        "share of votes"
         f"{distances}. {classes} "
         "Splits overlap, so the standard deviation over them is a spread, not a standard error. "
         f"The 95% intervals are percentiles of {RESAMPLES:,} resamples of subjects (for a perfect "

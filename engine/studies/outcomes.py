@@ -48,6 +48,22 @@ def pooled(
     )
 
 
+def _details(results: Sequence[SplitResult], method: str, name: str) -> list[np.ndarray]:
+    each = (result.outcomes[method].details for result in results)
+    return [details[name] for details in each if name in details]
+
+
+def inconclusive_share(results: Sequence[SplitResult], method: str) -> float | None:
+    calls = _details(results, method, "conclusive")
+    return 1 - float(np.concatenate(calls).mean()) if calls else None
+
+
+def reliance_shares(results: Sequence[SplitResult], method: str) -> tuple[list[float], ...]:
+    """Of the sensors and of the stretches of time; empty for a method that does not tell."""
+    totals = (np.sum(_details(results, method, f"reliance_{n}"), 0) for n in ("sensors", "times"))
+    return tuple((total / max(total.sum(), 1e-30)).tolist() for total in totals if total.ndim)
+
+
 def write_result(path: Path, result: SplitResult) -> None:
     arrays, methods = {"test": result.test}, {}
     for method, outcome in result.outcomes.items():

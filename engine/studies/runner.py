@@ -35,7 +35,7 @@ def run_split(work: Work, numbered: tuple[int, Split]) -> SplitResult:
     number, split = numbered
     with one_thread():
         fitter, chosen = fit_split(work, number, split)
-        details = Details(fitter, split, with_pictures=number == 0)
+        details = Details(fitter, split, number)
         outcomes = {}
         for method, settings in chosen.items():
             fitted = fitter.fit(method, settings)

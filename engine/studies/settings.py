@@ -63,6 +63,8 @@ _WAVELETS = list(dict.fromkeys(["db4", "haar", "sym8", "coif3", *pywt.wavelist(k
 SETTINGS = {
     setting.name: setting
     for setting in (
+        Setting("sensitivity", "The sensitivity that auto's threshold aims at", (0.5, 0.999), True),
+        Setting("panel_size", "The most features of a panel", (1, 20)),
         Setting("baseline", "Baseline correction", ["difference", "ratio", "fractional"]),
         Setting("wavelet", "Wavelet of the noise filter", _WAVELETS, optional=True),
         Setting("wavelet_levels", "Levels of the noise filter", (1, 10)),

@@ -118,6 +118,7 @@ def open_study(folder: Path) -> Study:
         "columns": tuple(stored["columns"]),
         "notes": tuple(stored["notes"]),
         "left_out": tuple(map(tuple, stored["left_out"])),
+        "absent": tuple((name, tuple(lacking)) for name, lacking in stored.get("absent", ())),
     }
     dataset = Dataset(
         values=arrays["values"],

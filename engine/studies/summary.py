@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.archive import Arrays
 from engine.studies.metrics import RESAMPLES, Estimate, Predictions
-from engine.studies.names import CLASSIFIER_TITLES, parts
+from engine.studies.names import CLASSIFIER_TITLES, is_the_breath_papers, parts
 from engine.studies.outcomes import SplitResult, pooled
 from engine.studies.study import Study
 
@@ -52,6 +52,10 @@ class Summary:
         """The one shown first: a paper's own, and never the one that happened to win."""
         return next(m for m in ("gru-ae+msep", "boosted-fe", *self.methods) if m in self.methods)
 
+    @property
+    def of_the_breath_paper(self) -> dict[str, MethodSummary]:
+        return {name: own for name, own in self.methods.items() if is_the_breath_papers(name)}
+
     def details(self, method: str) -> Arrays:
         """Of the first split that has finished. Only split 1 has pictures."""
         return self.results[0].outcomes[method].details
@@ -62,8 +66,12 @@ class Summary:
         Ties share their points, and the points are averaged over the rates that are defined.
         """
         points = {}
-        for method, own in self.methods.items():
-            rivals = [s for name, s in self.methods.items() if parts(name)[0] == parts(method)[0]]
+        for method, own in self.of_the_breath_paper.items():
+            rivals = [
+                s
+                for name, s in self.of_the_breath_paper.items()
+                if parts(name)[0] == parts(method)[0]
+            ]
             earned = []
             for rate in rates:
                 lead = np.round(

@@ -1,5 +1,6 @@
 """Methods and validation, with the expert settings folded away."""
 
+from collections.abc import Container
 from itertools import product
 from pathlib import Path
 
@@ -8,7 +9,15 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QW
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, Kind
 from engine.studies.design import Design, usual_validation
-from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, SPECTRA_TITLES
+from engine.studies.names import (
+    ALL_CLASSIFIER_TITLES,
+    ALL_FEATURE_TITLES,
+    CLASSIFIER_TITLES,
+    FEATURE_TITLES,
+    OWN_FEATURE_TITLES,
+    OWN_TITLES,
+    SPECTRA_TITLES,
+)
 from engine.studies.settings import (
     MAX_BUDGET,
     SETTINGS,
@@ -32,12 +41,14 @@ _SCHEMES = {
 }
 
 
-def _boxes(titles: dict[str, str], per_row: int) -> tuple[dict[str, QCheckBox], QGridLayout]:
+def _boxes(
+    titles: dict[str, str], per_row: int, ticked: Container[str]
+) -> tuple[dict[str, QCheckBox], QGridLayout]:
     boxes, grid = {}, QGridLayout()
     grid.setSpacing(7)
     for place, (name, title) in enumerate(titles.items()):
         boxes[name] = QCheckBox(title)
-        boxes[name].setChecked(True)
+        boxes[name].setChecked(name in ticked)
         grid.addWidget(boxes[name], place // per_row, place % per_row)
     return boxes, grid
 
@@ -47,9 +58,12 @@ class DesignForm(QWidget):
         super().__init__()
         self._session = session
         self.second: Path | None = None
-        self.features, feature_grid = _boxes(FEATURE_TITLES, 4)
-        self.classifiers, classifier_grid = _boxes(CLASSIFIER_TITLES, 4)
-        self.selectors, selector_grid = _boxes(SPECTRA_TITLES, 3)
+        self.features, feature_grid = _boxes(ALL_FEATURE_TITLES, 4, FEATURE_TITLES)
+        self.classifiers, classifier_grid = _boxes(ALL_CLASSIFIER_TITLES, 4, CLASSIFIER_TITLES)
+        self.own, own_grid = _boxes(OWN_TITLES, 4, OWN_TITLES)
+        self.own["auto"].setToolTip("A committee with no settings, whose score is a probability")
+        self.own["panel"].setToolTip("At most 20 features")
+        self.selectors, selector_grid = _boxes(SPECTRA_TITLES, 3, SPECTRA_TITLES)
         self._shape: object = None
         self.family = Choice(self._show_family)
         self._family_row = holder(form({"Compare": self.family}))
@@ -89,7 +103,8 @@ class DesignForm(QWidget):
         self.fold = Fold("Expert settings", self._expert)
         self.setLayout(
             column(
-                label("METHODS", "caption"), self._family_row, *self._grids.values(), 4,
+                label("METHODS", "caption"), own_grid, self._family_row,
+                *self._grids.values(), 4,
                 label("VALIDATION, ALWAYS BY SUBJECT", "caption"), self._validation, 2,
                 self.fold, spacing=6,
             )
@@ -133,9 +148,11 @@ class DesignForm(QWidget):
                 name for name, box in boxes.items() if box.isChecked() and box.isEnabledTo(self)
             ]
 
-        if self.family.value == "spectra":
-            return tuple(ticked(self.selectors))
-        return tuple(map("+".join, product(ticked(self.features), ticked(self.classifiers))))
+        pairs = map("+".join, product(ticked(self.features), ticked(self.classifiers)))
+        return (
+            *ticked(self.own),
+            *(ticked(self.selectors) if self.family.value == "spectra" else pairs),
+        )
 
     def _show_scheme(self) -> None:
         for scheme, field in self._scheme_fields.items():
@@ -153,7 +170,9 @@ class DesignForm(QWidget):
         self._show_scheme()
 
     def adapt_to(self, dataset: Dataset, defaults: Settings) -> None:
-        self.features["gru-ae"].setEnabled(dataset.grid is not None)
+        for name in ("gru-ae", *OWN_FEATURE_TITLES):
+            self.features[name].setEnabled(dataset.grid is not None)
+        self.own["panel"].setEnabled(dataset.grid is None)
         self._family_row.setVisible(dataset.grid is None)
         if self._shape != (shape := (dataset.kind, len(dataset.columns) > len(dataset))):
             self._shape = shape
@@ -173,7 +192,7 @@ class DesignForm(QWidget):
 
     def design(self, preprocessing: tuple[str, ...] = ()) -> Design:
         if not (methods := self._methods()):
-            raise UserError("Tick at least one method in each group.")
+            raise UserError("Tick at least one method.")
         scheme = Scheme(self.scheme.value or "")
         if scheme is Scheme.COLUMN and not self.column.value:
             raise UserError("These data have no column to hold out by. Choose another scheme.")

@@ -17,6 +17,7 @@ from engine.studies.names import method_title
 from engine.studies.summary import Summary
 from engine.studies.tables import export_tables
 from gui.analysis.results import Results
+from gui.inputs import read_prevalence
 from gui.jobs import Job
 from gui.models.page import MODEL_FILES
 from gui.plots.export import figure_image, save_figure
@@ -86,6 +87,7 @@ class ExportMenu(QPushButton):
             return
         waiting = list(report_figures(summary, method, curves).items())
         images: dict[str, QImage] = {}
+        prevalence = self._results.checks.prevalence.text()
 
         def draw_next() -> None:
             """Plots belong to the window's thread, which answers between one and the next."""
@@ -94,26 +96,43 @@ class ExportMenu(QPushButton):
                 images[title] = figure_image(draw)
                 QTimer.singleShot(0, self, draw_next)
             else:
-                self._save(
-                    "Writing the report…",
-                    lambda _: write_report(path, summary, method, images),
-                    path,
-                )
+                self._save("Writing the report…", write, path)
+
+        def write(_: Progress) -> None:
+            from engine.checks.review import Wishes, review_study
+
+            wishes = Wishes(read_prevalence(prevalence) if summary.study.task.positive else None)
+            write_report(path, summary, method, review_study(summary, method, wishes), images)
 
         self._banner.tell("Drawing the figures…")
         QTimer.singleShot(0, self, draw_next)
 
     def _train(self, name: str) -> "Callable[[Progress], Model]":
         assert self._offered
-        study, method = self._offered[0].study, self._results.method
+        summary, method = self._offered[0], self._results.method
+        study = summary.study
 
         def work(progress: Progress) -> "Model":
+            from engine.checks.review import for_the_card
             from engine.models.training import train
 
             if study.source == FROM_RECORDS:
                 check_still_holds(self._session.records, study.task.dataset)
             design = study.design
-            return train(study.task, name, method, design.settings, design.seed, None, progress)
+            settings = {
+                k: v for k, v in design.settings.items() if k != "sensitivity" or method == "auto"
+            }
+            return train(
+                study.task,
+                name,
+                method,
+                settings,
+                design.seed,
+                None,
+                progress,
+                None,
+                for_the_card(summary, method),
+            )
 
         return work
 

@@ -12,15 +12,18 @@ from engine.studies.panels import panels
 from engine.studies.summary import Summary
 from gui.analysis.biomarkers import Biomarkers
 from gui.analysis.browser import SampleBrowser
+from gui.analysis.checks_tab import ChecksTab
+from gui.checks_view import verdict
 from gui.inputs import Choice
 from gui.plots.canvas import Canvas
 from gui.plots.export import Draw
 from gui.plots.study_figures import FIGURES, Figure
 from gui.study_tables import class_table, error_table, summary_table
-from gui.widgets import STRETCH, Rows, column, holder, label, row, scrolling
+from gui.widgets import STRETCH, Banner, Rows, column, holder, label, row, scrolling
 
 _TABS = (
     "Summary",
+    "Checks",
     "Comparison",
     "Biomarkers",
     "Overlap",
@@ -31,6 +34,7 @@ _TABS = (
     "Confusion",
     "Classes",
     "Errors",
+    "Reliance",
     "Map",
     "Loss",
     "Reconstruction",
@@ -47,7 +51,7 @@ class Results(QWidget):
         for title in _TABS:
             self.tabs.addTab(title)
         self.methods = Choice(self._refresh)
-        self.methods.setFixedWidth(236)
+        self.methods.setFixedWidth(190)
         self.tabs.setFixedHeight(34)
         self.table, self.classes, self.canvas, self.errors = (
             Rows(),
@@ -55,13 +59,25 @@ class Results(QWidget):
             Canvas(),
             SampleBrowser(380),
         )
-        self.biomarkers = Biomarkers()
+        self.biomarkers, self.checks, self.headline = (
+            Biomarkers(),
+            ChecksTab(),
+            Banner(lasting=True),
+        )
+        self.checks.checked.connect(self._show_headline)
         self.intervals = QCheckBox("Show 95% intervals instead of ± the spread over splits")
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setMaximumWidth(860)
         self._views: dict[str, tuple[QWidget, Callable[[Summary, Overview], None]]] = {
-            "Summary": (holder(column(self.table, self.intervals)), self._show_table),
+            "Summary": (
+                holder(column(self.headline, self.table, self.intervals)),
+                self._show_table,
+            ),
+            "Checks": (
+                self.checks,
+                lambda summary, _: self.checks.show_method(summary, self.method),
+            ),
             "Biomarkers": (
                 self.biomarkers,
                 self._show_biomarkers,
@@ -101,7 +117,19 @@ class Results(QWidget):
         self.tabs.setTabVisible(_TABS.index("Biomarkers"), bool(panels(summary)))
         self.intervals.setEnabled(summary.complete)
         self._shown = (summary, curves)
+        self.checks.show_method(summary, self.method)
+        self._show_headline()
         self._refresh()
+
+    def _show_headline(self) -> None:
+        checks = self.checks.checks
+        best = [check.text for check in checks if check.kind == "comparison"]
+        text = (
+            " ".join([*best, f"Can I believe this? {verdict(checks)} See Checks."])
+            if checks
+            else ""
+        )
+        self.headline.tell(text, "warn" * any(check.concern for check in checks))
 
     def drawing(self) -> tuple[str, Draw] | None:
         """The figure in view, and its title."""

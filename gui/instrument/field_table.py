@@ -29,7 +29,13 @@ class Use(StrEnum):
 _CLIMATE_UNITS = {Use.TEMPERATURE: "°C", Use.HUMIDITY: "% RH"}
 
 
+def is_time(name: str) -> bool:
+    return bool(re.search(r"time|^sec|millis|^ms$|时间", name.lower()))
+
+
 def _use_by_name(name: str) -> Use:
+    if is_time(name):
+        return Use.UNUSED
     if re.search(r"humi?d?|^r?h\b|湿度|%", name.lower()):
         return Use.HUMIDITY
     return Use.TEMPERATURE if re.search(r"temp|(^|\.)t$|温度|°", name.lower()) else Use.GAS

@@ -13,7 +13,7 @@ from device.wire import OWN_COMMANDS, Commands, Kind, Wire
 from engine.profiles import save_profile
 from engine.words import counted, tidy
 from gui.dialog import Dialog
-from gui.instrument.field_table import FieldTable, Use
+from gui.instrument.field_table import FieldTable, Use, is_time
 from gui.instrument.forms import Fields
 from gui.instrument.wire_form import WireForm
 from gui.port_choice import PortChoice
@@ -79,6 +79,8 @@ class InstrumentSetup(Dialog):
         self._editing: str | None = None
         self._baud: int | None = None
         self._wire: Wire | None = None
+        self._found: Wire | None = None
+        """It is not sought again: a header line, and the names with it, comes only once."""
         self._rate_is_typed = False
         self.port, self.name = PortChoice(with_simulator=False), QLineEdit(maxLength=100)
         self.name.setPlaceholderText("Such as: E-nose, room 2")
@@ -146,6 +148,7 @@ class InstrumentSetup(Dialog):
         profile = self._session.profiles.all.get(editing or "")
         self._editing, self._rate_is_typed = editing, profile is not None
         self._baud, self._wire = (profile.baud, profile.full_wire) if profile else (None, None)
+        self._found = None
         self.name.setText(profile.name if profile else "")
         self.wire_form.show_choice(self._baud, profile.parity if profile else "none", self._wire)
         self.timing.fill(**vars(profile) if profile else dict.fromkeys(_TIMING) | _NEW_TIMES)
@@ -188,7 +191,7 @@ class InstrumentSetup(Dialog):
             attempt = Attempt(
                 int(baud) if baud else self._baud,
                 self.wire_form.parity.value or "none",
-                self.wire_form.wire(),
+                self.wire_form.wire() or self._found,
                 Commands(**self.commands.values()),
                 rate if rate and 0 < rate <= 2000 else Attempt.poll_hz,
             )
@@ -207,7 +210,7 @@ class InstrumentSetup(Dialog):
 
     def _listen(self) -> None:
         self._let_go()
-        self._baud = None
+        self._baud = self._found = None
         if not self.port.port:
             self._say("Choose the port, or type its name, such as COM3.", "bad")
         elif attempt := self._attempt():
@@ -245,7 +248,7 @@ class InstrumentSetup(Dialog):
     def _take_frames(self, heard: Heard, wire: Wire) -> None:
         if (heard.baud, wire) != (self._baud, self._wire):
             self.wire_form.show_found(heard.baud, wire)
-        self._baud = heard.baud
+        self._baud, self._found = heard.baud, wire
         self._take_wire(wire)
         self.table.show_values(heard.values)
         rate = f", {heard.rate_hz:.3g} times a second" if heard.rate_hz else ""
@@ -256,7 +259,12 @@ class InstrumentSetup(Dialog):
             and not self.timing.controls["rate_hz"].hasFocus()
         ):
             self.timing.fill(rate_hz=_rounded(heard.rate_hz))
-        if heard.clock and not self.table.uses_edited:
+        # Whole seconds at about 1 Hz look like a counter, and would show gaps where there are none.
+        if (
+            heard.clock
+            and not self.table.uses_edited
+            and (heard.clock[1] or not is_time(wire.fields[heard.clock[0]]))
+        ):
             self.table.uses[heard.clock[0]].setCurrentText(Use.CLOCK)
             self.table.uses_edited = True
             self.timing.fill(clock_hz=heard.clock[1])

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from device.link import Link, State
@@ -38,6 +38,11 @@ class LivePage(QWidget):
         self.subject, self.connection = Subject(session), Connection(session)
         self.monitor, self.guide = Monitor(session.memory), Guide()
         self.outcome = OutcomePanel(session)
+        # A shortcut, as whatever was last clicked would take these keys for itself.
+        self._sample_keys = QShortcut(self)
+        self._sample_keys.setKeys([QKeySequence(key) for key in ("Space", "Return", "Enter")])
+        self._sample_keys.setAutoRepeat(False)
+        self._sample_keys.activated.connect(self.guide.press_if_primary)
         self._lay_out()
         self.subject.changed.connect(self._clear_result)
         self.subject.failed.connect(self.banner.error)
@@ -74,13 +79,8 @@ class LivePage(QWidget):
             self.connection.dial()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        link = self.connection.link
-        if event.isAutoRepeat():
-            return
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not event.isAutoRepeat():
             self.guide.press_if_primary()
-        elif event.key() == Qt.Key.Key_Space and link:
-            link.begin_sample()
         else:
             super().keyPressEvent(event)
 
@@ -131,6 +131,7 @@ class LivePage(QWidget):
     def refresh(self) -> None:
         self.connection.refresh()
         link = self.connection.link
+        self._sample_keys.setEnabled(bool(link and (test := link.test) and test.awaits_operator))
         self.subject.refresh()
         self.outcome.refresh()
         self.monitor.follow(

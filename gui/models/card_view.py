@@ -1,7 +1,9 @@
 """A model's card: what it takes, what it was trained on, and how well it did."""
 
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
+from device.errors import UserError
+from engine.checks.prevalence import at_prevalence
 from engine.datasets.dataset import Kind
 from engine.models.card import Card
 from engine.origins import is_simulated
@@ -9,7 +11,11 @@ from engine.records.track_record import TrackRecord
 from engine.studies.metrics import RATES, Estimate
 from engine.studies.names import method_title
 from engine.words import describe_classes, listed
-from gui.widgets import STRETCH, column, facts, holder, label, row
+from gui.checks_view import checks_view
+from gui.inputs import read_prevalence
+from gui.plots.canvas import Canvas
+from gui.plots.reliance import draw_reliance
+from gui.widgets import STRETCH, Part, column, facts, holder, label, row
 
 
 def _input(card: Card) -> str:
@@ -50,9 +56,15 @@ def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
         "Trained on": f"{classes}, from {card.subjects:,} subjects",
         "Takes": _input(card),
         "Made": f"{card.trained_at[:10]}, by Breathprint {card.program_version}, seed {card.seed}",
-        "Settings": ", ".join(f"{name}={value}".lower() for name, value in card.settings.items()),
+        "Settings": ", ".join(
+            f"{name}={value}".lower() for name, value in card.settings.items() if value is not None
+        ),
     }
     how = f"By {card.validation}, with 95% intervals."
+    if card.inconclusive is not None:
+        how += (
+            f" They count every call; at the bench {card.inconclusive:.0%} would be inconclusive."
+        )
     heading = row(label(card.name, "title"), STRETCH)
     if is_simulated(card.origin):
         heading.addWidget(label("SIMULATED", "badge"))
@@ -66,4 +78,32 @@ def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
     figures = row(validation, *[_on_new_patients(card, record)] if record else [], spacing=28)
     for place in range(figures.count()):
         figures.setStretch(place, 1)
-    return holder(column(heading, 4, facts(about), 12, figures, STRETCH))
+    about = {title: text for title, text in about.items() if text}
+    return holder(column(heading, 4, facts(about), 12, figures, *_evidence(card), STRETCH))
+
+
+def _at_prevalence(card: Card) -> QLayout:
+    def answer() -> None:
+        try:
+            prevalence = read_prevalence(field.text())
+            text.setText(
+                at_prevalence(card.estimates, prevalence, "this model").text if prevalence else ""
+            )
+        except UserError as error:
+            text.setText(str(error))
+
+    field, text = QLineEdit(placeholderText="such as 2"), label(wrap=True)
+    field.setFixedWidth(90)
+    field.textChanged.connect(answer)
+    return column(row(label("PPV and NPV at a prevalence of"), field, label("%"), STRETCH), text)
+
+
+def _evidence(card: Card) -> list[Part]:
+    parts: list[Part] = [_at_prevalence(card)] if card.positive else []
+    if card.checks:
+        parts += [4, label("CAN I BELIEVE THIS?", "caption"), checks_view(card.checks)]
+    if card.reliance and card.grid:
+        (canvas := Canvas()).setFixedHeight(340)
+        draw_reliance(canvas, card.grid, card.reliance, "The model")
+        parts += [12, label("WHAT CARRIES THE DECISION", "caption"), canvas]
+    return parts

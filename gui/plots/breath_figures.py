@@ -3,21 +3,21 @@
 import numpy as np
 import pyqtgraph as pg
 
-from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, parts
+from engine.studies.names import ALL_FEATURE_TITLES, CLASSIFIER_TITLES, parts
 from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES
 from engine.studies.summary import PAPER_RATES, Summary
 from gui.plots.canvas import Canvas, add_dots, add_line, colour, name_ticks, pen, use_small_ticks
 from gui.plots.classes import small_multiples
 from gui.plots.prediction_figures import add_estimate, axis_title, scale
 
-_FEATURES = list(FEATURE_TITLES)
+_FEATURES = list(ALL_FEATURE_TITLES)
 _ROOM_FOR_NAMES = 1100
 
 
 def _add_feature_key(canvas: Canvas, methods: list[str], span: int, note: str) -> None:
     used = [name for name in _FEATURES if any(parts(method)[0] == name for method in methods)]
     canvas.add_key(
-        map(FEATURE_TITLES.__getitem__, used), span, list(map(_FEATURES.index, used)), note
+        map(ALL_FEATURE_TITLES.__getitem__, used), span, list(map(_FEATURES.index, used)), note
     )
 
 
@@ -26,8 +26,12 @@ def _by_classifier(
 ) -> tuple[pg.PlotItem, dict[str, float], float]:
     """A plot with a slot for each classifier; each method's place in it, and the width of one."""
     features, classifiers = (
-        [name for name in titles if any(parts(method)[side] == name for method in summary.methods)]
-        for side, titles in enumerate((FEATURE_TITLES, CLASSIFIER_TITLES))
+        [
+            name
+            for name in titles
+            if any(parts(method)[side] == name for method in summary.of_the_breath_paper)
+        ]
+        for side, titles in enumerate((ALL_FEATURE_TITLES, CLASSIFIER_TITLES))
     )
     plot, width = canvas.add_plot(row, column, y=title), 0.7 / max(len(features), 2)
     name_ticks(plot, "bottom", [CLASSIFIER_TITLES[name] for name in classifiers])
@@ -36,7 +40,7 @@ def _by_classifier(
     places = {
         method: classifiers.index(parts(method)[1])
         + width * (features.index(parts(method)[0]) - (len(features) - 1) / 2)
-        for method in summary.methods
+        for method in summary.of_the_breath_paper
     }
     return plot, places, width
 
@@ -57,7 +61,7 @@ def draw_classifiers(canvas: Canvas, summary: Summary, _: str) -> None:
 
 def draw_ranks(canvas: Canvas, summary: Summary, _: str) -> None:
     note = "Among classifiers on the same features, the best gets 7 points, the next 6, and so on."
-    _add_feature_key(canvas, list(summary.methods), 1, note)
+    _add_feature_key(canvas, list(summary.of_the_breath_paper), 1, note)
     panels = {
         "Mean points over four rates": PAPER_RATES,
         "Points for sensitivity": ("sensitivity",),

@@ -4,9 +4,18 @@ import numpy as np
 import pyqtgraph as pg
 
 from engine.studies.metrics import RATES, Estimate, rate_text
-from engine.studies.names import FEATURE_TITLES, method_title, parts
+from engine.studies.names import ALL_FEATURE_TITLES, method_title, parts
 from engine.studies.summary import Summary
-from gui.plots.canvas import INK, Canvas, add_dots, add_line, add_matrix, name_ticks, pen
+from gui.plots.canvas import (
+    INK,
+    Canvas,
+    add_dots,
+    add_line,
+    add_matrix,
+    name_ticks,
+    pen,
+    use_small_ticks,
+)
 
 _CHANCE = pg.mkPen(INK, dash=[4, 4])
 
@@ -44,6 +53,8 @@ def draw_methods(canvas: Canvas, summary: Summary, _: str) -> None:
     for column, rate in enumerate(rates):
         plot = canvas.add_plot(1, column, axis_title(rate))
         name_ticks(plot, "left", [method_title(m) * (column == 0) for m in summary.methods])
+        if len(summary.methods) > 20:
+            use_small_ticks(plot, "left")
         plot.showGrid(x=True, y=True, alpha=0.15)
         for place, own in enumerate(summary.methods.values()):
             add_estimate(plot, own.overall[rate], rate, place, 0, across=True)
@@ -53,7 +64,7 @@ def draw_roc(canvas: Canvas, summary: Summary, method: str) -> None:
     task, own = summary.study.task, summary.methods[method]
     if task.positive:
         alike = [name for name in summary.methods if parts(name)[1] == parts(method)[1]]
-        order = list(FEATURE_TITLES) if parts(method)[1] else alike
+        order = list(ALL_FEATURE_TITLES) if parts(method)[1] else alike
         curves = [(method_title(m), summary.methods[m], 1, order.index(parts(m)[0])) for m in alike]
         note = "A dot marks the decision that was taken."
     else:
@@ -102,7 +113,7 @@ def draw_confusion(canvas: Canvas, summary: Summary, method: str) -> None:
 
 def draw_map(canvas: Canvas, summary: Summary, method: str) -> None:
     task, pictures = summary.study.task, summary.details(method)
-    features = FEATURE_TITLES.get(parts(method)[0]) or method_title(method)
+    features = ALL_FEATURE_TITLES.get(parts(method)[0]) or method_title(method)
     note = (
         f"{features}: the features of split {summary.results[0].name}. Hollow: fitted on. Filled: "
         "held "

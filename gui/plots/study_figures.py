@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.studies.names import parts
+from engine.studies.names import method_title, parts
+from engine.studies.outcomes import reliance_shares
 from engine.studies.panels import panels
 from engine.studies.summary import Summary
 from gui.plots import breath_figures, panel_figures, prediction_figures
 from gui.plots.canvas import Canvas
+from gui.plots.reliance import draw_reliance
 
 
 @dataclass(frozen=True)
@@ -22,18 +24,33 @@ class Figure:
 
 
 def _classifiers(summary: Summary) -> int:
-    """How many are compared; none, if any method is not FEATURES+CLASSIFIER."""
-    names = {parts(method)[1] for method in summary.methods}
-    return 0 if "" in names else len(names)
+    return len({parts(method)[1] for method in summary.of_the_breath_paper})
 
 
 def _draw_comparison(canvas: Canvas, summary: Summary, method: str) -> None:
-    draw = (
-        breath_figures.draw_classifiers
-        if _classifiers(summary)
-        else prediction_figures.draw_methods
-    )
+    only_the_papers = len(summary.of_the_breath_paper) == len(summary.methods)
+    draw = breath_figures.draw_classifiers if only_the_papers else prediction_figures.draw_methods
     draw(canvas, summary, method)
+
+
+def _draw_reliance(canvas: Canvas, summary: Summary, method: str) -> None:
+    """Of the method in view, or else of one that can tell."""
+    method = next(
+        m
+        for m in (method, "auto", *summary.methods)
+        if m in summary.methods and _tells_reliance(summary, m)
+    )
+    assert summary.study.task.dataset.grid
+    draw_reliance(
+        canvas,
+        summary.study.task.dataset.grid,
+        reliance_shares(summary.results, method),
+        method_title(method),
+    )
+
+
+def _tells_reliance(summary: Summary, method: str) -> bool:
+    return bool(reliance_shares(summary.results, method))
 
 
 FIGURES = (
@@ -49,6 +66,9 @@ FIGURES = (
     Figure("Sweeps", breath_figures.draw_sweeps, False, lambda s, _: breath_figures.swept(s)),
     Figure("ROC", prediction_figures.draw_roc),
     Figure("Confusion", prediction_figures.draw_confusion),
+    Figure(
+        "Reliance", _draw_reliance, True, lambda s, _: any(_tells_reliance(s, m) for m in s.methods)
+    ),
     Figure("Map", prediction_figures.draw_map, True, lambda s, method: "map" in s.details(method)),
     Figure("Loss", breath_figures.draw_loss, False, breath_figures.autoencoder_pictures),
     Figure(

@@ -4,6 +4,7 @@ from pathlib import Path, PurePath
 
 from PySide6.QtGui import QImage
 
+from engine.checks.check import Check
 from engine.datasets.overview import Overview
 from engine.origins import is_simulated
 from engine.studies.curves import overview_of
@@ -12,6 +13,7 @@ from engine.studies.narrative import methods_section
 from engine.studies.panels import picks
 from engine.studies.summary import Summary
 from gui.application import start_qt
+from gui.checks_view import verdict
 from gui.plots.classes import draw_classes
 from gui.plots.export import Draw, figure_image
 from gui.plots.panel_figures import draw_biomarkers
@@ -40,7 +42,9 @@ def report_figures(summary: Summary, method: str, curves: Overview) -> dict[str,
     return figures
 
 
-def write_report(path: Path, summary: Summary, method: str, images: dict[str, QImage]) -> None:
+def write_report(
+    path: Path, summary: Summary, method: str, checks: list[Check], images: dict[str, QImage]
+) -> None:
     """`method` is the one that is shown in detail."""
     study = summary.study
     simulated = is_simulated(study.task.dataset.origin)
@@ -52,6 +56,9 @@ def write_report(path: Path, summary: Summary, method: str, images: dict[str, QI
         element("h1", f"Study of {PurePath(study.source).name}"),
         element("p", f"Begun {study.created_at[:10]}. For research use.", 'class="muted"'),
         element("p", "Simulated data: these figures are no evidence.", 'class="warn"') * simulated,
+        element("h2", "Can I believe this?"),
+        element("p", verdict(checks)),
+        *map(_check_paragraph, sorted(checks, key=lambda check: not check.concern)),
         element("h2", "Methods"),
         *(
             f"<p>{element('b', f'{title}.')} {element('span', text)}</p>"
@@ -82,16 +89,31 @@ def write_report(path: Path, summary: Summary, method: str, images: dict[str, QI
     write_pdf(path, "Breathprint study" + " of simulated data" * simulated, "".join(parts), images)
 
 
+def _check_paragraph(check: Check) -> str:
+    title = element(
+        "b",
+        check.title.removesuffix("?") + ("?" if "?" in check.title else "."),
+        'class="warn"' * check.concern,
+    )
+    return f"<p>{title} {element('span', check.full_text)}</p>" + (
+        table(check.table[0], check.table[1:]) if check.table else ""
+    )
+
+
 def _interval_only(cell: str) -> str:
     return cell.partition("(")[2].rstrip(")") or "–"
 
 
-def write_report_without_window(summary: Summary, path: Path) -> None:
+def write_report_without_window(summary: Summary, checks: list[Check], path: Path) -> None:
     start_qt(with_window=False)
     method = summary.main_method
     figures = report_figures(
         summary, method, overview_of(summary.study.task.dataset, summary.study.design.settings)
     )
     write_report(
-        path, summary, method, {title: figure_image(draw) for title, draw in figures.items()}
+        path,
+        summary,
+        method,
+        checks,
+        {title: figure_image(draw) for title, draw in figures.items()},
     )

@@ -29,6 +29,7 @@ def test_a_wrap_needs_no_telling(ticks):
 
 def test_one_corrupt_count_is_a_gap_and_two_in_step_a_restart():
     assert follow([500, 501, 52, 503, 503]) == ([1, 2, None, 4, None], 0)
+    assert follow([10, 11, 42, 13], rate=10) == ([1, 2, None, 4], 0)
     assert follow([40000, 40001, 0, 1], clock_modulus=65536) == ([1, 2, None, 3], 1)
 
 

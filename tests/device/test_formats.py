@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.formats import codec_for
-from device.protocol import MAX_LINE_BYTES, Confirmation, Frame
+from device.protocol import MAX_LINE_BYTES, Confirmation, Frame, Restart
 from device.wire import Checksum, Kind, Wire
 
 THREE = ("a", "b", "c")
@@ -122,3 +122,10 @@ def test_half_lines_run_together_are_no_frame(line):
 def test_a_binary_frame_that_lost_a_byte_is_dropped_even_without_a_checksum():
     whole = stream(BINARY, CALM)
     assert read(BINARY, whole[:27] + whole[28:]) == CALM[:2] + CALM[3:-1]
+
+
+def test_boot_text_that_comes_again_is_a_restart():
+    messages = codec_for(WIRES["spaces"]).feed(
+        b"\nE-nose v1 ready\nfan ok\n1 2 3\nfan ok\nE-nose v1 ready\n"
+    )
+    assert messages == [Frame([1, 2, 3]), Restart()]

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -35,6 +36,15 @@ FAST = replace(load_profile(), rate_hz=40, clock_hz=None)
         ("", "DATA:1,2,3", "1 2 3", [1, 2, 3]),
         ("", " 12   13\t14", "1 2 3", [12, 13, 14]),
         ("", "12:00:01,4,5,6", " 2 3 4", [np.nan, 4, 5, 6]),
+        (
+            "",
+            "MQ2 raw: 5 MQ3 raw: 3,5 Temp: 24C Hum: 4",
+            "MQ2_raw MQ3_raw Temp Hum",
+            [5, 3.5, 24, 4],
+        ),
+        ("", "MQ2 value: 5\nMQ7 value: 6", "MQ2_value MQ7_value", [5, 6]),
+        ("", "[1234] a=1,b=,c=2", "a b c", [1, np.nan, 2]),
+        ("", '{"a":500,"t":nan}', "a t", [500, np.nan]),
         ("", "417", "1", [417]),
         ("", "1,2,3,4\nbattery=3", "1 2 3 4", [1, 2, 3, 4]),
         ("", '{"gas":[1,2],"env":{"t":3}}\nDEBUG: heap=5', "gas.0 gas.1 env.t", [1, 2, 3]),
@@ -72,6 +82,22 @@ def test_binary_layouts(layout, seed):
     rows = [[n + 240] * counted + row for n, row in enumerate(values.tolist())]
     data = b"".join(map(codec.encode, rows))[5:]
     assert Frame(rows[10]) in codec_for(propose(data)).feed(data)
+
+
+def test_a_high_byte_that_recurs_within_the_frame_is_no_header():
+    rng = np.random.default_rng(0)
+    for count, checksum in product(range(3, 9), (Checksum.NONE, Checksum.SUM)):
+        wire = Wire(
+            Kind.BINARY,
+            tuple("abcdefgh"[:count]),
+            "",
+            types=f"{count}*u16",
+            header="AA 55",
+            checksum=checksum,
+        )
+        rows = (rng.uniform(270, 500, count) + rng.normal(0, 2, (40, count))).round().tolist()
+        data = b"".join(map(codec_for(wire).encode, rows))
+        assert Frame(rows[10]) in codec_for(propose(data)).feed(data)
 
 
 def test_noise_is_no_format():

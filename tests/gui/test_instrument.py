@@ -62,6 +62,7 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
         for row in (-2, -1):
             setup.table.uses[row].setCurrentText(Use.HUMIDITY)
         qtbot.waitUntil(lambda: setup.table.cell(first, 1).text()[:2] == "1.")
+        enter(qtbot, setup.commands.controls["idle"], "write 9=0" if style == "modbus" else "x")
         times = {"baseline": 0.5, "sample": 1.5, "purge": 0, "warm_up": 600, "steady": 0.5}
         for name, seconds in times.items():
             enter(qtbot, setup.timing.controls[f"{name}_seconds"], seconds)
@@ -77,7 +78,10 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
         click(live.guide.other, "Start anyway")
         qtbot.waitUntil(lambda: live.guide.button.text() == "Begin the sample", timeout=LONG)
         simulator.enter(Phase.SAMPLE)
-        qtbot.keyClick(live, Qt.Key.Key_Space)
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        live.monitor.traces.relative.setFocus()
+        qtbot.keyClick(live.monitor.traces.relative, Qt.Key.Key_Space)
         assert "lacks TGS2620" in operator.result(live).reason
         test = live.outcome.test
         assert window.session.records.tests.recording(test.id).profile == saved

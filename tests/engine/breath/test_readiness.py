@@ -19,9 +19,13 @@ def between_tests(rows, recording=TEST):
 
 def obstacle(recent, last_test=None, speed=None, **profile):
     link = SimpleNamespace(
-        profile=replace(TEST.profile, **profile), recent=lambda: recent, last_test=last_test,
-        running_since=time.monotonic(), pace=SimpleNamespace(clock_speed=speed), is_real_time=True,
-    )  # fmt: skip
+        profile=replace(TEST.profile, **profile),
+        recent=lambda: recent,
+        last_test=last_test,
+        running_since=time.monotonic(),
+        pace=SimpleNamespace(clock_speed=speed, rate_hz=7.5),
+        is_real_time=True,
+    )
     return Readiness(link).obstacle()
 
 

@@ -178,3 +178,25 @@ def test_a_slower_or_faster_instrument_is_resampled_by_time(demo_model, rate):
     profile = replace(SOUND.profile, rate_hz=rate, clock_hz=None)
     other = replace(SOUND, values=values, time=time, phase=phase, profile=profile)
     assert demo_model.assess(other).score == pytest.approx(demo_model.assess(SOUND).score, abs=0.1)
+
+
+@pytest.mark.parametrize("every", [1, 8, 75])
+def test_a_drifting_blank_is_no_breath_at_any_rate(every):
+    rng = np.random.default_rng(every)
+    values = SOUND.values[0] * (
+        1 + np.linspace(0, 0.015, 1275)[:, None] + rng.normal(0, 0.001, (1275, 13))
+    )
+    for recording, refused in ((replace(SOUND, values=values), True), (SOUND, False)):
+        slow = replace(
+            recording,
+            values=recording.values[::every],
+            time=SOUND.time[::every],
+            phase=SOUND.phase[::every],
+            profile=None,
+        )
+        assert ("no breath" in without_model(slow).reason) is refused
+
+
+def test_a_quiet_sensor_that_levels_off_is_not_saturated():
+    counts = np.round(400 + 80 * (1 - np.exp(-np.maximum(SOUND.time - 20, 0) / 4)))
+    assert without_model(as_a_file_would_give_it(sensor_3(lambda _: counts))) == NO_MODEL

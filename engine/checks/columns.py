@@ -1,0 +1,106 @@
+"""A dataset's metadata as numbers or levels, and tests of their bond with the label."""
+
+import re
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from engine.datasets.task import Task
+from engine.dates import is_day_first, read_date
+from engine.words import fold
+
+_BOOKKEEPING = re.compile(r"fold.*|split|sample|file(name)?|testid|patientid|nameprefix")
+_CIRCUMSTANCE = re.compile(
+    r"age(years)?|.*(sex|gender|smok|pack-?year|batch|operator|humid|temp|station|site|centre|center"
+    r"|revision|fasting|cigarette|年龄|性别|吸烟).*|(test|sampling|collection)?(date|day|time)"
+)
+_MOST_LEVELS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    texts: np.ndarray
+    numbers: np.ndarray | None
+    """NaN where it is empty; None for a column of names. A date is its day's number."""
+
+    @property
+    def is_circumstance(self) -> bool:
+        """Something known before the test, that the class may be mixed up with."""
+        return bool(_CIRCUMSTANCE.fullmatch(fold(self.name)))
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.numbers is not None and len(set(self.texts)) > _MOST_LEVELS
+
+    @property
+    def is_quantity(self) -> bool:
+        """Such as age, whose bond with a class runs one way; a date's or a batch's need not."""
+        return self.is_ordered and not re.search("date|day|time|batch", fold(self.name))
+
+    def features(self) -> np.ndarray:
+        """For a tree: the number with empty cells below all others, or a column per level."""
+        if self.numbers is not None:
+            return np.nan_to_num(self.numbers, nan=np.nanmin(self.numbers) - 1)[:, None]
+        levels, counts = np.unique(self.texts, return_counts=True)
+        return self.texts[:, None] == levels[np.argsort(-counts)[:100]]
+
+
+def _numbers(texts: list[str]) -> np.ndarray | None:
+    distinct = set(texts) - {""}
+    day_first = is_day_first(distinct)
+    for read in (
+        lambda t: float(t.replace(",", ".")),
+        lambda t: read_date(t, day_first).toordinal(),
+    ):
+        with suppress(ValueError):
+            known = {text: read(text) for text in distinct}
+            if all(abs(number) < 1e18 for number in known.values()):
+                return np.array([known.get(text, np.nan) for text in texts], float)
+    return None
+
+
+def columns_of(task: Task) -> list[Column]:
+    """Those that vary, without the label, the subject, and what only serves to name or to split."""
+    dataset, columns = task.dataset, []
+    for name in dataset.metadata_columns:
+        texts = [sample.metadata.get(name, "") for sample in dataset.samples]
+        reserved = name in (dataset.label_column, dataset.subject_column) or _BOOKKEEPING.fullmatch(
+            fold(name)
+        )
+        if not reserved and len(set(texts)) > 1:
+            columns.append(Column(name, np.array(texts), _numbers(texts)))
+    return columns
+
+
+def one_each(task: Task) -> np.ndarray:
+    """A row for each subject and class, since replicates are no further evidence."""
+    return np.unique(np.column_stack([task.groups, task.y]), axis=0, return_index=True)[1]
+
+
+def independence(levels: np.ndarray, outcome: np.ndarray) -> float:
+    """The p-value that a set of levels has nothing to do with an outcome."""
+    table = stats.contingency.crosstab(levels, outcome).count
+    if min(table.shape) < 2:
+        return 1.0
+    return float(
+        (stats.fisher_exact if table.shape == (2, 2) else stats.chi2_contingency)(table).pvalue
+    )
+
+
+def bond(column: Column, task: Task) -> float:
+    """The p-value that the classes are alike in this column."""
+    rows = one_each(task)
+    if not column.is_ordered or column.numbers is None:
+        return independence(column.texts[rows], task.y[rows])
+    rows = rows[~np.isnan(column.numbers[rows])]
+    classes = [column.numbers[rows][task.y[rows] == label] for label in np.unique(task.y[rows])]
+    if len(classes) < 2 or np.ptp(column.numbers[rows]) == 0:
+        return 1.0
+    # By ranks, and by means, which see more where a few lie far out; hence twice the smaller.
+    with warnings.catch_warnings(action="ignore"):
+        p_values = [test(*classes).pvalue for test in (stats.kruskal, stats.f_oneway)]
+    return min(2 * float(np.nanmin(p_values)), 1.0)

@@ -1,0 +1,125 @@
+"""Ways in which the data themselves give the answer away."""
+
+import numpy as np
+from scipy import stats
+
+from engine.checks.check import SIGNIFICANT, Check
+from engine.checks.columns import Column, bond, columns_of, independence, one_each
+from engine.datasets.task import Task
+from engine.words import counted, listed
+
+_GIVES_AWAY = 0.95
+_FEATURE_GIVES_AWAY = 0.99
+_FEW_VALUES = 8
+
+
+def duplicates(task: Task) -> Check:
+    samples, twins = task.dataset.samples, task.dataset.twins
+    if not twins:
+        return Check("duplicates", "No two subjects have identical or near-identical samples.")
+    clashes = sum(task.y[a] != task.y[b] for a, b in twins)
+    text = (
+        f"{counted(len(twins), 'pair')} of samples under different subjects "
+        f"{'is' if len(twins) == 1 else 'are'} identical or nearly so. Each pair stays on one "
+        "side of every split. Find out whether a file was saved twice."
+    )
+    names = [f"{samples[a].name} = {samples[b].name}" for a, b in twins[:200]]
+    text += f" In {clashes:,} of them even the classes differ." * bool(clashes)
+    return Check("duplicates", text, True, {"pairs": len(twins)}, samples=names)
+
+
+def _by_level(levels: np.ndarray, y: np.ndarray) -> float:
+    """Balanced accuracy of calling each subject what the others of its level mostly are."""
+    level = np.unique(levels, return_inverse=True)[1]
+    own = np.eye(y.max() + 1)[y]
+    others = (stats.contingency.crosstab(level, y).count[level] - own) / own.sum(0)
+    right = (others.argmax(1) == y) & others.any(1)
+    return float(np.mean(np.bincount(y, right) / np.bincount(y)))
+
+
+def _by_threshold(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Each feature's best balanced accuracy at one cut; for more classes, the least of any pair."""
+    means = np.array([values[y == label].mean(0) for label in range(y.max() + 1)])
+    scores = np.zeros(values.shape[1])
+    # Sorting is slow on a whole spectrum, and only features with distant means can qualify.
+    for feature in np.flatnonzero(np.ptp(means, axis=0) > 0.3 * values.std(0)):
+        order = np.argsort(values[:, feature], kind="stable")
+        cuts = np.diff(values[order, feature], append=np.inf) > 0
+        below = (np.eye(len(means))[y[order]].cumsum(0) / np.bincount(y))[cuts]
+        gaps = np.abs(below[:, :, None] - below[:, None]).max(0)
+        scores[feature] = (1 + gaps[np.triu_indices(len(means), 1)].min()) / 2
+    return scores
+
+
+def _column_tells(column: Column, task: Task, rows: np.ndarray) -> bool:
+    y = task.y[rows]
+    score = _by_level(column.texts[rows], y)
+    if column.numbers is not None:
+        score = max(score, _by_threshold(column.features()[rows], y)[0])
+    return score >= _GIVES_AWAY and bond(column, task) < SIGNIFICANT
+
+
+def _telling_features(task: Task, rows: np.ndarray) -> list[str]:
+    if task.dataset.grid:
+        return []
+    values, y = np.nan_to_num(task.dataset.values[rows]), task.y[rows]
+    tells = _by_threshold(values, y) >= _FEATURE_GIVES_AWAY
+    for feature in range(values.shape[1]) if values.shape[1] < 1000 else ():
+        few = len(np.unique(values[:, feature])) <= _FEW_VALUES  # a code, such as a stage
+        tells[feature] |= few and _by_level(values[:, feature], y) >= _GIVES_AWAY
+    return [
+        task.dataset.columns[feature]
+        for feature in np.flatnonzero(tells)
+        if stats.kruskal(*(values[y == c, feature] for c in np.unique(y))).pvalue * len(tells)
+        < 0.05
+    ]
+
+
+def giveaways(task: Task) -> Check:
+    rows = one_each(task)
+    columns = [c.name for c in columns_of(task) if _column_tells(c, task, rows)]
+    features = _telling_features(task, rows)
+    sentences = [
+        f"Alone, {listed(features, 10)} among the features all but "
+        f"{'tells' if len(features) == 1 else 'tell'} the class. "
+        "Unless that is a true measurement, leave it out and run again." * bool(features),
+        f"The label can be read from {listed(columns, 10)}. That is metadata, which no method "
+        "saw: never use it as a feature." * bool(columns),
+    ]
+    text = " ".join(filter(None, sentences)) or "No single feature or column gives the label away."
+    return Check(
+        "giveaways", text, bool(features or columns), {"features": features, "columns": columns}
+    )
+
+
+def missing_in_one_class(task: Task) -> Check:
+    dataset, rows = task.dataset, one_each(task)
+    names = np.array([sample.name for sample in dataset.samples])
+    empty = {channel: np.isin(names, lacking) for channel, lacking in dataset.absent}
+    if not dataset.grid:
+        holes = np.isnan(dataset.values)
+        empty |= {dataset.columns[n]: holes[:, n] for n in np.flatnonzero(holes.any(0))[:2000]}
+    empty |= {c.name: c.texts == "" for c in columns_of(task) if c.is_circumstance}
+    found: dict[str, list[str]] = {}
+    for name, is_empty in empty.items():
+        shares = np.bincount(task.y, is_empty) / np.bincount(task.y)
+        lopsided = 1 in (np.count_nonzero(shares), np.count_nonzero(shares < 1))
+        if lopsided and np.ptp(shares) > 0.2 and independence(is_empty[rows], task.y[rows]) < 0.01:
+            where = (
+                f"empty only in {task.classes[shares.argmax()]}"
+                if np.count_nonzero(shares) == 1
+                else f"filled only in {task.classes[shares.argmin()]}"
+            )
+            found.setdefault(where, []).append(name)
+    if not found:
+        return Check("missing", "Nothing is missing in one class only.")
+    text = "; ".join(f"{listed(names, 10)}: {where}" for where, names in found.items())
+    advice = (
+        "That class was recorded in another way, which a model can learn in place of the sample."
+    )
+    return Check(
+        "missing",
+        f"{text}. {advice}",
+        True,
+        {"columns": [n for each in found.values() for n in each]},
+    )

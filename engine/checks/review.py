@@ -1,0 +1,135 @@
+"""All the checks of a study or of a model."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from device.errors import UserError
+from engine.checks import leaks, rivalry, usefulness
+from engine.checks.check import CHECKS_FILE, Check, read_checks, write_checks
+from engine.checks.confounders import confounders
+from engine.checks.prevalence import at_prevalence
+from engine.checks.refitting import learning_curve, permutation_test
+from engine.datasets.task import Task
+from engine.numerics import one_thread
+from engine.progress import Progress
+from engine.studies.design import Design
+from engine.studies.metrics import Predictions
+from engine.studies.names import method_title
+from engine.studies.outcomes import SplitResult
+from engine.studies.splits import Split
+from engine.studies.summary import Summary
+
+_REFITTED = ("permutation", "learning_curve")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The checks that are made only on request."""
+
+    prevalence: float | None = None
+    permutations: int = 0
+    learning_curve: bool = False
+
+    def check_suitable(self, task: Task) -> None:
+        if self.prevalence and not task.positive:
+            raise UserError("A prevalence needs two classes. Say which are positive.")
+
+
+def review(
+    task: Task,
+    results: Sequence[SplitResult],
+    methods: Mapping[str, Predictions],
+    main: str,
+    shown: str,
+) -> list[Check]:
+    """`shown` is the method that is looked at closely, and `main` the paper's."""
+    splits = [
+        Split(
+            result.name,
+            np.flatnonzero(~np.isin(task.groups, task.groups[result.test])),
+            result.test,
+        )
+        for result in results
+    ]
+    found = methods[shown]
+    with one_thread():
+        checks = [
+            leaks.duplicates(task),
+            leaks.giveaways(task),
+            leaks.missing_in_one_class(task),
+            confounders(
+                task, splits, method_title(shown), found.pooled_rates()["balanced_accuracy"]
+            ),
+        ]
+    if len(methods) > 1:
+        test_to_train = float(np.mean([len(split.test) / len(split.train) for split in splits]))
+        checks += [rivalry.comparison(methods, main, test_to_train), rivalry.selection(methods)]
+    return [
+        *checks,
+        usefulness.calibration(task, found, shown),
+        usefulness.subgroups(task, found, shown),
+    ]
+
+
+def on_request(
+    task: Task,
+    design: Design,
+    found: Predictions,
+    wishes: Wishes,
+    jobs: int | None,
+    progress: Progress,
+) -> list[Check]:
+    """For the design's one method."""
+    checks = []
+    if wishes.prevalence:
+        checks.append(
+            at_prevalence(
+                found.estimates()[None], wishes.prevalence, method_title(design.methods[0])
+            )
+        )
+    if wishes.permutations:
+        checks.append(permutation_test(task, design, wishes.permutations, jobs, progress))
+    if wishes.learning_curve:
+        checks.append(learning_curve(task, design, jobs, progress))
+    return checks
+
+
+def review_study(
+    summary: Summary,
+    method: str | None = None,
+    wishes: Wishes | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> list[Check]:
+    """Of a whole study, with the best method in view unless another is named. Refitted checks are
+    kept from before."""
+    study, path = summary.study, summary.study.folder / CHECKS_FILE
+    methods = {name: own.predictions for name, own in summary.methods.items()}
+    method = method or rivalry.ranking(methods)[0]
+    checks = review(study.task, summary.results, methods, summary.main_method, method)
+    design = replace(study.design, methods=(method,))
+    checks += on_request(
+        study.task, design, methods[method], wishes or Wishes(), jobs, progress or Progress()
+    )
+    renewed = {(check.kind, method) for check in checks}
+    checks += [
+        c
+        for c in read_checks(path)
+        if c.kind in _REFITTED and (c.kind, c.figures["method"]) not in renewed
+    ]
+    with suppress(PermissionError):  # a colleague's study may be read-only
+        write_checks(path, checks)
+    return checks
+
+
+def for_the_card(summary: Summary, method: str) -> list[Check]:
+    """What a model's own validation cannot know: that its method was one of several."""
+    return [
+        check
+        for check in review_study(summary, method)
+        if check.kind in ("comparison", "selection")
+        or (check.kind in _REFITTED and check.figures["method"] == method)
+    ]

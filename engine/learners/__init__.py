@@ -1,0 +1,1 @@
+"""Classifiers that know how they do on subjects they did not see, and committees of them."""

@@ -1,0 +1,152 @@
+import json
+
+import numpy as np
+import pytest
+
+from engine.checks import rivalry
+from engine.checks.prevalence import at_prevalence
+from engine.checks.refitting import _shuffled
+from engine.checks.review import Wishes, review_study
+from engine.cohort import write_cohort
+from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
+from engine.datasets.reader import read_dataset
+from engine.datasets.task import make_task
+from engine.models.storage import model_file
+from engine.models.training import train
+from engine.studies.conduct import begin_study, run_study
+from engine.studies.design import Design
+from engine.studies.metrics import Estimate, Predictions
+from engine.studies.splits import Scheme, Validation
+from engine.studies.workers import IN_THIS_PROCESS
+
+
+@pytest.fixture
+def checks_of(tmp_path):
+    def run(task, *methods, wishes=None):
+        design = Design(methods, Validation(Scheme.FOLDS, 3))
+        summary = run_study(begin_study(tmp_path / "study", "", task, design), IN_THIS_PROCESS)
+        return {c.kind: c for c in review_study(summary, None, wishes, IN_THIS_PROCESS)}
+
+    return run
+
+
+def table(values, y, **metadata):
+    samples = tuple(
+        Sample(
+            f"name{n}",
+            ["control", "cancer"][label],
+            f"name{n}",
+            {k: str(v[n]) for k, v in metadata.items()},
+        )
+        for n, label in enumerate(y)
+    )
+    columns = tuple(f"f{n}" for n in range(values.shape[1]))
+    return make_task(Dataset(Kind.TABLE, values.astype(np.float32), columns, samples))
+
+
+def test_the_duplicate_and_the_age_gap_in_copd_breath(public_data, checks_of):
+    checks = checks_of(make_task(read_dataset(public_data / "enose/copd-breath")), "response+lda")
+    assert checks["duplicates"].samples == ["D17_2.csv = D18_1.csv"]
+    assert "age" in checks["confounders"].figures["differing"]
+
+
+def test_the_columns_that_one_class_of_wine_lacks(public_data, checks_of):
+    checks = checks_of(make_task(read_dataset(public_data / "enose/wine")), "response+lda")
+    assert checks["missing"].text.startswith("Channel 1 and Channel 2: empty only in high.")
+    assert not checks["duplicates"].concern
+
+
+@pytest.mark.parametrize(
+    ("features", "found"), [("S1_T1:S6_T3", "columns"), ("S1_T1:Group", "features")]
+)
+def test_the_give_away_columns_of_the_lung_cancer_table(public_data, checks_of, features, found):
+    options = ImportOptions(label="Group_name", features=features)
+    task = make_task(
+        read_dataset(public_data / "enose/lung-cancer-table", options), (), ["LC group"]
+    )
+    figures = checks_of(task, "raw+lda")["giveaways"].figures
+    assert set(figures[found]) >= {"Group", "LC_stage", "LC_type"}
+    assert set(figures["features"] + figures["columns"]) == {"Group", "LC_stage", "LC_type", "lscm"}
+
+
+def test_a_clean_cohort_raises_no_concern(checks_of, tmp_path):
+    write_cohort(tmp_path / "clean", cancers=40, controls=40)
+    wishes = Wishes(0.01, 19, True)
+    checks = checks_of(
+        make_task(read_dataset(tmp_path / "clean")), "response+lda", "pca+msep", wishes=wishes
+    )
+    assert len(checks) == 11 and not any(check.concern for check in checks.values())
+    assert np.mean(checks["permutation"].figures["shuffled"]) == pytest.approx(0.5, abs=0.06)
+    stored = json.loads((tmp_path / "study/checks.json").read_text("utf-8"))["checks"]
+    assert [each["text"] for each in stored] == [check.text for check in checks.values()]
+
+
+@pytest.mark.parametrize("method", ["auto", "panel"])
+def test_noise_scores_at_chance(method, tmp_path):
+    rng = np.random.default_rng(0)
+    task = table(rng.lognormal(size=(200, 2000)), np.arange(200) % 2)
+    study = begin_study(tmp_path, "", task, Design((method,), Validation(Scheme.FOLDS, 4)))
+    accuracy = run_study(study, IN_THIS_PROCESS).methods[method].overall["balanced_accuracy"]
+    assert accuracy.low < 0.5 < accuracy.high
+
+
+def test_near_copies_stay_together_and_a_card_names_nobody():
+    rng = np.random.default_rng(0)
+    values, y = rng.lognormal(size=(80, 30)), np.arange(80) % 2
+    values[10], values[20] = values[0].round(2), 1.5 * values[2]
+    smoking = np.where(rng.random(80) < 0.1 + 0.7 * y, "yes", "no")
+    values[:, 0] += 3 * y * (np.arange(80) > 29)
+    task = table(values, y, smoking=smoking, operator=["Ann", "Ann", "Bob", "Bob"] * 20)
+    assert task.dataset.twins == [(0, 10), (2, 20)] and task.groups[10] == task.groups[0]
+    model = train(task, "m", "raw+lda", {}, jobs=IN_THIS_PROCESS)
+    assert {c.kind for c in model.card.checks if c.concern} == {"duplicates", "confounders"}
+    assert b"name1" not in model_file(model) and b"Bob" not in model_file(model)
+
+
+def test_a_subgroup_that_is_missed(checks_of):
+    rng = np.random.default_rng(0)
+    y, women = np.arange(300) % 2, np.arange(300) % 6 < 2
+    values = rng.normal(size=(300, 3)) + 3 * (y * ~women)[:, None]
+    check = checks_of(table(values, y, sex=np.where(women, "f", "m")), "raw+lda")["subgroups"]
+    assert check.concern and float(check.table[1][2][:-1]) < 50 < float(check.table[2][2][:-1])
+
+
+def guesses(rng, accuracy, splits=30, subjects=100):
+    """A method's calls, the same for a subject whenever it is tested."""
+    rows = np.concatenate(
+        [np.random.default_rng(n).choice(subjects, 10, False) for n in range(splits)]
+    )
+    calls = (np.arange(subjects) % 2) ^ (rng.random(subjects) > accuracy)
+    return Predictions(
+        np.repeat(np.arange(splits), 10),
+        rows,
+        rows,
+        rows % 2,
+        calls[rows],
+        np.zeros((len(rows), 2)),
+    )
+
+
+def test_equal_methods_seldom_differ_and_picking_the_best_of_them_gains_nothing():
+    rng = np.random.default_rng(0)
+    p_values = [rivalry.paired_p(guesses(rng, 0.8), guesses(rng, 0.8), 1 / 9) for _ in range(400)]
+    assert np.mean(np.less(p_values, 0.05)) < 0.07
+    assert rivalry.paired_p(guesses(rng, 0.95), guesses(rng, 0.6), 1 / 9) < 0.01
+    runs = [
+        rivalry.selection({str(n): guesses(rng, 0.7) for n in range(28)}).figures for _ in range(15)
+    ]
+    assert np.mean([run["as_picked"] for run in runs]) > 0.77
+    assert np.mean([run["balanced_accuracy"] for run in runs]) == pytest.approx(0.7, abs=0.03)
+
+
+def test_predictive_values():
+    estimates = {"sensitivity": Estimate(0.9, 0, 0.8, 1), "specificity": Estimate(0.8, 0, 0.7, 0.9)}
+    figures = at_prevalence(estimates, 0.1, "it").figures
+    assert (figures["ppv"], figures["npv"]) == pytest.approx((0.09 / 0.27, 0.72 / 0.73))
+
+
+def test_shuffling_keeps_a_subjects_samples_together():
+    groups, y = np.repeat(np.arange(20), 2), np.r_[np.repeat(np.arange(18) % 2, 2), 0, 1, 0, 1]
+    pairs = _shuffled(y, groups, np.random.default_rng(0)).reshape(-1, 2)
+    assert (pairs[:18, 0] == pairs[:18, 1]).all() and (pairs[18:].sum(1) == 1).all()
+    assert pairs.sum() == y.sum() and (pairs.ravel() != y).any()
