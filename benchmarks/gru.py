@@ -29,37 +29,40 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - began
 
 
-def compare_step(layers: int) -> None:
-    batch = training_and_held_out("wine")[0][:60]
-    batch = np.ascontiguousarray(np.tile(batch, 3)[:, :, :13])
+def compare_step(layers: int, steps: int) -> None:
+    batch = np.random.default_rng(0).normal(size=(60, steps, 13)).astype("f4")
     stock = StockAutoencoder(13, 64, layers)
     trainer = Trainer(Network(initial_weights(13, 64, layers, 0), "tanh"))
-    steps = (
+    turns = (
         lambda: stock.step(torch.from_numpy(batch)),
         lambda: trainer.step(sequence(batch), 1e-3),
     )
     # In turns, so that both meet the same noise; the first turn is the warm-up.
-    theirs, ours = np.median([list(map(cpu_seconds, steps)) for _ in range(16)][1:], axis=0)
+    theirs, ours = np.median([list(map(cpu_seconds, turns)) for _ in range(16)][1:], axis=0)
     print(f"step, {layers} layer(s): stock {theirs:.3f} s, ours {ours:.3f} s, {theirs / ours:.1f}x")
 
 
-def stock_fit(name: str, train: np.ndarray, held_out: np.ndarray) -> dict[str, float]:
+def stock_fit(name: str, train: np.ndarray, held_out: np.ndarray, toy: bool) -> dict[str, float]:
     path = CACHE / f"stock-{name}-{PUBLISHED_EPOCHS}.json"
-    if not path.exists():
-        began = time.process_time()
-        network = fit_published(train, PUBLISHED_EPOCHS)
-        seconds = time.process_time() - began
+    if path.exists() and not toy:
+        return json.loads(path.read_text())
+    began = time.process_time()
+    network = fit_published(train, 1 if toy else PUBLISHED_EPOCHS)
+    result = {
+        "seconds": time.process_time() - began,
+        "error": reconstruction_error(network, held_out),
+    }
+    if not toy:
         CACHE.mkdir(exist_ok=True)
-        error = reconstruction_error(network, held_out)
-        path.write_text(json.dumps({"seconds": seconds, "error": error}))
-    return json.loads(path.read_text())
+        path.write_text(json.dumps(result))
+    return result
 
 
-def compare_fit(name: str) -> None:
-    train, held_out = training_and_held_out(name)
-    stock = stock_fit(name, train, held_out)
+def compare_fit(name: str, toy: bool) -> None:
+    train, held_out = (part[: 8 if toy else None] for part in training_and_held_out(name))
+    stock = stock_fit(name, train, held_out, toy)
     seconds, errors = [], []
-    for seed in range(SEEDS):
+    for seed in range(1 if toy else SEEDS):
         encoder = GRUAutoencoder(random_state=seed)
         seconds.append(cpu_seconds(lambda encoder=encoder: encoder.fit(train)))
         errors.append(np.mean((encoder.reconstruct(held_out) - held_out) ** 2))
@@ -71,9 +74,10 @@ def compare_fit(name: str) -> None:
     )
 
 
-if __name__ == "__main__":
+def main(toy: bool) -> None:
+    torch.set_num_threads(1)
     with one_thread():
-        for depth in (1, 2, 3):
-            compare_step(depth)
-        for data in SETS:
-            compare_fit(data)
+        for layers in (1, 2, 3):
+            compare_step(layers, 5 if toy else 675)
+        for name in list(SETS)[: 1 if toy else None]:
+            compare_fit(name, toy)

@@ -1,6 +1,6 @@
 """13 channels at 1 kHz in the window, from a simulator that drops what is not read in time.
 
-Needs a screen, or Xvfb. Arguments: the test's seconds, and `study` to run one meanwhile.
+Needs a screen, or Xvfb. It takes ten minutes alone, and ten more beside a study.
 """
 
 import gc
@@ -47,7 +47,7 @@ def begin_study(window: Window, folder: Path) -> None:
     window.analysis.open_path(folder)
     setup = window.analysis.setup
     run_until(setup.run.isEnabled)
-    setup.design_form.splits.setValue(1000)
+    setup.design_form.splits.setValue(5000)
     setup.run.click()
     run_until(lambda: window.analysis.study_view.summary)
 
@@ -70,10 +70,7 @@ def watch(title: str, window: Window, seconds: float) -> None:
     )
 
 
-def main(folder: Path, port: str, seconds: float, with_study: bool) -> None:
-    gc.disable()
-    app = QApplication([])
-    follow_system_theme(app)
+def run(folder: Path, port: str, seconds: float, with_study: bool) -> None:
     home = Home(folder / "demo", demo=True)
     profile = replace(
         load_profile(),
@@ -96,7 +93,7 @@ def main(folder: Path, port: str, seconds: float, with_study: bool) -> None:
     if with_study:
         begin_study(window, folder / "cohort")
     run_until(lambda: live.guide.title.text() == "Ready")
-    watch("between tests", window, min(seconds, 100))
+    watch("between tests", window, seconds / 20)
     live.guide.button.click()
     watch("during a test", window, seconds)
     run_until(lambda: not live.connection.link.test)
@@ -106,18 +103,17 @@ def main(folder: Path, port: str, seconds: float, with_study: bool) -> None:
     window.close()
 
 
-if __name__ == "__main__":
+def main(toy: bool) -> None:
+    gc.disable()
+    follow_system_theme(QApplication([]))
     words = [sys.executable, MAIN, "simulate", "device", "--rate", "1000"]
-    with (
-        tempfile.TemporaryDirectory() as name,
-        subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as far,
-    ):
-        try:
-            main(
-                Path(name),
-                far.stdout.readline().strip(),
-                float([*sys.argv, 600][1]),
-                "study" in sys.argv,
-            )
-        finally:
-            far.kill()
+    for with_study in (False,) if toy else (False, True):
+        with (
+            tempfile.TemporaryDirectory() as name,
+            subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as far,
+        ):
+            try:
+                print("beside a study" if with_study else "alone")
+                run(Path(name), far.stdout.readline().strip(), 1 if toy else 600, with_study)
+            finally:
+                far.kill()

@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+
+import pandas as pd
 
 MAIN = Path(__file__).parent.parent / "main.py"
 
@@ -28,6 +31,20 @@ def breathprint(*words: object) -> tuple[float, float]:
     while process.poll() is None:
         peak = max(peak, _resident_megabytes(process.pid))
         time.sleep(0.05)
-    if process.returncode:
+    if process.returncode and not (words[0] == "predict" and process.returncode == 2):
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return time.perf_counter() - began, peak
+
+
+def study(data: Path, *options: object) -> tuple[pd.DataFrame, float]:
+    with tempfile.TemporaryDirectory() as out:
+        seconds, _ = breathprint("study", data, *options, "--out", out)
+        return pd.read_csv(Path(out, "summary.csv"), index_col="method"), seconds
+
+
+def print_markdown(table: pd.DataFrame) -> None:
+    print("| method |", " | ".join(table.columns), "|")
+    print("|---" * (1 + len(table.columns)) + "|")
+    for name, row in table.iterrows():
+        print(f"| {name} |", " | ".join("–" if pd.isna(v) else f"{v:.3f}" for v in row), "|")
+    print(flush=True)

@@ -1,7 +1,6 @@
 """Searching and opening a patient among 100,000, on SQLite and on a server."""
 
 import random
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -67,7 +66,8 @@ def time_queries(station: Station) -> None:
     print(f"  open a patient: {median(open_patient):.0f} ms")
 
 
-def main(count: int) -> None:
+def main(toy: bool) -> None:
+    count = 80 if toy else 100_000
     with tempfile.TemporaryDirectory() as folder, closing(Station(Home(Path(folder)))) as station:
         write_list(path := Path(folder, "list.csv"), count)
         records, keeper = station.records, station.keeper
@@ -75,7 +75,7 @@ def main(count: int) -> None:
             f"import {count:,} patients",
             lambda: carry_out(records, plan_import(records, path, Progress()), Progress()),
         )
-        for n in range(min(count, 200)):
+        for n in range(77, 78 if toy else 277):
             file_test(station, records.patients.with_code(f"P{n}"), breath(n))
         station.close()
         timed("SQLite: open and check", lambda: station.records)
@@ -88,7 +88,3 @@ def main(count: int) -> None:
             )
             time_queries(station)
             timed("  back up", keeper.back_up)
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)

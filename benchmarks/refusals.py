@@ -27,15 +27,12 @@ def refusals(name: str) -> Counter:
     return reasons
 
 
-if __name__ == "__main__":
-    total = Counter()
-    for name in ("copd-breath", "home-activity", "vapours", "wine"):
+def main(toy: bool) -> None:
+    total, blanks = Counter(), 5 if toy else 1000
+    for name in ("home-activity", "copd-breath", "vapours", "wine")[: 1 if toy else None]:
         total += (reasons := refusals(name))
         print(name, dict(reasons))
     print(f"refused: {1 - total['scored'] / total.total():.1%} of {total.total()}")
     rng = np.random.default_rng(0)
-    print(
-        "simulated blanks refused:",
-        sum(bool(inspect(simulate_recording(rng, None))) for _ in range(1000)),
-        "of 1000",
-    )
+    refused = sum(bool(inspect(simulate_recording(rng, None))) for _ in range(blanks))
+    print(f"simulated blanks refused: {refused} of {blanks}")

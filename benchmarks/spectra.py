@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.breath_accuracy import print_markdown
-from benchmarks.program import breathprint
+from benchmarks.program import breathprint, print_markdown
 from benchmarks.signals import DATA
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
@@ -27,8 +26,8 @@ def numpy_gaps(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return apart[0] - apart[1]
 
 
-def compare_sfs_step() -> None:
-    task = make_task(read_dataset(DATA / "spectra/ovarian"))
+def compare_sfs_step(name: str) -> None:
+    task = make_task(read_dataset(DATA / "spectra" / name))
     rows = np.random.default_rng(0).permutation(len(task.y))[:168]
     X, y = task.dataset.values[rows].astype(float), task.y[rows]
     data, total = TrainingSet(X, y), np.zeros(len(y))
@@ -49,11 +48,12 @@ def compare_sfs_step() -> None:
         print(f"{name}: NumPy {plain:.1f} ms, ours {fast:.1f} ms, {plain / fast:.1f}x")
 
 
-def main() -> None:
+def main(toy: bool) -> None:
+    names = SETS[-1:] if toy else SETS
     with one_thread():
-        compare_sfs_step()
+        compare_sfs_step(names[0])
     columns = {}
-    for name in SETS:
+    for name in names:
         with tempfile.TemporaryDirectory() as out:
             seconds, peak = breathprint(
                 "study", DATA / "spectra" / name, "--methods", "spectra", "--out", out
@@ -62,7 +62,3 @@ def main() -> None:
         print(f"{name}: {seconds:.1f} s and {peak:.0f} MB for the whole command")
     for figure in ("balanced_accuracy", "features"):
         print_markdown(pd.DataFrame({name: table[figure] for name, table in columns.items()}))
-
-
-if __name__ == "__main__":
-    main()

@@ -14,6 +14,7 @@ from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from benchmarks.gru import PUBLISHED_EPOCHS, cpu_seconds
 from benchmarks.program import breathprint
 from benchmarks.stock_gru import StockAutoencoder
+from engine.cohort import write_cohort
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.ensembles.adaboost import AdaBoost
@@ -45,20 +46,16 @@ def stock_seconds_per_split(cohort: Path) -> float:
     return float(trees + components + step * PUBLISHED_EPOCHS * TRAINING_SIZE / BATCH)
 
 
-def main(folder: Path) -> None:
-    breathprint("simulate", "cohort", folder / "cohort", "--seed", 7)
-    with one_thread():
-        stock = SPLITS * stock_seconds_per_split(folder / "cohort")
-    ours, peak = breathprint(
-        "study", folder / "cohort", "--methods", "breath", "--out", folder / "out"
-    )
-    print(
-        f"stock: {stock / 3600:.1f} CPU hours, shared over {core_count()} cores; ours: {ours:.0f} "
-        "s "
-        f"and {peak:.0f} MB, {stock / core_count() / ours:.0f}x"
-    )
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+def main(toy: bool) -> None:
+    torch.set_num_threads(1)
+    splits = 1 if toy else SPLITS
+    with tempfile.TemporaryDirectory() as folder:
+        cohort, out = Path(folder, "cohort"), Path(folder, "out")
+        write_cohort(cohort, seed=7, **{"cancers": 5, "controls": 5} if toy else {})
+        with one_thread():
+            stock = splits * stock_seconds_per_split(cohort)
+        ours, peak = breathprint(
+            "study", cohort, "--methods", "breath", "--splits", splits, "--out", out
+        )
+    print(f"stock: {stock / 3600:.1f} CPU hours, shared over {core_count()} cores")
+    print(f"ours: {ours:.0f} s and {peak:.0f} MB, {stock / core_count() / ours:.0f}x")

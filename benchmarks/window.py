@@ -53,17 +53,18 @@ def time_a_test(window: Window) -> tuple[float, float]:
     return wait, stall
 
 
-def time_a_study(window: Window, cohort: Path) -> None:
+def time_a_study(window: Window, cohort: Path, toy: bool) -> None:
     """The full study, cancelled after a few splits, with a live test meanwhile."""
     setup, view = window.analysis.setup, window.analysis.study_view
-    write_cohort(cohort)
+    write_cohort(cohort, **{"cancers": 5, "controls": 5} if toy else {})
     window.tabs.setCurrentIndex(2)
     began = time.perf_counter()
     window.analysis.open_path(cohort)
     stall = run_until(setup.run.isEnabled)
     print(f"preview of 214 recordings: {time.perf_counter() - began:.2f} s, stall {stall:.3f} s")
+    setup.design_form.splits.setValue(500)
     setup.run.click()
-    stall = run_until(lambda: view.summary and len(view.summary.results) >= 8)
+    stall = run_until(lambda: view.summary and len(view.summary.results) >= (1 if toy else 8))
     print(f"longest stall while a study runs: {stall:.3f} s")
     window.tabs.setCurrentIndex(0)
     wait, stall = time_a_test(window)
@@ -74,7 +75,18 @@ def time_a_study(window: Window, cohort: Path) -> None:
     print(f"cancel: {time.perf_counter() - began:.2f} s")
 
 
-def main(folder: Path) -> None:
+def time_plots(window: Window) -> None:
+    results, times = window.analysis.study_view.results, {}
+    window.tabs.setCurrentIndex(2)
+    for place in filter(results.tabs.isTabVisible, range(results.tabs.count())):
+        began = time.perf_counter()
+        results.tabs.setCurrentIndex(place)
+        window.repaint()
+        times[results.tabs.tabText(place)] = time.perf_counter() - began
+    print("tabs of a study:", ", ".join(f"{name} {1000 * s:.0f} ms" for name, s in times.items()))
+
+
+def run(folder: Path, toy: bool) -> None:
     gc.disable()
     app = QApplication([])
     follow_system_theme(app)
@@ -84,13 +96,15 @@ def main(folder: Path) -> None:
     print(f"start to usable window: {time.perf_counter() - BEGAN:.2f} s")
     stall = run_until(window.models.isEnabled)
     print(f"start to warm model: {time.perf_counter() - BEGAN:.2f} s, longest stall {stall:.3f} s")
-    waits, stalls = np.array([time_a_test(window) for _ in range(3)]).T
+    window.live.connection.speed.setCurrentText("50× speed" if toy else "10× speed")
+    waits, stalls = np.array([time_a_test(window) for _ in range(1 if toy else 3)]).T
     print(f"last frame to result on screen: {np.median(waits):.3f} s (most {waits.max():.3f} s)")
     print(f"longest stall during a test at 10x speed: {stalls.max():.3f} s")
-    time_a_study(window, folder / "cohort")
+    time_a_study(window, folder / "cohort", toy)
+    time_plots(window)
     window.close()
 
 
-if __name__ == "__main__":
+def main(toy: bool) -> None:
     with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+        run(Path(name), toy)

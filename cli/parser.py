@@ -81,6 +81,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     scheme("--test", type=Path, metavar="DATA", help="test on this second dataset")
     add("--search", type=int, default=1, metavar="N", help="try N settings inside each split")
     _add_fitting(study)
+    add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers")
     add("--pdf", action="store_true", help="also write report.pdf")
     add("--out", type=Path, required=True, metavar="DIR")
 

@@ -96,9 +96,10 @@ def run(arguments: Namespace) -> None:
             f"Resuming: {len(study.results)} of {study.split_count} splits are done.",
             file=sys.stderr,
         )
-    summary = run_study(study, arguments.jobs, Meter())
+    workers = arguments.cluster or arguments.jobs
+    summary = run_study(study, workers, Meter())
     _print(summary)
-    print_checks(checks := review_study(summary, None, wishes, arguments.jobs, Meter()))
+    print_checks(checks := review_study(summary, None, wishes, workers, Meter()))
     if arguments.pdf:
         from gui.reports.study import write_report_without_window
 

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def _load(content: bytes, name: object) -> "Model":
-    from engine.models.storage import model_in  # scikit-learn and torch take seconds
+    from engine.models.storage import model_in  # scikit-learn and numba take seconds
 
     return model_in(content, name)
 

@@ -32,7 +32,7 @@ def checks_view(checks: Sequence[Check]) -> QWidget:
     entries = []
     for check in sorted(checks, key=lambda check: not check.concern):
         title = label("⚠ " * check.concern + check.title, "heading", wrap=True)
-        title.setFixedWidth(170)
+        title.setFixedWidth(184)
         restyle(title, tone="warn" * check.concern)
         figures = [Fold("Figures", _table(check.table))] if check.table else []
         answer = column(label(check.full_text, wrap=True), *figures, STRETCH, spacing=2)

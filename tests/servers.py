@@ -20,6 +20,11 @@ PASSWORD = "pä55 w@rd/:%"
 PROGRAM = os.environ.get("BREATHPRINT_MYSQLD") or shutil.which("mariadbd", path="/usr/sbin")
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class MemoryKeyring(KeyringBackend):
     priority = 0
 
@@ -41,8 +46,7 @@ class DatabaseServer:
         self.folder = Path(tempfile.mkdtemp(prefix="db"))
         self.certificate = self.folder / "certificate.pem"
         self._numbers = itertools.count()
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         common = ["--no-defaults", f"--datadir={self.folder}/data", f"--user={getpass.getuser()}"]
         if "mariadb" in PROGRAM:
             setup = ["mariadb-install-db", *common, "--auth-root-authentication-method=normal"]

@@ -1,6 +1,6 @@
 """GRU-AE features (Lu et al., Sensors 19:5333, 2019) as a scikit-learn transformer.
 
-torch is imported only where a network runs, so that naming a method stays quick.
+numba is imported only where a network runs, so that naming a method stays quick.
 """
 
 import math
@@ -89,7 +89,7 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
             ]
         if not np.isfinite(losses[-1]):
             raise UserError("The autoencoder diverged. Lower learning_rate.")
-        self.weights_ = [matrix.detach().numpy() for matrix in network.weights]
+        self.weights_ = network.weights
         self.loss_curve_ = self._signal_error(np.reshape(losses, (epochs, -1)).mean(1), framed)
         return self
 
@@ -103,16 +103,14 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
         return frames.reshape(samples, -1, sensors)[:, :steps]
 
     def _run(self, part: str, X: np.ndarray) -> np.ndarray:
-        import torch
-
         from engine.breath.gru_network import Network, sequence
 
         check_is_fitted(self)
         run = getattr(Network(self.weights_, self.activation), part)
-        with one_thread(), torch.no_grad():
+        with one_thread():
             inputs = self._project(self._framed(as_signals(X)))
             chunks = np.array_split(inputs, math.ceil(len(inputs) / _ENCODING_BATCH))
-            return np.concatenate([run(sequence(c)).numpy().transpose(2, 0, 1) for c in chunks])
+            return np.concatenate([run(sequence(c)).transpose(2, 0, 1) for c in chunks])
 
     def _framed(self, signals: np.ndarray) -> np.ndarray:
         """(samples, frames, points, sensors); a last frame is filled with its last point."""

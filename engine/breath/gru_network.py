@@ -1,60 +1,27 @@
-"""The GRU autoencoder of Lu et al. (Sensors 19:5333, 2019, section 3.1) as a torch module.
+"""The GRU autoencoder of Lu et al. (Sensors 19:5333, 2019, section 3.1), and its training.
 
-Sequences are laid out as `gru_kernels` describes: (steps, features + 1, batch).
+Sequences are laid out as `gru_kernels` describes: (steps, features + 1, batch). The tests hold
+outputs, gradients and updates to those of `torch.nn.GRU` under Adam.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.optim.adam import adam
 
 from engine.breath import gru_kernels
 
 ACTIVATIONS = {"tanh": gru_kernels.TANH, "sigmoid": gru_kernels.SIGMOID, "relu": gru_kernels.RELU}
 
-# These matrices are too small to share out, and one thread gives the same sums on any core count.
-torch.set_num_threads(1)
+Tape = list[tuple]
+"""What each layer's forward pass leaves for its backward pass."""
 
 
-class _Layer(torch.autograd.Function):
-    """x -> the last `keep` of `steps` states of one layer."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, x: Tensor, w: Tensor, u: Tensor, activation: int, steps: int, keep: int
-    ) -> Tensor:
-        units, batch = u.shape[1] - 1, x.shape[2]
-        if not len(w) == len(u) == 3 * units or w.shape[1] != x.shape[1]:
-            raise ValueError("the weights do not fit together")  # the kernels check no bounds
-        kept_gates = steps if any(ctx.needs_input_grad) else 1
-        states = np.empty((steps + 1, units + 1, batch), np.float32)
-        gates = np.empty((kept_gates, 4, units * batch), np.float32)
-        ctx.arrays = (_array(x), _array(w), _array(u), activation, states, gates)
-        gru_kernels.forward(*ctx.arrays)
-        return torch.from_numpy(states[-keep:])
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        x, wanted = ctx.arrays[0], ctx.needs_input_grad[0]
-        dx = np.empty_like(x if wanted else x[:0])
-        dw, du = gru_kernels.backward(*ctx.arrays, _array(gradients[0]), dx)
-        dx_tensor = torch.from_numpy(dx) if wanted else None
-        return dx_tensor, torch.from_numpy(dw), torch.from_numpy(du), None, None, None
-
-
-def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.detach().contiguous().numpy()
-
-
-def sequence(signals: np.ndarray) -> Tensor:
+def sequence(signals: np.ndarray) -> np.ndarray:
     """(batch, steps, features) -> (steps, features + 1, batch)."""
     batch, steps, features = signals.shape
     result = np.ones((steps, features + 1, batch), np.float32)
     result[:, :features] = signals.transpose(1, 2, 0)
-    return torch.from_numpy(result)
+    return result
 
 
 def initial_weights(features: int, units: int, layers: int, seed: int) -> list[np.ndarray]:
@@ -66,60 +33,76 @@ def initial_weights(features: int, units: int, layers: int, seed: int) -> list[n
     return [(rng.uniform(-1, 1, shape) / np.sqrt(units)).astype(np.float32) for shape in shapes]
 
 
-class Network(nn.Module):
+class Network:
     def __init__(self, weights: Sequence[np.ndarray], activation: str) -> None:
-        super().__init__()
-        self.weights = nn.ParameterList(torch.tensor(matrix) for matrix in weights)
+        # All weights are views of one vector, which Adam updates at once.
+        self.parameters = np.concatenate([matrix.ravel() for matrix in weights], dtype=np.float32)
+        parts = np.split(self.parameters, np.cumsum([matrix.size for matrix in weights])[:-1])
+        self.weights = [
+            part.reshape(matrix.shape) for part, matrix in zip(parts, weights, strict=True)
+        ]
         self.activation = ACTIVATIONS[activation]
         *recurrent, self.output = self.weights
         pairs = list(zip(recurrent[::2], recurrent[1::2], strict=True))
         self.encoder, self.decoder = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
 
     def _stack(
-        self, layers: list[tuple[Tensor, Tensor]], x: Tensor, steps: int, keep: int
-    ) -> Tensor:
-        for depth, (w, u) in enumerate(layers, 1):
-            x = _Layer.apply(
-                x, w, u, self.activation, steps, keep if depth == len(layers) else steps
-            )
+        self, layers: list[tuple], x: np.ndarray, steps: int, tape: Tape | None
+    ) -> np.ndarray:
+        """The last layer's states. An x of one step is fed at every step."""
+        for w, u in layers:
+            units, batch = u.shape[1] - 1, x.shape[2]
+            if not len(w) == len(u) == 3 * units or w.shape[1] != x.shape[1]:
+                raise ValueError("the weights do not fit together")  # the kernels check no bounds
+            states = np.empty((steps + 1, units + 1, batch), np.float32)
+            gates = np.empty((1 if tape is None else steps, 4, units * batch), np.float32)
+            gru_kernels.forward(x, w, u, self.activation, states, gates)
+            if tape is not None:
+                tape.append((x, w, u, self.activation, states, gates))
+            x = states[1:]
         return x
 
-    def encode(self, x: Tensor) -> Tensor:
+    def encode(self, x: np.ndarray, tape: Tape | None = None) -> np.ndarray:
         """The last hidden state: (1, units + 1, batch)."""
-        return self._stack(self.encoder, x, len(x), keep=1)
+        return self._stack(self.encoder, x, len(x), tape)[-1:]
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: np.ndarray, tape: Tape | None = None) -> np.ndarray:
         """The signal rebuilt from its code alone: (steps, features, batch)."""
-        states = self._stack(self.decoder, self.encode(x), len(x), keep=len(x))
-        return torch.bmm(self.output.expand(len(x), -1, -1), states)
+        return self.output @ self._stack(self.decoder, self.encode(x, tape), len(x), tape)
+
+    def loss_and_gradient(self, x: np.ndarray) -> tuple[float, np.ndarray]:
+        """The mean squared error, and its gradient in the order of `parameters`."""
+        tape: Tape = []
+        error = self.forward(x, tape) - x[:, :-1]
+        slope = error * np.float32(2 / error.size)
+        gradients = [(slope @ tape[-1][4][1:].transpose(0, 2, 1)).sum(0)]
+        dstates = self.output.T @ slope
+        for layer in reversed(tape):
+            dx = np.empty_like(x[:0] if layer is tape[0] else layer[0])  # the input needs none
+            gradients[:0] = gru_kernels.backward(*layer, dstates, dx)
+            dstates = dx
+        return float(np.vdot(error, slope)) / 2, np.concatenate([g.ravel() for g in gradients])
 
 
 class Trainer:
-    """Adam on the mean squared error.
-
-    It calls torch's functional Adam: the optimiser classes import the whole compiler stack,
-    which takes longer than a default fit.
-    """
+    """Adam (Kingma and Ba, 2015)."""
 
     def __init__(self, network: Network, max_gradient_norm: float | None = None) -> None:
         self.network = network
         self.max_gradient_norm = max_gradient_norm
-        self.weights: list[Tensor] = list(network.weights)
-        self.means = [torch.zeros_like(matrix) for matrix in self.weights]
-        self.squares = [torch.zeros_like(matrix) for matrix in self.weights]
-        self.counts = [torch.zeros(()) for _ in self.weights]
+        self._mean, self._square = np.zeros((2, len(network.parameters)), np.float32)
+        self._count = 0
 
-    def step(self, x: Tensor, rate: float, betas: tuple[float, float] = (0.9, 0.999)) -> float:
-        loss = nn.functional.mse_loss(self.network(x), x[:, :-1])
-        gradients = list(torch.autograd.grad(loss, self.weights))
-        shrink = None
-        if self.max_gradient_norm:
-            norm = torch.cat([gradient.ravel() for gradient in gradients]).norm()
-            shrink = (norm / self.max_gradient_norm).clamp(min=1)
-        with torch.no_grad():
-            adam(
-                self.weights, gradients, self.means, self.squares, [], self.counts,
-                fused=True, grad_scale=shrink, amsgrad=False, beta1=betas[0], beta2=betas[1],
-                lr=rate, weight_decay=0, eps=1e-8, maximize=False,
-            )  # fmt: skip
-        return loss.item()
+    def step(self, x: np.ndarray, rate: float, betas: tuple[float, float] = (0.9, 0.999)) -> float:
+        with np.errstate(all="ignore"):  # a network that diverges shows it in its loss
+            loss, gradient = self.network.loss_and_gradient(x)
+            if self.max_gradient_norm:
+                gradient /= max(np.linalg.norm(gradient) / self.max_gradient_norm, 1)
+            self._count += 1
+            self._mean += (1 - betas[0]) * (gradient - self._mean)
+            self._square += (1 - betas[1]) * (gradient**2 - self._square)
+            mean_share, square_share = (1 - beta**self._count for beta in betas)
+            self.network.parameters -= (
+                rate / mean_share * self._mean / (np.sqrt(self._square / square_share) + 1e-8)
+            )
+        return loss

@@ -59,7 +59,7 @@ class Check:
 
 
 def p_text(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+    return "p<0.001" if p < 0.001 else f"p={p:.2g}"
 
 
 def write_checks(path: Path, checks: list[Check]) -> None:

@@ -15,7 +15,7 @@ from engine.studies.fitting import Data
 from engine.studies.names import method_title
 from engine.studies.runner import Work, fit_split
 from engine.studies.splits import Split, folds
-from engine.studies.workers import run_each
+from engine.studies.workers import Workers, run_each
 
 _FOLDS = 3
 _SHARES, _REPEATS = (0.25, 0.5, 0.75, 1.0), 4
@@ -58,7 +58,7 @@ def _run(
     task: Task,
     design: Design,
     trials: list[tuple[int, bool, float]],
-    jobs: int | None,
+    jobs: Workers,
     progress: Progress,
 ) -> np.ndarray:
     done = dict(run_each(_accuracy, Work(Data.of(task), design), trials, jobs, progress))
@@ -66,7 +66,7 @@ def _run(
 
 
 def permutation_test(
-    task: Task, design: Design, count: int, jobs: int | None, progress: Progress
+    task: Task, design: Design, count: int, jobs: Workers, progress: Progress
 ) -> Check:
     """Of the design's one method."""
     progress.begin("Shuffled labels", count + 1)
@@ -87,7 +87,7 @@ def permutation_test(
     )
 
 
-def learning_curve(task: Task, design: Design, jobs: int | None, progress: Progress) -> Check:
+def learning_curve(task: Task, design: Design, jobs: Workers, progress: Progress) -> Check:
     trials = [(repeat, False, share) for share in _SHARES for repeat in range(_REPEATS)]
     progress.begin("Learning curve", len(trials))
     runs = _run(task, design, trials, jobs, progress).reshape(len(_SHARES), _REPEATS, 2)

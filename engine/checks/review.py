@@ -21,6 +21,7 @@ from engine.studies.names import method_title
 from engine.studies.outcomes import SplitResult
 from engine.studies.splits import Split
 from engine.studies.summary import Summary
+from engine.studies.workers import Workers
 
 _REFITTED = ("permutation", "learning_curve")
 
@@ -79,7 +80,7 @@ def on_request(
     design: Design,
     found: Predictions,
     wishes: Wishes,
-    jobs: int | None,
+    jobs: Workers,
     progress: Progress,
 ) -> list[Check]:
     """For the design's one method."""
@@ -101,7 +102,7 @@ def review_study(
     summary: Summary,
     method: str | None = None,
     wishes: Wishes | None = None,
-    jobs: int | None = None,
+    jobs: Workers = None,
     progress: Progress | None = None,
 ) -> list[Check]:
     """Of a whole study, with the best method in view unless another is named. Refitted checks are

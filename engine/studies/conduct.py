@@ -1,5 +1,6 @@
 """Beginning a study, and running the splits that it still lacks."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from device.errors import UserError
@@ -14,7 +15,7 @@ from engine.studies.splits import make_splits
 from engine.studies.study import Study, freeze
 from engine.studies.summary import Summary, summarise
 from engine.studies.tables import write_tables
-from engine.studies.workers import run_each
+from engine.studies.workers import Workers, run_each
 
 
 def begin_study(folder: Path, source: str, task: Task, design: Design) -> Study:
@@ -24,7 +25,7 @@ def begin_study(folder: Path, source: str, task: Task, design: Design) -> Study:
     return freeze(Study(folder, source, task, design, used, len(splits)))
 
 
-def run_study(study: Study, jobs: int | None = None, progress: Progress | None = None) -> Summary:
+def run_study(study: Study, jobs: Workers = None, progress: Progress | None = None) -> Summary:
     """Each split is saved as it ends. The tables are written once all have."""
     progress, design = progress or Progress(), study.design
     if not study.finished:
@@ -34,11 +35,13 @@ def run_study(study: Study, jobs: int | None = None, progress: Progress | None =
                 "splits must not be mixed. Run it afresh in a new folder."
             )
         splits = make_splits(study.task, design.validation, design.seed)
-        lacking = [(n, split) for n, split in enumerate(splits) if n not in study.results]
+        # A split's name may be a site's or a person's, and workers get none.
+        lacking = [(n, replace(s, name="")) for n, s in enumerate(splits) if n not in study.results]
         progress.begin("Splits", study.split_count, len(study.results))
         work = Work(Data.of(study.task), design)
         for place, result in run_each(run_split, work, lacking, jobs, progress):
-            study.keep(lacking[place][0], result)
+            number = lacking[place][0]
+            study.keep(number, replace(result, name=splits[number].name))
     summary = summarise(study)
     write_tables(summary, study.folder)
     return summary

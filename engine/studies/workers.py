@@ -14,7 +14,10 @@ from typing import Any, TypeVar
 
 from device.errors import UserError
 from engine.progress import Progress
+from engine.studies.cluster import run_on_cluster
 
+Workers = int | str | None
+"""So many local cores, all of them, or the address of a cluster."""
 IN_THIS_PROCESS = 0
 _BELOW_NORMAL_PRIORITY = 0x4000
 _shared = b""
@@ -63,7 +66,7 @@ def run_each(
     function: Callable[[Shared, Item], Result],
     shared: Shared,
     items: Sequence[Item],
-    jobs: int | None,
+    jobs: Workers,
     progress: Progress,
 ) -> Iterator[tuple[int, Result]]:
     """Yield (place of the item, function(shared, item)) as each finishes."""
@@ -71,6 +74,9 @@ def run_each(
         for place, item in enumerate(items):
             yield place, function(shared, item)
             progress.advance()
+        return
+    if isinstance(jobs, str):
+        yield from run_on_cluster(function, shared, items, jobs, progress)
         return
     context = multiprocessing.get_context("spawn")
     # Closing the held end, by cancel or by this process dying, ends every worker.

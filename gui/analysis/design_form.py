@@ -26,7 +26,7 @@ from engine.studies.settings import (
     parse_settings,
 )
 from engine.studies.splits import MAX_SPLITS, Scheme, Validation
-from engine.studies.workers import core_count
+from engine.studies.workers import Workers, core_count
 from gui.inputs import Choice, number
 from gui.session import Session
 from gui.widgets import Fold, button, column, form, holder, label, row, show_text
@@ -117,6 +117,8 @@ class DesignForm(QWidget):
             number(0, 2**31 - 1, 0),
             number(1, min(core_count(), 61), core_count()),
         )
+        self.cluster = QLineEdit(placeholderText="Dask scheduler, as host:8786")
+        self.cluster.setToolTip("Its workers get the readings and the classes, and no names")
         self.budget = number(1, MAX_BUDGET, 1, " settings tried")
         self.budget.setSpecialValueText("Off")
         self.budget.setToolTip(
@@ -130,7 +132,13 @@ class DesignForm(QWidget):
                 f"{SETTINGS[name].meaning}. It is {SETTINGS[name].describe_allowed()}."
             )
         return form(
-            {"Seed": self.seed, "Cores": self.cores, "Search": self.budget, **self.settings}
+            {
+                "Seed": self.seed,
+                "Cores": self.cores,
+                "Cluster": self.cluster,
+                "Search": self.budget,
+                **self.settings,
+            }
         )
 
     def _show_family(self) -> None:
@@ -189,6 +197,10 @@ class DesignForm(QWidget):
         for name, field in self.settings.items():
             self._expert.setRowVisible(field, name in defaults)
             field.setPlaceholderText(str(defaults.get(name)).lower())
+
+    @property
+    def workers(self) -> Workers:
+        return self.cluster.text().strip() or self.cores.value()
 
     def design(self, preprocessing: tuple[str, ...] = ()) -> Design:
         if not (methods := self._methods()):

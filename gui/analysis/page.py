@@ -11,6 +11,7 @@ from engine.progress import Progress
 from engine.records.cohort import Cohort
 from engine.studies.comparison import Comparison, compare
 from engine.studies.study import Listed, Study, list_studies, open_study
+from engine.studies.workers import Workers
 from gui.analysis.comparison_view import ComparisonView
 from gui.analysis.design_form import DATA_FILES
 from gui.analysis.scoring_view import ScoringView
@@ -178,10 +179,10 @@ class AnalysisPage(QWidget):
         self._go_to(self.study_view)
         self.study_view.show_study(study)
 
-    def _begin(self, study: Study, cores: int) -> None:
+    def _begin(self, study: Study, workers: Workers) -> None:
         self._before_study = self.setup
         self._go_to(self.study_view)
-        self.study_view.show_study(study, cores, run=True)
+        self.study_view.show_study(study, workers, run=True)
 
     def _simulate(self) -> None:
         folder = self._session.home.folder() / "Simulated cohort"

@@ -28,6 +28,7 @@ _TABS = (
     "Biomarkers",
     "Overlap",
     "Panel size",
+    "Classifiers",
     "Ranks",
     "Sweeps",
     "ROC",

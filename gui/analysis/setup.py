@@ -47,8 +47,8 @@ def _defaults(reading: Reading) -> Settings:
 
 
 class Setup(QWidget):
-    begun = Signal(object, int)
-    """A frozen study, and the cores to run it on."""
+    begun = Signal(object, object)
+    """A frozen study, and the workers to run it on."""
 
     def __init__(self, session: Session, leave: Callable[[], object]) -> None:
         super().__init__()
@@ -187,7 +187,5 @@ class Setup(QWidget):
             return begin_study(folder, str(request.source), final, design)
 
         self.banner.clear()
-        self._freezing.start(
-            freeze, lambda study: self.begun.emit(study, self.design_form.cores.value())
-        )
+        self._freezing.start(freeze, lambda study: self.begun.emit(study, self.design_form.workers))
         self._show_progress()

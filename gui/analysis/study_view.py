@@ -12,6 +12,7 @@ from engine.progress import Progress
 from engine.studies.curves import overview_of
 from engine.studies.study import Study
 from engine.studies.summary import Summary, summarise
+from engine.studies.workers import Workers
 from engine.words import counted
 from gui.analysis.exporting import ExportMenu
 from gui.analysis.results import Results
@@ -26,7 +27,7 @@ class StudyView(QWidget):
         self.study: Study | None = None
         self.summary: Summary | None = None
         self._curves: Overview | None = None
-        self._cores: int | None = None
+        self._workers: Workers = None
         self.banner, self.results = Banner(), Results()
         self.job, self._summarising = Job(self, self.banner.error), Job(self, self.banner.error)
         self._title, self._facts = label(role="title"), label(role="muted", wrap=True)
@@ -54,8 +55,8 @@ class StudyView(QWidget):
         self._ticker.timeout.connect(self._refresh)
         self.job.ended.connect(self._refresh)
 
-    def show_study(self, study: Study, cores: int | None = None, run: bool = False) -> None:
-        self.study, self.summary, self._curves, self._cores = study, None, None, cores
+    def show_study(self, study: Study, workers: Workers = None, run: bool = False) -> None:
+        self.study, self.summary, self._curves, self._workers = study, None, None, workers
         self._summarising.disown()
         self.banner.clear()
         self.export.offer(None)
@@ -73,12 +74,12 @@ class StudyView(QWidget):
 
     def _run(self) -> None:
         assert self.study
-        study, cores = self.study, self._cores
+        study, workers = self.study, self._workers
 
         def work(progress: Progress) -> Summary:
             from engine.studies.conduct import run_study  # loads scikit-learn
 
-            return run_study(study, cores, progress)
+            return run_study(study, workers, progress)
 
         self.banner.clear()
         self.job.start(work, self._summarise)

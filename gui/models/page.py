@@ -39,12 +39,14 @@ class ModelsPage(QWidget):
         self._listing, self._judging = Job(self, self._show_outage), Job(self, self.banner.error)
         self._saving = Job(self, self.banner.error)
         self.models = Rows("Model", "Made", "Status")
+        self.models.share_width(170, 92)
+        self.models.header().setMinimumSectionSize(40)
         self._card = scrolling(QWidget())
         self.use = button("Put in use", self._toggle_use, "primary")
         self.save = button("Save as a file…", self._save)
         train = button("Train from the records…", session.cohort_wanted.emit)
         finder = card(column(self.models, row(train, button("Add a file…", self._ask_file))))
-        finder.setFixedWidth(360)
+        finder.setFixedWidth(372)
         body = row(
             finder, card(column(self._card, row(STRETCH, self.save, self.use)), 18), spacing=12
         )

@@ -47,7 +47,7 @@ def _by_classifier(
 
 def draw_classifiers(canvas: Canvas, summary: Summary, _: str) -> None:
     note = "Pooled over splits" + ", with 95% intervals." * summary.complete
-    _add_feature_key(canvas, list(summary.methods), 2, note)
+    _add_feature_key(canvas, list(summary.of_the_breath_paper), 2, note)
     for panel, rate in enumerate(PAPER_RATES):
         plot, places, _width = _by_classifier(
             canvas, summary, 1 + panel // 2, panel % 2, axis_title(rate)

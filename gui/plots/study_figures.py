@@ -27,12 +27,6 @@ def _classifiers(summary: Summary) -> int:
     return len({parts(method)[1] for method in summary.of_the_breath_paper})
 
 
-def _draw_comparison(canvas: Canvas, summary: Summary, method: str) -> None:
-    only_the_papers = len(summary.of_the_breath_paper) == len(summary.methods)
-    draw = breath_figures.draw_classifiers if only_the_papers else prediction_figures.draw_methods
-    draw(canvas, summary, method)
-
-
 def _draw_reliance(canvas: Canvas, summary: Summary, method: str) -> None:
     """Of the method in view, or else of one that can tell."""
     method = next(
@@ -54,7 +48,8 @@ def _tells_reliance(summary: Summary, method: str) -> bool:
 
 
 FIGURES = (
-    Figure("Comparison", _draw_comparison, False),
+    Figure("Comparison", prediction_figures.draw_methods, False),
+    Figure("Classifiers", breath_figures.draw_classifiers, False, lambda s, _: _classifiers(s) > 1),
     Figure("Overlap", panel_figures.draw_overlap, False, lambda summary, _: panels(summary)),
     Figure(
         "Panel size",

@@ -80,8 +80,10 @@ def write_pdf(path: Path, title: str, body: str, images: dict[str, QImage]) -> N
     document.setDefaultStyleSheet(_STYLE)
     for name, image in images.items():
         document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
+    document.setLayoutEnabled(False)  # laid out bit by bit, it would need a timer on this thread
     document.setHtml(f"<body>{body}</body>")
     document.setPageSize(QSizeF(page.size()))
+    document.setLayoutEnabled(True)
     context = QAbstractTextDocumentLayout.PaintContext()
     context.palette = QPalette(Qt.GlobalColor.white)  # type: ignore[attr-defined]
     painter = QPainter(writer)

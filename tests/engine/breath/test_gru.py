@@ -38,13 +38,17 @@ def test_outputs_and_gradients_agree_with_torch(batch, steps, sensors, units, la
     expected = stock(x)
     torch.nn.functional.mse_loss(expected, x).backward()
     network, inputs = Network(joined(stock, "data"), "tanh"), sequence(x.numpy())
-    output = network(inputs)
-    torch.nn.functional.mse_loss(output, inputs[:, :-1]).backward()
-    torch.testing.assert_close(output.permute(2, 0, 1), expected, atol=5e-6, rtol=0)
-    code = network.encode(inputs)[0, :-1].T
-    torch.testing.assert_close(code, stock.encoder(x)[1][-1], atol=5e-6, rtol=0)
-    for ours, theirs in zip(network.weights, joined(stock, "grad"), strict=True):
-        np.testing.assert_allclose(ours.grad, theirs, atol=2e-4 * abs(theirs).max())
+    np.testing.assert_allclose(
+        network.forward(inputs).transpose(2, 0, 1), expected.detach(), atol=5e-6
+    )
+    np.testing.assert_allclose(
+        network.encode(inputs)[0, :-1].T, stock.encoder(x)[1][-1].detach(), atol=5e-6
+    )
+    gradients = np.split(
+        network.loss_and_gradient(inputs)[1], np.cumsum([w.size for w in network.weights])
+    )
+    for ours, theirs in zip(gradients[:-1], joined(stock, "grad"), strict=True):
+        np.testing.assert_allclose(ours, theirs.ravel(), atol=2e-4 * abs(theirs).max())
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "relu"])
@@ -61,15 +65,13 @@ def test_other_activations_agree_with_the_equations(activation):
             h = torch.cat([(1 - z) * act(wn + r * un) + z * h[:-1], h[-1:]])
             yield h
 
-    *_, code = layer(x, *network.encoder[0])
-    literal = network.output @ torch.stack(list(layer([code] * 12, *network.decoder[0])))
-    output = network(x)
-    torch.testing.assert_close(output, literal)
-    torch.testing.assert_close(
-        *(torch.autograd.grad(y.square().sum(), list(network.weights)) for y in (output, literal)),
-        atol=1e-4,
-        rtol=1e-4,
-    )
+    weights = [torch.tensor(matrix, requires_grad=True) for matrix in network.weights]
+    *_, code = layer(torch.tensor(x), *weights[:2])
+    literal = weights[4] @ torch.stack(list(layer([code] * 12, *weights[2:4])))
+    loss = (literal - torch.tensor(x[:, :-1])).square().mean()
+    expected = torch.cat([each.ravel() for each in torch.autograd.grad(loss, weights)])
+    assert network.loss_and_gradient(x)[0] == pytest.approx(loss.item(), rel=1e-5)
+    np.testing.assert_allclose(network.loss_and_gradient(x)[1], expected, atol=1e-6)
 
 
 def test_training_steps_agree_with_torchs_adam():
@@ -79,8 +81,8 @@ def test_training_steps_agree_with_torchs_adam():
     for _ in range(10):
         stock.step(torch.from_numpy(x))
         trainer.step(sequence(x), 0.001)
-    for ours, theirs in zip(trainer.weights, joined(stock, "data"), strict=True):
-        np.testing.assert_allclose(ours.detach(), theirs, atol=1e-5)
+    for ours, theirs in zip(trainer.network.weights, joined(stock, "data"), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
 def test_the_fast_tanh_is_good_to_single_precision():
