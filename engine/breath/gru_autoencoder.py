@@ -50,10 +50,10 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
         frames: int | None = 15,
         frame_components: int | None = 32,
         schedule: str = "one-cycle",
-        learning_rate: float = 0.02,
+        learning_rate: float = 0.005,
         batch_size: int = 60,
         epochs: int | None = None,
-        updates: int = 600,
+        updates: int = 300,
         random_state: int = 0,
     ) -> None:
         self.units = units

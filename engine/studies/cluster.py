@@ -1,10 +1,10 @@
 """The same tasks on a Dask cluster, whose workers have this version of Breathprint installed."""
 
 import pickle
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from typing import Any
 
 from device.errors import UserError
@@ -57,8 +57,7 @@ def run_on_cluster(
         try:
             while pending:
                 progress.check()
-                with suppress(TimeoutError):
-                    distributed.wait(list(pending), 0.2, "FIRST_COMPLETED")
+                time.sleep(0.1)
                 for future in [future for future in pending if future.done()]:
                     yield pending.pop(future), future.result()
                     progress.advance()

@@ -58,7 +58,9 @@ def test_a_cluster_gives_the_local_predictions_also_when_a_worker_is_killed(
     workers = [start_part("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
     wait_until(lambda: (tmp_path / "worker.log").read_text().count("Registered to") == 2)
     program = start_program(*study, "--cluster", address, "--out", tmp_path / "far")
-    wait_until(lambda: any((tmp_path / "far/splits").glob("[0-9]*.safetensors")), 120)
+    wait_until(
+        lambda: program.poll() or any((tmp_path / "far/splits").glob("[0-9]*.safetensors")), 120
+    )
     workers[0].kill()
     assert len(list((tmp_path / "far/splits").iterdir())) < 10
     assert program.wait(120) == 0
