@@ -1,10 +1,13 @@
 """Breathprint: opens the window, or hands a subcommand to `cli`."""
 
+import io
 import multiprocessing
 import sys
 
 
 def main() -> int:
+    if sys.stdout is None:  # as in the windowed build
+        sys.stdout = sys.stderr = io.StringIO()
     multiprocessing.freeze_support()
     from cli.parser import parse
 

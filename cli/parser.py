@@ -121,5 +121,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     device.add_argument("--rate", type=_number(0.1, 1000), metavar="HZ", help="default 7.5")
     device.add_argument("--socket", action="store_true", help="serve on loopback, not on a pty")
 
-    command("selftest", help="a whole simulated test and a small study; exit 0 if all works")
+    selftest = command(
+        "selftest", help="a simulated test, a small study and more; exit 0 if all works"
+    )
+    selftest.add_argument("--port", help="use this port, with the simulator at its far end")
     return parser.parse_args(words)

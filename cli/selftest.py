@@ -1,14 +1,31 @@
 """`breathprint selftest`."""
 
+import tempfile
 from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
 
-from engine.selftest import Failure, run_selftest
+import resources
+from engine.checks.review import review_study
+from engine.selftest import Failure, check, run_selftest
+from engine.studies.study import open_study
+from engine.studies.summary import summarise
+from gui.reports.study import write_report_without_window
+
+
+def _claims(folder: Path, port: str | None) -> Iterator[str]:
+    yield from run_selftest(folder, port)
+    summary, report = summarise(open_study(folder / "study")), folder / "report.pdf"
+    write_report_without_window(summary, review_study(summary), report)
+    yield check(report.read_bytes().count(b"/Subtype /Image") > 5, "a PDF report with its figures")
+    yield check((resources.MANUAL / "operating.md").is_file(), "the manual is there")
 
 
 def run(arguments: Namespace) -> int:
     try:
-        for passed in run_selftest():
-            print(f"ok    {passed}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            for passed in _claims(Path(folder), arguments.port):
+                print(f"ok    {passed}", flush=True)
     except Failure as failure:
         print(f"FAIL  {failure}")
         return 1

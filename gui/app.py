@@ -7,7 +7,6 @@ import sys
 from types import TracebackType
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QLockFile
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QMessageBox
 
@@ -17,6 +16,7 @@ from engine.home import Home
 from engine.log import start_log
 from gui.application import start_qt
 from gui.jobs import UNEXPECTED
+from gui.single_start import SingleStart
 from gui.theme import follow_system_theme
 from gui.window import Window
 
@@ -39,23 +39,32 @@ def run_window(demo: bool) -> int:
             None, "Breathprint", f"The data folder cannot be used. {explain(error)}"
         )
         return 2
-    # A second window would take the first one's running test for a crashed one.
-    lock = QLockFile(str(home.folder() / "window.lock"))
-    lock.setStaleLockTime(0)
-    if not lock.tryLock(0):
-        QMessageBox.information(None, "Breathprint", "Breathprint is already open.")
+    start = SingleStart(home)
+    if not start.is_first():
+        if start.knock():
+            return 0
+        QMessageBox.information(
+            None, "Breathprint", "It is already open, perhaps in another account."
+        )
         return 2
     # Left to itself, Python may collect a Qt object from a job's thread, which crashes Qt.
     _collector = GarbageCollector()
-    window = Window(home)
+    window: Window | None = None
 
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         logging.getLogger(__name__).error("unexpected error", exc_info=(kind, error, trace))
-        window.banner.error(UNEXPECTED)
+        if window:
+            window.banner.error(UNEXPECTED)
+        else:
+            QMessageBox.critical(
+                None, "Breathprint", f"{UNEXPECTED} It is in {home.root / 'logs'}."
+            )
 
     sys.excepthook = report
-    signal.signal(signal.SIGINT, lambda *_: window.close())
+    window = Window(home)
+    start.answer_with(window)
+    signal.signal(signal.SIGINT, lambda *_: app.closeAllWindows())
     window.show()
     return app.exec()

@@ -1,7 +1,7 @@
 """The bar above every page: the pages, the state of the records, and who is at the bench."""
 
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QLineEdit, QTabBar
+from PySide6.QtWidgets import QFrame, QLineEdit, QTabBar, QWidget
 
 import resources
 from engine.words import tidy
@@ -11,7 +11,7 @@ from gui.widgets import STRETCH, column, label, restyle, row
 
 
 class TopBar(QFrame):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, help_button: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "bar")
         self._session = session
@@ -20,7 +20,7 @@ class TopBar(QFrame):
         self.backup, self.blinded = label(), label("BLINDED", "badge")
         self.operator = QLineEdit(maxLength=100, placeholderText="Your name")
         self.operator.setEnabled(False)
-        self.operator.setFixedWidth(130)
+        self.operator.setFixedWidth(110)
         self.operator.editingFinished.connect(self._sign_in)
         logo = label()
         logo.setPixmap(QIcon(str(resources.ICON)).pixmap(24, 24))
@@ -30,7 +30,8 @@ class TopBar(QFrame):
         self.setLayout(
             row(
                 14, logo, label("Breathprint", "brand"), 18, self.tabs, STRETCH, self.backup, 10,
-                label("Operator", "muted"), self.operator, 10, badges, 14,
+                label("Operator", "muted"), self.operator, 10, badges, 4, help_button,
+                14,
             )
         )  # fmt: skip
         self.blinded.hide()

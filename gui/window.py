@@ -8,6 +8,7 @@ from engine.home import Home
 from engine.records.cohort import Cohort
 from engine.records.entries import Control
 from gui.analysis.page import AnalysisPage
+from gui.help import Manual, about
 from gui.instrument.page import InstrumentPage
 from gui.jobs import Job
 from gui.live.page import LivePage
@@ -17,8 +18,9 @@ from gui.patients.page import PatientsPage
 from gui.session import Session
 from gui.settings.page import SettingsPage
 from gui.top_bar import TopBar
-from gui.widgets import Banner, column, holder
+from gui.widgets import Banner, column, holder, menu_button
 
+_MANUAL_PAGES = ("operating", "records", "analysis", "records", "instrument", "administration")
 _MEANWHILE = "Tests can go on under a typed study code, and are filed when the records are back."
 
 
@@ -35,9 +37,14 @@ class Window(QMainWindow):
         self.analysis = AnalysisPage(self.session)
         self.instrument = InstrumentPage(self.session)
         self.settings = SettingsPage(self.session)
+        self.manual: Manual | None = None
+        QShortcut(QKeySequence("F1"), self).activated.connect(self.show_manual)
         self.cohort = CohortDialog(self.session, self)
         self.bar, self.outage, self._pages = (
-            TopBar(self.session),
+            TopBar(
+                self.session,
+                menu_button("Help", {"Manual\tF1": self.show_manual, "About": self.show_about}),
+            ),
             Banner(lasting=True),
             QStackedWidget(),
         )
@@ -71,6 +78,14 @@ class Window(QMainWindow):
         geometry = self.session.memory.value("geometry")
         if isinstance(geometry, QByteArray):
             self.restoreGeometry(geometry)
+
+    def show_manual(self) -> None:
+        """At what is said of the page in view."""
+        self.manual = self.manual or Manual(self)
+        self.manual.open_at(_MANUAL_PAGES[self.tabs.currentIndex()])
+
+    def show_about(self) -> QMessageBox:
+        return about(self, self.session.home)
 
     def _go_to(self, page: QWidget) -> None:
         self.tabs.setCurrentIndex(self._pages.indexOf(page))

@@ -5,4 +5,5 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 PROFILES = FOLDER / "profiles"
 DEMO_MODEL = FOLDER / "demo.bpmodel"
+MANUAL = FOLDER.parent / "docs"
 ICON = FOLDER / "icon.svg"

@@ -5,4 +5,5 @@ cd "$(dirname "$0")/.."
 cohort=$(mktemp -d)
 trap 'rm -r "$cohort"' EXIT
 ./run.sh simulate cohort "$cohort"
-./run.sh train "$cohort" --name "Demo model" --out resources/demo.bpmodel
+./run.sh train "$cohort" --name "Demo model" --out "$cohort/demo.bpmodel"
+mv "$cohort/demo.bpmodel" resources/

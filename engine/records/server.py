@@ -1,6 +1,7 @@
 """Where a MySQL or MariaDB server is, and its password in the system's keyring."""
 
 import ipaddress
+from contextlib import suppress
 from dataclasses import dataclass
 
 from device.errors import UserError
@@ -61,3 +62,9 @@ class Server:
         except keyring.errors.KeyringError:
             return False
         return True
+
+    def forget_password(self) -> None:
+        import keyring
+
+        with suppress(keyring.errors.KeyringError):
+            keyring.delete_password(_SERVICE, self.account)

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Builds dist/Breathprint-VERSION-setup.exe with Wine. It needs micromamba, for a Windows Python.
+source "$(dirname "$0")/wine.sh"
+
+wanted=$(cat pyproject.toml constraints.txt | cksum)
+if [ "$(cat "$python/installed" 2>/dev/null)" != "$wanted" ]; then
+  rm -rf "$python"
+  micromamba create -q -y --platform win-64 -p "$python" -c conda-forge python=3.11
+  rm -rf "$python/lib" "$python/bin" # leftovers for Linux, which would hide Lib
+  python3 - "$python" >build/requirements.txt <<'PY'
+import json, pathlib, shutil, sys, tomllib
+python = pathlib.Path(sys.argv[1])
+for record in python.glob("conda-meta/*.json"):
+    licences = pathlib.Path(json.loads(record.read_bytes())["extracted_package_dir"], "info/licenses")
+    if licences.is_dir():
+        shutil.copytree(licences, python / "licences" / record.stem)
+project = tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]
+print(*project["dependencies"], *project["optional-dependencies"]["installer"], sep="\n")
+PY
+  # pip goes by this system's markers, so what only Windows needs is named.
+  python3 -m pip install --quiet --target "$python/Lib/site-packages" --upgrade --no-compile \
+    --platform win_amd64 --python-version 3.11 --only-binary=:all: -c constraints.txt \
+    -r build/requirements.txt colorama pefile pywin32-ctypes
+  echo "$wanted" >"$python/installed"
+fi
+
+new_prefix "$PWD/build/wine"
+WINEPATH="Z:$python/Library/bin" windows "$python/python.exe" -m PyInstaller --noconfirm \
+  --log-level WARN build.spec
+makensis -V2 -DAMD64 installer/breathprint.nsi
+du -m dist/Breathprint-*-setup.exe

@@ -1,0 +1,35 @@
+# Sourced by the two scripts beside it: a screen, and Wine prefixes in which our stack runs.
+set -euo pipefail
+packages=(wine wine64 nsis xvfb xauth xdotool imagemagick fonts-dejavu-core fonts-wqy-microhei
+  gcc-mingw-w64-x86-64-win32)
+if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
+  as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+  $as_root apt-get update -qq
+  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${packages[@]}"
+fi
+[ -n "${ON_OWN_SCREEN:-}" ] ||
+  ON_OWN_SCREEN=1 exec xvfb-run -a -s "-screen 0 1366x768x24" "$BASH" "$(realpath "$0")" "$@"
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+python="$PWD/build/windows-python"
+export LC_ALL=C.UTF-8 WINEARCH=win64 WINEDEBUG=-all
+export WINEDLLOVERRIDES="mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b"
+
+# Output that goes straight to a file kills Python under Wine, so it goes through a pipe.
+windows() { timeout "${PATIENCE:-2400}" wine "$@" </dev/null 2>&1 | tr -d '\r'; }
+
+# Windows 10 has both of these libraries. Wine 8 lacks one, and part of the other.
+new_prefix() {
+  export WINEPREFIX=$1
+  rm -rf "$WINEPREFIX"
+  wineboot -i >/dev/null 2>&1
+  winecfg -v win10 >/dev/null 2>&1
+  wineserver -w
+  local system="$WINEPREFIX/drive_c/windows/system32"
+  cp "$python/ucrtbase.dll" "$system"
+  x86_64-w64-mingw32-gcc -shared -x c - -o "$system/bcryptprimitives.dll" -ladvapi32 <<'C'
+#include <windows.h>
+BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE p, SIZE_T n) { return SystemFunction036(p, n); }
+C
+}
