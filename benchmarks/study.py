@@ -25,7 +25,7 @@ from engine.studies.workers import core_count
 SPLITS, TRAINING_SIZE, BATCH = 50, 150, 60
 
 
-def stock_seconds_per_split(cohort: Path) -> float:
+def stock_seconds_per_split(cohort: Path, steps: int) -> float:
     task = make_task(read_dataset(cohort))
     values, y = task.dataset.values[:TRAINING_SIZE], task.y[:TRAINING_SIZE]
     signals = values[:, 1:] - values[:, :1]
@@ -42,7 +42,7 @@ def stock_seconds_per_split(cohort: Path) -> float:
     )
     components = cpu_seconds(lambda: (PCA(30).fit(raw), KernelPCA(30, kernel="rbf").fit(raw)))
     network, batch = StockAutoencoder(13), torch.from_numpy(signals[:BATCH])
-    step = np.median([cpu_seconds(lambda: network.step(batch)) for _ in range(10)])
+    step = np.median([cpu_seconds(lambda: network.step(batch)) for _ in range(steps)])
     return float(trees + components + step * PUBLISHED_EPOCHS * TRAINING_SIZE / BATCH)
 
 
@@ -51,9 +51,9 @@ def main(toy: bool) -> None:
     splits = 1 if toy else SPLITS
     with tempfile.TemporaryDirectory() as folder:
         cohort, out = Path(folder, "cohort"), Path(folder, "out")
-        write_cohort(cohort, seed=7, **{"cancers": 5, "controls": 5} if toy else {})
+        write_cohort(cohort, seed=7, **{"cancers": 20, "controls": 20} if toy else {})
         with one_thread():
-            stock = splits * stock_seconds_per_split(cohort)
+            stock = splits * stock_seconds_per_split(cohort, 1 if toy else 10)
         ours, peak = breathprint(
             "study", cohort, "--methods", "breath", "--splits", splits, "--out", out
         )

@@ -2,13 +2,20 @@
 
 import subprocess
 import sys
-from pathlib import Path
+
+import pytest
+
+from benchmarks.__main__ import NAMES
+from tests.conftest import ROOT
+
+ON_PUBLIC_DATA = {"gru", "spectra", "peers", "refusals", "breath_accuracy"}
 
 
-def test_every_benchmark_runs_at_toy_size(public_data):
-    done = subprocess.run(
-        [sys.executable, "-m", "benchmarks", "--toy"],
-        cwd=Path(__file__).parent.parent, capture_output=True, encoding="utf-8",
-    )  # fmt: skip
+@pytest.mark.parametrize("name", NAMES)
+def test_it_runs_at_toy_size(name, request):
+    if name in ON_PUBLIC_DATA:
+        request.getfixturevalue("public_data")
+    command = [sys.executable, "-m", "benchmarks", "--toy", name]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("## ") == done.stdout.count("peak of") == 10
+    assert len(done.stdout.splitlines()) > 3

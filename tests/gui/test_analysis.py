@@ -63,7 +63,7 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
     qtbot.waitUntil(
         lambda: view.summary is not None and "Stopped after" in view.status.text(), timeout=LONG
     )
-    assert len(results.table.entries) == 28 and not view.export.isEnabled()
+    assert len(results.table.entries) == 29 and not view.export.isEnabled()
     click(view.action, "Resume")
     qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
     assert len(view.summary.results) == 30 and results.method == "gru-ae+msep"
@@ -73,8 +73,13 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
         if results.tabs.isTabVisible(tab):
             results.tabs.setCurrentIndex(tab)
             seen.append(view.grab().toImage())
-    assert len(seen) == 12 and all(a != b for a, b in pairwise(seen))
+    assert len(seen) == 15 and all(a != b for a, b in pairwise(seen))
     pick(results.methods, "Kernel PCA + MSEP")
+    show_tab(results, "Checks")
+    checks = results.checks
+    qtbot.waitUntil(checks.curve.isEnabled, timeout=LONG)
+    qtbot.keyClicks(checks.prevalence, "2\r")
+    qtbot.waitUntil(lambda: any("Where 2% have" in c.text for c in checks.checks), timeout=LONG)
     show_tab(results, "Errors")
     before = len(results.errors.canvas.scene().items())
     results.errors.list.choose()
@@ -119,7 +124,7 @@ def test_questions_are_answered_in_place(drop, public_data, qtbot):
     qtbot.waitUntil(lambda: "118 samples" in setup.facts.text(), timeout=LONG)
     pick(form.label, "Smoking")
     qtbot.waitUntil(lambda: "1 (positive)" in setup.facts.text() and setup.run.isEnabled())
-    assert len(setup.design_form.design().methods) == 21
+    assert len(setup.design_form.design().methods) == 23
 
 
 def test_the_positive_class_and_channels_can_be_corrected(drop, public_data, qtbot):
@@ -146,7 +151,7 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     page, drop, spectra, qtbot, click, tmp_path, monkeypatch
 ):
     setup, view = drop(spectra), page.study_view
-    assert len(setup.design_form.design().methods) == 11
+    assert len(setup.design_form.design().methods) == 13
     click(setup.run)
     qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
     click(view.back)
@@ -186,7 +191,7 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     qtbot.waitUntil(lambda: len(page.studies.entries) == 2)
     page.studies.selectAll()
     click(page.side_by_side)
-    qtbot.waitUntil(lambda: len(page.comparison.table.entries) == 11)
+    qtbot.waitUntil(lambda: len(page.comparison.table.entries) == 13)
     assert page.comparison.table.columnCount() == 4
 
 
@@ -211,7 +216,7 @@ def test_holding_out_a_column_with_a_search_and_then_a_second_dataset(
     click(setup.run)
     qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
     assert [result.name for result in view.summary.results] == ["1", "4"]
-    assert len(view.summary.methods) == 7 and (view.study.folder / "search.csv").exists()
+    assert len(view.summary.methods) == 9 and (view.study.folder / "search.csv").exists()
 
     click(view.back)
     monkeypatch.setattr(page.window().session.files, "ask_file", lambda *_: tmp_path / "late.csv")
