@@ -8,10 +8,11 @@ import serial
 
 from device.errors import UserError
 from device.formats import codec_for
-from device.ports import POLL_SECONDS
 from device.protocol import Message
 from device.wire import Commands, Kind, Wire
 
+POLL_SECONDS = 0.015
+_MOST_BYTES = 65536
 _RESTART_SECONDS = 1.5
 _MODBUS_TURN_SECONDS = 0.05
 _MODBUS_PATIENCE_SECONDS = 0.5
@@ -67,23 +68,22 @@ class Exchange:
         """Send what is due, and return what arrives within a moment."""
         try:
             self._speak()
-            if not self._polled:
-                return self._port.read(65536)
-            return self._read_until(
-                min(max(self._due["poll"], self._line_free_at), time.monotonic() + POLL_SECONDS)
-            )
+            deadline = time.monotonic() + POLL_SECONDS
+            if self._polled:
+                deadline = min(max(self._due["poll"], self._line_free_at), deadline)
+            return self._read_until(deadline)
         except OSError as error:
             raise UserError(f"The connection on {self._port.name} was lost.") from error
 
     def _read_until(self, deadline: float) -> bytes:
-        """The port's own timeout would hold the next poll up."""
-        while not self._port.in_waiting:
-            if time.monotonic() >= deadline:
-                return b""
-            time.sleep(0.0005)
+        """The port's own timeout would hold a poll up, and under Wine it counts as a fault."""
         chunk = b""
-        while (waiting := self._port.in_waiting) and len(chunk) < 65536:
-            chunk += self._port.read(waiting)
+        while len(chunk) < _MOST_BYTES:
+            chunk += (more := self._port.read(_MOST_BYTES))
+            if time.monotonic() >= deadline or (self._polled and chunk and not more):
+                break
+            if not more:
+                time.sleep(0.0005 if self._polled else 0.002)
         return chunk
 
     def decode(self, chunk: bytes) -> list[Message]:

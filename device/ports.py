@@ -7,7 +7,6 @@ import serial
 
 from device.errors import UserError
 
-POLL_SECONDS = 0.015
 _RECEIVE_BUFFER_BYTES = 1 << 20
 
 Identity = tuple[int, int, str | None]
@@ -52,7 +51,7 @@ def open_port(name: str, baud: int, parity: str) -> serial.Serial:
             name,
             baud,
             parity=parity[0].upper(),
-            timeout=POLL_SECONDS,
+            timeout=0,
             write_timeout=2,
             exclusive=True,
         )
