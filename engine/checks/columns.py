@@ -14,10 +14,17 @@ from engine.words import fold
 
 _BOOKKEEPING = re.compile(r"fold.*|split|sample|file(name)?|testid|patientid|nameprefix")
 _CIRCUMSTANCE = re.compile(
-    r"age(years)?|.*(sex|gender|smok|pack-?year|batch|operator|humid|temp|station|site|centre|center"
-    r"|revision|fasting|cigarette|年龄|性别|吸烟).*|(test|sampling|collection)?(date|day|time)"
+    r"\b(age|sex|temp|rh|bmi|day|time|run|plate|device|station|clinic|cent(re|er))s?\b|^site\b"
+    r"|\b(date|timestamp|gender|temperature|humid|batch|operator|hospital|instrument|revision)"
+    r"|(study|sampling|collection|recruitment) site|smok|pack ?year|fasting|cigarette"
+    r"|年龄|性别|吸烟|日期"
 )
+_OF_THE_DISEASE = re.compile(r"diagnos|treatment|surg|death|surviv|onset")
+_NUMBER = re.compile(r"[<>≤≥=~ ]*([-+]?\d*[.,]?\d+(?:e[-+]?\d+)?)\D{0,8}", re.IGNORECASE)
+_READABLE_SHARE = 0.9
 _MOST_LEVELS = 8
+_MOST_DRAWN = 100
+"""Levels, up to which a sparse table is tested by drawing others like it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +37,8 @@ class Column:
     @property
     def is_circumstance(self) -> bool:
         """Something known before the test, that the class may be mixed up with."""
-        return bool(_CIRCUMSTANCE.fullmatch(fold(self.name)))
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", self.name).lower().strip()
+        return bool(_CIRCUMSTANCE.search(words)) and not _OF_THE_DISEASE.search(words)
 
     @property
     def is_ordered(self) -> bool:
@@ -49,17 +57,28 @@ class Column:
         return self.texts[:, None] == levels[np.argsort(-counts)[:100]]
 
 
+def _number(text: str) -> float:
+    """Also of ">89" and "63 years"."""
+    if not (match := _NUMBER.fullmatch(text)):
+        raise ValueError(text)
+    return float(match[1].replace(",", "."))
+
+
 def _numbers(texts: list[str]) -> np.ndarray | None:
+    """A stray word among numbers or dates counts as an empty cell."""
     distinct = set(texts) - {""}
-    day_first = is_day_first(distinct)
-    for read in (
-        lambda t: float(t.replace(",", ".")),
-        lambda t: read_date(t, day_first).toordinal(),
-    ):
-        with suppress(ValueError):
-            known = {text: read(text) for text in distinct}
-            if all(abs(number) < 1e18 for number in known.values()):
-                return np.array([known.get(text, np.nan) for text in texts], float)
+    day_first, filled = is_day_first(distinct), len(texts) - texts.count("")
+    for read in (_number, lambda text: read_date(text, day_first).toordinal()):
+        known = {}
+        for text in distinct:
+            with suppress(ValueError):
+                known[text] = read(text)
+        numbers = np.array([known.get(text, np.nan) for text in texts], float)
+        numbers[np.abs(numbers) > 1e18] = np.nan
+        # Codes such as 1a and 1b are names.
+        apart = len(set(known.values())) >= min(len(known), _MOST_LEVELS)
+        if apart and np.isfinite(numbers).sum() >= max(_READABLE_SHARE * filled, 1):
+            return numbers
     return None
 
 
@@ -86,9 +105,13 @@ def independence(levels: np.ndarray, outcome: np.ndarray) -> float:
     table = stats.contingency.crosstab(levels, outcome).count
     if min(table.shape) < 2:
         return 1.0
-    return float(
-        (stats.fisher_exact if table.shape == (2, 2) else stats.chi2_contingency)(table).pvalue
-    )
+    if table.shape == (2, 2):
+        return float(stats.fisher_exact(table).pvalue)
+    result = stats.chi2_contingency(table)
+    if result.pvalue < 0.05 and result.expected_freq.min() < 5 and len(table) <= _MOST_DRAWN:
+        drawn = stats.MonteCarloMethod(4999, rng=np.random.default_rng(0))
+        result = stats.chi2_contingency(table, correction=False, method=drawn)
+    return float(result.pvalue)
 
 
 def bond(column: Column, task: Task) -> float:

@@ -72,11 +72,13 @@ def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: f
     for name, features, linear, direct in _candidates(task):
         accuracy, p = _recalls(features, linear, task, splits[:_MOST_SPLITS])
         found[name] = accuracy, min(p, direct)
+    others = [column.name for column in columns_of(task) if not column.is_circumstance]
+    passed_over = f" Not taken for a circumstance: {listed(others, 8)}." * bool(others)
     if not found:
         return Check(
             "confounders",
-            "The data say nothing of age, sex, smoking, date, batch or operator, so none could be "
-            "ruled out.",
+            "No column is named like age, sex, smoking, date, batch or operator, so none could be "
+            f"ruled out.{passed_over}",
         )
     chance = f"Chance is {1 / len(task.classes):.0%}, and {title} reaches {own_accuracy:.0%}."
     telling = {
@@ -100,8 +102,8 @@ def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: f
     }
     return Check(
         "confounders",
-        text,
+        text + passed_over,
         bool(telling),
         figures,
-        [["From this alone", "Balanced accuracy", "Against chance"], *rows],
+        [["From this alone", "Balanced accuracy", "Unrelated to the class"], *rows],
     )

@@ -1,12 +1,12 @@
 """The checks that fit a method many times over, and so run on request."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.checks.check import Check, p_text
 from engine.datasets.task import Task
-from engine.learners.pairwise import balancing_weights
 from engine.numerics import one_thread
 from engine.progress import Progress
 from engine.sampling import draw_subjects, strata
@@ -14,10 +14,11 @@ from engine.studies.design import Design
 from engine.studies.fitting import Data
 from engine.studies.names import method_title
 from engine.studies.runner import Work, fit_split
-from engine.studies.splits import Split, folds
+from engine.studies.splits import Scheme, Split, folds, make_splits
 from engine.studies.workers import Workers, run_each
 
 _FOLDS = 3
+_LEVEL = 0.02
 _SHARES, _REPEATS = (0.25, 0.5, 0.75, 1.0), 4
 
 
@@ -36,31 +37,49 @@ def _shuffled(y: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np
     return result
 
 
-def _accuracy(work: Work, trial: tuple[int, bool, float]) -> tuple[float, float]:
-    """Of one cross-validation: its balanced accuracy, and the mean count of training subjects."""
-    (number, shuffle, share), data = trial, work.data
-    rng = np.random.default_rng([work.design.seed, number])
-    y = _shuffled(data.y, data.groups, rng) if shuffle else data.y
-    work, calls, sizes = replace(work, data=replace(data, y=y)), np.zeros_like(y), []
+@dataclass(frozen=True)
+class _Trial:
+    number: int
+    shuffled: bool = False
+    share: float = 1.0
+    """Of the training subjects."""
+    tests: Sequence[np.ndarray] = ()
+    """The rows of each test part, or none for random folds."""
+
+
+def _accuracy(work: Work, trial: _Trial) -> tuple[float, float]:
+    """Of one validation: its balanced accuracy, and the mean count of training subjects."""
+    data, rng = work.data, np.random.default_rng([work.design.seed, trial.number])
+    groups, y = data.groups, _shuffled(data.y, data.groups, rng) if trial.shuffled else data.y
+    work, calls, sizes = replace(work, data=replace(data, y=y)), [], []
+    tests = trial.tests or list(
+        map(np.flatnonzero, folds(y, groups, _FOLDS, int(rng.integers(2**31))))
+    )
     with one_thread():
-        for test in folds(y, data.groups, _FOLDS, int(rng.integers(2**31))):
-            train = np.flatnonzero(~test)
-            if share < 1:
-                least = 2 / max(np.bincount(strata(y[train], data.groups[train])[1]).min(), 2)
-                train = train[draw_subjects(y[train], data.groups[train], max(share, least), rng)]
-            fitter, chosen = fit_split(work, number, Split("", train, np.flatnonzero(test)))
-            calls[test] = fitter.fit(*chosen.popitem()).predict()[0]
-            sizes.append(len(np.unique(data.groups[train])))
-    return float(np.mean((calls == y) * balancing_weights(y))), float(np.mean(sizes))
+        for test in tests:
+            train = np.flatnonzero(~np.isin(groups, groups[test]))
+            if trial.share < 1:
+                least = 2 / max(np.bincount(strata(y[train], groups[train])[1]).min(), 2)
+                train = train[draw_subjects(y[train], groups[train], max(trial.share, least), rng)]
+            fitter, chosen = fit_split(work, trial.number, Split("", train, test))
+            calls.append(fitter.fit(*chosen.popitem()).predict()[0])
+            sizes.append(len(np.unique(groups[train])))
+    truth = y[np.concatenate(tests)]
+    right = np.concatenate(calls) == truth
+    return float(np.mean([right[truth == c].mean() for c in set(truth)])), float(np.mean(sizes))
+
+
+def _keeps_its_splits(design: Design) -> bool:
+    """Random folds would mix the batches or datasets that the study keeps apart."""
+    return design.validation.scheme in (Scheme.COLUMN, Scheme.SECOND_DATASET)
 
 
 def _run(
-    task: Task,
-    design: Design,
-    trials: list[tuple[int, bool, float]],
-    jobs: Workers,
-    progress: Progress,
+    task: Task, design: Design, trials: list[_Trial], jobs: Workers, progress: Progress
 ) -> np.ndarray:
+    if _keeps_its_splits(design):
+        tests = [split.test for split in make_splits(task, design.validation, design.seed)]
+        trials = [replace(trial, tests=tests) for trial in trials]
     done = dict(run_each(_accuracy, Work(Data.of(task), design), trials, jobs, progress))
     return np.array([done[place] for place in range(len(trials))])
 
@@ -70,15 +89,14 @@ def permutation_test(
 ) -> Check:
     """Of the design's one method."""
     progress.begin("Shuffled labels", count + 1)
-    true, *chance = _run(task, design, [(n, n > 0, 1.0) for n in range(count + 1)], jobs, progress)[
-        :, 0
-    ].tolist()
+    trials = [_Trial(number, shuffled=number > 0) for number in range(count + 1)]
+    true, *chance = _run(task, design, trials, jobs, progress)[:, 0].tolist()
     matched = sum(accuracy >= true - 1e-12 for accuracy in chance)
     p, (method,) = (matched + 1) / (count + 1), design.methods
+    scheme = "the study's own splits" if _keeps_its_splits(design) else f"{_FOLDS} random folds"
     text = (
-        f"In {_FOLDS}-fold cross-validation {method_title(method)} reaches {true:.1%}. With the "
-        "labels "
-        f"shuffled among subjects it reaches {np.mean(chance):.1%} on average, and does as well in "
+        f"On {scheme} {method_title(method)} reaches {true:.1%}. With the labels shuffled among "
+        f"subjects it reaches {np.mean(chance):.1%} on average, and does as well in "
         f"{matched:,} of {count:,} shuffles ({p_text(p)})."
     )
     figures = {"method": method, "balanced_accuracy": true, "shuffled": chance, "p": p}
@@ -88,16 +106,20 @@ def permutation_test(
 
 
 def learning_curve(task: Task, design: Design, jobs: Workers, progress: Progress) -> Check:
-    trials = [(repeat, False, share) for share in _SHARES for repeat in range(_REPEATS)]
+    trials = [_Trial(repeat, share=share) for share in _SHARES for repeat in range(_REPEATS)]
     progress.begin("Learning curve", len(trials))
     runs = _run(task, design, trials, jobs, progress).reshape(len(_SHARES), _REPEATS, 2)
     (accuracies, subjects), spreads = runs.mean(1).T, runs[..., 0].std(1, ddof=1)
     (method,), gain = design.methods, accuracies[-1] - accuracies[1]
-    outlook = (
-        "It is still rising, so more subjects should help."
-        if gain > 0.02
-        else "It has nearly levelled off."
-    )
+    noise = 2 * np.sqrt((spreads[[1, -1]] ** 2).sum() / _REPEATS)
+    if accuracies[-1] < 1 / len(task.classes) + 1 / np.sqrt(subjects[-1]):
+        outlook = "That is near chance, so the curve says little."
+    elif gain > max(noise, _LEVEL):
+        outlook = "It is still rising, so more subjects should help."
+    elif abs(gain) <= _LEVEL and noise <= 2 * _LEVEL:
+        outlook = "It has nearly levelled off."
+    else:
+        outlook = "It is too noisy to tell whether more subjects would help."
     text = (
         f"{method_title(method)} goes from {accuracies[1]:.1%} when trained on {subjects[1]:.0f} "
         f"subjects to {accuracies[-1]:.1%} on {subjects[-1]:.0f}. {outlook}"

@@ -78,7 +78,7 @@ def subgroups(task: Task, found: Predictions, method: str) -> Check:
             table.append(
                 [f"{column.name} {level}", f"{len(np.unique(found.group[inside])):,}", *cells]
             )
-        for part in (each & (levels != "") for each in parts):
+        for part in ((found.truth == c) & (levels != "") for c in range(len(task.classes))):
             _, first, subject = np.unique(found.group[part], return_index=True, return_inverse=True)
             mostly_right = np.bincount(subject, right[part]) > np.bincount(subject) / 2
             if len(first) and independence(levels[part][first], mostly_right) < SIGNIFICANT:

@@ -7,7 +7,7 @@ import numpy as np
 _FEWEST_VALUES = 8
 """Among fewer, two samples can well be alike by chance."""
 _NEAR = 0.05
-"""As a share of the usual distance to the nearest other subject."""
+"""As a share of the usual distance between neighbours."""
 _DIRECTIONS, _BLOCK = 64, 1024
 
 
@@ -31,9 +31,12 @@ def _near_pairs(points: np.ndarray, subjects: np.ndarray) -> list[tuple[int, int
         squares[subjects[block, None] == subjects] = np.inf
         return squares
 
-    nearest = np.concatenate([distances(block).min(1) for block in blocks])
-    # The upper quartile, in case half of the samples are copies.
-    limit = _NEAR**2 * np.quantile(np.nan_to_num(nearest, posinf=0), 0.75)
+    # The usual distance is to the third nearest, in case every sample has a copy or two.
+    rank = min(len(points) // 12, 2)
+    nearest, usual = np.concatenate(
+        [np.partition(distances(block), [0, rank])[:, [0, rank]] for block in blocks]
+    ).T
+    limit = _NEAR**2 * np.quantile(np.nan_to_num(usual, posinf=0), 0.75)
     return [
         (row, other)
         for row in np.flatnonzero(nearest < limit).tolist()
@@ -41,14 +44,24 @@ def _near_pairs(points: np.ndarray, subjects: np.ndarray) -> list[tuple[int, int
     ]
 
 
+def _alike_by_chance(values: np.ndarray) -> bool:
+    """As in a table of a few coded answers."""
+    if values.ndim != 2 or values.shape[1] > _DIRECTIONS:
+        return False
+    shares = (np.unique(column, return_counts=True)[1] / len(values) for column in values.T)
+    return bool(np.prod([share @ share for share in shares]) * len(values) ** 2 / 2 > 0.1)
+
+
 def find_twins(values: np.ndarray, subjects: list[str]) -> list[tuple[int, int]]:
     """Pairs of rows of different subjects, each with the earlier first."""
+    if not len(values) or _alike_by_chance(values):
+        return []
     first: dict[bytes, int] = {}
     pairs = [
         (first.setdefault(sha256(sample.tobytes()).digest(), row), row)
         for row, sample in enumerate(values)
     ]
-    if len(values) and values[0].size >= _FEWEST_VALUES:
+    if values[0].size >= _FEWEST_VALUES:
         pairs += _near_pairs(_directions(values), np.unique(subjects, return_inverse=True)[1])
     return sorted(
         {(min(pair), max(pair)) for pair in pairs if subjects[pair[0]] != subjects[pair[1]]}

@@ -74,10 +74,13 @@ class Auto(Committee):
         super()._calibrate(leads, y, groups)
         self.bonus_ = np.zeros(len(self.classes_))
         if self.sensitivity and len(self.classes_) == 2:
+            scores = self.sharpness_ * np.diff(leads)[:, 0]
+            patients, subjects = np.sort(scores[y == 1]), len(np.unique(groups[y == 1]))
             # A new patient falls below the k-th lowest of n with a chance of k / (n + 1).
-            patients = np.sort(self.sharpness_ * np.diff(leads[y == 1])[:, 0])
-            k = max(math.floor(round((1 - self.sensitivity) * (len(patients) + 1), 9)), 1)
-            self.bonus_[1] = 1e-9 - patients[k - 1]
+            k = max(math.floor(round((1 - self.sensitivity) * (subjects + 1), 9)), 1)
+            cut = patients[max(k * (len(patients) + 1) // (subjects + 1), 1) - 1] - 1e-9
+            # Past every control, a higher threshold would only miss patients.
+            self.bonus_[1] = -min(cut, max(scores[y == 0].max() + 1e-9, 0))
 
     def decide(self, evidence: np.ndarray) -> np.ndarray:
         return super().decide(evidence + self.bonus_)
@@ -85,7 +88,8 @@ class Auto(Committee):
     def is_conclusive(self, evidence: np.ndarray) -> np.ndarray:
         called = np.eye(len(self.classes_), dtype=bool)[(evidence + self.bonus_).argmax(1)]
         lead = evidence[called] - np.where(called, -np.inf, evidence).max(1)
-        return lead >= math.log(CONCLUSIVE_RATIO)
+        # With a wanted sensitivity the lab has chosen to act on thin evidence of disease.
+        return (lead >= math.log(CONCLUSIVE_RATIO)) | (called[:, -1] & bool(self.sensitivity))
 
     @property
     def threshold(self) -> float:

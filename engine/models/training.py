@@ -13,7 +13,6 @@ from engine.checks.check import Check
 from engine.checks.review import Wishes, on_request, review
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, checksum
 from engine.datasets.task import Task
-from engine.learners.committee import Auto
 from engine.models.card import Card
 from engine.models.familiar import Familiar
 from engine.models.model import Model, magnitude
@@ -98,7 +97,7 @@ def train(
         training_patients=_ids(dataset, PATIENT_COLUMN),
         revisions=_ids(dataset, REVISION_COLUMN),
         familiar=Familiar.of(dataset.values) if dataset.grid else None,
-        threshold=classifier.threshold if isinstance(classifier, Auto) and task.positive else None,
+        threshold=classifier.threshold if settings.get("sensitivity") else None,
         inconclusive=inconclusive_share(results, method),
         reliance=reliance_shares(results, method),
         checks=tuple(check.anonymous() for check in checks),

@@ -13,6 +13,7 @@ from engine.numerics import as_features, spaced_rows, squared_distances
 _ELIMINATED_SHARE = 0.7
 _KERNEL_PENALTY, _LINEAR_PENALTY = 0.1, 3.0
 _MOST_KERNEL_SAMPLES = 800
+_ONE_UNIT_FROM = 1000
 
 
 def eliminate(X: np.ndarray, targets: np.ndarray, count: int) -> np.ndarray:
@@ -85,3 +86,13 @@ class Panel(TransformerMixin, BaseEstimator):
     def transform(self, X: np.ndarray) -> np.ndarray:
         check_is_fitted(self)
         return as_features(X)[:, self.selected_]
+
+
+class TablePanel(Panel):
+    """The columns of a table have units of their own, unless they are as many as a spectrum's."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        if X.shape[1] < _ONE_UNIT_FROM:
+            spread = X.std(0, dtype=float)
+            X = (X - X.mean(0, dtype=float)) / np.where(spread > 0, spread, 1)
+        return super().fit(X, y)

@@ -1,5 +1,6 @@
 """The table of methods. Each is a named pipeline of scikit-learn estimators."""
 
+import math
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -27,7 +28,7 @@ from engine.learners.soften import Soften
 from engine.spectra.axis import mz_name
 from engine.spectra.boosting import BoostedCentroids, BoostedFeatures
 from engine.spectra.centroid import NearestCentroid, ShrunkenCentroid
-from engine.spectra.panel import Panel
+from engine.spectra.panel import Panel, TablePanel
 from engine.spectra.preprocessing import Alignment, Cleaning, FillEmpty, Reduction
 from engine.spectra.projections import FisherAxis, FullPCA
 from engine.spectra.selectors import BackwardSelection, ForwardSelection, KSTest, PTest, TTest
@@ -105,11 +106,9 @@ def _table() -> Iterator[Method]:
         yield Method(name, "spectra", {k: first + own for k, first in _SPECTRA_PREPARATION.items()})
     tabular = {kind: (*first, Soften, Auto) for kind, first in _SPECTRA_PREPARATION.items()}
     yield Method("auto", "", {Kind.RECORDINGS: (Auto,), **tabular})
-    yield Method(
-        "panel",
-        "",
-        {k: (*first, Panel, Soften, Committee) for k, first in _SPECTRA_PREPARATION.items()},
-    )
+    panels = {Kind.SPECTRA: Panel, Kind.TABLE: TablePanel}
+    steps = {k: (*first, panels[k], Soften, Committee) for k, first in _SPECTRA_PREPARATION.items()}
+    yield Method("panel", "", steps)
 
 
 METHODS = {method.name: method for method in _table()}
@@ -158,6 +157,14 @@ def check_suitable(task: Task, methods: Collection[str], settings: Settings) -> 
     classes = task.classes
     if settings.get("sensitivity") and (len(classes) > 2 or "auto" not in methods):
         raise UserError("Only auto takes a wanted sensitivity, and only for two classes.")
+    if isinstance(wanted := settings.get("sensitivity"), float):
+        # A training part holds two thirds of them at the least.
+        needed = math.ceil(round(1.5 * wanted / (1 - wanted), 6))
+        if (patients := len(set(task.groups[task.y == 1]))) < needed:
+            raise UserError(
+                f"A threshold for a sensitivity of {wanted:g} takes {needed} subjects of the class "
+                f"'{classes[1]}', and there are {patients}. Ask for less."
+            )
     if len(classes) > 2 and any(method in _SPECTRA for method in methods):
         raise Question(
             f"The spectra methods set diseased against healthy. Which of {listed(classes, 20)} "

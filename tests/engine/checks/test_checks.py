@@ -4,15 +4,18 @@ import numpy as np
 import pytest
 
 from engine.checks import rivalry
+from engine.checks.columns import columns_of, independence
 from engine.checks.prevalence import at_prevalence
-from engine.checks.refitting import _shuffled
+from engine.checks.refitting import _shuffled, learning_curve, permutation_test
 from engine.checks.review import Wishes, review_study
 from engine.cohort import write_cohort
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
+from engine.datasets.twins import find_twins
 from engine.models.storage import model_file
 from engine.models.training import train
+from engine.progress import Progress
 from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design
 from engine.studies.metrics import Estimate, Predictions
@@ -101,6 +104,42 @@ def test_near_copies_stay_together_and_a_card_names_nobody():
     model = train(task, "m", "raw+lda", {}, jobs=IN_THIS_PROCESS)
     assert {c.kind for c in model.card.checks if c.concern} == {"duplicates", "confounders"}
     assert b"name1" not in model_file(model) and b"Bob" not in model_file(model)
+
+
+def test_copies_are_found_when_every_sample_has_one_but_not_among_a_few_codes():
+    rng = np.random.default_rng(0)
+    values, names = np.tile(rng.lognormal(size=(40, 30)), (2, 1)), list(map(str, range(80)))
+    values[40:] = values[40:].round(2)
+    assert find_twins(values, names) == [(n, n + 40) for n in range(40)]
+    assert find_twins(rng.integers(2, size=(80, 9)).astype(float), names) == []
+
+
+def test_columns_as_people_name_and_fill_them():
+    ages = [">89", "unknown", "63 years", *range(40, 77)]
+    days = ["2020-01-02", "2020-01-03"] * 20
+    names = {"Age (years)": ages, "SampleDate": days, "stage": ["1a", "1b"] * 20}
+    task = table(np.eye(40), np.arange(40) % 2, **names, date_of_diagnosis=days)
+    columns = {column.name: column for column in columns_of(task)}
+    assert {n for n, c in columns.items() if c.is_circumstance} == {"Age (years)", "SampleDate"}
+    assert columns["Age (years)"].numbers[:3] == pytest.approx([89, np.nan, 63], nan_ok=True)
+    assert columns["stage"].numbers is None
+
+
+def test_one_error_in_a_rare_level_is_no_finding():
+    levels, wrong = np.repeat(list("abc"), [50, 50, 1]), np.arange(101) > 98
+    assert independence(levels, wrong) > 0.01
+
+
+def test_refitting_keeps_apart_the_batches_that_the_study_holds_out():
+    rng = np.random.default_rng(0)
+    y, batch = np.arange(120) % 2, np.arange(120) // 60
+    values = rng.normal(size=(120, 4))
+    values[np.arange(120), batch] += 6 * y  # each batch marks the class in a column of its own
+    task = table(values, y, batch=batch)
+    design = Design(("raw+lda",), Validation(Scheme.COLUMN, column="batch"))
+    permuted = permutation_test(task, design, 3, IN_THIS_PROCESS, Progress())
+    assert permuted.figures["balanced_accuracy"] < 0.7
+    assert "near chance" in learning_curve(task, design, IN_THIS_PROCESS, Progress()).text
 
 
 def test_a_subgroup_that_is_missed(checks_of):

@@ -19,7 +19,7 @@ from engine.learners.ridge import LeastSquaresSVM, ShrinkageLDA, ridge
 from engine.models.assessment import INCONCLUSIVE
 from engine.models.storage import FORMAT, model_file, model_in
 from engine.models.training import train
-from engine.spectra.panel import Panel, complete
+from engine.spectra.panel import Panel, TablePanel, complete
 from engine.studies.workers import IN_THIS_PROCESS
 
 
@@ -88,6 +88,15 @@ def test_autos_score_is_a_probability_and_its_threshold_keeps_the_wanted_sensiti
     assert right[sure].mean() > 0.82 > 0.7 > right[~sure].mean()
 
 
+def test_a_wanted_sensitivity_needs_enough_patients_and_gives_none_away(cohort_task):
+    with pytest.raises(UserError, match="takes 149 subjects"):
+        train(cohort_task, "", "auto", {"sensitivity": 0.99}, jobs=IN_THIS_PROCESS)
+    y = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, 4)) + 5 * y[:, None]
+    auto = Auto(sensitivity=0.8).fit(X[:200], y[:200])
+    assert (auto.predict(X[200:]) == y[200:]).all()
+
+
 def test_replicates_do_not_make_auto_sure_of_noise():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(30), 4)
@@ -119,6 +128,15 @@ def test_a_panel_finds_features_that_matter_only_together_and_faint_ones():
     X[:, 9] = np.abs(rng.normal(0.2 + 0.4 * y, 0.2))
     selected = Panel(panel_size=8).fit(X, y).selected_
     assert {7, 8, 9} <= set(selected) and len(set(selected)) == 8
+
+
+def test_a_tables_panel_does_not_depend_on_units():
+    rng = np.random.default_rng(0)
+    X, y = rng.lognormal(size=(120, 60)), np.arange(120) % 2
+    X[:, :3] += 2 * y[:, None]
+    units = 2.0 ** rng.integers(-10, 10, 60)
+    panels = [TablePanel(panel_size=6).fit(each, y).selected_.tolist() for each in (X, X * units)]
+    assert panels[0] == panels[1] and {0, 1, 2} <= set(panels[0])
 
 
 def test_forward_selection_takes_what_lowers_the_ridge_loss_most():
