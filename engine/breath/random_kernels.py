@@ -12,30 +12,38 @@ from sklearn.utils.validation import check_is_fitted
 
 from engine.numerics import as_signals, resampled
 
-VIEWS = ("shapes", "log shapes", "log levels", "contrasts", "slopes")
+VIEWS = ("shapes", "patterns", "log levels", "contrasts", "slopes")
 _POINTS, _KERNELS, _TAPS, _THRESHOLDS = 160, 600, 9, 4
 _MOST_MIXED = 9
 _WHITENING_FLOOR = 0.02
+_FAINT = 0.1
+"""Of the usual response. Below it a pattern is mostly noise, and fades."""
 
 
 class RandomKernels(TransformerMixin, BaseEstimator):
     """(samples, 1 + steps, sensors), clean air first -> (samples, 2400).
 
-    view : "shapes" filters the change from clean air, and "log shapes" the change of its logarithm.
-        The others leave the mix unfiltered: of the logarithms, of those decorrelated across
-        sensors, or of their slopes.
+    view : "shapes" filters the change from clean air. The others leave the mix unfiltered, and
+        take the change of the logarithm: as it is, decorrelated across sensors, as slopes, or as
+        the pattern across sensors at each moment, which is much the same at any concentration.
     """
 
     def __init__(self, view: str = "shapes", random_state: int = 0) -> None:
         self.view = view
         self.random_state = random_state
 
-    def _viewed(self, signals: np.ndarray) -> np.ndarray:
+    def _log_change(self, signals: np.ndarray) -> np.ndarray:
         sample, level = resampled(signals[:, 1:], _POINTS), signals[:, :1]
+        return np.arcsinh(sample / self.knee_) - np.arcsinh(level / self.knee_)
+
+    def _viewed(self, signals: np.ndarray) -> np.ndarray:
         if self.view == "shapes":
-            return sample - level
-        logarithm = np.arcsinh(sample / self.knee_) - np.arcsinh(level / self.knee_)
-        return np.diff(logarithm, axis=1) if self.view == "slopes" else logarithm
+            return resampled(signals[:, 1:], _POINTS) - signals[:, :1]
+        change = self._log_change(signals)
+        if self.view == "patterns":
+            change /= self.usual_
+            return change / (np.sqrt((change**2).mean(2, keepdims=True)) + _FAINT)
+        return np.diff(change, axis=1) if self.view == "slopes" else change
 
     def _prepared(self, signals: np.ndarray) -> np.ndarray:
         scaled = (self._viewed(signals) - self.centre_) @ self.scaling_
@@ -43,6 +51,8 @@ class RandomKernels(TransformerMixin, BaseEstimator):
 
     def _fit_scaling(self, signals: np.ndarray) -> None:
         self.knee_ = 0.1 * np.abs(signals).mean((0, 1)) + np.float32(1e-12)
+        if self.view == "patterns":
+            self.usual_ = self._log_change(signals).std((0, 1)) + np.float32(1e-6)
         points = self._viewed(signals).reshape(-1, signals.shape[2]).astype(float)
         self.centre_, spread = points.mean(0).astype(np.float32), points.std(0)
         scaling = np.diag(np.divide(1, spread, out=0 * spread, where=spread > 0))
@@ -60,7 +70,7 @@ class RandomKernels(TransformerMixin, BaseEstimator):
             np.random.default_rng([self.random_state, VIEWS.index(self.view)]),
         )
         self._fit_scaling(signals)
-        sensors, filtered = signals.shape[2], self.view.endswith("shapes")
+        sensors, filtered = signals.shape[2], self.view == "shapes"
         mixed = 2 ** rng.uniform(0, np.log2(min(sensors, _MOST_MIXED) + 1), (_KERNELS, 1))
         chosen = rng.random((_KERNELS, sensors)).argsort(1) < mixed.astype(int)
         self.mixes_ = (chosen * rng.choice([-1, 1], chosen.shape)).astype(np.float32)
