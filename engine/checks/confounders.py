@@ -1,5 +1,6 @@
 """How well the class can be told without the sample: from who, when, where, and the air before."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -8,15 +9,22 @@ from sklearn.tree import DecisionTreeClassifier
 
 from engine.checks.check import Check, p_text
 from engine.checks.columns import bond, columns_of
+from engine.datasets.dataset import Kind
 from engine.datasets.recording_file import is_climate
 from engine.datasets.task import Task
 from engine.learners.ridge import ShrinkageLDA
-from engine.numerics import resampled
-from engine.studies.splits import Split
+from engine.numerics import resampled, spaced_rows
+from engine.sampling import strata
+from engine.spectra.axis import MATRIX_REGION_END
+from engine.studies.splits import Split, folds
 from engine.words import listed
 
 _MOST_SPLITS = 20
 _FALSE_ALARMS = 0.02
+_TESTED_SHARE = 0.75
+_NOTABLE_LEAD = 0.15
+_MOST_POINTS = 1000
+_USUAL = {"age": r"(?<![a-z])age|年龄", "sex": "sex|gender|性别", "smoking": "smok|pack|吸烟"}
 
 
 def _candidates(task: Task) -> Iterator[tuple[str, np.ndarray, bool, float]]:
@@ -35,6 +43,23 @@ def _candidates(task: Task) -> Iterator[tuple[str, np.ndarray, bool, float]]:
                     1.0,
                 )
         yield "the readings before exposure", dataset.values[:, 0], True, 1.0
+    # A spectrum that ends soon after that region is one of small molecules, which belong there.
+    if dataset.kind is Kind.SPECTRA and dataset.axis[-1] > 5 * MATRIX_REGION_END:
+        low = np.flatnonzero(dataset.axis < MATRIX_REGION_END)
+        if len(low):
+            points = np.nan_to_num(dataset.values[:, low[spaced_rows(len(low), _MOST_POINTS)]])
+            yield f"the matrix region below m/z {MATRIX_REGION_END:,}", points, True, 1.0
+
+
+def _telling_splits(task: Task, splits: Sequence[Split]) -> Sequence[Split]:
+    """The study's own, unless they test so few subjects that much would go unnoticed."""
+    splits = splits[:_MOST_SPLITS]
+    tested = np.unique(task.groups[np.concatenate([split.test for split in splits])])
+    if len(tested) >= _TESTED_SHARE * len(np.unique(task.groups)):
+        return splits
+    count = min(5, np.bincount(strata(task.y, task.groups)[1]).max())
+    tests = folds(task.y, task.groups, count, seed=0)
+    return [Split("", np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
 
 
 def _recalls(
@@ -68,9 +93,9 @@ def _recalls(
 
 def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: float) -> Check:
     """`title` and `own_accuracy` are those of the method that they are set beside."""
-    found = {}
+    found, splits = {}, _telling_splits(task, splits)
     for name, features, linear, direct in _candidates(task):
-        accuracy, p = _recalls(features, linear, task, splits[:_MOST_SPLITS])
+        accuracy, p = _recalls(features, linear, task, splits)
         found[name] = accuracy, min(p, direct)
     others = [column.name for column in columns_of(task) if not column.is_circumstance]
     passed_over = f" Not taken for a circumstance: {listed(others, 8)}." * bool(others)
@@ -84,10 +109,15 @@ def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: f
     telling = {
         name: accuracy for name, (accuracy, p) in found.items() if p < _FALSE_ALARMS / len(found)
     }
-    text = (
-        f"The class cannot be told from {listed(found, 12).replace(' and ', ' or ')} alone. "
-        f"{chance}"
-    )
+    nearest = max(found, key=lambda name: found[name][0])
+    text = f"No difference between the classes shows in {listed(found, 12)}. {chance}"
+    if (accuracy := found[nearest][0]) > 1 / len(task.classes) + _NOTABLE_LEAD:
+        text = (
+            f"From {nearest} alone the balanced accuracy is {accuracy:.0%}, but so few subjects "
+            f"cannot tell that from luck. {chance} Examined: {listed(found, 12)}."
+        )
+    unknown = [name for name, sign in _USUAL.items() if not re.search(sign, str([*found]).lower())]
+    passed_over = f" Unknown or the same for all: {listed(unknown)}." * bool(unknown) + passed_over
     if telling:
         each = listed((f"{name} ({accuracy:.0%})" for name, accuracy in telling.items()), 12)
         text = (

@@ -47,7 +47,9 @@ def comparison(methods: Mapping[str, Predictions], main: str, test_to_train: flo
         p_values[rival] = p = paired_p(methods[best], methods[rival], test_to_train)
         verdict = "It really does better than" if p < 0.05 else "Chance could explain its lead over"
         sentences.append(
-            f"{verdict} {method_title(rival)}, at {accuracy[rival]:.1%} ({p_text(p)})."
+            f"{method_title(rival)} does as well."
+            if np.isclose(accuracy[rival], accuracy[best])
+            else f"{verdict} {method_title(rival)}, at {accuracy[rival]:.1%} ({p_text(p)})."
         )
     return Check(
         "comparison", " ".join(sentences), False, {"best": best, "next": second, "p": p_values}

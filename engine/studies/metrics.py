@@ -16,6 +16,7 @@ RATES = {
     "auc": "AUC",
 }
 RESAMPLES = 1000
+_TAIL = 0.025
 Rates = dict[str, np.ndarray]
 
 
@@ -146,18 +147,19 @@ class Predictions:
 
         def estimate(label: int | None, name: str) -> Estimate:
             value, *others = resampled[label][name].tolist()
-            low, high = np.nanquantile(others or [np.nan], [0.025, 0.975])
-            if others and value in (0, 1):
-                # Every resample of a perfect score is perfect; the exact binomial bound is not.
-                bound = 0.025 ** (1 / self._subjects_behind(name, label))
-                low, high = (bound, 1) if value else (0, 1 - bound)
+            low, high = np.nanquantile(others or [np.nan], [_TAIL, 1 - _TAIL])
+            if others and (value in (0, 1) or (self.class_count == 2 and not np.isnan(value))):
+                # Resamples of a perfect score are all perfect, and of a near one hardly less so.
+                bound = self._bound_if_perfect(name, label)
+                low, high = min(low, bound), max(high, 1 - bound)
             spread = np.nanstd(by_split[label][name], ddof=1)
             return Estimate(value, float(spread), float(low), float(high))
 
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # NaN stays NaN
             return {label: {name: estimate(label, name) for name in RATES} for label in resampled}
 
-    def _subjects_behind(self, name: str, label: int | None) -> int:
+    def _bound_if_perfect(self, name: str, label: int | None) -> float:
+        """The exact binomial lower bound, had no subject been called wrongly."""
         label = 1 if label is None and self.class_count == 2 else label
         if name == "accuracy":
             parts = [np.ones(len(self.truth), bool)]
@@ -171,4 +173,9 @@ class Predictions:
                 "specificity": [~side],
                 "npv": [~side],
             }.get(name, [side, ~side])
-        return min(len(np.unique(self.group[part])) for part in parts)
+        counts = np.array([len(np.unique(self.group[part])) for part in parts])
+        if name not in ("balanced_accuracy", "sensitivity") or len(counts) == 1 or not counts.all():
+            return float(_TAIL ** (1 / max(counts.min(), 1)))
+        # The lowest mean of rates that still makes it that likely has them go by their counts.
+        rates = np.minimum(np.linspace(0, 1, 2001)[1:, None] * counts / counts.min(), 1)
+        return float(rates[np.argmax(np.log(rates) @ counts >= np.log(_TAIL))].mean())

@@ -5,6 +5,7 @@ import pytest
 
 from engine.checks import rivalry
 from engine.checks.columns import columns_of, independence
+from engine.checks.confounders import confounders
 from engine.checks.prevalence import at_prevalence
 from engine.checks.refitting import _shuffled, learning_curve, permutation_test
 from engine.checks.review import Wishes, review_study
@@ -19,7 +20,7 @@ from engine.progress import Progress
 from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design
 from engine.studies.metrics import Estimate, Predictions
-from engine.studies.splits import Scheme, Validation
+from engine.studies.splits import Scheme, Validation, make_splits
 from engine.studies.workers import IN_THIS_PROCESS
 
 
@@ -189,3 +190,16 @@ def test_shuffling_keeps_a_subjects_samples_together():
     pairs = _shuffled(y, groups, np.random.default_rng(0)).reshape(-1, 2)
     assert (pairs[:18, 0] == pairs[:18, 1]).all() and (pairs[18:].sum(1) == 1).all()
     assert pairs.sum() == y.sum() and (pairs.ravel() != y).any()
+
+
+def test_a_short_study_still_finds_the_air_before_the_breath(public_data):
+    task = make_task(read_dataset(public_data / "enose/copd-breath"))
+    splits = make_splits(task, Validation(Scheme.RANDOM, 2), 0)
+    assert "age" in (check := confounders(task, splits, "it", 1)).figures["differing"]
+    assert check.figures["balanced_accuracy"]["the readings before exposure"] > 0.7
+
+
+def test_the_ovarian_classes_differ_where_no_protein_is(public_data, checks_of):
+    check = checks_of(make_task(read_dataset(public_data / "spectra/ovarian")), "centroid")
+    assert check["confounders"].figures["differing"] == ["the matrix region below m/z 1,000"]
+    assert "for all: age, sex and smoking" in check["confounders"].text

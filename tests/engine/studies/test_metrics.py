@@ -66,3 +66,13 @@ def test_a_perfect_score_still_has_an_interval():
     truth = [1] * 8 + [0] * 30
     sensitivity = predictions(truth, truth).estimates()[None]["sensitivity"]
     assert (sensitivity.low, sensitivity.high) == pytest.approx(binomtest(8, 8).proportion_ci())
+
+
+def test_a_mistake_never_raises_the_lower_end_of_an_interval():
+    truth = [1] * 8 + [0] * 4
+    perfect, flawed = (
+        predictions(truth, calls).estimates()[None]["balanced_accuracy"]
+        for calls in (truth, [0, *truth[1:]])
+    )
+    # At sensitivity 0.926 and specificity 0.463, no mistake in 8 + 4 has a chance of 2.5%.
+    assert flawed.low <= perfect.low == pytest.approx((0.926 + 0.463) / 2, abs=0.002)
