@@ -21,7 +21,8 @@ class Pace:
         """The instrument's seconds per real second, once a whole window has told."""
 
     def count(self, time: float, arrival: float) -> None:
-        if self._time is not None and time - self._time > 1.9 * self._period:
+        # A gap in the first second lies between what the port had in store, and the present.
+        if self.rate_hz and self._time is not None and time - self._time > 1.9 * self._period:
             self.dropped += round((time - self._time) / self._period) - 1
         self._time, self.frames = time, self.frames + 1
         marks = self._marks

@@ -14,7 +14,7 @@ from device.errors import UserError
 from engine.home import Home
 from engine.preferences import Preferences
 from engine.progress import Progress
-from engine.records.backups import AUTOMATIC, Backups, opened, take_in
+from engine.records.backups import AUTOMATIC, Backups, missing, opened, take_in
 from engine.records.database import Database, LocalFile, OnServer
 from engine.records.restrictions import Restrictions
 from engine.records.server import Server
@@ -147,6 +147,14 @@ class Keeper:
             self.backups.rotate()
             return path
 
+    def missing_from(self, path: Path) -> list[str]:
+        """What a restore of that backup would take out of the records, in words."""
+        with opened(path, self.home.folder()) as backup:
+            try:
+                return missing(self.records.database, backup)
+            except UserError:  # records that are out of order are what a restore is for
+                return []
+
     def restore(self, path: Path, progress: Progress) -> None:
         """The records as they stand are backed up first, or if unusable, set aside."""
         with self._copying, opened(path, self.home.folder()) as backup:
@@ -179,7 +187,11 @@ class Keeper:
             source = self.records.database if copy else None
             password = password or (server and self._known_password(server)) or ""
             database = OnServer(server, password) if server else LocalFile(self.home.database)
-            target = self._open(database, must_exist=False)
+            stays = bool(server and server.is_same_database(self.preferences.server))
+            if server and stays:
+                self.try_server(server, password)
+                self._typed_passwords[server.account] = password  # a restore may need it next
+            target = self._open(database, must_exist=stays)
             try:
                 if source:
                     take_in(target.audit, source, False, Restrictions(), progress)

@@ -100,7 +100,7 @@ def keyring_in_use() -> str | None:
     name = keyring.get_keyring().name
     if sys.platform != "win32":
         return name.replace(
-            "fail Keyring", "none on this system, so a password is asked for at each start"
+            "fail Keyring", "none on this system, so a password is typed at each start"
         )
     server = Server("selftest.invalid", "selftest")
     works = server.store_password("pä55") and server.stored_password() == "pä55"

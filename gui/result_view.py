@@ -19,7 +19,7 @@ def headline(result: Result) -> tuple[str, str]:
     if result.blinded:
         return "Blinded", "accent"
     if said is None:
-        return ("No result", "warn") if result.is_refusal else ("Recorded", "good")
+        return ("No result", "warn") if result.is_refusal else ("Recorded", "")
     if said == INCONCLUSIVE:
         return "Inconclusive", "warn"
     if not positive:
@@ -45,7 +45,7 @@ def detail(result: Result) -> str:
         won, total = votes[assessment.result], sum(votes.values())
         lines.insert(0, f"{won} of {total} trees vote {assessment.result}.")
     if assessment.seen_in_training:
-        lines.append("The model was trained on this patient, so this is no independent result.")
+        lines.append("The model was trained on this patient or recording: no independent result.")
     return "\n".join(lines)
 
 

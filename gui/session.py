@@ -28,6 +28,8 @@ _BACKUP_MILLISECONDS = 600_000
 class Session(QObject):
     opened = Signal()
     """The station exists, though its records may be out of reach."""
+    replaced = Signal()
+    """Other records have taken the place of those that were open."""
     models_changed = Signal()
     records_changed = Signal()
     status_changed = Signal()
@@ -102,6 +104,7 @@ class Session(QObject):
             self._take_status(status)
             self.records_changed.emit()
 
+        self.replaced.emit()
         self._polling.disown()
         self.model_job.start(lambda _: self.station.catch_up(), done)
 

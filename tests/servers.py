@@ -37,6 +37,9 @@ class MemoryKeyring(KeyringBackend):
     def set_password(self, service, username, password):
         self.passwords[service, username] = password
 
+    def delete_password(self, service, username):
+        del self.passwords[service, username]
+
 
 class DatabaseServer:
     """MariaDB, or the mysqld that BREATHPRINT_MYSQLD names. Packets are limited to 1 MB."""

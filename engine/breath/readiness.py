@@ -17,6 +17,7 @@ from engine.words import listed
 RECOVERED = 0.9
 _NOISES = 4
 _FEWEST_FRAMES = 6
+_NOISE_FRAMES = 60
 _FLAT_FRAMES = 50
 _PACE_TOLERANCE = 0.08
 _PATIENT_PURGES = 5
@@ -51,7 +52,9 @@ def health(recording: Recording) -> list[Health]:
         return [Health.SOUND] * len(recording.sensors)
     values = _latest(recording, profile.steady_seconds)
     limit = profile.steady_percent / 100 * np.abs(block_means(values, 1)[0])
-    moving = swing(values, 3) > np.maximum(limit, _NOISES * noise(values))
+    # From a slow instrument's few frames, the noise would often come out too low.
+    jitter = noise(recording.values[-max(len(values), _NOISE_FRAMES) :])
+    moving = swing(values, 3) > np.maximum(limit, _NOISES * jitter)
     sample = (
         recording.values[recording.rows(Phase.SAMPLE)]
         if recording.phase is not None

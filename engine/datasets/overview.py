@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.datasets.dataset import Dataset, Kind
+from engine.datasets.task import in_colour_order
 
 _MOST_POINTS = 240
 MOST_PANELS = 16
@@ -32,7 +33,9 @@ class Overview:
 
 def overview(dataset: Dataset) -> Overview:
     labels = np.array([sample.label or "unlabelled" for sample in dataset.samples])
-    classes = {name: labels == name for name in dataset.class_counts or ["unlabelled"]}
+    classes = {
+        name: labels == name for name in in_colour_order(dataset.class_counts) or ["unlabelled"]
+    }
     values, grid = dataset.values, dataset.grid
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty cells stay so
         if grid:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -125,6 +125,12 @@ def evident_positive(classes: Sequence[str]) -> str | None:
 
     verdicts = [name for name, other in (classes, classes[::-1]) if is_positive(name, other)]
     return verdicts[0] if len(verdicts) == 1 else None
+
+
+def in_colour_order(classes: Collection[str]) -> list[str]:
+    """The disease comes second, so that it has one colour in every plot of every study."""
+    positive = evident_positive(list(classes))
+    return sorted(classes, key=lambda name: (name == positive, name))
 
 
 def make_task(dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[str] = ()) -> Task:

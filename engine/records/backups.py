@@ -151,6 +151,15 @@ def opened(path: Path, scratch: Path) -> Iterator[LocalFile]:
             yield copy
 
 
+def missing(database: Database, backup: Database) -> list[str]:
+    """Such as '3 tests': what the one holds and the other does not."""
+    counts = {}
+    for noun in ("patient", "test", "model"):
+        ids = sa.select(schema.metadata.tables[f"{noun}s"].c.id)
+        counts[noun] = len({*database.rows(ids)} - {*backup.rows(ids)})
+    return [counted(count, noun) for noun, count in counts.items() if count]
+
+
 def take_in(
     audit: Audit, source: Database, replacing: bool, remembered: Restrictions, progress: Progress
 ) -> None:

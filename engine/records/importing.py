@@ -1,11 +1,11 @@
 """Bringing in a patient list, or existing recordings: first a plan, then all of it or nothing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from device.errors import UserError
 from device.journal import Ticket
@@ -38,6 +38,13 @@ _BELONG_TOGETHER = (
 )
 _OLDEST_TEST = date(1980, 1, 1)
 _TEST_DATE = Particular("Test date", date, headings=("test date", "date"))
+
+
+class _Found(NamedTuple):
+    name: str
+    patient: Patient
+    day: date | None
+    recording: Recording
 
 
 @dataclass
@@ -138,8 +145,17 @@ def _plan_patients(
         kept += [f"{patient.study_code} ({listed(disputed)})"] * bool(disputed)
         plan.edits += [(stored[key], completed)] * (completed != stored[key])
     taken = [*plan.new, *(after for _, after in plan.edits)]
-    diagnoses = Counter(unify([patient.diagnosis for patient in taken if patient.diagnosis]))
-    plan.note("Reference diagnoses", [f"{name} ({n:,})" for name, n in diagnoses.most_common()])
+    for name, remark in (("diagnosis", "Reference diagnoses"), ("consent", "Consent")):
+        told = [as_text(getattr(patient, name)) for patient in taken if name in columns]
+        counts = Counter(unify([text for text in told if text])).most_common()
+        plan.note(remark, [f"{text} ({count:,})" for text, count in counts])
+    if unasked := sum(patient.consent is None for patient in plan.new):
+        plan.notes.append(
+            f"The consent of {counted(unasked, 'new patient')} is unknown, so they join no cohort "
+            "yet. A column 'consent' sets it, in this list or a later one."
+        )
+    if table.find("age") is not None and "birth_date" not in columns:
+        plan.notes.append("Age is kept as a birth date only. Without one no study can check it.")
     plan.note("First and last", list(dict.fromkeys(p.title for p in taken[:2] + taken[-2:])))
     plan.note(
         "If these names look wrong, save the list as CSV (UTF-8) or as a workbook",
@@ -168,20 +184,30 @@ def _plan_tests(
     plan: Plan,
     progress: Progress,
 ) -> None:
-    seen, repeats, flawed = set(), [], []
+    alike: dict[str, list[_Found]] = defaultdict(list)
     progress.begin("Reading", len(sources))
     for file, patient, day in sources:
         recording = replace(read_recording(file), profile=None)
         if reason := storage_refusal(records.demo, recording.origin):
             raise UserError(f"{file.name}: {reason}")
-        if checksum(recording.values) in seen or records.tests.holds(recording):
-            repeats.append(file.name)
-        else:
+        alike[checksum(recording.values)].append(_Found(file.name, patient, day, recording))
+        progress.advance()
+    repeats, disputed, flawed = [], [], []
+    for copies in alike.values():
+        (name, patient, day, recording), names = copies[0], [copy.name for copy in copies]
+        owner = records.tests.owner_of(recording)
+        if len({owner or patient.id, *(copy.patient.id for copy in copies)}) > 1:
+            filed = owner and records.patients.with_id(owner)
+            disputed.append(
+                " = ".join(names + ([f"a test of {filed.study_code}"] if filed else []))
+            )
+            continue
+        repeats += names if owner else names[1:]
+        if not owner:
             noon = datetime.combine(day, time(12)).astimezone(UTC).isoformat() if day else None
             plan.tests.append((Ticket(patient.id, started_at=noon), recording))
-            flawed += [file.name] * without_model(recording).is_refusal
-        seen.add(checksum(recording.values))
-        progress.advance()
+            flawed += [name] * without_model(recording).is_refusal
+    plan.note("Left out, as the same readings stand under different patients", disputed)
     plan.note("Left out, as the same readings are filed already or come twice", repeats)
     plan.note("Imported, but too flawed to train on", flawed)
 

@@ -148,6 +148,9 @@ class Tests:
         """Newest first."""
         return self._where(tests.c.patient_id == patient.id)
 
+    def with_id(self, test_id: str) -> FiledTest | None:
+        return next(iter(self._where(tests.c.id == test_id)), None)
+
     def on_revisions(self, revision_ids: Collection[str]) -> list[FiledTest]:
         return self._where(tests.c.revision_id.in_(revision_ids))
 
@@ -202,7 +205,8 @@ class Tests:
             )
         return unpack_recording(content, row.profile, row.origin, row.interruption)
 
-    def holds(self, recording: Recording) -> bool:
-        """Whether these readings are filed, under any patient."""
+    def owner_of(self, recording: Recording) -> str | None:
+        """The id of the patient under whom these readings are filed."""
         same = tests.c.fingerprint == checksum(recording.values)
-        return bool(self._database.rows(sa.select(tests.c.id).where(same)))
+        rows = self._database.rows(sa.select(tests.c.patient_id).where(same))
+        return rows[0].patient_id if rows else None

@@ -37,7 +37,7 @@ class StudyView(QWidget):
         self.back = button("‹ Back", leave, "link")
         self.action = button("", lambda: self.job.cancel() if self.job.running else self._run())
         self.export = ExportMenu(session, self.results, self.banner)
-        self.train = button("Train the selected method", self.export.train_for_bench, "primary")
+        self.train = button("", self.export.train_for_bench, "primary")
         self._waiting, self._body = Placeholder(), QStackedWidget()
         self._body.addWidget(self._waiting)
         self._body.addWidget(self.results)
@@ -54,6 +54,10 @@ class StudyView(QWidget):
         self._ticker = QTimer(self, interval=500)
         self._ticker.timeout.connect(self._refresh)
         self.job.ended.connect(self._refresh)
+        self.results.methods.currentTextChanged.connect(self._name_method)
+
+    def _name_method(self) -> None:
+        self.train.setText(f"Train {self.results.methods.currentText()}")
 
     def show_study(self, study: Study, workers: Workers = None, run: bool = False) -> None:
         self.study, self.summary, self._curves, self._workers = study, None, None, workers
@@ -99,6 +103,7 @@ class StudyView(QWidget):
     def _show(self, shown: tuple[Summary, Overview]) -> None:
         self.summary, self._curves = shown
         self.results.show_summary(*shown)
+        self._name_method()
         self._body.setCurrentIndex(1)
         self.export.offer(shown if self.summary.complete else None)
         if not self.job.running:

@@ -116,7 +116,8 @@ class Connection(QWidget):
         elif link.state in (State.CONNECTING, State.RECONNECTING):
             text, tone = f"◌ {link.state.name.capitalize()}…", "warn"
         else:
-            text, tone = "● Connected", "good"
+            played = link.profile.sensors != link.chosen.sensors
+            text, tone = "● Connected" + ", with the simulator's own profile" * played, "good"
         self.status.setText(text)
         restyle(self.status, tone=tone)
         self.toggle.setText("Disconnect" if link else "Connect")

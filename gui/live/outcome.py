@@ -37,14 +37,16 @@ class OutcomePanel(QStackedWidget):
     def _follow_records(self) -> None:
         """It may have been filed, blinded or moved meanwhile."""
 
-        def show(tests: list[FiledTest]) -> None:
-            current = next((test for test in tests if shown and test.id == shown.id), None)
-            if current or not self.why_unfiled:
-                self.show_test(current)
+        def show(current: FiledTest | None) -> None:
+            if self.why_unfiled:
+                if current:
+                    self.show_test(current)
+            else:
+                stays = current and shown and current.patient.id == shown.patient.id
+                self.show_test(current if stays else None)
 
         if shown := self.test:
-            patient = shown.patient
-            self._looking_up.start(lambda _: self._session.records.tests.of(patient), show)
+            self._looking_up.start(lambda _: self._session.records.tests.with_id(shown.id), show)
 
     def refresh(self) -> None:
         session = self._session

@@ -1,6 +1,6 @@
 """Whose breath is next, and under what conditions; or which control run."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from device.errors import UserError
@@ -23,9 +23,11 @@ class Subject(QWidget):
         self._session = session
         self._control: Control | None = None
         self._looking_up = Job(self)
-        self.picker, self.conditions = PatientPicker(session), ConditionsForm()
+        self.picker, self.conditions = PatientPicker(session, may_register=True), ConditionsForm()
         self.registration = PatientEditor(session, self)
         self.register = button("Register…", self.registration.register)
+        self.register.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.register.setAutoDefault(True)  # so that Enter presses it, once it has been tabbed to
         self.setLayout(
             column(
                 label("PATIENT", "caption"),

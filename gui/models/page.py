@@ -38,9 +38,9 @@ class ModelsPage(QWidget):
         self.banner = Banner()
         self._listing, self._judging = Job(self, self._show_outage), Job(self, self.banner.error)
         self._saving = Job(self, self.banner.error)
-        self.models = Rows("Model", "Made", "Status")
-        self.models.share_width(170, 92)
-        self.models.header().setMinimumSectionSize(40)
+        self.models = Rows("Model", "Status")
+        self.models.share_width(262)
+        self.models.setColumnWidth(1, 60)
         self._card = scrolling(QWidget())
         self.use = button("Put in use", self._toggle_use, "primary")
         self.save = button("Save as a file…", self._save)
@@ -72,9 +72,7 @@ class ModelsPage(QWidget):
     def _list(self) -> None:
         def show(models: list[FiledModel]) -> None:
             self.setEnabled(True)
-            self.models.fill(
-                models, lambda m: [m.card.name, m.card.trained_at[:10], "In use" * m.in_use]
-            )
+            self.models.fill(models, lambda m: [m.card.name, "In use" * m.in_use])
             self.models.choose(
                 lambda model: model.id == self._wanted if self._wanted else model.in_use
             )

@@ -17,7 +17,7 @@ from gui.widgets import STRETCH, Rows, button, card, column, form, holder, label
 
 _RULE = (
     "A cohort holds only sound, unvoided tests of patients who have given consent and have a "
-    "reference diagnosis."
+    "reference diagnosis. Enter both on the Patients page, or import them there as a patient list."
 )
 
 
@@ -98,7 +98,9 @@ class CohortDialog(Dialog):
         ) -> None:
             self.diagnoses.offer(diagnoses, cohort.diagnoses or diagnoses)
             self.summary.setText(
-                f"The cohort: {counted(tests, 'test')} of {counted(patients, 'patient')}"
+                "Every registered patient"
+                if everyone
+                else f"The cohort: {counted(tests, 'test')} of {counted(patients, 'patient')}"
             )
             self.left_out.setText(left_out)
             self._table = table

@@ -57,6 +57,7 @@ class PatientsPage(QWidget):
         self.editor.saved.connect(self._keep_in_view)
         self.importer.imported.connect(self.banner.tell)
         session.opened.connect(lambda: self.setEnabled(True))
+        session.replaced.connect(self.banner.clear)
         session.records_changed.connect(self._find)
         session.status_changed.connect(self._show_waiting)
         self._show_waiting()
@@ -109,6 +110,7 @@ class PatientsPage(QWidget):
             self.only.setCurrentIndex(0)
             self.search.setText(patient.study_code)
         self._wanted = patient.id
+        self.search.selectAll()  # so that the next code can be typed at once
 
     def _find(self) -> None:
         if not (self._session.is_open and self.isVisible()):

@@ -122,7 +122,8 @@ def draw_loss(canvas: Canvas, summary: Summary, method: str) -> None:
     names = [f"Training, last {loss[-1]:.3g}", f"Held out, after training {held_out:.3g}"]
     canvas.add_key(names, note=f"The autoencoder of split {summary.results[0].name}.")
     plot = canvas.add_plot(1, 0, "Epoch", "Mean squared error (standardised signal)")
-    plot.getAxis("left").setLogMode(True)
+    levels = [step * 10.0**power for power in range(-6, 3) for step in (1, 2, 5)]
+    plot.getAxis("left").setTicks([[(np.log10(level), f"{level:g}") for level in levels]])
     plot.showGrid(y=True, alpha=0.15)
     add_line(plot, np.arange(1, len(loss) + 1), np.log10(np.maximum(loss, 1e-12)), pen(0))
     add_dots(plot, [len(loss)], [np.log10(max(held_out, 1e-12))], 1, size=10)

@@ -3,6 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 
+from engine.datasets.task import in_colour_order
 from engine.studies.metrics import RATES, Estimate, rate_text
 from engine.studies.names import ALL_FEATURE_TITLES, method_title, parts
 from engine.studies.summary import Summary
@@ -29,8 +30,8 @@ def scale(rate: str) -> int:
 
 
 def _class_places(summary: Summary) -> list[int]:
-    """Colours go by the alphabet, so that a class has the same one as in the preview."""
-    return [sorted(summary.study.task.classes).index(name) for name in summary.study.task.classes]
+    classes = summary.study.task.classes
+    return [in_colour_order(classes).index(name) for name in classes]
 
 
 def add_estimate(

@@ -29,7 +29,7 @@ def _classifiers(summary: Summary) -> int:
 
 def _draw_reliance(canvas: Canvas, summary: Summary, method: str) -> None:
     """Of the method in view, or else of one that can tell."""
-    method = next(
+    able = next(
         m
         for m in (method, "auto", *summary.methods)
         if m in summary.methods and _tells_reliance(summary, m)
@@ -38,8 +38,8 @@ def _draw_reliance(canvas: Canvas, summary: Summary, method: str) -> None:
     draw_reliance(
         canvas,
         summary.study.task.dataset.grid,
-        reliance_shares(summary.results, method),
-        method_title(method),
+        reliance_shares(summary.results, able),
+        f"{method_title(method)} cannot tell this. " * (able != method) + method_title(able),
     )
 
 

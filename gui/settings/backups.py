@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.progress import Progress
 from engine.records.entries import Backup
+from engine.words import listed
 from gui.dialog import Ask
 from gui.jobs import Job
 from gui.session import Session
@@ -95,13 +96,18 @@ class BackupsForm(QWidget):
             self._banner.tell("The backup is restored, and every row was checked.")
             session.reload()
 
+        def ask(missing: list[str]) -> None:
+            whose = " of every station" * bool(keeper.preferences.server)
+            made = (_cells(each)[0] for each in self.backups.entries if each.path == path)
+            lost = f" That removes {listed(missing)}, and" if missing else " That"
+            text = (
+                f"Replace the records{whose} with those of {next(made, path.name)}?{lost} undoes "
+                "all edits since.\n\nThe present records are backed up first. The audit trail is "
+                "kept, and so are erasures, withdrawn consent and blinded mode."
+            )
+            self.ask.begin("Restore", text, work, done, prompt="")
+
         if session.testing:
             self._banner.tell("A test is running. Restore the backup when it has ended.", "warn")
-            return
-        whose = " of every station" * bool(keeper.preferences.server)
-        text = (
-            f"Replace the records{whose} with those in {path.name}? What was entered since then "
-            "leaves the records, and stays in a backup that is made first. The audit trail is "
-            "kept, and so are erasures, withdrawn consent and blinded mode."
-        )
-        self.ask.begin("Restore", text, work, done, prompt="")
+        else:
+            self._changing.start(lambda _: keeper.missing_from(path), ask)

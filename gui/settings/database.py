@@ -1,5 +1,7 @@
 """Keeping the records on this PC, or on a MySQL or MariaDB server."""
 
+from contextlib import suppress
+
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from device.errors import UserError
@@ -11,7 +13,7 @@ from gui.jobs import Job
 from gui.session import Session
 from gui.widgets import STRETCH, Banner, button, column, form, label, restyle, row, show_text
 
-_NO_KEYRING = " This system has no keyring, so the password will be asked for at each start."
+_NO_KEYRING = "This system has no keyring, so enter the password here after each start."
 
 
 class DatabaseForm(QWidget):
@@ -25,7 +27,7 @@ class DatabaseForm(QWidget):
         self.user, self.password = QLineEdit(), QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.certificate = QLineEdit(placeholderText="Trusted by the system")
         self.unverified = QCheckBox("Allow a connection without verified TLS")
-        self.copy = QCheckBox("Copy the present records there")
+        self.copy = QCheckBox("When moving, copy the present records along")
         self.copy.setChecked(True)
         self.test, self.use = button("Test", self._test), button("Use this server…", self._use)
         self.back = button("Keep the records on this PC again…", self._back, "link")
@@ -48,6 +50,22 @@ class DatabaseForm(QWidget):
             )
         )  # fmt: skip
         session.opened.connect(self._fill)
+        session.status_changed.connect(self._offer)
+        self.password.returnPressed.connect(self.use.click)
+        for changed in (self.host.textChanged, self.database.textChanged, self.port.valueChanged):
+            changed.connect(self._offer)
+
+    def _is_the_server_in_use(self) -> bool:
+        server = self._session.is_open and self._session.station.keeper.preferences.server
+        with suppress(UserError):
+            return bool(server and server.is_same_database(self._typed_server()))
+        return False
+
+    def _offer(self) -> None:
+        """The server in use needs no move, only a password or a certificate."""
+        same = self._is_the_server_in_use()
+        self.use.setText("Connect" if same else "Use this server…")
+        self.password.setPlaceholderText("Unchanged" * (same and not self._session.outage))
 
     def _fill(self) -> None:
         server = self._session.station.keeper.preferences.server
@@ -59,7 +77,7 @@ class DatabaseForm(QWidget):
                 getattr(self, name).setText(getattr(server, name))
             self.port.setValue(server.port)
             self.unverified.setChecked(server.unverified)
-            self.password.setPlaceholderText("As stored")
+        self._offer()
 
     def _say(self, text: str, tone: str) -> None:
         restyle(self.verdict, tone=tone)
@@ -70,15 +88,18 @@ class DatabaseForm(QWidget):
         if path := self._session.files.ask_file(self, "The authority's certificate", kinds):
             self.certificate.setText(str(path))
 
-    def _server(self) -> Server | None:
+    def _typed_server(self) -> Server:
         host, user, database, certificate = (
             field.text().strip()
             for field in (self.host, self.user, self.database, self.certificate)
         )
+        return Server(
+            host, user, database, self.port.value(), certificate, self.unverified.isChecked()
+        )
+
+    def _server(self) -> Server | None:
         try:
-            return Server(
-                host, user, database, self.port.value(), certificate, self.unverified.isChecked()
-            )
+            return self._typed_server()
         except UserError as error:
             self._say(str(error), "bad")
             return None
@@ -104,7 +125,7 @@ class DatabaseForm(QWidget):
     def _move(self, server: Server | None, where: str) -> None:
         session, password = self._session, self.password.text()
         keeper = session.station.keeper
-        same = bool(server and server.is_same_database(keeper.preferences.server))
+        same = server is not None and self._is_the_server_in_use()
         copy = self.copy.isChecked() and not same
 
         def work(_: str, progress: Progress) -> bool:
@@ -113,15 +134,19 @@ class DatabaseForm(QWidget):
         def done(password_stored: bool) -> None:
             copied = " Every copied row was read back and compared." * copy
             self._say(f"✓ The records are now {where}.{copied}", "good")
-            self._banner.tell(_NO_KEYRING.strip() * (not password_stored), "warn")
+            self._banner.tell(_NO_KEYRING * (not password_stored), "warn")
             self._fill()
             session.reload()
 
         if session.testing:
             self._say("A test is running. Move the records when it has ended.", "warn")
             return
+        if same:
+            self._say("Connecting…", "muted")
+            self.job.start(lambda progress: work("", progress), done)
+            return
         effect = "The present records are copied there, and checked."
         if not copy:
             effect = "Nothing is copied: you will see only the records that are there."
-        text = f"Keep the records {where} from now on? {effect * (not same)}"
+        text = f"Keep the records {where} from now on? {effect}"
         self.ask.begin("Copy and switch" if copy else "Switch", text, work, done, prompt="")

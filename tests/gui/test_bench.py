@@ -12,6 +12,7 @@ from device.profile import Phase
 from device.simulator import Simulator
 from device.sources import Synthetic
 from gui.jobs import Job
+from tests.filing import enrol
 
 
 def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbot, click):
@@ -165,3 +166,19 @@ def test_the_window_opens_without_the_heavy_libraries():
     heavy = "{'torch', 'sklearn', 'numba', 'sqlalchemy', 'scipy'}"
     code = f"import sys, gui.app; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_by_keyboard_a_part_of_another_code_is_registered_and_not_mistaken(open_window, qtbot):
+    window = open_window(demo=True)
+    subject = window.live.subject
+    enrol(window.session.station, "P10")
+    qtbot.waitUntil(lambda: bool(subject.whom) and subject.picker.hasFocus())
+    qtbot.keyClicks(subject.picker, "P1\r")
+    popup = QApplication.activePopupWidget
+    qtbot.waitUntil(lambda: bool(popup() and popup().selectedIndexes()))
+    qtbot.keyClick(popup(), Qt.Key.Key_Return)
+    assert subject.registration.fields["study_code"].text() == "P1" and not subject.whom
+    qtbot.keyClick(subject.registration, Qt.Key.Key_Return)
+    qtbot.waitUntil(lambda: window.live.guide.title.text() == "Ready", timeout=60_000)
+    qtbot.keyClick(subject.register, Qt.Key.Key_Return)
+    assert subject.registration.isVisible() and not window.session.testing

@@ -183,15 +183,17 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         session.poll()
         qtbot.waitUntil(lambda: "typed study code" in window.outage.message.text())
         operator.connect(live, simulator.port)
-        for code in ("k-1", "K-7"):
+        for code in ("K-7", "k-1"):
             qtbot.keyClicks(live.subject.picker, f"{code}\r")
             click(live.guide.button, "Start test")
             qtbot.waitUntil(lambda: live.guide.title.text() == "Kept in the journal", timeout=LONG)
-            click(live.guide.button, "Next patient")
+            if code == "K-7":
+                click(live.guide.button, "Next patient")
         qtbot.waitUntil(lambda: not session._polling.running)
         mysql.start()
         session.poll()
         qtbot.waitUntil(lambda: not window.outage.isVisible())
+        qtbot.waitUntil(lambda: live.guide.title.text() == "Test saved")
         assert len(session.records.tests.of(known)) == 1
         click(window.patients.waiting, "File 1 waiting test…")
         window.patients.unmatched.owner.choose(known)
@@ -199,6 +201,18 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         qtbot.waitUntil(lambda: not window.patients.unmatched.isVisible())
         assert len(session.records.tests.of(known)) == 2 and "Backed up" in window.bar.backup.text()
         click(window.settings.backups.restore)
+        qtbot.waitUntil(window.settings.backups.ask.isVisible)
+        assert "2 tests" in window.settings.backups.ask.text.text()
         answer(window.settings.backups.ask)
         assert session.records.tests.of(known) == []
+        window.close()
+
+        server.forget_password()
+        window = open_window()
+        assert "password" in window.outage.message.text()
+        qtbot.keyClicks(window.settings.database.password, "wrong\r")
+        qtbot.waitUntil(lambda: "wrong" in window.settings.database.verdict.text())
+        window.settings.database.password.setText(PASSWORD)
+        click(window.settings.database.use, "Connect")
+        qtbot.waitUntil(lambda: not window.outage.isVisible())
         window.close()

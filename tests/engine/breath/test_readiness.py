@@ -60,3 +60,9 @@ def test_each_sensors_health():
         Health.FLAT,
         Health.SOUND,
     ]
+
+
+def test_noise_in_a_short_window_is_not_taken_for_movement():
+    brief = replace(TEST, profile=replace(TEST.profile, steady_seconds=0.5))
+    verdicts = [health(between_tests(slice(end), brief)) for end in range(40, 150)]
+    assert sum(Health.SETTLING in each for each in verdicts) <= 1

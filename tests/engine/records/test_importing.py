@@ -156,6 +156,17 @@ def test_a_tests_own_export_is_not_imported_as_a_second_test(station, tmp_path):
     assert np.array_equal(recording.values, breath(2).values) and "1.csv" in plan.notes[0]
 
 
+def test_readings_under_two_patients_go_to_neither_and_consent_is_asked_for(station, tmp_path):
+    (folder := tmp_path / "old").mkdir()
+    for name, seed in zip("abc", (1, 1, 2), strict=True):
+        (folder / f"{name}.csv").write_text(recording_csv(breath(seed)), "utf-8")
+    (folder / "samples.csv").write_text("file,subject,age\na.csv,A,50\nb.csv,B,60\nc.csv,C,70\n")
+    plan = plan_import(station.records, folder, Progress())
+    assert [ticket.patient_id for ticket, _ in plan.tests] == [plan.new[2].id]
+    for said in ("different patients: a.csv = b.csv", "consent of 3 new", "Age is kept"):
+        assert said in " ".join(plan.notes)
+
+
 def test_every_row_counts_and_a_cell_keeps_its_lines(plan):
     new = plan(
         'code,pack-years,notes,diagnosis\nA,n/a,"5\n10 days",pending\nB,10,,\nC,,,\n#4\n'

@@ -190,6 +190,8 @@ def test_without_its_server_a_station_never_turns_to_a_local_database(local, mys
     assert "does not exist" in again.catch_up().outage
     mysql.run(f"CREATE DATABASE {server.database}")
     assert "are gone" in again.catch_up().outage
+    with pytest.raises(UserError, match="are gone"):
+        again.keeper.move_to(server, PASSWORD, False, Progress())
     (station.home.root / "settings.json").write_text("{")
     with pytest.raises(UserError, match="damaged"):
         local()
