@@ -91,49 +91,52 @@ def _recalls(
     return float(accuracy), float(norm.sf((accuracy - chance) / error))
 
 
+def _verdict(accuracies: dict[str, float], differing: list[str], chance: float) -> str:
+    def each(names: list[str]) -> str:
+        return listed((f"{name} ({accuracies[name]:.0%})" for name in names), 12)
+
+    doubtful = [
+        name
+        for name, accuracy in accuracies.items()
+        if accuracy > chance + _NOTABLE_LEAD and name not in differing
+    ]
+    if not differing and not doubtful:
+        return f"No difference between the classes shows in {listed(accuracies, 12)}."
+    sentences = [
+        f"The classes differ in {each(differing)}, which may flatter any method." * bool(differing),
+        f"The classes may differ in {each(doubtful)}: too few subjects to tell." * bool(doubtful),
+        "In brackets is the balanced accuracy from that alone.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
 def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: float) -> Check:
     """`title` and `own_accuracy` are those of the method that they are set beside."""
-    found, splits = {}, _telling_splits(task, splits)
+    accuracies, p_values, splits = {}, {}, _telling_splits(task, splits)
     for name, features, linear, direct in _candidates(task):
-        accuracy, p = _recalls(features, linear, task, splits)
-        found[name] = accuracy, min(p, direct)
+        accuracies[name], p = _recalls(features, linear, task, splits)
+        p_values[name] = min(p, direct)
     others = [column.name for column in columns_of(task) if not column.is_circumstance]
     passed_over = f" Not taken for a circumstance: {listed(others, 8)}." * bool(others)
-    if not found:
+    if not accuracies:
         return Check(
             "confounders",
             "No column is named like age, sex, smoking, date, batch or operator, so none could be "
             f"ruled out.{passed_over}",
         )
-    chance = f"Chance is {1 / len(task.classes):.0%}, and {title} reaches {own_accuracy:.0%}."
-    telling = {
-        name: accuracy for name, (accuracy, p) in found.items() if p < _FALSE_ALARMS / len(found)
-    }
-    nearest = max(found, key=lambda name: found[name][0])
-    text = f"No difference between the classes shows in {listed(found, 12)}. {chance}"
-    if (accuracy := found[nearest][0]) > 1 / len(task.classes) + _NOTABLE_LEAD:
-        text = (
-            f"From {nearest} alone the balanced accuracy is {accuracy:.0%}, but so few subjects "
-            f"cannot tell that from luck. {chance} Examined: {listed(found, 12)}."
-        )
-    unknown = [name for name, sign in _USUAL.items() if not re.search(sign, str([*found]).lower())]
-    passed_over = f" Unknown or the same for all: {listed(unknown)}." * bool(unknown) + passed_over
-    if telling:
-        each = listed((f"{name} ({accuracy:.0%})" for name, accuracy in telling.items()), 12)
-        text = (
-            f"The classes differ in {each}; in brackets is the balanced accuracy from that alone. "
-            f"{chance} Part of its figure may be owed to this, and not to the sample."
-        )
-    rows = [[name, f"{accuracy:.1%}", p_text(p)] for name, (accuracy, p) in found.items()]
-    figures = {
-        "balanced_accuracy": {name: accuracy for name, (accuracy, _) in found.items()},
-        "differing": list(telling),
-        "method": own_accuracy,
-    }
+    differing = [name for name, p in p_values.items() if p < _FALSE_ALARMS / len(p_values)]
+    chance, names = 1 / len(task.classes), " ".join(accuracies).lower()
+    unknown = [name for name, sign in _USUAL.items() if not re.search(sign, names)]
+    text = (
+        f"{_verdict(accuracies, differing, chance)} Chance is {chance:.0%}, and {title} reaches "
+        f"{own_accuracy:.0%}."
+    )
+    text += f" Unknown or the same for all: {listed(unknown)}." * bool(unknown)
+    rows = [[name, f"{accuracies[name]:.1%}", p_text(p)] for name, p in p_values.items()]
     return Check(
         "confounders",
         text + passed_over,
-        bool(telling),
-        figures,
+        bool(differing),
+        {"balanced_accuracy": accuracies, "differing": differing, "method": own_accuracy},
         [["From this alone", "Balanced accuracy", "Unrelated to the class"], *rows],
     )

@@ -30,6 +30,11 @@ class Overview:
     before: "Overview | None" = None
     """The same spectra without their preprocessing."""
 
+    @property
+    def classes(self) -> list[str]:
+        """In the order of their colours."""
+        return list(self.means or self.quartiles)
+
 
 def overview(dataset: Dataset) -> Overview:
     labels = np.array([sample.label or "unlabelled" for sample in dataset.samples])

@@ -11,7 +11,7 @@ from engine.progress import Progress
 from engine.records.patient import Patient
 from gui.dialog import Dialog
 from gui.session import Session
-from gui.widgets import STRETCH, label
+from gui.widgets import STRETCH, column, holder, label, scrolling
 
 if TYPE_CHECKING:
     from engine.records.importing import Plan
@@ -26,9 +26,10 @@ class Importer(Dialog):
         super().__init__(parent, "Import", "Import")
         self._session = session
         self._plan: Plan | None = None
-        self.summary, self.notes = label(role="heading", wrap=True), label(role="muted", wrap=True)
-        self.lay_out(600, self.summary, self.notes, STRETCH)
-        self.setMinimumHeight(260)
+        self.summary, self.notes = label(role="heading", wrap=True), label(wrap=True)
+        notes = scrolling(holder(column(self.notes, STRETCH)))
+        self.lay_out(640, self.summary, notes, grow=notes)
+        self.setMinimumHeight(380)
 
     def ask_list(self) -> None:
         self.read(self._session.files.ask_file(self, "Patient list", _TABLES))

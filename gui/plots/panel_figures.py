@@ -41,7 +41,7 @@ class BiomarkerPlots:
         )
         values = curves.curves[:, np.abs(curves.x - pick.position).argmin(), 0]
         jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(values))
-        for place, name in enumerate(np.unique(curves.labels)):
+        for place, name in enumerate(curves.classes):
             rows = (curves.labels == name) & ~np.isnan(values)
             if rows.any():
                 add_dots(plot, values[rows], place + jitter[rows], place, filled=False, size=5)
@@ -55,12 +55,11 @@ def draw_biomarkers(
     canvas: Canvas, summary: Summary, curves: Overview, method: str, found: Sequence[Pick]
 ) -> BiomarkerPlots:
     canvas.clear()
-    classes = np.unique(curves.labels).tolist()
     means = curves.means or {
         name: quartiles[1, :, 0] for name, quartiles in curves.quartiles.items()
     }
     note = f"▼ Selected by {method_title(method)}; larger if more often. {canvas.zoom_hint}"
-    canvas.add_key(classes, note=note)
+    canvas.add_key(curves.classes, note=note)
     spectra = add_means(canvas, 1, replace(curves, means=means))
     if summary.study.task.dataset.kind is Kind.SPECTRA and curves.x[0] < MATRIX_REGION_END:
         region = pg.LinearRegionItem(
@@ -83,7 +82,7 @@ def draw_biomarkers(
     spectra.addItem(cursor, ignoreBounds=True)
     distribution = canvas.add_plot(2, 0, curves.y_title)
     distribution.setFixedHeight(170)
-    name_ticks(distribution, "left", classes)
+    name_ticks(distribution, "left", curves.classes)
     return BiomarkerPlots(curves, found, spectra, marks, cursor, distribution)
 
 

@@ -171,6 +171,11 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     qtbot.wait(50)
     found, plots = biomarkers.plots.found, biomarkers.plots
     assert found[0].position == pytest.approx(1500, abs=10)
+    control, cancer = (
+        line.yData.max(where=abs(line.xData - 1500) < 9, initial=0)
+        for line in plots.spectra.listDataItems()[:2]
+    )
+    assert plots.curves.classes == ["control", "cancer"] and cancer > control + 2
     mark = plots.marks.points()[0]
     biomarkers.list.setCurrentItem(None)
     at = biomarkers.canvas.mapFromScene(plots.spectra.vb.mapViewToScene(mark.pos()))

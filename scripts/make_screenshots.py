@@ -1,0 +1,78 @@
+"""The manual's pictures, of made-up data: `xvfb-run python -m scripts.make_screenshots`."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.scaling import write_spectra
+from benchmarks.window import run_until
+from device.recording import Origin
+from engine.cohort import write_cohort
+from engine.home import Home
+from gui.theme import follow_system_theme
+from gui.window import Window
+from tests.filing import enrol_cohort
+
+IMAGES = Path(__file__).parent.parent / "docs/images"
+
+
+def shoot(window: Window, name: str) -> None:
+    settled = time.monotonic() + 1
+    run_until(lambda: time.monotonic() > settled)
+    window.grab().save(str(IMAGES / f"{name}.png"))
+
+
+def bench(window: Window) -> None:
+    live = window.live
+    window.bar.operator.setText("Operator 1")
+    window.bar.operator.editingFinished.emit()
+    run_until(lambda: live.guide.title.text() == "Ready")
+    live.guide.button.click()
+    run_until(
+        lambda: (live.guide.title.text(), live.guide.countdown.text()[:3]) == ("Sample", "0:4")
+    )
+    shoot(window, "sample")
+    run_until(lambda: live.outcome.test)
+    run_until(lambda: len(live.connection.link.recent().values) > 30)
+    shoot(window, "test")
+    enrol_cohort(window.session.station, 8, Origin.SIMULATED)
+    window.tabs.setCurrentIndex(1)
+    shoot(window, "patients")
+    window.tabs.setCurrentIndex(3)
+    shoot(window, "models")
+
+
+def study(window: Window, data: Path, tab: str, picture: str, preview: str = "") -> None:
+    setup, view = window.analysis.setup, window.analysis.study_view
+    window.tabs.setCurrentIndex(2)
+    window.analysis.open_path(data)
+    run_until(lambda: setup.run.isEnabled() and setup.isVisible())
+    if preview:
+        shoot(window, preview)
+        setup.design_form.splits.setValue(10)
+    setup.run.click()
+    run_until(lambda: view.isVisible() and view.export.isEnabled())
+    tabs = view.results.tabs
+    tabs.setCurrentIndex([tabs.tabText(n) for n in range(tabs.count())].index(tab))
+    shoot(window, picture)
+
+
+def main(folder: Path) -> None:
+    follow_system_theme(QApplication([]))
+    write_cohort(cohort := folder / "Simulated cohort")
+    write_spectra(spectra := folder / "Made-up spectra", 90, 6000)
+    window = Window(Home(folder / "demo", demo=True))
+    window.resize(1366, 728)
+    window.show()
+    run_until(window.models.isEnabled)
+    bench(window)
+    study(window, cohort, "Classifiers", "comparison", preview="setup")
+    study(window, spectra, "Biomarkers", "biomarkers")
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))
