@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Recording:
         start, stop = np.searchsorted(self.phase, np.array([phase, phase + 1], self.phase.dtype))
         return slice(int(start), int(stop))
 
-    @property
+    @cached_property
     def period(self) -> float:
         """The usual seconds between rows; 1 without a clock, where time is counted in rows."""
         if self.profile:
