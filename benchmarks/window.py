@@ -16,8 +16,8 @@ import numpy as np  # noqa: E402
 from PySide6.QtCore import QEventLoop, QTimer  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
 
-from engine.cohort import write_cohort  # noqa: E402
 from engine.home import Home  # noqa: E402
+from engine.simulated_cohort import write_cohort  # noqa: E402
 from gui.theme import follow_system_theme  # noqa: E402
 from gui.window import Window  # noqa: E402
 
@@ -49,7 +49,7 @@ def time_a_test(window: Window) -> tuple[float, float]:
     stall = run_until(lambda: live.outcome.test)
     window.repaint()
     wait = time.perf_counter() - ended[0]
-    live.subject.picker.choose(live.subject.picker.patient)
+    live.intake.picker.choose(live.intake.picker.patient)
     return wait, stall
 
 

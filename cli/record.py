@@ -1,6 +1,8 @@
 """`breathprint record`."""
 
+import os
 import sys
+import threading
 from argparse import Namespace
 from concurrent.futures import wait
 from contextlib import closing
@@ -22,7 +24,7 @@ from engine.models.assessment import without_model
 
 def _begin_sample_on_enter(link: Link) -> None:
     print("Press Enter as you connect the breath.", file=sys.stderr)
-    if sys.stdin.readline():
+    if os.read(sys.stdin.fileno(), 1024):  # unbuffered, or exit would wait for its lock
         link.begin_sample()
     else:
         link.end_test("This instrument has no valve, and nobody was there to press Enter.")
@@ -42,7 +44,8 @@ def _run_test(link: Link, journal_path: Path) -> Recording:
                 )
             if test.awaits_operator and not asked:
                 asked = True
-                _begin_sample_on_enter(link)
+                # Apart, so that a test that ends meanwhile is saved without a key.
+                threading.Thread(target=_begin_sample_on_enter, args=[link], daemon=True).start()
     except KeyboardInterrupt:
         link.end_test("The operator stopped the test.")
     return test.finished.result()

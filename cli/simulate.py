@@ -12,9 +12,9 @@ from device.far_end import SocketEnd
 from device.profile import Phase, load_profile
 from device.simulator import Simulator
 from device.sources import Replay, Source, Synthetic
-from engine.cohort import CANCERS, CONTROLS, write_cohort
 from engine.datasets.files import File
 from engine.datasets.recording_file import read_recording
+from engine.simulated_cohort import CANCERS, CONTROLS, write_cohort
 
 
 def run(arguments: Namespace) -> None:

@@ -55,9 +55,7 @@ def _validation(arguments: Namespace, methods: tuple[str, ...]) -> Validation:
 def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
     if arguments.data.name == STUDY_FILE:
         if arguments.search != 1 or any(getattr(arguments, name) for name in _DESIGN_OPTIONS):
-            raise UserError(
-                f"{STUDY_FILE} fixes data and design. Add only --out, --jobs and --pdf."
-            )
+            raise UserError(f"{STUDY_FILE} fixes data and design. Leave out the options for those.")
         earlier = open_study(arguments.data.parent)
         return earlier.source, earlier.task, earlier.design
     if not arguments.methods:

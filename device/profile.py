@@ -59,6 +59,14 @@ class Sensor:
         if not (self.scale and math.isfinite(self.scale) and math.isfinite(self.offset)):
             raise ValueError(f"{self.name} needs a scale other than 0, and an offset")
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Where it saturates; infinite where that is not known."""
+        return (
+            -math.inf if self.low is None else self.low,
+            math.inf if self.high is None else self.high,
+        )
+
 
 @dataclass(frozen=True)
 class Profile:

@@ -45,6 +45,13 @@ def check_writable(path: Path) -> None:
         raise UserError(f"{path.parent} cannot be written to. Choose another folder.")
 
 
+def check_empty(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(
+            f"{folder} is not empty. Name a new folder, so that nothing is overwritten."
+        )
+
+
 def write_whole(path: Path, content: bytes | str) -> None:
     """A crash or a full disk leaves the old file, never half of the new one."""
     partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")

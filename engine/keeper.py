@@ -15,7 +15,7 @@ from engine.home import Home
 from engine.preferences import Preferences
 from engine.progress import Progress
 from engine.records.backups import AUTOMATIC, Backups, missing, opened, take_in
-from engine.records.database import Database, LocalFile, OnServer
+from engine.records.database import Damaged, Database, LocalFile, OnServer
 from engine.records.restrictions import Restrictions
 from engine.records.server import Server
 from engine.records.store import Records
@@ -158,15 +158,24 @@ class Keeper:
     def restore(self, path: Path, progress: Progress) -> None:
         """The records as they stand are backed up first, or if unusable, set aside."""
         with self._copying, opened(path, self.home.folder()) as backup:
-            try:
-                records = self.records
-            except UserError:
-                remembered, records = self.backups.restrictions(), self._begin_afresh()
-            else:
-                remembered = Restrictions()
-                self.backups.make(records.database, "before a restore", progress)
+            records, remembered = self._ready_for_restore(progress)
             take_in(records.audit, backup, True, remembered, progress)
             self._records = records
+
+    def _ready_for_restore(self, progress: Progress) -> tuple[Records, Restrictions]:
+        """With the restrictions of records that had to be set aside."""
+        try:
+            records = self.records
+        except UserError:
+            return self._begin_afresh(), self.backups.restrictions()
+        try:
+            self.backups.make(records.database, "before a restore", progress)
+        except Damaged:  # among the readings, which opening does not check
+            with records.database.reading() as connection:
+                remembered = Restrictions.of(connection)
+            self.close()
+            return self._begin_afresh(), remembered
+        return records, Restrictions()
 
     def _begin_afresh(self) -> Records:
         if not self.preferences.server:

@@ -12,7 +12,6 @@ from device.profile import load_profile
 from device.simulator import Simulator
 from device.sources import Synthetic
 from engine import selftest_parts as parts
-from engine.cohort import write_cohort
 from engine.datasets.reader import read_dataset
 from engine.datasets.recording_file import recording_csv
 from engine.datasets.task import make_task
@@ -21,6 +20,7 @@ from engine.models.prediction import assess_paths
 from engine.models.storage import load_model, model_in, save_model
 from engine.models.training import train
 from engine.records.patient import Patient
+from engine.simulated_cohort import write_cohort
 from engine.station import Station
 from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design

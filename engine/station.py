@@ -5,7 +5,7 @@ Its methods wait on ports, disks and models, so the window calls them from jobs.
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -76,8 +76,7 @@ class Station:
             with self._filing:
                 for path in journal_paths(self.home):
                     if path not in self._running:
-                        with suppress(FileNotFoundError):  # filed since it was listed
-                            self._recover(path, status)
+                        self._recover(path, status)
             status.changed_at = self.records.audit.last_event_at()
         except (UserError, OSError) as error:
             status.outage = explain(error) or ""
@@ -97,14 +96,21 @@ class Station:
                 status.filed.append(test := self.file_under(waiting, patient))
                 if waiting.recording.interruption == CRASHED:
                     status.interrupted = test
+                if patient.objects:
+                    status.problems.append(
+                        f"{patient.study_code} was tested, but consent is {patient.consent}. See "
+                        "to that on the Patients page."
+                    )
             elif waiting.ticket.patient_id in erased_patients(self.records.database):
                 path.unlink()
             else:
                 status.unmatched.append(waiting)
-        except UserError as error:
+        except FileNotFoundError:
+            pass  # filed since it was listed
+        except (UserError, OSError) as error:
             self.records.blinding.is_on()  # raises if the fault lies with the records
             status.problems.append(
-                f"A test in the journal could not be filed, and is kept. {error}"
+                f"A test in the journal could not be filed, and is kept. {explain(error)}"
             )
 
     def _whose(self, ticket: Ticket) -> Patient | None:

@@ -8,7 +8,7 @@ from engine.datasets.dataset import PATIENT_COLUMN, checksum
 from engine.datasets.recordings import checksums_on
 from engine.keeper import Keeper
 from engine.records.erasure import erase
-from engine.records.patient import Consent, Patient
+from engine.records.patient import Patient
 from engine.records.patients import held
 from engine.studies.study import list_studies, open_study
 from engine.waiting import Waiting, journal_paths
@@ -60,7 +60,7 @@ def erase_patient(keeper: Keeper, patient: Patient) -> list[str]:
     """Returns what still derives from the patient."""
     records, traces = keeper.records, traces_of(keeper, patient)
     with records.audit.acting() as act:
-        if held(act, patient.id).consent not in (Consent.WITHDRAWN, Consent.REFUSED):
+        if not held(act, patient.id).objects:
             raise UserError("First record that the patient has withdrawn consent.")
         erase(act, patient.id)
     for path in journal_paths(keeper.home):

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 from device.recording import Origin
 from engine.models.assessment import INCONCLUSIVE
 from engine.models.card import Card
+from engine.origins import is_simulated
 from engine.records.entries import FiledTest, Result
 from engine.studies.names import gives_probabilities
 from gui.widgets import STRETCH, column, label, restyle, row, show_text
@@ -50,7 +51,7 @@ def detail(result: Result) -> str:
 
 
 def caveat(test: FiledTest) -> str:
-    if test.origin is Origin.SIMULATED:
+    if is_simulated(test.origin):
         return "Breath and model are simulated: this says nothing about anyone."
     return "A screening indication for research, never a diagnosis."
 

@@ -97,7 +97,7 @@ class Window(QMainWindow):
     def _run_control(self, kind: Control) -> None:
         self._go_to(self.live)
         if not self.session.testing:
-            self.live.subject.choose_control(kind)
+            self.live.intake.choose_control(kind)
 
     def _show_outage(self) -> None:
         self.outage.error(self.session.outage and f"{self.session.outage} {_MEANWHILE}")

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.scaling import write_spectra
 from benchmarks.window import run_until
 from device.recording import Origin
-from engine.cohort import write_cohort
 from engine.home import Home
+from engine.simulated_cohort import write_cohort
 from gui.theme import follow_system_theme
 from gui.window import Window
 from tests.filing import enrol_cohort

@@ -17,7 +17,7 @@ packages=(
 [ -z "$extra" ] || packages+=(mariadb-server openssl poppler-utils)
 python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv)
 if command -v apt-get >/dev/null && ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
-  echo "Installing Qt's system libraries..." >&2
+  echo "Installing with apt: ${packages[*]}" >&2
   as_root=$([ "$(id -u)" = 0 ] || echo sudo)
   $as_root apt-get update -qq >&2
   $as_root env DEBIAN_FRONTEND=noninteractive \
@@ -27,4 +27,5 @@ fi
 echo "Installing Breathprint into .venv; the first time takes a few minutes..." >&2
 [ -x .venv/bin/pip ] || python3 -m venv .venv
 .venv/bin/pip install --quiet --constraint constraints.txt --editable ".$extra" >&2
+.venv/bin/python -m compileall -q cli device engine gui  # as pip does for what it copies
 echo "$wanted" | tee .venv/installed >"$stamp"

@@ -12,12 +12,12 @@ import pytest
 from hypothesis import settings
 
 import resources
-from engine.cohort import write_cohort
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.home import Home
 from engine.models.storage import load_model
 from engine.progress import Progress
+from engine.simulated_cohort import write_cohort
 from engine.station import Station
 from tests.servers import PASSWORD, DatabaseServer, MemoryKeyring
 

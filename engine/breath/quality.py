@@ -149,8 +149,7 @@ def _has_gaps(times: np.ndarray, seconds: float, period: float) -> bool:
 
 
 def _at_range_end(readings: np.ndarray, sensor: Sensor) -> bool:
-    low = -np.inf if sensor.low is None else sensor.low
-    high = np.inf if sensor.high is None else sensor.high
+    low, high = sensor.limits
     return bool(np.mean((readings <= low) | (readings >= high)) >= _CLIPPED_SHARE)
 
 

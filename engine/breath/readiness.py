@@ -65,10 +65,7 @@ def health(recording: Recording) -> list[Health]:
     verdicts = []
     for column, sensor in enumerate(recording.sensors):
         last = values[-_FEWEST_FRAMES:, column]
-        low, high = (
-            default if v is None else v
-            for v, default in ((sensor.low, -math.inf), (sensor.high, math.inf))
-        )
+        low, high = sensor.limits
         signs = {
             Health.MISSING: np.isnan(last).all(),
             Health.AT_LIMIT: not sensor.climate and ((last <= low) | (last >= high)).all(),

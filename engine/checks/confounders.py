@@ -59,7 +59,7 @@ def _telling_splits(task: Task, splits: Sequence[Split]) -> Sequence[Split]:
         return splits
     count = min(5, np.bincount(strata(task.y, task.groups)[1]).max())
     tests = folds(task.y, task.groups, count, seed=0)
-    return [Split("", np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+    return [Split.testing(np.flatnonzero(test), task.groups) for test in tests]
 
 
 def _recalls(

@@ -57,7 +57,7 @@ def _accuracy(work: Work, trial: _Trial) -> tuple[float, float]:
     )
     with one_thread():
         for test in tests:
-            train = np.flatnonzero(~np.isin(groups, groups[test]))
+            train = Split.testing(test, groups).train
             if trial.share < 1:
                 least = 2 / max(np.bincount(strata(y[train], groups[train])[1]).min(), 2)
                 train = train[draw_subjects(y[train], groups[train], max(trial.share, least), rng)]

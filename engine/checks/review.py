@@ -47,14 +47,7 @@ def review(
     shown: str,
 ) -> list[Check]:
     """`shown` is the method that is looked at closely, and `main` the paper's."""
-    splits = [
-        Split(
-            result.name,
-            np.flatnonzero(~np.isin(task.groups, task.groups[result.test])),
-            result.test,
-        )
-        for result in results
-    ]
+    splits = [Split.testing(result.test, task.groups, result.name) for result in results]
     found = methods[shown]
     with one_thread():
         checks = [
@@ -105,24 +98,26 @@ def review_study(
     jobs: Workers = None,
     progress: Progress | None = None,
 ) -> list[Check]:
-    """Of a whole study, with the best method in view unless another is named. Refitted checks are
-    kept from before."""
+    """Of a whole study, with the best method in view unless another is named. Those made on
+    request are kept from before, and merely looking at another method stores nothing."""
+    wishes = wishes or Wishes()
+    looking = method is not None and wishes == Wishes()
     study, path = summary.study, summary.study.folder / CHECKS_FILE
     methods = {name: own.predictions for name, own in summary.methods.items()}
     method = method or rivalry.ranking(methods)[0]
     checks = review(study.task, summary.results, methods, summary.main_method, method)
     design = replace(study.design, methods=(method,))
-    checks += on_request(
-        study.task, design, methods[method], wishes or Wishes(), jobs, progress or Progress()
-    )
+    checks += on_request(study.task, design, methods[method], wishes, jobs, progress or Progress())
     renewed = {(check.kind, method) for check in checks}
     checks += [
         c
         for c in read_checks(path)
-        if c.kind in _REFITTED and (c.kind, c.figures["method"]) not in renewed
+        if (c.kind in _REFITTED and (c.kind, c.figures["method"]) not in renewed)
+        or (c.kind == "prevalence" and not wishes.prevalence)
     ]
-    with suppress(PermissionError):  # a colleague's study may be read-only
-        write_checks(path, checks)
+    if not (looking and path.exists()):
+        with suppress(PermissionError):  # a colleague's study may be read-only
+            write_checks(path, checks)
     return checks
 
 

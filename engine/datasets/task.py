@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -97,6 +98,12 @@ def with_classes(
     noted = replace(dataset, notes=dataset.notes + _copies(dataset) + _mixed_subjects(dataset))
     vars(noted)["twins"] = dataset.twins  # they take a while to find
     return noted
+
+
+def names_within(merged: str) -> set[str]:
+    """Folded: the name of a class, and those of the classes that were merged into it."""
+    parts = merged.split("+")  # which a name such as HER2+ may hold itself
+    return {fold("+".join(parts[i:j])) for i, j in combinations(range(len(parts) + 1), 2)}
 
 
 def _mixed_subjects(dataset: Dataset) -> tuple[str, ...]:

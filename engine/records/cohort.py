@@ -13,6 +13,7 @@ from device.recording import Recording
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, ImportOptions, Sample
 from engine.datasets.recording_file import recording_csv
 from engine.datasets.recordings import gather
+from engine.datasets.task import names_within
 from engine.exports import csv_text
 from engine.origins import is_a_breath
 from engine.progress import Progress
@@ -160,7 +161,7 @@ def check_still_holds(records: "Records", dataset: Dataset) -> None:
         return (
             patient is not None
             and patient.id == sample.metadata[PATIENT_COLUMN]
-            and f"+{fold(patient.diagnosis)}+" in f"+{fold(sample.label)}+"  # classes may be merged
+            and fold(patient.diagnosis) in names_within(sample.label)
         )
 
     if changed := {s.subject for s in ours if not holds(s)}:
@@ -168,3 +169,9 @@ def check_still_holds(records: "Records", dataset: Dataset) -> None:
             f"The consent, diagnosis or tests of {listed(sorted(changed))} have changed since this "
             "study began. Choose the cohort again, and train from the new study."
         )
+
+
+def note_study_export(records: "Records", dataset: Dataset, path: Path) -> None:
+    """So that an erasure can name what was saved from a cohort's study."""
+    ids = {sample.metadata.get(_TEST_COLUMN) for sample in dataset.samples}
+    records.audit.note_export((test for test in records.tests.all() if test.id in ids), path)

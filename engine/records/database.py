@@ -21,6 +21,10 @@ _CONNECT_SECONDS, _ANSWER_SECONDS = 4, 20
 _MIGRATION_SECONDS = 600
 
 
+class Damaged(UserError):
+    """A file that only a restore will mend."""
+
+
 class Database(ABC):
     """Errors leave it as UserError, without their parameters, which may hold names."""
 
@@ -40,6 +44,8 @@ class Database(ABC):
                 connection.commit()
         except sa.exc.DBAPIError as error:
             raise self._explain(error) from error
+        except self._engine.dialect.loaded_dbapi.Error as error:  # bare, from setting an option
+            raise self._explain(sa.exc.DBAPIError(None, None, error)) from error
 
     def reading(self) -> AbstractContextManager[sa.Connection]:
         """It sees the records as they were at one moment."""
@@ -101,7 +107,7 @@ class LocalFile(Database):
             for table in set(sa.inspect(connection).get_table_names()) - {pieces.name}:
                 quoted = connection.dialect.identifier_preparer.quote(table)
                 if connection.exec_driver_sql(f"PRAGMA quick_check({quoted})").scalar() != "ok":
-                    raise UserError(f"{self.name} is damaged, in its table {table}. {RESTORE}")
+                    raise Damaged(f"{self.name} is damaged, in its table {table}. {RESTORE}")
 
     def compact(self) -> None:
         with self._connected(begin=None) as connection:
@@ -114,7 +120,7 @@ class LocalFile(Database):
     def _explain(self, error: sa.exc.DBAPIError) -> UserError:
         code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return UserError(f"{self.name} is damaged: {error.orig}. {RESTORE}")
+            return Damaged(f"{self.name} is damaged: {error.orig}. {RESTORE}")
         return UserError(f"The records in {self.name} cannot be used: {error.orig}.")
 
 

@@ -154,6 +154,11 @@ class Patient:
     def title(self) -> str:
         return " · ".join(filter(None, [self.study_code, self.name]))
 
+    @property
+    def objects(self) -> bool:
+        """Unknown consent is no objection to a test, though it keeps one out of cohorts."""
+        return self.consent in (Consent.REFUSED, Consent.WITHDRAWN)
+
     def age_on(self, day: date | None) -> int | None:
         if not (born := self.birth_date) or not day:
             return None

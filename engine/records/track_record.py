@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.datasets.task import names_within
 from engine.models.assessment import INCONCLUSIVE
 from engine.records.cohort import Cohort
 from engine.records.entries import FiledModel, FiledTest, Result
@@ -28,9 +29,8 @@ class TrackRecord:
 
 def track_record(records: "Records", model: FiledModel) -> TrackRecord:
     card = model.card
-    classes = {
-        fold(part): n for n, name in enumerate(card.classes) for part in (name, *name.split("+"))
-    }
+    classes = {part: n for n, name in enumerate(card.classes) for part in names_within(name)}
+    classes |= {fold(name): n for n, name in enumerate(card.classes)}
     scored: dict[str, list[tuple[FiledTest, Result]]] = {}
     for test in reversed(records.tests.all()):
         for result in reversed(test.results):

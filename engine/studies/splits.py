@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
 import numpy as np
 
@@ -48,6 +49,11 @@ class Split:
     """Row numbers; the pruning part is drawn from these."""
     test: np.ndarray
 
+    @classmethod
+    def testing(cls, rows: np.ndarray, groups: np.ndarray, name: str = "") -> Self:
+        """Whoever is tested is not trained on, even from another day or dataset."""
+        return cls(name, np.flatnonzero(~np.isin(groups, groups[rows])), rows)
+
 
 def folds(
     y: np.ndarray, groups: np.ndarray, count: int, seed: int | None = None
@@ -73,11 +79,7 @@ def make_splits(task: Task, validation: Validation, seed: int) -> list[Split]:
                 f"{FEWEST_SUBJECTS}. Check its spelling, or leave it out of the classes."
             )
     tests = _test_masks(task, validation, seed)
-    splits = [
-        # Whoever is tested is not trained on, even from another day or dataset.
-        Split(name, np.flatnonzero(~np.isin(groups, groups[test])), np.flatnonzero(test))
-        for name, test in tests.items()
-    ]
+    splits = [Split.testing(np.flatnonzero(test), groups, name) for name, test in tests.items()]
     for split in splits:
         trained = [
             len(np.unique(groups[split.train][y[split.train] == c])) for c in range(y.max() + 1)

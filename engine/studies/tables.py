@@ -4,8 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from device.errors import UserError
-from engine.exports import csv_text, write_whole
+from engine.exports import check_empty, csv_text, write_whole
 from engine.studies.metrics import RATES, Estimate
 from engine.studies.names import parts
 from engine.studies.panels import feature_namer, panels
@@ -105,9 +104,6 @@ def write_tables(summary: Summary, folder: Path) -> None:
 
 def export_tables(summary: Summary, folder: Path) -> None:
     """A copy of the whole study with its tables, which opens on any PC."""
-    if folder.exists() and any(folder.iterdir()):
-        raise UserError(
-            f"{folder} is not empty. Name a new folder, so that nothing is overwritten."
-        )
+    check_empty(folder)
     shutil.copytree(summary.study.folder, folder, dirs_exist_ok=True)
     write_tables(summary, folder)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from engine.datasets.overview import Overview
 from engine.progress import Progress
-from engine.records.cohort import FROM_RECORDS, check_still_holds
+from engine.records.cohort import FROM_RECORDS, check_still_holds, note_study_export
 from engine.studies.names import method_title
 from engine.studies.summary import Summary
 from engine.studies.tables import export_tables
@@ -64,8 +64,15 @@ class ExportMenu(QPushButton):
         return self._session.files.ask_new_file(self, title, name, kinds)
 
     def _save(self, doing: str, work: Callable[[Progress], object], path: Path) -> None:
+        def noted(progress: Progress) -> None:
+            if study.source == FROM_RECORDS:
+                note_study_export(self._session.records, study.task.dataset, path)
+            work(progress)
+
+        assert self._offered
+        study = self._offered[0].study
         self._banner.tell(doing)
-        self.job.start(work, lambda _: self._banner.tell(f"Saved {path}"))
+        self.job.start(noted, lambda _: self._banner.tell(f"Saved {path}"))
 
     def _tables(self) -> None:
         assert self._offered

@@ -5,10 +5,10 @@ from pathlib import Path, PurePath
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from engine.cohort import write_cohort
 from engine.datasets.files import STUDY_FILE
 from engine.progress import Progress
 from engine.records.cohort import Cohort
+from engine.simulated_cohort import write_cohort
 from engine.studies.comparison import Comparison, compare
 from engine.studies.study import Listed, Study, list_studies, open_study
 from engine.studies.workers import Workers

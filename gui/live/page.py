@@ -9,13 +9,12 @@ from PySide6.QtWidgets import QWidget
 from device.link import Link, State
 from device.profile import Phase
 from engine.records.entries import Control, FiledTest
-from engine.records.patient import Consent
 from gui.jobs import Job
 from gui.live.connection import Connection
 from gui.live.guide import Guide
+from gui.live.intake import Intake
 from gui.live.monitor import Monitor
 from gui.live.outcome import OutcomePanel
-from gui.live.subject import Subject
 from gui.session import Session
 from gui.widgets import STRETCH, Banner, card, column, holder, lay_out_page, row
 
@@ -35,7 +34,7 @@ class LivePage(QWidget):
         self._session = session
         self.banner = Banner()
         self._test = Job(self, self.banner.error)
-        self.subject, self.connection = Subject(session), Connection(session)
+        self.intake, self.connection = Intake(session), Connection(session)
         self.monitor, self.guide = Monitor(session.memory), Guide()
         self.outcome = OutcomePanel(session)
         # A shortcut, as whatever was last clicked would take these keys for itself.
@@ -44,8 +43,8 @@ class LivePage(QWidget):
         self._sample_keys.setAutoRepeat(False)
         self._sample_keys.activated.connect(self.guide.press_if_primary)
         self._lay_out()
-        self.subject.changed.connect(self._clear_result)
-        self.subject.failed.connect(self.banner.error)
+        self.intake.changed.connect(self._clear_result)
+        self.intake.failed.connect(self.banner.error)
         self.connection.told.connect(self.banner.tell)
         self._test.ended.connect(self._test_ended)
         session.opened.connect(self._open)
@@ -59,7 +58,7 @@ class LivePage(QWidget):
 
     def _lay_out(self) -> None:
         top = row(
-            *(card(column(part, STRETCH), 12) for part in (self.subject, self.connection)),
+            *(card(column(part, STRETCH), 12) for part in (self.intake, self.connection)),
             spacing=12,
         )
         for place in (0, 1):
@@ -74,7 +73,7 @@ class LivePage(QWidget):
 
     def _open(self) -> None:
         self.setEnabled(True)
-        self.subject.picker.setFocus()
+        self.intake.picker.setFocus()
         if self._session.home.demo:
             self.connection.dial()
 
@@ -86,7 +85,7 @@ class LivePage(QWidget):
 
     def _offer_interrupted(self, test: FiledTest) -> None:
         if not (self._session.testing or self.outcome.test):
-            self.subject.picker.choose(test.patient)
+            self.intake.picker.choose(test.patient)
             self.outcome.show_test(test)
             self._test.start(
                 lambda _: self._session.records.tests.recording(test.id), self.monitor.hold
@@ -94,7 +93,7 @@ class LivePage(QWidget):
 
     def _start(self) -> None:
         link, station = self.connection.link, self._session.station
-        whom, conditions = self.subject.whom, self.subject.conditions.conditions
+        whom, conditions = self.intake.whom, self.intake.conditions.conditions
         if not link or not whom or self._test.running:
             return
         self.banner.clear()
@@ -108,7 +107,7 @@ class LivePage(QWidget):
 
     def _show_control(self, verdict: tuple[str, bool]) -> None:
         self.banner.tell(verdict[0], "" if verdict[1] else "warn")
-        self.subject.clear()
+        self.intake.clear()
 
     def _show_result(self, outcome: "Outcome") -> None:
         self.outcome.show_test(outcome.test, outcome.why_unfiled)
@@ -125,14 +124,14 @@ class LivePage(QWidget):
         self.outcome.show_test(None)
 
     def _next_patient(self) -> None:
-        self.subject.clear()
+        self.intake.clear()
         self.refresh()
 
     def refresh(self) -> None:
         self.connection.refresh()
         link = self.connection.link
         self._sample_keys.setEnabled(bool(link and (test := link.test) and test.awaits_operator))
-        self.subject.refresh()
+        self.intake.refresh()
         self.outcome.refresh()
         self.monitor.follow(
             link,
@@ -155,7 +154,7 @@ class LivePage(QWidget):
         if not (test := link.test):
             return False
         stop = lambda: link.end_test("The operator stopped the test.")  # noqa: E731
-        prompt, whom = test.phase.prompt, self.subject.whom
+        prompt, whom = test.phase.prompt, self.intake.whom
         if isinstance(whom, Control):
             blank = whom is Control.BLANK
             prompt = (
@@ -197,14 +196,14 @@ class LivePage(QWidget):
             offer("Test saved", "It is filed with the patient's other tests.", *next_one)
 
     def _guide_before(self, link: Link | None) -> None:
-        offer, whom, subject = self.guide.offer, self.subject.whom, self.subject
+        offer, whom, intake = self.guide.offer, self.intake.whom, self.intake
         if not whom and self._session.outage:
             prompt = "Type the whole study code with care: it cannot be looked up now."
-            offer("Who is being tested?", prompt, "Use this code", subject.take_typed)
+            offer("Who is being tested?", prompt, "Use this code", intake.take_typed)
         elif not whom:
             prompt = "Search for the patient, or register a new one."
-            offer("Who is being tested?", prompt, "Register a patient…", subject.take_typed)
-        elif not isinstance(whom, Control) and whom.consent in (Consent.REFUSED, Consent.WITHDRAWN):
+            offer("Who is being tested?", prompt, "Register a patient…", intake.take_typed)
+        elif not isinstance(whom, Control) and whom.objects:
             prompt = "If the patient now agrees, record that on the Patients page first."
             offer(f"Consent is {whom.consent}", prompt, "Next patient", self._next_patient)
         elif link is None:

@@ -14,7 +14,7 @@ from gui.session import Session
 from gui.widgets import STRETCH, column, holder, label, scrolling
 
 if TYPE_CHECKING:
-    from engine.records.importing import Plan
+    from engine.records.patient_list import Plan
 
 _TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xls *.ods);;All files (*)"
 

@@ -8,7 +8,7 @@ from device.errors import UserError
 from device.recording import Recording
 from engine.progress import Progress
 from engine.records.entries import FiledTest
-from engine.records.patient import GROUPS, PARTICULARS, Consent, Patient, as_text
+from engine.records.patient import GROUPS, PARTICULARS, Patient, as_text
 from engine.words import fold
 from gui.dialog import Ask
 from gui.history import History
@@ -146,7 +146,7 @@ class PatientRecord(QWidget):
             self._banner.tell(f"{patient.study_code} is erased.{text}", "warn" * bool(traces))
             session.records_changed.emit()
 
-        if patient.consent not in (Consent.WITHDRAWN, Consent.REFUSED):
+        if not patient.objects:
             self._banner.tell("First record that consent is withdrawn: press Edit.", "warn")
         elif session.testing:
             self._banner.tell("A test is running. Erase the patient when it has ended.", "warn")

@@ -19,6 +19,10 @@ _BLINDING = (
     "Results are stored but hidden on every station, so that they cannot sway the reference "
     "diagnosis. Unblinding, of one patient or of all, takes a reason and is audited."
 )
+_RENAMING = (
+    "Rename {} to {}? Its instruments' history stays with the old name: the drift charts begin "
+    "anew, and models give no result here until they are accepted on the Instrument page."
+)
 
 
 class LabForm(QWidget):
@@ -64,9 +68,26 @@ class LabForm(QWidget):
         self.blind.setText("Unblind all…" if blinded else "Begin blinded mode…")
 
     def _rename(self) -> None:
+        def rename(*_: object) -> None:
+            keeper.change(station=name)
+
+        def show(_: None) -> None:
+            self.station.setText(name)
+
+        def has_history(_: Progress) -> bool:
+            return any(r.station == old for r in keeper.records.instruments.revisions())
+
+        def go_on(must_ask: bool) -> None:
+            if must_ask:
+                self.ask.begin("Rename", _RENAMING.format(old, name), rename, show, prompt="")
+            else:
+                self.job.start(rename, show)
+
         keeper = self._session.station.keeper
-        name = tidy(self.station.text()) or keeper.preferences.station
-        self.job.start(lambda _: keeper.change(station=name), lambda _: self.station.setText(name))
+        old, name = keeper.preferences.station, tidy(self.station.text())
+        self.station.setText(old)
+        if name not in ("", old):
+            self.job.start(has_history, go_on)
 
     def _toggle_blinding(self) -> None:
         session = self._session

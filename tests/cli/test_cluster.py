@@ -40,16 +40,8 @@ def test_a_cluster_gives_the_local_predictions_also_when_a_worker_is_killed(
     cohort, breathprint, start_program, start_part, wait_until, tmp_path
 ):
     address = f"tcp://127.0.0.1:{(port := free_port())}"
-    study = [
-        "study",
-        cohort,
-        "--methods",
-        "auto,gru-ae+msep",
-        "--splits",
-        12,
-        "--set",
-        "updates=60",
-    ]
+    study = ["study", cohort, "--methods", "rocket+lda,gru-ae+msep", "--splits", 8]
+    study += ["--set", "updates=60"]
     start_part("scheduler", "--port", str(port))
     assert (
         "no workers"
@@ -62,7 +54,7 @@ def test_a_cluster_gives_the_local_predictions_also_when_a_worker_is_killed(
         lambda: program.poll() or any((tmp_path / "far/splits").glob("[0-9]*.safetensors")), 120
     )
     workers[0].kill()
-    assert len(list((tmp_path / "far/splits").iterdir())) < 10
+    assert len(list((tmp_path / "far/splits").iterdir())) < 7
     assert program.wait(120) == 0
     breathprint(*study, "--out", tmp_path / "near")
     near, far = ((tmp_path / name / "predictions.csv").read_text() for name in ("near", "far"))

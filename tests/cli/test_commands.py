@@ -1,8 +1,15 @@
 import json
+from dataclasses import replace
+from subprocess import PIPE, Popen
 
 import pytest
 
 import resources
+from device.examples import in_style
+from device.profile import load_profile, profile_text
+from device.simulator import Simulator
+from device.sources import Synthetic
+from tests.conftest import PROGRAM
 
 
 def test_selftest(breathprint):
@@ -49,6 +56,17 @@ def test_a_killed_record_leaves_a_journal_that_can_be_read(
     recorder.kill()
     refused = breathprint("predict", resources.DEMO_MODEL, journal, status=2)
     assert "cut short" in refused.stderr and "closed during the test" in refused.stderr
+
+
+def test_a_record_that_waits_for_enter_is_saved_when_the_cable_is_pulled(tmp_path):
+    profile = replace(in_style(load_profile(), "csv"), baseline_seconds=0.5)
+    (path := tmp_path / "profile.json").write_text(profile_text(profile), "utf-8")
+    words = ["record", "--profile", path, "--out", tmp_path / "breath.csv", "--port"]
+    with Simulator(Synthetic(0, profile)) as simulator:
+        recorder = Popen([*PROGRAM, *words, simulator.port], stdin=PIPE, stderr=PIPE, text=True)
+        assert any("Press Enter" in line for line in recorder.stderr)
+    with recorder:
+        assert recorder.wait(30) == 2 and (tmp_path / "breath.csv").exists()
 
 
 def test_predict_scores_what_it_can_and_explains_the_rest(

@@ -54,11 +54,11 @@ class Operator:
         self.qtbot, self.click = qtbot, click
 
     def register(self, live, code, name=""):
-        self.click(live.subject.register)
-        self.qtbot.keyClicks(live.subject.registration.fields["study_code"], code)
-        live.subject.registration.fields["name"].setText(name)
-        self.click(live.subject.registration.confirm)
-        self.qtbot.waitUntil(lambda: live.subject.picker.text().startswith(code))
+        self.click(live.intake.register)
+        self.qtbot.keyClicks(live.intake.registration.fields["study_code"], code)
+        live.intake.registration.fields["name"].setText(name)
+        self.click(live.intake.registration.confirm)
+        self.qtbot.waitUntil(lambda: live.intake.picker.text().startswith(code))
 
     def connect(self, live, port):
         live.connection.port.setEditText(port)

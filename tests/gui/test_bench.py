@@ -42,7 +42,7 @@ def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbo
     assert result.patient.textFormat() is Qt.TextFormat.PlainText
     drawn = live.monitor.traces.together.curves[0].getData()[1].tolist()
     click(live.guide.button, "Next patient")
-    assert live.subject.picker.patient is None and live.outcome.test is None
+    assert live.intake.picker.patient is None and live.outcome.test is None
     window.close()
 
     window = open_window(demo=True)
@@ -100,16 +100,16 @@ def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, cl
     click(live.guide.button, "Stop test")
     assert "operator stopped" in operator.result(live).reason
     assert live.outcome.result.headline.text() == "No result"
-    patient = live.subject.picker.patient
+    patient = live.intake.picker.patient
     click(live.guide.button, "Repeat the test")
     qtbot.waitUntil(lambda: live.guide.button.text() == "Start test")
-    assert live.subject.picker.patient == patient
+    assert live.intake.picker.patient == patient
 
 
 def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):
     window = open_window(demo=True)
     operator.start_until_sample(window.live)
-    patient = window.live.subject.picker.patient
+    patient = window.live.intake.picker.patient
 
     def close_answering(answer):
         def reply():
@@ -136,21 +136,21 @@ def test_the_labs_window_turns_the_simulator_away(open_window, operator, qtbot):
 def test_a_patient_is_picked_or_registered_by_keyboard(open_window, operator, qtbot):
     live = open_window().live
     operator.register(live, "K-12")
-    qtbot.keyClicks(live.subject.picker, "k-1\r")
-    qtbot.waitUntil(lambda: not live.subject.picker._job.running)
-    assert live.subject.picker.patient is None
+    qtbot.keyClicks(live.intake.picker, "k-1\r")
+    qtbot.waitUntil(lambda: not live.intake.picker._job.running)
+    assert live.intake.picker.patient is None
     operator.register(live, "K-1")
-    qtbot.waitUntil(lambda: live.subject.picker.patient is not None)
-    qtbot.keyClicks(live.subject.picker, "k-1\r")
-    qtbot.waitUntil(lambda: live.subject.picker.text() == "K-1")
-    qtbot.keyClicks(live.subject.picker, "new\r")
-    qtbot.waitUntil(live.subject.registration.isVisible)
+    qtbot.waitUntil(lambda: live.intake.picker.patient is not None)
+    qtbot.keyClicks(live.intake.picker, "k-1\r")
+    qtbot.waitUntil(lambda: live.intake.picker.text() == "K-1")
+    qtbot.keyClicks(live.intake.picker, "new\r")
+    qtbot.waitUntil(live.intake.registration.isVisible)
     assert (
-        live.subject.picker.patient is None
-        and live.subject.registration.fields["study_code"].text() == "new"
+        live.intake.picker.patient is None
+        and live.intake.registration.fields["study_code"].text() == "new"
     )
-    qtbot.keyClicks(live.subject.registration.fields["birth_date"], "04/05/1961\r")
-    assert "year, month, day" in live.subject.registration.problem.text()
+    qtbot.keyClicks(live.intake.registration.fields["birth_date"], "04/05/1961\r")
+    assert "year, month, day" in live.intake.registration.problem.text()
 
 
 def test_a_replaced_job_never_delivers(qtbot, qapp):
@@ -170,15 +170,15 @@ def test_the_window_opens_without_the_heavy_libraries():
 
 def test_by_keyboard_a_part_of_another_code_is_registered_and_not_mistaken(open_window, qtbot):
     window = open_window(demo=True)
-    subject = window.live.subject
+    intake = window.live.intake
     enrol(window.session.station, "P10")
-    qtbot.waitUntil(lambda: bool(subject.whom) and subject.picker.hasFocus())
-    qtbot.keyClicks(subject.picker, "P1\r")
+    qtbot.waitUntil(lambda: bool(intake.whom) and intake.picker.hasFocus())
+    qtbot.keyClicks(intake.picker, "P1\r")
     popup = QApplication.activePopupWidget
     qtbot.waitUntil(lambda: bool(popup() and popup().selectedIndexes()))
     qtbot.keyClick(popup(), Qt.Key.Key_Return)
-    assert subject.registration.fields["study_code"].text() == "P1" and not subject.whom
-    qtbot.keyClick(subject.registration, Qt.Key.Key_Return)
+    assert intake.registration.fields["study_code"].text() == "P1" and not intake.whom
+    qtbot.keyClick(intake.registration, Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: window.live.guide.title.text() == "Ready", timeout=60_000)
-    qtbot.keyClick(subject.register, Qt.Key.Key_Return)
-    assert subject.registration.isVisible() and not window.session.testing
+    qtbot.keyClick(intake.register, Qt.Key.Key_Return)
+    assert intake.registration.isVisible() and not window.session.testing

@@ -130,7 +130,7 @@ def test_after_a_crash_the_interrupted_test_is_offered(open_window, qtbot, click
     qtbot.waitUntil(lambda: bool(live.monitor.traces.together.curves))
     assert "program closed" in live.outcome.result.detail.text()
     click(live.guide.button, "Repeat the test")
-    assert live.subject.whom == patient and live.outcome.test is None
+    assert live.intake.whom == patient and live.outcome.test is None
 
 
 def test_the_views_of_a_recording(open_window, qtbot):

@@ -11,6 +11,7 @@ from device.simulator import Simulator
 from device.sources import Replay
 from engine.records.entries import Filter
 from engine.records.patient import Consent
+from engine.withdrawal import traces_of
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
 from tests.servers import PASSWORD, DatabaseServer
 
@@ -34,7 +35,9 @@ def look_up(qtbot):
     return find
 
 
-def test_from_diagnoses_to_a_model_in_use_and_back(open_window, qtbot, click):
+def test_from_diagnoses_to_a_model_in_use_and_back(
+    open_window, qtbot, click, monkeypatch, tmp_path
+):
     window = open_window(demo=True)
     station, page = window.session.station, window.patients
     enrol_cohort(station, 15, Origin.SIMULATED)
@@ -56,6 +59,10 @@ def test_from_diagnoses_to_a_model_in_use_and_back(open_window, qtbot, click):
     setup.design_form.splits.setValue(2)
     click(setup.run)
     qtbot.waitUntil(view.train.isVisible, timeout=LONG)
+    monkeypatch.setattr(window.session.files, "ask_new_file", lambda *_: tmp_path / "copy")
+    view.export.tables.trigger()
+    qtbot.waitUntil(lambda: not view.export.job.running, timeout=LONG)
+    assert f"Export {tmp_path / 'copy'}" in traces_of(station.keeper, late)
     click(view.train)
     models = window.models
     qtbot.waitUntil(lambda: models.isVisible() and len(models.models.entries) == 2, timeout=LONG)
@@ -100,7 +107,7 @@ def test_blinding_hides_the_result_on_screen_and_on_paper(
     window.bar.operator.clear()
     qtbot.keyClicks(window.bar.operator, "Jo\r")
     operator.register(live, "B-1", "<i>张伟</i> Zoë Šimůnková")
-    qtbot.keyClicks(live.subject.conditions.fasting, "8,5")
+    qtbot.keyClicks(live.intake.conditions.fasting, "8,5")
     live.connection.speed.setCurrentText("50× speed")
     click(live.guide.button, "Start test")
     result = operator.result(live).result
@@ -133,7 +140,7 @@ def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
     wrong, right = enrol(station, "W", consent=Consent.WITHDRAWN), enrol(station, "R")
     for seed, patient in enumerate([wrong, wrong, right]):
         file_test(station, patient, breath(seed))
-    window.live.subject.picker.choose(wrong)
+    window.live.intake.picker.choose(wrong)
     record = look_up(window, "W")
     view = record.tests_view
     view.move_test()
@@ -142,7 +149,7 @@ def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
     record.erase()
     answer(record.ask, "w")
     assert "W is erased" in window.patients.banner.message.text()
-    qtbot.waitUntil(lambda: window.live.subject.picker.patient is None)
+    qtbot.waitUntil(lambda: window.live.intake.picker.patient is None)
     look_up(window, "R").tabs.setCurrentIndex(1)
     qtbot.waitUntil(lambda: len(record.overlay.ci.items) == 14)
     assert len(record.overlay.getItem(1, 0).listDataItems()) == 2
@@ -184,7 +191,7 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         qtbot.waitUntil(lambda: "typed study code" in window.outage.message.text())
         operator.connect(live, simulator.port)
         for code in ("K-7", "k-1"):
-            qtbot.keyClicks(live.subject.picker, f"{code}\r")
+            qtbot.keyClicks(live.intake.picker, f"{code}\r")
             click(live.guide.button, "Start test")
             qtbot.waitUntil(lambda: live.guide.title.text() == "Kept in the journal", timeout=LONG)
             if code == "K-7":
@@ -216,3 +223,15 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         click(window.settings.database.use, "Connect")
         qtbot.waitUntil(lambda: not window.outage.isVisible())
         window.close()
+
+
+def test_renaming_a_station_with_a_history_asks_first(open_window, qtbot, answer):
+    window = open_window()
+    station, lab = window.session.station, window.settings.lab
+    file_test(station, enrol(station, "A"))
+    lab.station.clear()
+    qtbot.keyClicks(lab.station, "Room 2\r")
+    qtbot.waitUntil(lab.ask.isVisible)
+    assert station.keeper.preferences.station == lab.station.text() != "Room 2"
+    answer(lab.ask)
+    assert station.keeper.preferences.station == lab.station.text() == "Room 2"

@@ -9,7 +9,6 @@ from engine.checks.confounders import confounders
 from engine.checks.prevalence import at_prevalence
 from engine.checks.refitting import _shuffled, learning_curve, permutation_test
 from engine.checks.review import Wishes, review_study
-from engine.cohort import write_cohort
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
@@ -17,10 +16,13 @@ from engine.datasets.twins import find_twins
 from engine.models.storage import model_file
 from engine.models.training import train
 from engine.progress import Progress
+from engine.simulated_cohort import write_cohort
 from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design
 from engine.studies.metrics import Estimate, Predictions
 from engine.studies.splits import Scheme, Validation, make_splits
+from engine.studies.study import open_study
+from engine.studies.summary import summarise
 from engine.studies.workers import IN_THIS_PROCESS
 
 
@@ -83,6 +85,9 @@ def test_a_clean_cohort_raises_no_concern(checks_of, tmp_path):
     assert np.mean(checks["permutation"].figures["shuffled"]) == pytest.approx(0.5, abs=0.06)
     stored = json.loads((tmp_path / "study/checks.json").read_text("utf-8"))["checks"]
     assert [each["text"] for each in stored] == [check.text for check in checks.values()]
+    looked_at = review_study(summarise(open_study(tmp_path / "study")), "pca+msep")
+    assert {check.kind for check in looked_at} == set(checks)
+    assert json.loads((tmp_path / "study/checks.json").read_text("utf-8"))["checks"] == stored
 
 
 @pytest.mark.parametrize("method", ["auto", "panel"])

@@ -11,7 +11,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
+from device.errors import UserError
 from engine.home import Home
 from engine.progress import Progress
 from engine.records.patient import Patient
@@ -115,6 +117,20 @@ def test_killing_the_server_during_saves(tmp_path):
             assert "does not answer" in station.catch_up().outage
             mysql.start()
         check(station, told)
+
+
+def test_a_connection_lost_just_as_a_save_begins(tmp_path, mysql):
+    with closing(Station(Home(tmp_path))) as station:
+        station.keeper.move_to(mysql.new_database(), PASSWORD, False, Progress())
+        database = station.records.database
+
+        def cut(connection, *_):
+            mysql.run(f"KILL {connection.thread_id()}")
+
+        sa.event.listen(database._engine, "checkout", cut, once=True)
+        with pytest.raises(UserError, match="does not answer"), database.writing():
+            pass
+        assert station.records.patients.register(Patient("A")).study_code == "A"
 
 
 @pytest.mark.parametrize("room", [60_000, 600_000])

@@ -105,6 +105,23 @@ def test_a_damaged_database_is_refused_untouched_and_a_backup_replaces_it(local,
     )
 
 
+def test_damage_among_the_readings_does_not_stop_a_restore(local):
+    station = local()
+    enrol_cohort(station, 2)
+    before, backup, path = contents(station), station.keeper.back_up(), station.home.database
+    station.close()
+    with closing(sqlite3.connect(path)) as connection:
+        query = "SELECT rootpage FROM sqlite_master WHERE name = 'pieces'"
+        ((page,),) = connection.execute(query)
+    with path.open("rb+") as file:
+        file.seek(4096 * (page - 1))
+        file.write(bytes(4096))
+    with pytest.raises(UserError, match="damaged"):
+        station.keeper.back_up()
+    station.keeper.restore(backup, Progress())
+    assert contents(station) == before and len(list(path.parent.glob("unusable*"))) == 1
+
+
 def test_a_backup_of_either_kind_restores_into_either_kind(station, local, mysql):
     file_test(station, station.records.patients.register(FULL))
     before, backup = contents(station), station.keeper.back_up()
@@ -337,3 +354,13 @@ def test_no_restore_undoes_an_erasure_a_withdrawal_or_blinding(local, lost):
     assert station.records.patients.everyone() == [replace(stays, consent=Consent.WITHDRAWN)]
     assert test.id != misfiled.id and test.result.blinded and station.records.blinding.is_on()
     assert "Zoë".encode() not in station.home.database.read_bytes()
+
+
+def test_an_unreadable_journal_holds_up_no_other_and_withdrawn_consent_is_told(local):
+    station = local()
+    enrol(station, "W", consent=Consent.WITHDRAWN)
+    (station.home.folder("journal") / "0.journal").mkdir()
+    leave_journal(station, study_code="W", started_at="9000-01-01T00:00:00+00:00")
+    status = station.catch_up()
+    assert not status.outage and len(status.filed) == 1
+    assert "is kept" in str(status.problems) and "consent is withdrawn" in str(status.problems)

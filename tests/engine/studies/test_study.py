@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from device.errors import UserError
-from engine.cohort import write_cohort
 from engine.datasets.dataset import Kind
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.progress import Cancelled, Progress
+from engine.simulated_cohort import write_cohort
 from engine.studies import fitting, search
 from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design

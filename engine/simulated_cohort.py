@@ -4,10 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from device.errors import UserError
 from device.sensor_array import simulate_recording
 from engine.datasets.recording_file import recording_csv
-from engine.exports import csv_text
+from engine.exports import check_empty, csv_text
 
 CANCERS, CONTROLS = 98, 116
 
@@ -19,10 +18,7 @@ def write_cohort(
     cancers: int = CANCERS,
     controls: int = CONTROLS,
 ) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        raise UserError(
-            f"{folder} is not empty. Name a new folder, so that nothing is overwritten."
-        )
+    check_empty(folder)
     folder.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(seed)
     sheet = [("file", "label", "subject")]

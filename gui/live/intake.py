@@ -14,7 +14,7 @@ from gui.session import Session
 from gui.widgets import button, column, label, row
 
 
-class Subject(QWidget):
+class Intake(QWidget):
     changed = Signal()
     failed = Signal(str)
 
