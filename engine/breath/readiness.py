@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -19,6 +19,7 @@ _NOISES = 4
 _FEWEST_FRAMES = 6
 _NOISE_FRAMES = 60
 _FLAT_FRAMES = 50
+_MOST_FRAMES = 20_000
 _PACE_TOLERANCE = 0.08
 _PATIENT_PURGES = 5
 
@@ -91,6 +92,9 @@ class Recovery:
     """How far the slowest gas sensor has come back from a breath, from 0 to 1."""
 
     def __init__(self, test: Recording) -> None:
+        assert test.time is not None and test.phase is not None
+        rows = slice(None, None, 1 + len(test.values) // _MOST_FRAMES)  # the window waits for this
+        test = replace(test, values=test.values[rows], time=test.time[rows], phase=test.phase[rows])
         self._level, self._response = clean_air(test), np.abs(response(test))
         baseline = test.values[test.rows(Phase.BASELINE)]
         self._noise = _NOISES * noise(baseline) if len(baseline) > 2 else 0 * self._level

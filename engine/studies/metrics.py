@@ -147,7 +147,7 @@ class Predictions:
 
         def estimate(label: int | None, name: str) -> Estimate:
             value, *others = resampled[label][name].tolist()
-            low, high = np.nanquantile(others or [np.nan], [_TAIL, 1 - _TAIL])
+            low, high = np.nanquantile(others, [_TAIL, 1 - _TAIL]) if others else (np.nan, np.nan)
             if others and (value in (0, 1) or (self.class_count == 2 and not np.isnan(value))):
                 # Resamples of a perfect score are all perfect, and of a near one hardly less so.
                 bound = self._bound_if_perfect(name, label)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 from device.link import Link, State
 from device.profile import Phase
 from device.recording import Recording
+from device.sequence import BreathTest
 from engine.breath.readiness import Obstacle, Readiness, Recovery
 from gui.live.vitals import Vitals
 from gui.trace_view import TraceView
@@ -33,11 +34,15 @@ class Monitor(QStackedWidget):
         self._recovery: Recovery | None = None
         self._judged_at = 0.0
         self._drawn: object = None
+        self._followed: BreathTest | None = None
 
     def hold(self, recording: Recording) -> None:
         """A finished test, which stays while `follow` is told to hold."""
         self.is_whole = recording.interruption is None
-        self.traces.show_recording(recording)
+        # What was thinned while it grew need not be thinned again.
+        test = self._followed
+        same = test and test.finished.done() and test.finished.result() is recording
+        self.traces.show_recording(recording, growing=test if same else None)
         self._drawn = None
 
     def follow(self, link: Link | None, holding: bool) -> None:
@@ -58,7 +63,7 @@ class Monitor(QStackedWidget):
         if not test:
             self.traces.show_recording(link.recent(), (-link.profile.monitor_seconds, 0))
             return
-        recording = test.frames.recording()
+        self._followed, recording = test, test.frames.recording()
         assert recording.time is not None
         ahead = sum(link.profile.seconds(phase) for phase in Phase if phase > test.phase)
         end = max(link.profile.test_seconds, recording.time[-1:].sum() + test.seconds_left + ahead)
