@@ -29,7 +29,7 @@ holds "it has the licences" grep -q "LESSER GENERAL PUBLIC" "$program/Licences.t
 
 exec {far}< <(exec ./run.sh simulate device --speed 30)
 simulator=$!
-trap 'kill $simulator; wineserver -k' EXIT
+trap 'kill $simulator; wineserver -k || true' EXIT
 read -r -u "$far" pty
 windows reg add 'HKLM\Software\Wine\Ports' /v COM9 /d "$pty" /f >/dev/null
 wineserver -w
