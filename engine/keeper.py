@@ -167,7 +167,8 @@ class Keeper:
         try:
             records = self.records
         except UserError:
-            return self._begin_afresh(), self.backups.restrictions()
+            remembered = self.backups.restrictions()
+            return self._begin_afresh(), remembered
         try:
             self.backups.make(records.database, "before a restore", progress)
         except Damaged:  # among the readings, which opening does not check
