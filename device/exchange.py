@@ -11,7 +11,7 @@ from device.formats import codec_for
 from device.protocol import Message
 from device.wire import Commands, Kind, Wire
 
-POLL_SECONDS = 0.015
+_POLL_SECONDS = 0.015
 _MOST_BYTES = 65536
 _RESTART_SECONDS = 1.5
 _MODBUS_TURN_SECONDS = 0.05
@@ -68,7 +68,7 @@ class Exchange:
         """Send what is due, and return what arrives within a moment."""
         try:
             self._speak()
-            deadline = time.monotonic() + POLL_SECONDS
+            deadline = time.monotonic() + _POLL_SECONDS
             if self._polled:
                 deadline = min(max(self._due["poll"], self._line_free_at), deadline)
             return self._read_until(deadline)

@@ -38,12 +38,11 @@ class OutcomePanel(QStackedWidget):
         """It may have been filed, blinded or moved meanwhile."""
 
         def show(current: FiledTest | None) -> None:
-            if self.why_unfiled:
-                if current:
-                    self.show_test(current)
-            else:
+            if not self.why_unfiled:
                 stays = current and shown and current.patient.id == shown.patient.id
                 self.show_test(current if stays else None)
+            elif current:
+                self.show_test(current)
 
         if shown := self.test:
             self._looking_up.start(lambda _: self._session.records.tests.with_id(shown.id), show)
