@@ -33,7 +33,7 @@ def announce(task: Task) -> None:
         print(f"Note: {note}", file=sys.stderr)
 
 
-def wishes_of(arguments: Namespace) -> "Wishes":
+def wishes_of(arguments: Namespace) -> Wishes:
     from engine.checks.review import Wishes  # `info` does without scikit-learn
 
     return Wishes(arguments.prevalence, arguments.permutations, arguments.learning_curve)

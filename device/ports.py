@@ -16,7 +16,7 @@ Identity = tuple[int, int, str | None]
 def _listed() -> list[Any]:
     try:
         from serial.tools.list_ports import comports
-    except (ImportError, AttributeError):  # Wine lacks a call that it binds on import
+    except ImportError, AttributeError:  # Wine lacks a call that it binds on import
         return []
     return sorted(comports())
 

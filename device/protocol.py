@@ -41,12 +41,12 @@ class Announcement:
         return b"\n" + ANNOUNCEMENT + json.dumps(body).encode() + b"\n"
 
     @classmethod
-    def decode(cls, line: bytes) -> "Announcement | None":
+    def decode(cls, line: bytes) -> Announcement | None:
         try:
             fields = json.loads(line.removeprefix(ANNOUNCEMENT))
             origin = Origin.REPLAYED if fields["origin"] == Origin.REPLAYED else Origin.SIMULATED
             return cls(origin, Profile.from_dict(fields["profile"]), bool(fields["binding"]))
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             return None
 
 

@@ -69,7 +69,7 @@ def drifting(runs: Sequence[ControlRun], revision: Revision, kind: Control) -> l
     return [name for name in sensors if chart(runs, revision, kind, name).outside[-1:].any()]
 
 
-def _state(records: "Records", revision_ids: Collection[str], sensors: Sequence[str]) -> np.ndarray:
+def _state(records: Records, revision_ids: Collection[str], sensors: Sequence[str]) -> np.ndarray:
     """(3, sensors): the median level in clean air, and responses to reference gas and to breath."""
     figures: list[list[dict[str, float]]] = [[], [], []]
     for run in records.instruments.control_runs():
@@ -86,7 +86,7 @@ def _state(records: "Records", revision_ids: Collection[str], sensors: Sequence[
     return np.array([median_of(np.array(table)) for table in tables])
 
 
-def compare_revisions(records: "Records", card: Card, after: Revision) -> list[list[str]]:
+def compare_revisions(records: Records, card: Card, after: Revision) -> list[list[str]]:
     """Headings and a row per sensor; or nothing, where the two sides have no measure in common."""
     earlier = [
         revision.id
@@ -108,5 +108,7 @@ def compare_revisions(records: "Records", card: Card, after: Revision) -> list[l
             f"  ({now / before - 1:+.0%})" if before and np.isfinite(before + now) else ""
         )
 
-    rows = [[name, *map(cell, old[:, n], new[:, n])] for n, name in enumerate(card.columns)]
+    rows = [
+        [name, *map(cell, old[:, n], new[:, n], strict=True)] for n, name in enumerate(card.columns)
+    ]
     return [["Sensor", "Clean air", "Response to reference gas", "Response to breath"], *rows]

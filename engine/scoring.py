@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def _load(content: bytes, name: object) -> "Model":
+def _load(content: bytes, name: object) -> Model:
     from engine.models.storage import model_in  # scikit-learn and numba take seconds
 
     return model_in(content, name)
@@ -50,7 +50,7 @@ class Scorer:
         loaded = self._in_use
         return FiledModel(loaded[0], loaded[1].card, True) if loaded else None
 
-    def _loaded(self, model_id: str | None) -> "tuple[str, Model] | None":
+    def _loaded(self, model_id: str | None) -> tuple[str, Model] | None:
         if not model_id:
             return None
         return model_id, _load(self._keeper.records.models.content(model_id), "The model")
@@ -103,7 +103,7 @@ class Scorer:
             assessment = replace(assessment, seen_in_training=True)
         return Result(assessment, model_id, model.card)
 
-    def _was_trained_on(self, model: "Model", patient: Patient) -> bool:
+    def _was_trained_on(self, model: Model, patient: Patient) -> bool:
         """By the readings too: a model trained on files knows nobody's id."""
         tests = self._keeper.records.tests
         trained_by = datetime.fromisoformat(model.card.trained_at) + timedelta(days=1)

@@ -18,7 +18,7 @@ class Waiting:
     """It has only just ended."""
 
     @classmethod
-    def read(cls, path: Path) -> "Waiting":
+    def read(cls, path: Path) -> Waiting:
         return cls(path, *read_journal(path.read_bytes(), str(path)))
 
 

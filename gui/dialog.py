@@ -1,7 +1,6 @@
 """A dialog with one action, done in a job, whose problems show in place."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
@@ -9,8 +8,6 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 from engine.progress import Progress
 from gui.jobs import Job
 from gui.widgets import STRETCH, Part, button, column, label, restyle, row, show_text
-
-Result = TypeVar("Result")
 
 
 class Dialog(QDialog):
@@ -43,7 +40,9 @@ class Dialog(QDialog):
         restyle(self.problem, tone=tone)
         show_text(self.problem, text)
 
-    def run(self, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
+    def run[Result](
+        self, work: Callable[[Progress], Result], done: Callable[[Result], object]
+    ) -> None:
         self.tell("")
         self.job.start(work, done)
         self._ticker.start()
@@ -72,7 +71,7 @@ class Ask(Dialog):
         self._done: Callable[..., object] = lambda _: None
         self.lay_out(480, self.text, *fields, self.answer, STRETCH)
 
-    def begin(
+    def begin[Result](
         self,
         action: str,
         text: str,

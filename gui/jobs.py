@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,7 +11,6 @@ from device.errors import Question, explain
 from engine.progress import Cancelled, Progress
 
 UNEXPECTED = "Something went wrong unexpectedly. Nothing saved is lost; the log has the details."
-Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +44,9 @@ class Job(QObject):
     def running(self) -> bool:
         return self.progress is not None
 
-    def start(self, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
+    def start[Result](
+        self, work: Callable[[Progress], Result], done: Callable[[Result], object]
+    ) -> None:
         self.cancel()
         self.progress = progress = Progress()
 

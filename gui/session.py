@@ -69,19 +69,19 @@ class Session(QObject):
         return self._station is not None
 
     @property
-    def station(self) -> "Station":
+    def station(self) -> Station:
         assert self._station, "pages stay disabled until the station is open"
         return self._station
 
     @property
-    def records(self) -> "Records":
+    def records(self) -> Records:
         """For jobs only: it may have to connect."""
         return self.station.records
 
     def _complain(self, message: str) -> None:
         self.told.emit(message, "bad")
 
-    def _open(self, _: Progress) -> "Station":
+    def _open(self, _: Progress) -> Station:
         from engine.station import Station  # the database library would delay the window
 
         station = Station(self.home)
@@ -90,7 +90,7 @@ class Session(QObject):
                 station.records.patients.register(Patient("DEMO-001"))
         return station
 
-    def _take_station(self, station: "Station") -> None:
+    def _take_station(self, station: Station) -> None:
         self._station = station
         self.reload()
         self._poller.start()
@@ -100,7 +100,7 @@ class Session(QObject):
     def reload(self) -> None:
         """At the start, and when the records have been replaced."""
 
-        def done(status: "Status") -> None:
+        def done(status: Status) -> None:
             self._take_status(status)
             self.records_changed.emit()
 
@@ -111,7 +111,7 @@ class Session(QObject):
     def poll(self) -> None:
         """Follow what other stations have changed, and see whether a lost server is back."""
 
-        def done(status: "Status") -> None:
+        def done(status: Status) -> None:
             changed = (bool(status.outage), status.changed_at) != (
                 bool(self.outage),
                 self._changed_at,
@@ -126,7 +126,7 @@ class Session(QObject):
             model = self.station.scorer.model_in_use()
             self._polling.start(lambda _: self.station.catch_up(), done)
 
-    def _take_status(self, status: "Status") -> None:
+    def _take_status(self, status: Status) -> None:
         news = [problem for problem in status.problems if problem not in self._problems]
         if codes := [test.patient.study_code for test in status.filed]:
             news.append(f"Filed {counted(len(codes), 'test')} from the journal: {listed(codes)}.")

@@ -2,10 +2,15 @@
 # Builds dist/Breathprint-VERSION-setup.exe with Wine. It needs micromamba, for a Windows Python.
 source "$(dirname "$0")/wine.sh"
 
-wanted=$(cat pyproject.toml constraints.txt | cksum)
+# conda-forge has no Python 3.15 for Windows yet. Until it has, this build freezes with 3.14, and
+# so the code keeps to what 3.14 runs.
+version=3.14
+
+wanted=$(cat pyproject.toml constraints.txt installer/build-on-debian.sh | cksum)
 if [ "$(cat "$python/installed" 2>/dev/null)" != "$wanted" ]; then
-  rm -rf "$python"
-  micromamba create -q -y --platform win-64 -p "$python" -c conda-forge python=3.11
+  rm -rf "$python" "$icu"
+  micromamba create -q -y --platform win-64 -p "$icu" -c conda-forge icu=78
+  micromamba create -q -y --platform win-64 -p "$python" -c conda-forge "python=$version"
   rm -rf "$python/lib" "$python/bin" # leftovers for Linux, which would hide Lib
   python3 - "$python" >build/requirements.txt <<'PY'
 import json, pathlib, shutil, sys, tomllib
@@ -19,7 +24,7 @@ print(*project["dependencies"], *project["optional-dependencies"]["installer"], 
 PY
   # pip goes by this system's markers, so what only Windows needs is named.
   python3 -m pip install --quiet --target "$python/Lib/site-packages" --upgrade --no-compile \
-    --platform win_amd64 --python-version 3.11 --only-binary=:all: -c constraints.txt \
+    --platform win_amd64 --python-version "$version" --only-binary=:all: -c constraints.txt \
     -r build/requirements.txt colorama pefile pywin32-ctypes
   echo "$wanted" >"$python/installed"
 fi

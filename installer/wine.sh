@@ -12,13 +12,15 @@ fi
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 python="$PWD/build/windows-python"
+icu="$PWD/build/windows-icu"
 export LC_ALL=C.UTF-8 WINEARCH=win64 WINEDEBUG=-all
-export WINEDLLOVERRIDES="mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b"
+# Without WMI (wbemprox), Python's `platform` avoids a call that Wine 8 lacks.
+export WINEDLLOVERRIDES="mscoree,mshtml=;winemenubuilder.exe,winedbg.exe,wbemprox=d;ucrtbase,mscms=n,b"
 
 # Output that goes straight to a file kills Python under Wine, so it goes through a pipe.
 windows() { timeout "${PATIENCE:-2400}" wine "$@" </dev/null 2>&1 | tr -d '\r'; }
 
-# Windows 10 has both of these libraries. Wine 8 lacks one, and part of the other.
+# Windows 10 has all of these libraries. Wine 8 lacks them, or the part of them that we call.
 new_prefix() {
   export WINEPREFIX=$1
   rm -rf "$WINEPREFIX"
@@ -32,4 +34,11 @@ new_prefix() {
 BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE p, SIZE_T n) { return SystemFunction036(p, n); }
 C
+  printf '__declspec(dllexport) void *%s() { return 0; }\n' \
+    WcsCreateIccProfile OpenColorProfileW GetColorProfileFromHandle CloseColorProfile |
+    x86_64-w64-mingw32-gcc -shared -x c - -o "$system/mscms.dll"
+  cp "$icu"/Library/bin/icu{uc,dt}78.dll "$system"
+  x86_64-w64-mingw32-objdump -p "$python/Lib/site-packages/PySide6/Qt6Core.dll" |
+    grep -oiE '\bucnv_\w+' | sort -u | sed -E 's/.+/& = icuuc78.&_78/; 1i EXPORTS' >build/icuuc.def
+  x86_64-w64-mingw32-gcc -shared build/icuuc.def -o "$system/icuuc.dll"
 }

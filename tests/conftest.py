@@ -1,16 +1,20 @@
+import io
 import os
 import shutil
 import subprocess
 import sys
 import threading
 import time
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import keyring
 import numpy as np
 import pytest
 from hypothesis import settings
 
+import main
 import resources
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
@@ -86,12 +90,27 @@ def demo_model():
     return load_model(resources.DEMO_MODEL)
 
 
+def run_here(words):
+    out, err = io.StringIO(), io.StringIO()
+    with mock.patch.object(sys, "argv", ["breathprint", *words]):
+        try:
+            with redirect_stdout(out), redirect_stderr(err):
+                status = main.main()
+        except SystemExit as ended:
+            status = ended.code
+    return subprocess.CompletedProcess(words, status, out.getvalue(), err.getvalue())
+
+
 @pytest.fixture(scope="session")
 def breathprint():
-    """Runs the real program, and checks its exit status."""
+    """Runs the program, and checks its exit status. A process of its own costs two seconds."""
 
-    def run(*words, status=0):
-        done = subprocess.run([*PROGRAM, *map(str, words)], capture_output=True, encoding="utf-8")
+    def run(*words, status=0, own_process=False):
+        words = list(map(str, words))
+        if own_process:
+            done = subprocess.run([*PROGRAM, *words], capture_output=True, encoding="utf-8")
+        else:
+            done = run_here(words)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
         return done

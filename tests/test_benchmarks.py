@@ -11,6 +11,7 @@ from tests.conftest import ROOT
 ON_PUBLIC_DATA = {"gru", "spectra", "peers", "refusals", "breath_accuracy"}
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("name", NAMES)
 def test_it_runs_at_toy_size(name, request):
     if name in ON_PUBLIC_DATA:

@@ -1,25 +1,31 @@
 """What earlier releases stored still opens whole. A release's folder in stored/ is never edited."""
 
 import csv
+import json
 import shutil
 from contextlib import closing
 from datetime import date
 from pathlib import Path
 
+import pymysql
 import pytest
 
+from device.examples import in_style
 from device.journal import Conditions
 from device.profile import load_profile
+from engine.datasets.reader import read_dataset
 from engine.home import Home
 from engine.models.prediction import assess_paths
 from engine.models.storage import load_model
 from engine.preferences import Preferences
 from engine.progress import Progress
+from engine.records.patient import Consent
 from engine.station import Station
 from engine.studies.narrative import methods_section
 from engine.studies.study import open_study
 from engine.studies.summary import summarise
 from tests.filing import FULL
+from tests.servers import PASSWORD
 
 STORED = Path(__file__).parent / "stored"
 RELEASES = sorted(path.name for path in STORED.iterdir())
@@ -85,12 +91,95 @@ def test_a_spectra_model(release):
     assert assessment.result == "cancer"
 
 
-def test_a_study(release):
-    study = open_study(release / "study")
+def rows_of(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def stored(pattern):
+    paths = sorted(STORED.glob(pattern))
+    assert paths
+    return [pytest.param(path, id=str(path.relative_to(STORED))) for path in paths]
+
+
+def test_a_study_is_described(release):
+    assert "12 recordings" in methods_section(open_study(release / "study"))["Data"]
+
+
+@pytest.mark.parametrize("path", stored("**/study.json"))
+def test_a_study_gives_its_figures(path):
+    study = open_study(path.parent)
     methods = summarise(study).methods
-    assert study.finished and "12 recordings" in methods_section(study)["Data"]
-    with (study.folder / "summary.csv").open() as file:
-        stored = {row["method"]: float(row["auc"]) for row in csv.DictReader(file)}
-    assert {name: own.overall["auc"].value for name, own in methods.items()} == pytest.approx(
-        stored
-    )
+    assert study.finished
+    for row in rows_of(path.with_name("summary.csv")):
+        for rate in {"auc", "accuracy"} & {name for name, cell in row.items() if cell}:
+            assert methods[row["method"]].overall[rate].value == pytest.approx(float(row[rate]))
+
+
+@pytest.mark.parametrize("path", stored("*/models/*.bpmodel"))
+def test_a_model_of_each_step_gives_its_results(path):
+    rows = [r for r in rows_of(path.with_name("predictions.csv")) if r["model"] == path.name]
+    assessed = assess_paths(load_model(path), [path.parent / rows[0]["input"]])
+    assert len(assessed) == len(rows)
+    for (name, assessment), row in zip(assessed, rows, strict=True):
+        assert name.endswith(row["sample"]) and assessment.result == row["result"]
+        if row["score"]:
+            assert assessment.score == pytest.approx(float(row["score"]), abs=1e-4)
+
+
+@pytest.mark.parametrize("path", stored("*/profiles/*.json"))
+def test_a_profile_of_each_style(path):
+    assert load_profile(str(path)) == in_style(load_profile(), path.stem)
+
+
+@pytest.mark.parametrize("path", stored("*/export"))
+def test_a_research_export(path):
+    assert len(read_dataset(path).samples) == 12
+
+
+def check_the_lab(station):
+    records = station.records
+    patient = records.patients.with_code(FULL.study_code)
+    (test,) = records.tests.of(patient)
+    assert records.blinding.is_on() and patient.name == FULL.name
+    assert test.assessment.score == pytest.approx(0.52228, abs=1e-4)
+    assert records.patients.with_code("P3") is None
+    assert records.patients.with_code("P4").consent is Consent.WITHDRAWN
+    assert len(records.tests.of(records.patients.with_code("P0"))) == 2
+    assert station.scorer.model_in_use().card.name == "Lab model"
+    assert (station.catch_up().outage, station.catch_up().problems) == ("", [])
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], indirect=True)
+def test_a_lab_that_is_blinded_and_has_erased_a_patient(release):
+    with closing(Station(Home(release / "lab"))) as station:
+        check_the_lab(station)
+        assert len(station.records.instruments.control_runs()) == 2  # one was in the journal
+        station.keeper.restore(station.keeper.backups.all()[-1].path, Progress())
+        assert station.records.patients.with_code("P3") is None
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], indirect=True)
+def test_records_on_a_server(release, mysql):
+    server = mysql.new_database()
+    server.store_password(PASSWORD)
+    with (
+        closing(
+            pymysql.connect(
+                user="root",
+                unix_socket=str(mysql.folder / "socket"),
+                database=server.database,
+                client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS,
+                autocommit=True,
+            )
+        ) as connection,
+        connection.cursor() as cursor,
+    ):
+        cursor.execute("SET foreign_key_checks = 0")
+        cursor.execute((release / "server.sql").read_text("utf-8").partition("\n")[2])
+    settings = json.loads((release / "server-settings.json").read_text())
+    settings["server"] |= {"port": server.port, "database": server.database}
+    (home := Home(release / "on the server")).folder()
+    (home.folder() / "settings.json").write_text(json.dumps(settings))
+    with closing(Station(home)) as station:
+        check_the_lab(station)

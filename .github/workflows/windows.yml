@@ -12,7 +12,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: choco install nsis --yes --no-progress
       - run: installer\build.ps1
       - name: Install it, and run its selftest

@@ -84,7 +84,7 @@ def leaves_in(line: bytes) -> dict[str, float]:
             if line[:1] in b"{["
             else {}
         )
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
 
 

@@ -71,6 +71,6 @@ def read_checks(path: Path) -> list[Check]:
     """They can be made again, so a file that is absent or unreadable holds none."""
     try:
         checks = [Check(**each) for each in json.loads(path.read_bytes())["checks"]]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []
     return [check for check in checks if check.kind in TITLES]

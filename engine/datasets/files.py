@@ -28,11 +28,11 @@ class File:
     """Its path below the dataset's root, with forward slashes."""
     size: int
     _load: Callable[[], bytes]
-    calibration: "File | None" = None
+    calibration: File | None = None
     """Of a Bruker spectrum, whose folder counts as one file: its acqu beside this, its fid."""
 
     @classmethod
-    def at(cls, path: Path, name: str | None = None) -> "File":
+    def at(cls, path: Path, name: str | None = None) -> File:
         return cls(name or path.name, path.stat().st_size, path.read_bytes)
 
     @property

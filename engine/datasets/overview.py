@@ -27,7 +27,7 @@ class Overview:
     means: dict[str, np.ndarray]
     """By class, at every point: for spectra and wide tables, which are zoomed into."""
     labels: np.ndarray
-    before: "Overview | None" = None
+    before: Overview | None = None
     """The same spectra without their preprocessing."""
 
     @property

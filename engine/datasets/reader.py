@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from device.errors import Question, UserError
 from device.profile import MAX_SENSORS
@@ -30,8 +29,6 @@ from engine.datasets.spectrum_file import holds_spectrum, is_instrument_file, re
 from engine.datasets.table import Table
 from engine.progress import Progress
 from engine.words import listed
-
-Content = TypeVar("Content")
 
 
 def read_dataset(
@@ -75,7 +72,7 @@ def _is_spectrum(file: File) -> bool:
 def _from_listing(listing: Listing, options: ImportOptions, progress: Progress) -> Dataset:
     sheet, remarks = listing.sheet, defaultdict(list)
 
-    def each(read: Callable[[File, Note], Content]) -> list[Content]:
+    def each[Content](read: Callable[[File, Note], Content]) -> list[Content]:
         contents = []
         progress.begin("Reading", len(listing.files))
         for file in listing.files:

@@ -90,4 +90,4 @@ def _assess_rows(model: Model, names: list[str], values: np.ndarray) -> Assessed
             return Assessment(reason="The spectrum is flat at the model's m/z values.")
         return assessment
 
-    return list(zip(names, map(checked, values, model.score(values)), strict=True))
+    return list(zip(names, map(checked, values, model.score(values), strict=True), strict=True))

@@ -88,7 +88,7 @@ class Backups:
         for backup in set(automatic) - kept:
             backup.path.unlink()
 
-    def move_to(self, other: "Backups") -> None:
+    def move_to(self, other: Backups) -> None:
         """So that they stay in the list, in the rotation, and within reach of an erasure."""
         other.prepare()
         for backup in self.all():

@@ -72,7 +72,7 @@ class Selection:
         return f"Tests left out: {listed(counts, 9)}." if self.left_out else ""
 
 
-def select(records: "Records", cohort: Cohort) -> Selection:
+def select(records: Records, cohort: Cohort) -> Selection:
     judged = [(test, cohort.objection(test, records.demo)) for test in records.tests.all()]
     return Selection(
         [test for test, objection in reversed(judged) if not objection],
@@ -112,7 +112,7 @@ def _samples(tests: list[FiledTest]) -> list[Sample]:
 
 
 def _recordings(
-    records: "Records", tests: list[FiledTest], progress: Progress
+    records: Records, tests: list[FiledTest], progress: Progress
 ) -> Iterator[Recording]:
     progress.begin("Reading", len(tests))
     for test in tests:
@@ -121,7 +121,7 @@ def _recordings(
 
 
 def read_cohort(
-    records: "Records", cohort: Cohort, options: ImportOptions, progress: Progress
+    records: Records, cohort: Cohort, options: ImportOptions, progress: Progress
 ) -> Dataset:
     """Its labels are the reference diagnoses, whatever the options say."""
     selection = select(records, cohort)
@@ -130,7 +130,7 @@ def read_cohort(
     return replace(dataset, notes=(*filter(None, [selection.describe_left_out()]), *dataset.notes))
 
 
-def export_cohort(records: "Records", cohort: Cohort, folder: Path, progress: Progress) -> int:
+def export_cohort(records: Records, cohort: Cohort, folder: Path, progress: Progress) -> int:
     """A dataset for `study`, whole or not at all. Returns the number of recordings."""
     tests = select(records, cohort).tests
     samples = _samples(tests)
@@ -151,7 +151,7 @@ def export_cohort(records: "Records", cohort: Cohort, folder: Path, progress: Pr
     return len(tests)
 
 
-def check_still_holds(records: "Records", dataset: Dataset) -> None:
+def check_still_holds(records: Records, dataset: Dataset) -> None:
     """A study is frozen, but consent is withdrawn and records are corrected afterwards."""
     ours = [sample for sample in dataset.samples if not sample.held_out]
     valid = {test.id: test.patient for test in select(records, Cohort(after_treatment=True)).tests}
@@ -171,7 +171,7 @@ def check_still_holds(records: "Records", dataset: Dataset) -> None:
         )
 
 
-def note_study_export(records: "Records", dataset: Dataset, path: Path) -> None:
+def note_study_export(records: Records, dataset: Dataset, path: Path) -> None:
     """So that an erasure can name what was saved from a cohort's study."""
     ids = {sample.metadata.get(_TEST_COLUMN) for sample in dataset.samples}
     records.audit.note_export((test for test in records.tests.all() if test.id in ids), path)

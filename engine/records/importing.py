@@ -38,7 +38,7 @@ class _Found(NamedTuple):
 
 
 def _plan_tests(
-    records: "Records",
+    records: Records,
     sources: Sequence[tuple[File, Patient, date | None]],
     plan: Plan,
     progress: Progress,
@@ -71,14 +71,14 @@ def _plan_tests(
     plan.note("Imported, but too flawed to train on", flawed)
 
 
-def plan_import(records: "Records", path: Path, progress: Progress) -> Plan:
+def plan_import(records: Records, path: Path, progress: Progress) -> Plan:
     if path.is_dir() or path.suffix.lower() == ".zip":
         return _plan_dataset(records, path, progress)
     plan_patients(records, read_list(File.at(path), CODE_HEADINGS), plan := Plan())
     return plan
 
 
-def _plan_dataset(records: "Records", path: Path, progress: Progress) -> Plan:
+def _plan_dataset(records: Records, path: Path, progress: Progress) -> Plan:
     """A folder or zip whose sample sheet is a patient list with a column `file`."""
     with open_files(path) as files:
         sheets = [file for file in files if is_sheet(file.name)]
@@ -110,7 +110,7 @@ def _plan_dataset(records: "Records", path: Path, progress: Progress) -> Plan:
 
 
 def plan_files(
-    records: "Records", paths: Sequence[Path], patient: Patient, progress: Progress
+    records: Records, paths: Sequence[Path], patient: Patient, progress: Progress
 ) -> Plan:
     _plan_tests(
         records, [(File.at(path), patient, None) for path in paths], plan := Plan(), progress
@@ -118,7 +118,7 @@ def plan_files(
     return plan
 
 
-def carry_out(records: "Records", plan: Plan, progress: Progress) -> None:
+def carry_out(records: Records, plan: Plan, progress: Progress) -> None:
     progress.begin("Importing", len(plan.edits) + len(plan.tests))
     with records.audit.acting() as act:
         patients.add(act, plan.new)

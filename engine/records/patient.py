@@ -164,7 +164,7 @@ class Patient:
             return None
         return day.year - born.year - ((day.month, day.day) < (born.month, born.day))
 
-    def differences(self, other: "Patient") -> list[str]:
+    def differences(self, other: Patient) -> list[str]:
         return [name for name in PARTICULARS if getattr(self, name) != getattr(other, name)]
 
     def checked(self) -> Self:

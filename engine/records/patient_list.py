@@ -81,7 +81,7 @@ def _completed(known: Patient, offered: Patient) -> tuple[Patient, list[str]]:
 
 
 def plan_patients(
-    records: "Records", table: Table, plan: Plan, others: Collection[int | None] = ()
+    records: Records, table: Table, plan: Plan, others: Collection[int | None] = ()
 ) -> list[Patient]:
     """Returns the patient of each row."""
     if len(table) > MAX_ROWS:

@@ -35,7 +35,7 @@ class Restrictions:
             frozenset(connection.scalars(shown)) if policy(connection, BLINDED) else None,
         )
 
-    def __or__(self, other: "Restrictions") -> "Restrictions":
+    def __or__(self, other: Restrictions) -> Restrictions:
         shown = [each.unblinded for each in (self, other) if each.unblinded is not None]
         return Restrictions(
             self.erased_patients | other.erased_patients,
@@ -44,7 +44,7 @@ class Restrictions:
             frozenset().union(*shown) if shown else None,
         )
 
-    def covers(self, other: "Restrictions") -> bool:
+    def covers(self, other: Restrictions) -> bool:
         return (
             self.erased_patients >= other.erased_patients
             and self.objectors.keys() >= other.objectors.keys()

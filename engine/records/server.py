@@ -42,7 +42,7 @@ class Server:
     def account(self) -> str:
         return f"{self.user}@{self.host}:{self.port}"
 
-    def is_same_database(self, other: "Server | None") -> bool:
+    def is_same_database(self, other: Server | None) -> bool:
         return str(self).lower() == str(other).lower()
 
     def stored_password(self) -> str | None:

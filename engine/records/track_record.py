@@ -27,7 +27,7 @@ class TrackRecord:
     """Scored patients that do not count, by the reason."""
 
 
-def track_record(records: "Records", model: FiledModel) -> TrackRecord:
+def track_record(records: Records, model: FiledModel) -> TrackRecord:
     card = model.card
     classes = {part: n for n, name in enumerate(card.classes) for part in names_within(name)}
     classes |= {fold(name): n for n, name in enumerate(card.classes)}

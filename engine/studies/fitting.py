@@ -47,7 +47,7 @@ class Stage:
     axis: np.ndarray
     """The m/z or place of each column, as far as the preprocessing goes."""
     seconds: float = 0.0
-    following: dict[str, "Stage"] = field(default_factory=dict)
+    following: dict[str, Stage] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Spawned, low-priority processes that stop at once on cancel, and die with their parent."""
+"""Low-priority processes that stop at once on cancel, and die with their parent."""
 
 import multiprocessing
 import os
@@ -10,7 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from device.errors import UserError
 from engine.progress import Progress
@@ -22,15 +24,9 @@ IN_THIS_PROCESS = 0
 _BELOW_NORMAL_PRIORITY = 0x4000
 _shared = b""
 
-Shared = TypeVar("Shared")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 def core_count() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def _start_worker(lifeline: Any, shared: bytes) -> None:
@@ -45,6 +41,7 @@ def _start_worker(lifeline: Any, shared: bytes) -> None:
     threading.Thread(target=exit_when_cut, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    threadpool_limits(1)  # for the libraries that are loaded already
     if sys.platform == "win32":
         from ctypes import c_void_p, windll
 
@@ -58,11 +55,11 @@ def _unpacked() -> Any:
     return pickle.loads(_shared)
 
 
-def _call(function: Callable[[Any, Item], Result], item: Item) -> Result:
+def _call[Item, Result](function: Callable[[Any, Item], Result], item: Item) -> Result:
     return function(_unpacked(), item)
 
 
-def run_each(
+def run_each[Shared, Item, Result](
     function: Callable[[Shared, Item], Result],
     shared: Shared,
     items: Sequence[Item],
@@ -78,7 +75,9 @@ def run_each(
     if isinstance(jobs, str):
         yield from run_on_cluster(function, shared, items, jobs, progress)
         return
-    context = multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context()
+    # Where a fork server starts the workers, it imports their code once for all studies.
+    context.set_forkserver_preload(["engine.studies.fitting"])
     # Closing the held end, by cancel or by this process dying, ends every worker.
     lifeline, held_end = context.Pipe(duplex=False)
     workers = min(jobs or core_count(), len(items))

@@ -114,12 +114,12 @@ class ExportMenu(QPushButton):
         self._banner.tell("Drawing the figures…")
         QTimer.singleShot(0, self, draw_next)
 
-    def _train(self, name: str) -> "Callable[[Progress], Model]":
+    def _train(self, name: str) -> Callable[[Progress], Model]:
         assert self._offered
         summary, method = self._offered[0], self._results.method
         study = summary.study
 
-        def work(progress: Progress) -> "Model":
+        def work(progress: Progress) -> Model:
             from engine.checks.review import for_the_card
             from engine.models.training import train
 

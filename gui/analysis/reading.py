@@ -45,7 +45,7 @@ class Reading:
 
 
 def read(
-    request: Request, earlier: Reading | None, records: "Callable[[], Records]", progress: Progress
+    request: Request, earlier: Reading | None, records: Callable[[], Records], progress: Progress
 ) -> Reading:
     """Files are read again only if the source or the import options changed."""
     reading = Reading(request)

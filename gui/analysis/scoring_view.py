@@ -63,13 +63,13 @@ class ScoringView(QWidget):
         self._show([])
 
     def load(self, path: Path | None) -> None:
-        def work(_: Progress) -> "Model":
+        def work(_: Progress) -> Model:
             from engine.models.storage import load_model
 
             assert path
             return load_model(path)
 
-        def show(model: "Model") -> None:
+        def show(model: Model) -> None:
             self._model = model
             self._card.setWidget(card_view(model.card))
             self._show([])

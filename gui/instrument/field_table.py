@@ -121,7 +121,7 @@ class FieldTable(QTableWidget):
             try:
                 scale, offset, *_ = self._numbers(row)
                 value = values[row] * (scale or 1) + (offset or 0)
-            except (ValueError, IndexError):
+            except ValueError, IndexError:
                 value = math.nan
             self.cell(row, _NOW).setText(
                 f"{value:.0f}" if value.is_integer() else reading_text(value)

@@ -109,7 +109,7 @@ class LivePage(QWidget):
         self.banner.tell(verdict[0], "" if verdict[1] else "warn")
         self.intake.clear()
 
-    def _show_result(self, outcome: "Outcome") -> None:
+    def _show_result(self, outcome: Outcome) -> None:
         self.outcome.show_test(outcome.test, outcome.why_unfiled)
         self.monitor.hold(outcome.recording)
 

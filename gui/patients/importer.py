@@ -43,7 +43,7 @@ class Importer(Dialog):
         )
 
     def ask_files(self, patient: Patient) -> None:
-        def plan(progress: Progress) -> "Plan":
+        def plan(progress: Progress) -> Plan:
             from engine.records.importing import plan_files
 
             return plan_files(self._session.records, paths, patient, progress)
@@ -54,7 +54,7 @@ class Importer(Dialog):
             self._begin(plan)
 
     def read(self, path: Path | None) -> None:
-        def plan(progress: Progress) -> "Plan":
+        def plan(progress: Progress) -> Plan:
             from engine.records.importing import plan_import
 
             assert path
@@ -63,8 +63,8 @@ class Importer(Dialog):
         if path:
             self._begin(plan)
 
-    def _begin(self, make_plan: "Callable[[Progress], Plan]") -> None:
-        def show(plan: "Plan") -> None:
+    def _begin(self, make_plan: Callable[[Progress], Plan]) -> None:
+        def show(plan: Plan) -> None:
             self._plan = plan
             self.summary.setText(f"This brings {plan.describe()}.")
             self.notes.setText("\n\n".join(plan.notes))

@@ -33,6 +33,7 @@ class PatientsPage(QWidget):
         super().__init__(enabled=False)
         self._session = session
         self._wanted: str | None = None
+        self._typed = self._entered = False  # since the list was last filled
         self.banner = Banner()
         self._finding = Job(self, self._show_outage)
         self.search = QLineEdit(
@@ -89,7 +90,9 @@ class PatientsPage(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.search.hasFocus() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            if not self._finding.running:
+            if self._finding.running:  # as when a scanner types the code
+                self._entered = True
+            else:
                 self._enter_diagnosis()
         elif self.search.hasFocus() and event.key() == Qt.Key.Key_Down:
             self.patients.setFocus()
@@ -117,20 +120,25 @@ class PatientsPage(QWidget):
             return
         text, before = self.search.text(), self.patients.current()
         only, order = Filter(self.only.value or ""), Order(self.order.value or "")
-        typing = self.sender() is self.search
+        if self.sender() is self.search:
+            self._typed, self._entered = True, False
 
         def show(found: list[Patient]) -> None:
             # While typing, the best match leads: P1 must not leave P10 selected.
-            wanted = self._wanted or (before and not typing and before.id)
-            self._wanted = None
+            wanted = self._wanted or (before and not self._typed and before.id)
+            entered = self._entered
+            self._wanted, self._typed, self._entered = None, False, False
             self.patients.fill(found, lambda p: [p.study_code, p.name, p.diagnosis])
             self.patients.choose(lambda patient: patient.id == wanted)
             cut = f"The first {MOST_LISTED}. Type to find others."
             self._count.setText(counted(len(found), "patient") if len(found) < MOST_LISTED else cut)
+            if entered:
+                self._enter_diagnosis()
 
         self._finding.start(lambda _: self._session.records.patients.find(text, only, order), show)
 
     def _show_outage(self, message: str) -> None:
+        self._entered = False
         self.patients.fill([], list)
         self._count.clear()
         self._show_empty("The records cannot be read", message)

@@ -45,9 +45,10 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     file_test(station, late, breath(50, origin=Origin.SIMULATED))
     window.tabs.setCurrentIndex(1)
     page.only.setCurrentText(Filter.UNDIAGNOSED)
-    qtbot.keyClicks(page.search, "late")
-    qtbot.waitUntil(lambda: page.patients.entries == [late] and page.search.hasFocus())
-    qtbot.keyClicks(page.search, "\r")
+    qtbot.waitUntil(page.search.hasFocus)
+    qtbot.keyClicks(page.search, "late\r")  # Enter comes before the search has ended
+    qtbot.waitUntil(page.editor.isVisible)
+    assert page.patients.entries == [late]
     qtbot.keyClicks(page.editor.fields["diagnosis"], "lung cancer\r")
     qtbot.waitUntil(lambda: not page.editor.isVisible())
     click(window.analysis.from_records)
