@@ -107,7 +107,7 @@ def breathprint():
 
     def run(*words, status=0, own_process=False):
         words = list(map(str, words))
-        if own_process:
+        if own_process or "--pdf" in words:  # a report makes its own QApplication
             done = subprocess.run([*PROGRAM, *words], capture_output=True, encoding="utf-8")
         else:
             done = run_here(words)

@@ -146,8 +146,8 @@ def check_the_lab(station):
     assert records.patients.with_code("P3") is None
     assert records.patients.with_code("P4").consent is Consent.WITHDRAWN
     assert len(records.tests.of(records.patients.with_code("P0"))) == 2
-    assert station.scorer.model_in_use().card.name == "Lab model"
     assert (station.catch_up().outage, station.catch_up().problems) == ("", [])
+    assert station.scorer.model_in_use().card.name == "Lab model"
 
 
 @pytest.mark.parametrize("release", RELEASES[1:], indirect=True)
