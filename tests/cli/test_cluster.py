@@ -36,6 +36,7 @@ def start_part(tmp_path):
         yield start
 
 
+@pytest.mark.soak
 def test_a_cluster_gives_the_local_predictions_also_when_a_worker_is_killed(
     cohort, breathprint, start_program, start_part, wait_until, tmp_path
 ):

@@ -95,6 +95,7 @@ def test_a_table_model_scores_rows_and_names_are_no_formulas(breathprint, table,
     ]
 
 
+@pytest.mark.soak
 def test_a_killed_study_leaves_no_workers_and_resumes(
     breathprint, start_program, wait_until, cohort, tmp_path
 ):

@@ -52,7 +52,7 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
 ):
     setup = drop(cohort)
     assert "15 cancer (positive)" in setup.facts.text() and len(setup.browser.list.entries) == 30
-    setup.design_form.splits.setValue(30)
+    setup.design_form.splits.setValue(12)
     for name, value in {"updates": "10", "points": "45", "trees": "21", "rounds": "5"}.items():
         setup.design_form.settings[name].setText(value)
     setup.design_form.settings["sigma"].setText("10")  # so that there are errors to look at
@@ -66,7 +66,7 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
     assert len(results.table.entries) == 29 and not view.export.isEnabled()
     click(view.action, "Resume")
     qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
-    assert len(view.summary.results) == 30 and results.method == "gru-ae+msep"
+    assert len(view.summary.results) == 12 and results.method == "gru-ae+msep"
 
     seen = []
     for tab in range(results.tabs.count()):

@@ -78,6 +78,7 @@ def check(station, told):
     )
 
 
+@pytest.mark.soak
 def test_killing_the_program_at_random_moments(open_station):
     station, told, rng = open_station(demo=True), [], random.Random(0)
     station.records.patients.register(Patient("A"))
@@ -100,6 +101,7 @@ def _closed(station, earlier):
         return True
 
 
+@pytest.mark.soak
 def test_killing_the_server_during_saves(tmp_path):
     told, rng = [], random.Random(0)
     with DatabaseServer() as mysql, closing(Station(Home(tmp_path, demo=True))) as station:

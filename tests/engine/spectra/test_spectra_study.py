@@ -63,6 +63,7 @@ def test_ovarian_agrees_with_an_independent_numpy_reading_of_the_paper(ovarian, 
     assert picks(summary, "sfs")[0].in_matrix_region
 
 
+@pytest.mark.soak
 def test_shuffled_labels_score_at_chance(ovarian, tmp_path):
     rng, found = np.random.default_rng(0), []
     for turn in range(4):  # one shuffle alone has a standard deviation of 0.04

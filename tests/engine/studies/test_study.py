@@ -133,6 +133,7 @@ def test_a_search_finds_a_better_setting_than_a_bad_default(cohort_task, monkeyp
 
 
 @pytest.mark.parametrize("effect", [0, 4], ids=["no effect", "shuffled labels"])
+@pytest.mark.soak
 def test_every_method_scores_at_chance_on_noise(effect, tmp_path):
     write_cohort(tmp_path / "data", effect=effect)
     dataset = read_dataset(tmp_path / "data")
