@@ -8,7 +8,7 @@ from importlib import import_module
 
 NAMES = (
     "gru", "study", "spectra", "window", "records", "scaling", "peers", "refusals",
-    "breath_accuracy", "live",
+    "coverage", "breath_accuracy", "live",
 )  # fmt: skip
 
 

@@ -76,7 +76,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     )
     scheme = study.add_mutually_exclusive_group().add_argument
     scheme("--splits", type=int, metavar="N", help="random 7:2:1 splits; default 50")
-    scheme("--folds", type=int, metavar="K", help="stratified K-fold in file order")
+    scheme("--folds", type=int, metavar="K", help="stratified K-fold, shuffled by the seed")
     scheme("--split-by", metavar="COLUMN", help="hold out each value in turn")
     scheme("--test", type=Path, metavar="DATA", help="test on this second dataset")
     add("--search", type=int, default=1, metavar="N", help="try N settings inside each split")
@@ -96,7 +96,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     train.add_argument("--name", help="shown beside results; default the file's name")
     train.add_argument("--out", type=Path, required=True, metavar="MODEL")
 
-    predict = command("predict", help="score files; prints file,result,score")
+    predict = command("predict", help="score files; prints file,result,score,threshold")
     predict.add_argument("model", type=Path, metavar="MODEL")
     predict.add_argument("files", type=Path, nargs="+", metavar="FILE")
 

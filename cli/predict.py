@@ -10,7 +10,7 @@ from engine.models.card import Card
 
 def print_assessments(card: Card, assessed: Assessed) -> int:
     """A file without a result has empty cells, its reason on standard error, and exit status 2."""
-    print(assessments_csv(assessed), end="")
+    print(assessments_csv(card, assessed), end="")
     for name, assessment in assessed:
         if assessment.reason:
             complain(f"No result for {name}. {assessment.reason}")

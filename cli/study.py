@@ -14,10 +14,10 @@ from engine.datasets.task import Task, make_task
 from engine.origins import is_simulated
 from engine.spectra.axis import used_range
 from engine.studies.conduct import begin_study, run_study
-from engine.studies.design import Design, usual_validation
-from engine.studies.methods import resolve_methods
+from engine.studies.design import Design, k_fold, usual_validation, with_usual_preprocessing
+from engine.studies.methods import check_settings_apply, resolve_methods
 from engine.studies.metrics import RATES, rate_text
-from engine.studies.settings import parse_settings
+from engine.studies.settings import Settings, parse_settings
 from engine.studies.splits import Scheme, Validation
 from engine.studies.study import open_study
 from engine.studies.summary import Summary
@@ -38,18 +38,16 @@ _DESIGN_OPTIONS = (
 _HEADINGS = ["accuracy", "balanced", "sens.", "spec.", "PPV", "NPV", "AUC", "features"]
 
 
-def _validation(arguments: Namespace, methods: tuple[str, ...]) -> Validation:
+def _validation(arguments: Namespace, methods: tuple[str, ...], settings: Settings) -> Validation:
     if arguments.test:
         return Validation(Scheme.SECOND_DATASET, 1)
     if arguments.split_by:
         return Validation(Scheme.COLUMN, 0, arguments.split_by)
     if arguments.folds is not None:
-        return Validation(Scheme.FOLDS, arguments.folds)
-    return (
-        usual_validation(methods)
-        if arguments.splits is None
-        else Validation(count=arguments.splits)
-    )
+        return k_fold(arguments.folds, settings)
+    if arguments.splits is not None:
+        return Validation(count=arguments.splits)
+    return usual_validation(methods, settings)
 
 
 def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
@@ -63,12 +61,13 @@ def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
     settings, options = parse_settings(arguments.set), import_options(arguments)
     dataset = read_dataset(arguments.data, options, Meter())
     methods = resolve_methods(arguments.methods, dataset.kind)
+    settings = with_usual_preprocessing(dataset, settings)
     if arguments.test:
         dataset = with_test_set(dataset, arguments.test, options, Meter(), used_range(settings))
     task = make_task(dataset, arguments.classes, arguments.positive)
-    design = Design(
-        methods, _validation(arguments, methods), settings, arguments.seed, arguments.search
-    )
+    validation = _validation(arguments, methods, settings)
+    design = Design(methods, validation, settings, arguments.seed, arguments.search)
+    check_settings_apply(design, dataset.kind)
     return str(arguments.data.resolve()), task, design
 
 
@@ -80,11 +79,14 @@ def _print(summary: Summary) -> None:
             *(f"{rate_text(r, own.overall[r].value):>8}" for r in RATES),
             f"{own.features:8.0f}",
         )
+    print(summary.study.describe_tested())
     if is_simulated(summary.study.task.dataset.origin):
         print("The data are simulated: these figures are no evidence.")
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.cluster and arguments.jobs:
+        raise UserError("--jobs counts this machine's cores, and --cluster uses none. Give one.")
     (source, task, design), wishes = _plan(arguments), wishes_of(arguments)
     wishes.check_suitable(task)
     study = begin_study(arguments.out, source, task, design)

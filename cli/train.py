@@ -1,5 +1,6 @@
 """`breathprint train`."""
 
+import textwrap
 from argparse import Namespace
 
 from cli.data import announce, import_options, print_checks, wishes_of
@@ -11,7 +12,8 @@ from engine.datasets.task import make_task
 from engine.models.storage import check_destination, save_model
 from engine.models.training import train
 from engine.origins import is_simulated
-from engine.studies.methods import DEFAULT_METHOD, resolve_methods
+from engine.studies.design import Design, with_usual_preprocessing
+from engine.studies.methods import DEFAULT_METHOD, check_settings_apply, resolve_methods
 from engine.studies.metrics import RATES
 from engine.studies.settings import parse_settings
 
@@ -25,6 +27,8 @@ def run(arguments: Namespace) -> None:
     )
     if more:
         raise UserError(f"A model has one method, such as {method}. Compare several with study.")
+    settings = with_usual_preprocessing(dataset, settings)
+    check_settings_apply(Design((method,), settings=settings), dataset.kind)
     check_destination(arguments.out)
     announce(task)
     name = arguments.name or arguments.out.stem
@@ -32,9 +36,12 @@ def run(arguments: Namespace) -> None:
         task, name, method, settings, arguments.seed, arguments.jobs, Meter(), wishes_of(arguments)
     )
     save_model(model, arguments.out)
-    print(f"{method}, by {model.card.validation} (95% intervals):")
+    claim, *others = model.card.performances
+    print(textwrap.fill(f"{method}, with 95% intervals. {claim.describe()}", 100))
     for rate, title in RATES.items():
-        print(f"  {title:18} {model.card.estimates[rate].describe(rate)}")
+        print(f"  {title:18} {claim.estimates[rate].describe(rate)}")
+    for other in others:
+        print(textwrap.fill(other.as_aside(), 100, subsequent_indent="  "))
     print_checks(model.card.checks)
     write_checks(
         arguments.out.with_name(f"{arguments.out.stem}.{CHECKS_FILE}"), list(model.card.checks)

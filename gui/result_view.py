@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from device.recording import Origin
-from engine.models.assessment import INCONCLUSIVE
+from engine.models.assessment import INCONCLUSIVE, score_and_threshold
 from engine.models.card import Card
 from engine.origins import is_simulated
 from engine.records.entries import FiledTest, Result
@@ -32,14 +32,15 @@ def detail(result: Result) -> str:
     assessment, card = result.assessment, result.model
     if not (card and assessment.result):
         return f"{assessment.reason} The readings are saved."
-    lines = [f"Score for {card.positive or assessment.result}: {assessment.score:.2f}."]
-    if gives_probabilities(card.method):
-        name = card.positive or assessment.result.replace(INCONCLUSIVE, "the likeliest class")
-        lines = [
-            f"Probability of {name}: {assessment.score:.0%}, among people like those it was "
-            "trained on."
-        ]
-        lines += [f"Positive from {card.threshold:.0%}."] if card.threshold else []
+    name = card.positive or assessment.result.replace(INCONCLUSIVE, "the likeliest class")
+    likely = gives_probabilities(card.method)
+    score, threshold = score_and_threshold(card, assessment.score or 0, "%" if likely else "f")
+    lines = [
+        f"Probability of {name}: {score}, among people like those it was trained on."
+        if likely
+        else f"Score for {name}: {score}.",
+        *[f"The threshold is {threshold}."] * bool(threshold),
+    ]
     if assessment.result == INCONCLUSIVE:
         lines.insert(0, "The evidence is too thin for a call either way.")
     if votes := assessment.votes:
@@ -69,7 +70,7 @@ def validated(card: Card) -> str:
                 f"{r.title()} {card.estimates[r].describe(r)}"
                 for r in ("sensitivity", "specificity")
             ),
-            f"Validated on {card.subjects:,} subjects{mean}, with 95% intervals",
+            f"Validated on {card.performances[0].tested:,} subjects{mean}, with 95% intervals",
         ]
     )
 

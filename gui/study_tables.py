@@ -17,7 +17,9 @@ Table = tuple[list[str], list[list[str]]]
 
 def _with_spread(rate: str, estimate: Estimate) -> str:
     value, spread = rate_text(rate, estimate.value), rate_text(rate, estimate.spread).rstrip("%")
-    return value if spread == "–" else f"{value} ± {spread}"
+    if spread == "–":
+        return value
+    return f"{value} ± {spread}" + f" ({estimate.undefined} undefined)" * bool(estimate.undefined)
 
 
 def count_text(mean: float, spread: float) -> str:

@@ -14,6 +14,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 python="$PWD/build/windows-python"
 icu="$PWD/build/windows-icu"
 export LC_ALL=C.UTF-8 WINEARCH=win64 WINEDEBUG=-all
+# A lab PC forces no kernel. Forced to Haswell's, OpenBLAS 0.3.34 overruns its stack on Zen 4 and 5.
+unset OPENBLAS_CORETYPE
 # Without WMI (wbemprox), Python's `platform` avoids a call that Wine 8 lacks.
 export WINEDLLOVERRIDES="mscoree,mshtml=;winemenubuilder.exe,winedbg.exe,wbemprox=d;ucrtbase,mscms=n,b"
 

@@ -23,10 +23,12 @@ class Grid:
     """The range of lengths among the recordings that the grid was made for."""
     unused_sensors: tuple[str, ...] = ()
     """Present in those recordings, but left out."""
+    usual: tuple[str, ...] = ()
+    """Signs of a flaw, as `Finding.signs` names them, that are usual there and so no fault."""
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        names: dict[str, Any] = {key: tuple(stored[key]) for key in ("sensors", "unused_sensors")}
+        names: dict[str, Any] = {k: tuple(v) for k, v in stored.items() if isinstance(v, list)}
         return cls(**(stored | names))
 
     def by_clock(self, recording: Recording) -> bool:

@@ -1,5 +1,7 @@
 """Why a recording must not be scored. docs/methods.md gives the limits in words."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -18,6 +20,9 @@ _MOST_EXCESS = 1.2
 _CLIPPED_SHARE = 0.02
 _PLATEAU_ROWS = 10
 _PLATEAU_CONTRAST = 10
+_PLATEAU = "plateau"
+_FEWEST_USUAL, _USUAL, _USUAL_HINTS = 3, 0.5, 0.05
+"""Without a stated range a plateau or a faint response only hints at a flaw."""
 
 
 class Flaw(StrEnum):
@@ -36,6 +41,22 @@ class Flaw(StrEnum):
 class Finding:
     flaw: Flaw
     message: str
+    signs: tuple[str, ...] = ()
+    """What was seen, and in which sensor, where that may be an instrument's own way."""
+
+
+def usual_signs(findings: Sequence[list[Finding]]) -> tuple[str, ...]:
+    """Of these recordings, each with its findings."""
+    hints = (_PLATEAU, Flaw.NO_BREATH)
+    counts = Counter(sign for each in findings for finding in each for sign in finding.signs)
+    return tuple(
+        sorted(
+            sign
+            for sign, count in counts.items()
+            if count >= _FEWEST_USUAL
+            and count >= len(findings) * (_USUAL_HINTS if sign.startswith(hints) else _USUAL)
+        )
+    )
 
 
 def inspect(recording: Recording, grid: Grid | None = None) -> list[Finding]:
@@ -49,7 +70,8 @@ def inspect(recording: Recording, grid: Grid | None = None) -> list[Finding]:
         seconds = min(seconds, grid.seconds or seconds)
     used = elapsed < seconds
     sample, levels = recording.values[recording.rows(Phase.SAMPLE)][used], clean_air(recording)
-    gappy, flat, saturated = [], [], []
+    gappy, flat, saturated, plateaus = [], [], [], []
+    usual = grid.usual if grid else ()
     for column in columns:
         sensor, present = recording.sensors[column], ~np.isnan(sample[:, column])
         readings = sample[present, column]
@@ -57,35 +79,46 @@ def inspect(recording: Recording, grid: Grid | None = None) -> list[Finding]:
             gappy.append(sensor.name)
         elif sensor.climate:
             continue
-        elif _at_range_end(readings, sensor) or _is_clipped(readings):
+        elif _at_range_end(readings, sensor):
             saturated.append(sensor.name)
-        elif np.ptp(readings) == 0:
+        elif _is_clipped(readings) and _sign(_PLATEAU, sensor.name) not in usual:
+            saturated.append(sensor.name)
+            plateaus.append(_sign(_PLATEAU, sensor.name))
+        elif np.ptp(readings) == 0 and _sign(Flaw.FLAT, sensor.name) not in usual:
             flat.append(sensor.name)
     whose = "all sensors" if len(gappy) == len(columns) else listed(gappy)
-    problems = [
-        (gappy, Flaw.GAPS, f"The recording has gaps: readings of {whose} are missing."),
-        (flat, Flaw.FLAT, f"Flat sensor: {listed(flat)} did not change during the sample."),
-        (saturated, Flaw.SATURATED, f"Saturated sensor: {listed(saturated)} hit a limit."),
-    ]
-    findings = [Finding(flaw, message) for sensors, flaw, message in problems if sensors]
+    findings = []
+    if gappy:
+        message = f"The recording has gaps: readings of {whose} are missing."
+        findings.append(Finding(Flaw.GAPS, message))
+    if flat:
+        message = f"Flat sensor: {listed(flat)} did not change during the sample."
+        findings.append(Finding(Flaw.FLAT, message, tuple(_sign(Flaw.FLAT, n) for n in flat)))
+    if saturated:
+        message = f"Saturated sensor: {listed(saturated)} hit a limit."
+        findings.append(Finding(Flaw.SATURATED, message, tuple(plateaus)))
     gas = [column for column in columns if not recording.sensors[column].climate]
-    return findings or list(filter(None, [_badly_exposed(recording, gas) if gas else None]))
+    return findings or list(filter(None, [_badly_exposed(recording, gas, usual) if gas else None]))
 
 
-def _badly_exposed(recording: Recording, gas: list[int]) -> Finding | None:
+def _sign(seen: str, sensor: str) -> str:
+    return f"{seen} {fold(sensor)}"
+
+
+def _badly_exposed(recording: Recording, gas: list[int], usual: tuple[str, ...]) -> Finding | None:
     if not (answered := responding(recording, gas)):
-        return Finding(
-            Flaw.NO_BREATH, "No sensor responded, so no breath reached them. Was the bag connected?"
-        )
-    if is_baseline_unsteady(recording, answered):
+        unranged = not any(np.isfinite(recording.sensors[n].limits).any() for n in gas)
+        signs = (Flaw.NO_BREATH,) * unranged
+        message = "No sensor responded, so no breath reached them. Was the bag connected?"
+        return None if set(signs) & set(usual) else Finding(Flaw.NO_BREATH, message, signs)
+    if Flaw.UNSTEADY_BASELINE not in usual and is_baseline_unsteady(recording, answered):
         message = (
             "The baseline was not steady: the breath came early, or the last one had not left."
         )
-        return Finding(Flaw.UNSTEADY_BASELINE, message)
-    if seconds := late_onset(recording, answered):
-        return Finding(
-            Flaw.LATE_ONSET, f"The breath came late: about {seconds:.0f} s into the sample."
-        )
+        return Finding(Flaw.UNSTEADY_BASELINE, message, (Flaw.UNSTEADY_BASELINE,))
+    if Flaw.LATE_ONSET not in usual and (seconds := late_onset(recording, answered)):
+        message = f"The breath came late: about {seconds:.0f} s into the sample."
+        return Finding(Flaw.LATE_ONSET, message, (Flaw.LATE_ONSET,))
     return None
 
 
@@ -157,13 +190,16 @@ def _is_clipped(readings: np.ndarray) -> bool:
     """Saturation where the range is unknown.
 
     A rounded peak dwells on its next level nearly as long as on its top one. A clipped peak
-    arrives as fast as it rose. The level that a recording starts at is rest, however long it lasts.
+    arrives as fast as it rose. Rest, however long it lasts, is no peak: that is the end of the
+    range that lies nearer to where the recording starts.
     """
     levels, counts = np.unique(readings, return_counts=True)
+    end, beside = (-1, -2) if readings[0] < (levels[0] + levels[-1]) / 2 else (0, 1)
     plateau = max(_PLATEAU_ROWS, _CLIPPED_SHARE * len(readings))
-    return len(levels) > 1 and any(
-        counts[end] >= max(plateau, _PLATEAU_CONTRAST * counts[beside])
+    there = readings == levels[end]
+    return bool(
+        len(levels) > 1
+        and np.sum(there[1:] & there[:-1]) >= counts[end] / 2  # noise only touches a limit
+        and counts[end] >= max(plateau, _PLATEAU_CONTRAST * counts[beside])
         and counts[beside] <= 2 * np.median(counts) + 1
-        and levels[end] != readings[0]
-        for end, beside in ((0, 1), (-1, -2))
     )

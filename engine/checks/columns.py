@@ -19,7 +19,18 @@ _CIRCUMSTANCE = re.compile(
     r"|(study|sampling|collection|recruitment) site|smok|pack ?year|fasting|cigarette"
     r"|年龄|性别|吸烟|日期"
 )
-_OF_THE_DISEASE = re.compile(r"diagnos|treatment|surg|death|surviv|onset")
+_OF_THE_DISEASE = re.compile(
+    r"diagnos|treatment|surg|death|surviv|onset|\bstage|histolog|\bgrade|\btnm|tumou?r|metasta"
+    r"|分期|病理|诊断"
+)
+_MAY_RECODE_THE_LABEL = re.compile(r"group|class|label|status|outcome|type|disease")
+_OF_THE_PERSON = re.compile(
+    r"\b(age|sex|bmi|temp|rh|time|name|hours?|birth)\b|gender|smok|pack ?year|fasting|cigarette"
+    r"|temperature|humid|disease|ethnic|\brace|weight|height|年龄|性别|吸烟"
+)
+_ANSWERS = {"", "yes", "no", "y", "n", "true", "false", "m", "f", "male", "female", "unknown"}
+_OCCASION = re.compile(r"date|day|batch|run|plate|chip|日期")
+_FEWEST_IN_A_BATCH = 4
 _NUMBER = re.compile(r"[<>≤≥=~ ]*([-+]?\d*[.,]?\d+(?:e[-+]?\d+)?)\D{0,8}", re.IGNORECASE)
 _READABLE_SHARE = 0.9
 _MOST_LEVELS = 8
@@ -35,10 +46,42 @@ class Column:
     """NaN where it is empty; None for a column of names. A date is its day's number."""
 
     @property
+    def _words(self) -> str:
+        return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", self.name).lower().strip()
+
+    @property
     def is_circumstance(self) -> bool:
-        """Something known before the test, that the class may be mixed up with."""
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", self.name).lower().strip()
-        return bool(_CIRCUMSTANCE.search(words)) and not _OF_THE_DISEASE.search(words)
+        """By its name, something known before the test. Only those may stand on a card by level."""
+        return bool(_CIRCUMSTANCE.search(self._words)) and not _OF_THE_DISEASE.search(self._words)
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.texts != "" if self.numbers is None else ~np.isnan(self.numbers)
+
+    @property
+    def is_identifier(self) -> bool:
+        """Such as a name or a remark, which nearly everyone has for their own."""
+        levels = len(set(self.texts[self.known]))
+        return self.numbers is None and levels > max(_MOST_LEVELS, 0.8 * self.known.sum())
+
+    def follows_from(self, y: np.ndarray) -> bool:
+        """A consequence of the class, such as a stage, or the label in other words."""
+        recodes = len(set(zip(self.texts, y.tolist(), strict=True))) == len(set(self.texts))
+        return bool(
+            _OF_THE_DISEASE.search(self._words)
+            or (recodes and _MAY_RECODE_THE_LABEL.search(self._words))
+        )
+
+    @property
+    def may_be_batch(self) -> bool:
+        """Whatever puts many samples together, unless it is about the person or the disease."""
+        levels = {fold(text) for text in set(self.texts)}
+        if _OF_THE_PERSON.search(self._words) or _OF_THE_DISEASE.search(self._words):
+            return False
+        if _OCCASION.search(self._words):
+            return True
+        few = _FEWEST_IN_A_BATCH * len(levels) <= len(self.texts)
+        return few and not levels <= _ANSWERS and (self.is_circumstance or not self.is_ordered)
 
     @property
     def is_ordered(self) -> bool:
@@ -47,7 +90,9 @@ class Column:
     @property
     def is_quantity(self) -> bool:
         """Such as age, whose bond with a class runs one way; a date's or a batch's need not."""
-        return self.is_ordered and not re.search("date|day|time|batch", fold(self.name))
+        return self.is_ordered and not re.search(
+            "date|day|time|batch|run|plate|chip", fold(self.name)
+        )
 
     def features(self) -> np.ndarray:
         """For a tree: the number with empty cells below all others, or a column per level."""

@@ -8,14 +8,14 @@ from scipy.stats import norm
 from sklearn.tree import DecisionTreeClassifier
 
 from engine.checks.check import Check, p_text
-from engine.checks.columns import bond, columns_of
+from engine.checks.columns import Column, bond, columns_of, one_each
 from engine.datasets.dataset import Kind
 from engine.datasets.recording_file import is_climate
 from engine.datasets.task import Task
 from engine.learners.ridge import ShrinkageLDA
 from engine.numerics import resampled, spaced_rows
 from engine.sampling import strata
-from engine.spectra.axis import MATRIX_REGION_END
+from engine.spectra.axis import MATRIX_REGION_END, has_matrix_region
 from engine.studies.splits import Split, folds
 from engine.words import listed
 
@@ -24,14 +24,23 @@ _FALSE_ALARMS = 0.02
 _TESTED_SHARE = 0.75
 _NOTABLE_LEAD = 0.15
 _MOST_POINTS = 1000
+_FEWEST_KNOWN, _KNOWN_SHARE = 3, 0.5
+_MOST_COLUMNS = 100
 _USUAL = {"age": r"(?<![a-z])age|年龄", "sex": "sex|gender|性别", "smoking": "smok|pack|吸烟"}
 
 
-def _candidates(task: Task) -> Iterator[tuple[str, np.ndarray, bool, float]]:
+def _is_well_known(column: Column, task: Task, share: float) -> bool:
+    """For that share of the subjects, and for a few in two classes at least."""
+    rows = one_each(task)
+    known = np.bincount(task.y[rows], column.known[rows])
+    return bool(np.sort(known)[-2] >= _FEWEST_KNOWN and known.sum() >= share * len(rows))
+
+
+def _candidates(task: Task, columns: list[Column]) -> Iterator[tuple[str, np.ndarray, bool, float]]:
     """A name, its features, whether they are quantities, and the p-value of a direct test, or 1."""
     dataset = task.dataset
-    for column in columns_of(task):
-        if column.is_circumstance:
+    for column in columns:
+        if _is_well_known(column, task, 0):
             yield column.name, column.features(), column.is_quantity, bond(column, task)
     if dataset.grid:
         for place, name in enumerate(dataset.columns):
@@ -43,8 +52,7 @@ def _candidates(task: Task) -> Iterator[tuple[str, np.ndarray, bool, float]]:
                     1.0,
                 )
         yield "the readings before exposure", dataset.values[:, 0], True, 1.0
-    # A spectrum that ends soon after that region is one of small molecules, which belong there.
-    if dataset.kind is Kind.SPECTRA and dataset.axis[-1] > 5 * MATRIX_REGION_END:
+    if dataset.kind is Kind.SPECTRA and has_matrix_region(dataset.axis):
         low = np.flatnonzero(dataset.axis < MATRIX_REGION_END)
         if len(low):
             points = np.nan_to_num(dataset.values[:, low[spaced_rows(len(low), _MOST_POINTS)]])
@@ -57,7 +65,7 @@ def _telling_splits(task: Task, splits: Sequence[Split]) -> Sequence[Split]:
     tested = np.unique(task.groups[np.concatenate([split.test for split in splits])])
     if len(tested) >= _TESTED_SHARE * len(np.unique(task.groups)):
         return splits
-    count = min(5, np.bincount(strata(task.y, task.groups)[1]).max())
+    count = min(5, int(np.bincount(strata(task.y, task.groups)[1]).max()))
     tests = folds(task.y, task.groups, count, seed=0)
     return [Split.testing(np.flatnonzero(test), task.groups) for test in tests]
 
@@ -113,30 +121,45 @@ def _verdict(accuracies: dict[str, float], differing: list[str], chance: float) 
 def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: float) -> Check:
     """`title` and `own_accuracy` are those of the method that they are set beside."""
     accuracies, p_values, splits = {}, {}, _telling_splits(task, splits)
-    for name, features, linear, direct in _candidates(task):
+    columns = [column for column in columns_of(task) if not column.is_identifier]
+    consequences = [column.name for column in columns if column.follows_from(task.y)]
+    columns = [column for column in columns if column.name not in consequences]
+    for name, features, linear, direct in _candidates(task, columns[:_MOST_COLUMNS]):
         accuracies[name], p = _recalls(features, linear, task, splits)
         p_values[name] = min(p, direct)
-    others = [column.name for column in columns_of(task) if not column.is_circumstance]
-    passed_over = f" Not taken for a circumstance: {listed(others, 8)}." * bool(others)
-    if not accuracies:
-        return Check(
-            "confounders",
-            "No column is named like age, sex, smoking, date, batch or operator, so none could be "
-            f"ruled out.{passed_over}",
-        )
     differing = [name for name, p in p_values.items() if p < _FALSE_ALARMS / len(p_values)]
-    chance, names = 1 / len(task.classes), " ".join(accuracies).lower()
+    sparse = [
+        column
+        for column in columns
+        if column.name not in differing and not _is_well_known(column, task, _KNOWN_SHARE)
+    ]
+    for column in sparse:
+        accuracies.pop(column.name, None)
+        p_values.pop(column.name, None)
+    chance, names = 1 / len(task.classes), " ".join(column.name for column in columns).lower()
     unknown = [name for name, sign in _USUAL.items() if not re.search(sign, names)]
-    text = (
+    rows_each = one_each(task)
+    unchecked = [
+        *(
+            f"{c.name} (known for {c.known[rows_each].sum():,} of {len(rows_each):,})"
+            for c in sparse
+        ),
+        *(column.name for column in columns[_MOST_COLUMNS:]),
+    ]
+    sentences = [
         f"{_verdict(accuracies, differing, chance)} Chance is {chance:.0%}, and {title} reaches "
         f"{own_accuracy:.0%}."
-    )
-    text += f" Unknown or the same for all: {listed(unknown)}." * bool(unknown)
+        if accuracies
+        else "No confounder could be ruled out.",
+        f"These could not be checked: {listed(unchecked, 8)}." * bool(unchecked),
+        f"Unknown or the same for all: {listed(unknown)}." * bool(unknown),
+        f"Taken to follow from the class: {listed(consequences, 8)}." * bool(consequences),
+    ]
     rows = [[name, f"{accuracies[name]:.1%}", p_text(p)] for name, p in p_values.items()]
     return Check(
         "confounders",
-        text + passed_over,
+        " ".join(filter(None, sentences)),
         bool(differing),
         {"balanced_accuracy": accuracies, "differing": differing, "method": own_accuracy},
-        [["From this alone", "Balanced accuracy", "Unrelated to the class"], *rows],
+        [["From this alone", "Balanced accuracy", "Unrelated to the class"], *rows] if rows else [],
     )

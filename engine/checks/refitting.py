@@ -59,7 +59,7 @@ def _accuracy(work: Work, trial: _Trial) -> tuple[float, float]:
         for test in tests:
             train = Split.testing(test, groups).train
             if trial.share < 1:
-                least = 2 / max(np.bincount(strata(y[train], groups[train])[1]).min(), 2)
+                least = 2 / max(int(np.bincount(strata(y[train], groups[train])[1]).min()), 2)
                 train = train[draw_subjects(y[train], groups[train], max(trial.share, least), rng)]
             fitter, chosen = fit_split(work, trial.number, Split("", train, test))
             calls.append(fitter.fit(*chosen.popitem()).predict()[0])

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from device.errors import UserError
 from engine.checks import leaks, rivalry, usefulness
 from engine.checks.check import CHECKS_FILE, Check, read_checks, write_checks
@@ -16,7 +14,7 @@ from engine.datasets.task import Task
 from engine.numerics import one_thread
 from engine.progress import Progress
 from engine.studies.design import Design
-from engine.studies.metrics import Predictions
+from engine.studies.metrics import Estimate, Predictions
 from engine.studies.names import method_title
 from engine.studies.outcomes import SplitResult
 from engine.studies.splits import Split
@@ -59,8 +57,7 @@ def review(
             ),
         ]
     if len(methods) > 1:
-        test_to_train = float(np.mean([len(split.test) / len(split.train) for split in splits]))
-        checks += [rivalry.comparison(methods, main, test_to_train), rivalry.selection(methods)]
+        checks += [rivalry.comparison(methods, main), rivalry.selection(methods)]
     return [
         *checks,
         usefulness.calibration(task, found, shown),
@@ -71,7 +68,7 @@ def review(
 def on_request(
     task: Task,
     design: Design,
-    found: Predictions,
+    estimates: dict[str, Estimate],
     wishes: Wishes,
     jobs: Workers,
     progress: Progress,
@@ -79,11 +76,9 @@ def on_request(
     """For the design's one method."""
     checks = []
     if wishes.prevalence:
-        checks.append(
-            at_prevalence(
-                found.estimates()[None], wishes.prevalence, method_title(design.methods[0])
-            )
-        )
+        (method,) = design.methods
+        check = at_prevalence(estimates, wishes.prevalence, method_title(method))
+        checks.append(replace(check, figures=check.figures | {"method": method}))
     if wishes.permutations:
         checks.append(permutation_test(task, design, wishes.permutations, jobs, progress))
     if wishes.learning_curve:
@@ -104,10 +99,12 @@ def review_study(
     looking = method is not None and wishes == Wishes()
     study, path = summary.study, summary.study.folder / CHECKS_FILE
     methods = {name: own.predictions for name, own in summary.methods.items()}
-    method = method or rivalry.ranking(methods)[0]
+    method = method or summary.best_method
     checks = review(study.task, summary.results, methods, summary.main_method, method)
     design = replace(study.design, methods=(method,))
-    checks += on_request(study.task, design, methods[method], wishes, jobs, progress or Progress())
+    checks += on_request(
+        study.task, design, summary.methods[method].overall, wishes, jobs, progress or Progress()
+    )
     renewed = {(check.kind, method) for check in checks}
     checks += [
         c
@@ -121,11 +118,20 @@ def review_study(
     return checks
 
 
+def of_one_method(checks: list[Check], method: str) -> list[Check]:
+    """Less those that were made on request for another."""
+    return [
+        check
+        for check in checks
+        if check.figures.get("method", method) == method
+        or check.kind not in (*_REFITTED, "prevalence")
+    ]
+
+
 def for_the_card(summary: Summary, method: str) -> list[Check]:
     """What a model's own validation cannot know: that its method was one of several."""
     return [
         check
-        for check in review_study(summary, method)
-        if check.kind in ("comparison", "selection")
-        or (check.kind in _REFITTED and check.figures["method"] == method)
+        for check in of_one_method(review_study(summary, method), method)
+        if check.kind in ("comparison", "selection", *_REFITTED)
     ]

@@ -49,9 +49,11 @@ class Sample:
     subject: str
     metadata: dict[str, str]
     series: str = ""
-    """Shared by samples whose file names suggest replicates, where no subject is given."""
+    """Shared by samples whose names or values show them to be replicates."""
     held_out: bool = False
     """From a second dataset, which is only tested on."""
+    flawed: bool = False
+    """A recording that fails the quality checks, so that a model would give it no result."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,7 @@ class Dataset:
 
     @property
     def subject_count(self) -> int:
-        return len({sample.subject for sample in self.samples})
+        return len({sample.series or sample.subject for sample in self.samples})
 
     @property
     def metadata_columns(self) -> list[str]:

@@ -22,7 +22,7 @@ from engine.datasets.listing import (
 )
 from engine.datasets.recording_file import Note, has_clock_column, read_recording, recording_in
 from engine.datasets.recordings import gather
-from engine.datasets.replicates import average_replicates
+from engine.datasets.replicates import average_replicates, with_replicates_linked
 from engine.datasets.sheet import LABEL_NAMES
 from engine.datasets.spectra import gather_spectra
 from engine.datasets.spectrum_file import holds_spectrum, is_instrument_file, read_spectrum
@@ -39,7 +39,22 @@ def read_dataset(
         path = path.parent
     with open_files(path) as files:
         dataset = _from_files(files, options, progress)
+    _check_followed(options, dataset)
+    if not options.subject:
+        dataset = with_replicates_linked(dataset)
     return average_replicates(dataset) if options.average_replicates else dataset
+
+
+def _check_followed(options: ImportOptions, dataset: Dataset) -> None:
+    no_columns = "these files have no sample sheet or class folders"
+    for option, ignored, why in (
+        ("--label", options.label and not dataset.label_column, no_columns),
+        ("--subject", options.subject and not dataset.subject_column, no_columns),
+        ("--channels", options.channels and not dataset.grid, "only recordings have channels"),
+        ("--features", options.features and dataset.grid, "recordings have channels"),
+    ):
+        if ignored:
+            raise UserError(f"{option} does not apply: {why}.")
 
 
 def _from_files(files: list[File], options: ImportOptions, progress: Progress) -> Dataset:
@@ -70,6 +85,8 @@ def _is_spectrum(file: File) -> bool:
 
 
 def _from_listing(listing: Listing, options: ImportOptions, progress: Progress) -> Dataset:
+    if options.features:
+        raise UserError("--features does not apply: it picks the columns of a single table.")
     sheet, remarks = listing.sheet, defaultdict(list)
 
     def each[Content](read: Callable[[File, Note], Content]) -> list[Content]:

@@ -1,6 +1,7 @@
 """Many recordings -> one dataset: common sensors, one length, and notes on what that took."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from device.errors import UserError
 from device.profile import Phase
 from device.recording import Recording
 from engine.breath.grid import Grid, clean_air, on_grid, sensor_columns
-from engine.breath.quality import Flaw, inspect, misfit
+from engine.breath.quality import Flaw, inspect, misfit, usual_signs
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample, checksum
 from engine.origins import common_origin
 from engine.words import counted, fold, listed
@@ -54,7 +55,12 @@ def gather(
             f"{max(missing[n] for n in bridged):.1%} of a sensor) were interpolated: "
             f"{listed(bridged)}."
         )
-    flaws = {name: {f.flaw for f in inspect(recording, grid)} for name, recording in kept.items()}
+    findings = {name: inspect(recording, grid) for name, recording in kept.items()}
+    # One flaw can hide another, which may be usual too.
+    while not options.grid and (usual := usual_signs(list(findings.values()))):
+        grid = replace(grid, usual=grid.usual + usual)
+        findings = {name: found and inspect(kept[name], grid) for name, found in findings.items()}
+    flaws = {name: {finding.flaw for finding in found} for name, found in findings.items()}
     for flaw in (
         Flaw.FLAT,
         Flaw.SATURATED,
@@ -68,7 +74,7 @@ def gather(
         Kind.RECORDINGS,
         np.stack([on_grid(recording, grid) for recording in kept.values()]),
         sensors,
-        tuple(sample for sample in samples if sample.name in kept),
+        tuple(replace(s, flawed=bool(flaws[s.name])) for s in samples if s.name in kept),
         grid,
         origin=origin,
         notes=tuple(notes),

@@ -11,17 +11,21 @@ import numpy as np
 
 from device.errors import Question, UserError
 from engine.datasets.dataset import Dataset
+from engine.datasets.neighbours import components
 from engine.words import describe_classes, fold, listed
 
 MAX_CLASSES = 50
-_NEGATIVE = re.compile(
-    r"(healthy|normal)(controls?|volunteers?|group)?|controls?(group)?|ctrl|hc|benign|neg(ative)?"
-    r"|no|false|0|健康|对照|正常|阴性"
+_HEALTHY = re.compile(
+    r"(healthy?|normal)(controls?|volunteers?|subjects?|donors?|group)?|controls?(group)?|ctrl|hc"
+    r"|no[nt]?-?(diseased?|sick|ill)|disease-?free|(健康|正常)(对照|人)?组?|对照组?"
 )
-_POSITIVE = re.compile(
-    r"(lung|ovarian|prostate)?(cancer|carcinoma|tumou?r)|malignant|copd|diseased?|sick|cases?"
-    r"|patients?|pos(itive)?|yes|true|肺癌|阳性"
+_MAY_BE_HEALTHY = re.compile(
+    r"(?<!un)(?<!non)(?<!non-)(?<!not)health|(?<!ab)normal|(?<!un)control|ctrl|volunteer|对照|健康"
 )
+_NO_AND_YES = (
+    ("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("neg", "pos"),
+    ("negative", "positive"), ("阴性", "阳性"),
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +53,6 @@ def groups_of(dataset: Dataset, copies: Sequence[tuple[int, int]]) -> np.ndarray
 
     They are a subject's samples, likely replicates, and the rows of each pair of `copies`.
     """
-    leader = list(range(len(dataset)))
-
-    def find(row: int) -> int:
-        while leader[row] != row:
-            leader[row] = leader[leader[row]]
-            row = leader[row]
-        return row
-
     first: dict[tuple[int, str], int] = {}
     links = [
         (row, first.setdefault(key, row))
@@ -64,10 +60,7 @@ def groups_of(dataset: Dataset, copies: Sequence[tuple[int, int]]) -> np.ndarray
         for key in enumerate((sample.subject, sample.series))
         if key[1]
     ]
-    for pair in (*links, *copies):
-        ends = find(pair[0]), find(pair[1])
-        leader[max(ends)] = min(ends)
-    return np.unique([find(row) for row in range(len(dataset))], return_inverse=True)[1]
+    return components(len(dataset), [*links, *copies])
 
 
 def _named(names: Sequence[str], dataset: Dataset) -> list[str]:
@@ -121,17 +114,21 @@ def _copies(dataset: Dataset) -> tuple[str, ...]:
     return (f"{note}: {listed(pairs)}.",) if pairs else ()
 
 
-def evident_positive(classes: Sequence[str]) -> str | None:
-    """The positive one of two classes, where their names tell."""
+def evident_positive(classes: Sequence[str], column: str = "") -> str | None:
+    """Of two classes, the one that is not healthy, where the other plainly is.
+
+    `column` is the label's: yes under "healthy" is no disease.
+    """
     if len(classes) != 2:
         return None
-
-    def is_positive(name: str, other: str) -> bool:
-        negates = re.fullmatch(rf"no[nt]?-?{re.escape(fold(name))}", fold(other))
-        return bool(negates or _NEGATIVE.fullmatch(fold(other)) or _POSITIVE.fullmatch(fold(name)))
-
-    verdicts = [name for name, other in (classes, classes[::-1]) if is_positive(name, other)]
-    return verdicts[0] if len(verdicts) == 1 else None
+    for name, other in (classes, classes[::-1]):
+        own, rival = fold(name), fold(other)
+        if (rival, own) in _NO_AND_YES:
+            return None if _MAY_BE_HEALTHY.search(fold(column)) else name
+        healthy = _HEALTHY.fullmatch(rival) or re.fullmatch(rf"no[nt]?-?{re.escape(own)}", rival)
+        if healthy and not (_HEALTHY.fullmatch(own) or _MAY_BE_HEALTHY.search(own)):
+            return name
+    return None
 
 
 def in_colour_order(classes: Collection[str]) -> list[str]:
@@ -156,7 +153,8 @@ def make_task(dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[
     if len(names) > MAX_CLASSES:
         raise UserError(f"The label has {len(names):,} values; at most {MAX_CLASSES} classes work.")
     if len(names) == 2:
-        chosen = "+".join(_named(positive, dataset)) if positive else evident_positive(names)
+        evident = evident_positive(names, dataset.label_column or "")
+        chosen = "+".join(_named(positive, dataset)) if positive else evident
         if chosen is None:
             raise Question(
                 f"Which class is the positive one, {names[0]} or {names[1]}? Sensitivity and MSEP "

@@ -8,40 +8,45 @@ _FEWEST_VALUES = 8
 """Among fewer, two samples can well be alike by chance."""
 _NEAR = 0.05
 """As a share of the usual distance between neighbours."""
-_DIRECTIONS, _BLOCK = 64, 1024
+_DIRECTIONS, _PROBES = 64, 500
+
+
+def shortened(flat: np.ndarray, directions: int) -> np.ndarray:
+    """Rows of at most that many numbers. A random projection keeps the distances between them."""
+    if flat.shape[1] <= directions:
+        return flat
+    return flat @ np.random.default_rng(0).standard_normal((flat.shape[1], directions), np.float32)
+
+
+def changes(values: np.ndarray) -> np.ndarray:
+    """Recordings less their clean-air level, or a table's rows; an empty cell is 0."""
+    return np.nan_to_num(values[:, 1:] - values[:, :1] if values.ndim == 3 else values)
 
 
 def _directions(values: np.ndarray) -> np.ndarray:
-    """Each sample as a short unit vector. A random projection keeps the distances between them."""
-    values = np.nan_to_num(values[:, 1:] - values[:, :1] if values.ndim == 3 else values)
+    """Each sample as a short unit vector."""
+    values = changes(values)
     size = np.sqrt(np.square(values).mean(tuple(range(values.ndim - 1)), dtype=float))
     flat = (values / np.where(size > 0, size, 1).astype(np.float32)).reshape(len(values), -1)
-    if flat.shape[1] > _DIRECTIONS:
-        flat = flat @ np.random.default_rng(0).standard_normal(
-            (flat.shape[1], _DIRECTIONS), np.float32
-        )
-    return flat / np.maximum(np.linalg.norm(flat.astype(float), axis=1, keepdims=True), 1e-30)
+    flat = shortened(flat, _DIRECTIONS).astype(float)
+    return flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-30)
 
 
 def _near_pairs(points: np.ndarray, subjects: np.ndarray) -> list[tuple[int, int]]:
-    blocks = [slice(start, start + _BLOCK) for start in range(0, len(points), _BLOCK)]
-
-    def distances(block: slice) -> np.ndarray:
-        squares = np.maximum(2 - 2 * points[block] @ points.T, 0)
-        squares[subjects[block, None] == subjects] = np.inf
-        return squares
+    from scipy.spatial import KDTree  # not needed to open the window
 
     # The usual distance is to the third nearest, in case every sample has a copy or two.
-    rank = min(len(points) // 12, 2)
-    nearest, usual = np.concatenate(
-        [np.partition(distances(block), [0, rank])[:, [0, rank]] for block in blocks]
-    ).T
-    limit = _NEAR**2 * np.quantile(np.nan_to_num(usual, posinf=0), 0.75)
-    return [
-        (row, other)
-        for row in np.flatnonzero(nearest < limit).tolist()
-        for other in np.flatnonzero(distances(slice(row, row + 1))[0] < limit)[:3].tolist()
-    ]
+    rank, usual = min(len(points) // 12, 2), []
+    probes = np.random.default_rng(0).permutation(len(points))[:_PROBES]
+    for rows in np.array_split(probes, min(len(probes), 20)):
+        squares = np.maximum(2 - 2 * points[rows] @ points.T, 0)
+        squares[subjects[rows, None] == subjects] = np.inf
+        usual += np.partition(squares, rank)[:, rank].tolist()
+    limit = _NEAR * np.sqrt(np.quantile(np.nan_to_num(usual, posinf=0), 0.75))
+    # Within so short a reach a tree rules out nearly all pairs.
+    apart, near = KDTree(points).query(points, range(1, 9), distance_upper_bound=limit)
+    rows, places = np.nonzero(np.isfinite(apart))
+    return list(zip(rows.tolist(), near[rows, places].tolist(), strict=True))
 
 
 def _alike_by_chance(values: np.ndarray) -> bool:
@@ -62,7 +67,7 @@ def find_twins(values: np.ndarray, subjects: list[str]) -> list[tuple[int, int]]
         for row, sample in enumerate(values)
     ]
     if values[0].size >= _FEWEST_VALUES:
-        pairs += _near_pairs(_directions(values), np.unique(subjects, return_inverse=True)[1])
-    return sorted(
-        {(min(pair), max(pair)) for pair in pairs if subjects[pair[0]] != subjects[pair[1]]}
-    )
+        rows = np.array(list(first.values()))
+        whose = np.unique(subjects, return_inverse=True)[1][rows]
+        pairs += rows[np.array(_near_pairs(_directions(values[rows]), whose), int)].tolist()
+    return sorted({(min(a, b), max(a, b)) for a, b in pairs if subjects[a] != subjects[b]})

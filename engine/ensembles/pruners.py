@@ -66,10 +66,18 @@ class MEP(Jury):
 
 
 class MSEP(MEP):
-    """MEP with a bonus for finding `classes_[1]`, the disease. With more classes it is MEP."""
+    """MEP with a bonus for finding the class `disease`. With none, or more classes, it is MEP."""
+
+    def __init__(self, keep: int = 11, theta: float = -1.0, disease: int | str | None = 1) -> None:
+        super().__init__(keep, theta)
+        self.disease = disease
 
     def _diseased(self, labels: np.ndarray) -> np.ndarray:
-        return labels * (len(self.classes_) == 2)
+        if self.disease is None or len(self.classes_) != 2:
+            return super()._diseased(labels)
+        if self.disease not in self.classes_.tolist():
+            raise ValueError(f"disease must be one of the classes {self.classes_.tolist()}")
+        return (self.classes_ == self.disease)[labels].astype(int)
 
 
 class UMEP(Jury):

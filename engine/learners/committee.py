@@ -93,5 +93,15 @@ class Auto(Committee):
 
     @property
     def threshold(self) -> float:
-        """Of two classes, the probability from which the second is called."""
         return float(self.probabilities(-self.bonus_[None])[0, -1])
+
+
+def calls(classifier: BaseEstimator, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Any classifier's labels and scores, and which of them are conclusive, in one pass."""
+    conclusive = np.ones(len(X), bool)
+    if not isinstance(classifier, Pairwise):
+        return classifier.predict(X), classifier.predict_proba(X), conclusive
+    evidence = classifier.evidence(X)
+    if isinstance(classifier, Auto):
+        conclusive = classifier.is_conclusive(evidence)
+    return classifier.decide(evidence), classifier.probabilities(evidence), conclusive

@@ -11,6 +11,8 @@ from engine.numerics import as_features
 
 _TREES = 200
 _SUBJECTS_SEEN = 0.8
+_MOST_SEEN = 4000
+"""Samples, for one tree: on a large table the trees see different parts, and stay small."""
 
 
 def _as_arrays(fitted: Any) -> Tree:
@@ -33,24 +35,28 @@ class ExtraTrees(Forest, Pairwise):
         self.random_state = random_state
 
     def learn(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        features, rng = np.asfortranarray(as_features(X)), np.random.default_rng(self.random_state)
+        features, rng = as_features(X), np.random.default_rng(self.random_state)
         subject = np.unique(groups, return_inverse=True)[1]
-        turns = rng.permuted(np.tile(np.arange(subject.max() + 1), (_TREES, 1)), axis=1)
-        seen = (turns < max(_SUBJECTS_SEEN * subject.max(), 1))[:, subject]
+        share = min(_SUBJECTS_SEEN, _MOST_SEEN / len(y))
         state, weights = np.random.RandomState(self.random_state), balancing_weights(y)
-        tree = ExtraTreeClassifier(random_state=state)
-        self._keep_trees(
-            [_as_arrays(tree.fit(features, y, weights * rows, check_input=False)) for rows in seen]
-        )
+        tree, trees = ExtraTreeClassifier(random_state=state), []
+        tally = np.zeros((len(y), y.max() + 1), int)
+        for _ in range(_TREES):
+            turns = rng.permutation(subject.max() + 1)
+            seen = (turns < max(share * subject.max(), 1))[subject]
+            trees.append(_as_arrays(tree.fit(features, y, weights * seen, check_input=False)))
+            tally[~seen, tree.predict(features[~seen], check_input=False)] += 1
+        self._keep_trees(trees)
         self.class_sizes_ = np.bincount(y)
-        return self._margins(self._votes(features), ~seen.T)
+        return self._margins(tally)
 
-    def _margins(self, votes: np.ndarray, counted: np.ndarray | bool) -> np.ndarray:
-        classes = len(self.class_sizes_)
-        tally = np.column_stack([((votes == c) & counted).sum(1) for c in range(classes)])
+    def _margins(self, tally: np.ndarray) -> np.ndarray:
         balanced = (tally + 0.5) / self.class_sizes_
-        first, second = np.array(pairs_of(classes)).T
+        first, second = np.array(pairs_of(len(self.class_sizes_))).T
         return (balanced[:, second] - balanced[:, first]) / balanced.sum(1, keepdims=True)
 
     def margins(self, X: np.ndarray) -> np.ndarray:
-        return self._margins(self._votes(as_features(X)), True)
+        votes = self._votes(as_features(X))
+        return self._margins(
+            np.column_stack([(votes == c).sum(1) for c in range(len(self.class_sizes_))])
+        )

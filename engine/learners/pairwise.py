@@ -83,3 +83,8 @@ class Pairwise(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.decide(self.evidence(X))
+
+    @property
+    def threshold(self) -> float:
+        """Of two classes, the probability from which the second is called."""
+        return float(self.shares_[-1])

@@ -63,7 +63,7 @@ def _scaling(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A mean and a factor that give each feature one variance, and all together a variance of 1."""
     mean, spread = X.mean(0, dtype=float), X.std(0, dtype=float)
     varies = spread > 1e-6 * np.abs(mean)
-    return mean, varies / np.where(varies, spread, 1) / np.sqrt(max(varies.sum(), 1))
+    return mean, varies / np.where(varies, spread, 1) / np.sqrt(max(int(varies.sum()), 1))
 
 
 class ShrinkageLDA(Pairwise):

@@ -48,10 +48,22 @@ Assessed = list[tuple[str, Assessment]]
 """By the name of each file, or row of a table."""
 
 
-def assessments_csv(assessed: Assessed) -> str:
-    return csv_text(
-        [("file", "result", "score"), *((name, a.result, a.score) for name, a in assessed)]
-    )
+def assessments_csv(card: Card, assessed: Assessed) -> str:
+    rows = [
+        (name, each.result, each.score, None if each.score is None else card.threshold)
+        for name, each in assessed
+    ]
+    return csv_text([("file", "result", "score", "threshold"), *rows])
+
+
+def score_and_threshold(card: Card, score: float, style: str = "f") -> tuple[str, str]:
+    """As text, with as many digits as it takes to see which is the greater."""
+    fewest = 2 if style == "f" else 0
+    for digits in range(fewest, fewest + 5):
+        texts = [f"{n:.{digits}{style}}" if n is not None else "" for n in (score, card.threshold)]
+        if texts[0] != texts[1] or score == card.threshold:
+            break
+    return texts[0], texts[1]
 
 
 def cautions(card: Card, assessed: Assessed) -> list[str]:
@@ -60,6 +72,8 @@ def cautions(card: Card, assessed: Assessed) -> list[str]:
     said = {
         f"The model was trained on {seen} of these, so they are no test of it.": seen,
         "The model was validated on means of replicates; one alone may do worse.": card.averaged,
+        "The model is from an earlier release, and scores even what is unlike its training data. "
+        "Train it again.": not card.familiar and all(p.refused is None for p in card.performances),
         "The model and these results are simulated.": is_simulated(card.origin),
     }
     return [text for text, holds in said.items() if holds and any(a.result for _, a in assessed)]

@@ -1,6 +1,5 @@
 """What a model is, what it takes, and how well it did. Reading a card loads no estimator."""
 
-import math
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -9,7 +8,9 @@ from engine.breath.grid import Grid
 from engine.checks.check import Check
 from engine.datasets.dataset import Kind
 from engine.models.familiar import Familiar
+from engine.models.performance import Performance
 from engine.studies.metrics import Estimate
+from engine.studies.names import gives_probabilities
 from engine.studies.settings import Settings
 
 
@@ -32,8 +33,8 @@ class Card:
     """The least and the greatest mean absolute value of a training sample."""
     class_counts: dict[str, int]
     subjects: int
-    validation: str
-    estimates: dict[str, Estimate]
+    performances: tuple[Performance, ...]
+    """The lowest first: that is what the model claims."""
     training_checksums: tuple[str, ...]
     """Of each training sample's readings."""
     trained_at: str
@@ -44,9 +45,7 @@ class Card:
     """The ids of the instrument revisions that its tests were made on, likewise."""
     familiar: Familiar | None = None
     threshold: float | None = None
-    """The probability from which auto calls the positive class."""
-    inconclusive: float | None = None
-    """The share of held-out samples that auto would not call."""
+    """Of two classes, the score from which the positive one is called."""
     reliance: tuple[list[float], ...] = ()
     """The shares of the decision that each sensor, and each tenth of the sample, carry."""
     checks: tuple[Check, ...] = ()
@@ -55,30 +54,38 @@ class Card:
     def positive(self) -> str | None:
         return self.classes[1] if len(self.classes) == 2 else None
 
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return self.performances[0].estimates
+
     def to_dict(self) -> dict[str, Any]:
-        estimates = {
-            name: {key: None if math.isnan(v) else v for key, v in asdict(estimate).items()}
-            for name, estimate in self.estimates.items()
-        }
         return asdict(self) | {
-            "estimates": estimates,
+            "performances": [each.to_dict() for each in self.performances],
             "checks": [check.to_dict() for check in self.checks],
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
+        stored = stored if "performances" in stored else _from_format_2(stored)
+        lists: dict[str, Any] = {
+            key: tuple(value) for key, value in stored.items() if isinstance(value, list)
+        }
         converted: dict[str, Any] = {
             "kind": Kind(stored["kind"]),
             "origin": Origin(stored["origin"]),
             "grid": stored["grid"] and Grid.from_dict(stored["grid"]),
             "familiar": (ranges := stored.get("familiar")) and Familiar(**ranges),
-            "estimates": {
-                name: Estimate(**{k: math.nan if v is None else float(v) for k, v in e.items()})
-                for name, e in stored["estimates"].items()
-            },
+            "performances": tuple(map(Performance.from_dict, stored["performances"])),
+            "checks": tuple(Check(**check) for check in stored.get("checks", ())),
         }
-        lists: dict[str, Any] = {
-            key: tuple(value) for key, value in stored.items() if isinstance(value, list)
-        }
-        converted["checks"] = tuple(Check(**check) for check in stored.get("checks", ()))
         return cls(**(stored | lists | converted))
+
+
+def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """It had one validation, and a threshold only where a sensitivity was wanted."""
+    card, classes, counts = dict(stored), stored["classes"], stored["class_counts"]
+    only = {key: card.pop(key, None) for key in ("validation", "estimates", "inconclusive")}
+    if len(classes) == 2 and card.get("threshold") is None:
+        by_shares = card["method"] == "panel" or gives_probabilities(card["method"])
+        card["threshold"] = counts[classes[1]] / sum(counts.values()) if by_shares else 0.5
+    return card | {"performances": [only | {"tested": card["subjects"]}]}

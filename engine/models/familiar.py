@@ -15,7 +15,7 @@ _LEAST_STRENGTH = 0.25
 _FAINT = 0.25
 
 
-def _changes(values: np.ndarray) -> np.ndarray:
+def mean_changes(values: np.ndarray) -> np.ndarray:
     """Recordings on a grid -> (samples, parts, sensors): the mean change in each third."""
     parts = np.array_split(values[:, 1:], min(_PARTS, values.shape[1] - 1), axis=1)
     return np.stack([part.mean(1, dtype=float) for part in parts], 1) - values[:, :1]
@@ -40,7 +40,7 @@ class Familiar:
 
     @classmethod
     def of(cls, values: np.ndarray) -> Self:
-        changes = _changes(values)
+        changes = mean_changes(values)
         typical = np.maximum(np.sqrt((changes**2).mean((0, 1))), 1e-12)
         strength, traits = _traits(changes, typical)
         return cls(
@@ -48,7 +48,7 @@ class Familiar:
         )
 
     def objection(self, sample: np.ndarray, sensors: tuple[str, ...]) -> str | None:
-        (strength,), (traits,) = _traits(_changes(sample[None]), np.array(self.typical))
+        (strength,), (traits,) = _traits(mean_changes(sample[None]), np.array(self.typical))
         if strength < _LEAST_STRENGTH * self.weakest:
             return (
                 "The response is far weaker than any that the model was trained on. Was the bag "

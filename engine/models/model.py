@@ -8,90 +8,68 @@ from sklearn.pipeline import Pipeline
 from device.errors import UserError
 from device.recording import Recording
 from engine.breath.grid import on_grid
+from engine.breath.preprocessing import BaselineCorrection
 from engine.breath.quality import inspect
 from engine.datasets.dataset import checksum
 from engine.datasets.recordings import checksums_on
-from engine.ensembles.pruners import Jury
-from engine.learners.committee import Auto
 from engine.models.assessment import INCONCLUSIVE, Assessment, refusal
 from engine.models.card import Card
-from engine.numerics import one_thread
+from engine.models.domain import Domain
+from engine.models.judgement import judge
+from engine.models.novelty import Novelty
 from engine.origins import scoring_refusal
-
-_SCALE_SLACK = 5
-
-
-def magnitude(values: np.ndarray) -> float:
-    return float(np.nansum(np.abs(values), dtype=float) / values.size)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     card: Card
     pipeline: Pipeline
+    novelty: Novelty | None = None
+
+    def values_of(self, recording: Recording) -> np.ndarray:
+        """In the shape of the training data. Raises UserError if it may not be scored."""
+        if self.card.grid is None:
+            raise UserError(f"This model takes {self.card.kind} data, not recordings.")
+        if reason := scoring_refusal(self.card.origin, recording.origin):
+            raise UserError(reason)
+        if findings := inspect(recording, self.card.grid):
+            raise UserError(refusal(findings).reason)
+        values = on_grid(recording, self.card.grid)
+        if isinstance(first := self.pipeline[0], BaselineCorrection):
+            first.transform(values[None])  # a baseline of zero must not fail a whole batch
+        return values
 
     def assess(self, recording: Recording) -> Assessment:
-        if self.card.grid is None:
-            return Assessment(reason=f"This model takes {self.card.kind} data, not recordings.")
-        if reason := scoring_refusal(self.card.origin, recording.origin):
-            return Assessment(reason=reason)
-        if findings := inspect(recording, self.card.grid):
-            return refusal(findings)
         try:
-            values = on_grid(recording, self.card.grid)
-            (assessment,) = self.score(values[None])
+            return self.score(self.values_of(recording)[None])[0]
         except UserError as error:
-            return Assessment(reason=f"The model cannot take this recording. {error}")
-        familiar = self.card.familiar
-        if (
-            assessment.result
-            and familiar
-            and (reason := familiar.objection(values, self.card.columns))
-        ):
-            return Assessment(reason=reason)
-        return assessment
+            return Assessment(reason=str(error))
 
     def score(self, values: np.ndarray) -> list[Assessment]:
-        """Samples in the shape of the training data."""
-        card, classifier = self.card, self.pipeline[-1]
-        inputs = values
-        with one_thread():
-            for _, step in self.pipeline.steps[:-1]:
-                inputs = step.transform(inputs)
-            if isinstance(classifier, Auto):
-                evidence = classifier.evidence(inputs)
-                labels, scores = classifier.decide(evidence), classifier.probabilities(evidence)
-                conclusive = classifier.is_conclusive(evidence)
-            else:
-                labels, scores = classifier.predict(inputs), classifier.predict_proba(inputs)
-                conclusive = np.ones(len(labels), bool)
-        counts = classifier.count_votes(inputs).tolist() if isinstance(classifier, Jury) else None
-        return [
-            self._off_scale(values[row])
-            or Assessment(
-                result=card.classes[label] if conclusive[row] else INCONCLUSIVE,
-                score=float(scores[row, 1 if card.positive else label]),
-                votes=dict(zip(card.classes, counts[row], strict=True)) if counts else None,
-                seen_in_training=checksum(values[row]) in card.training_checksums,
+        """Samples in the shape of the training data, as one batch."""
+        card, trained_on = self.card, set(self.card.training_checksums)
+        domain = Domain(card.magnitudes, card.familiar, self.novelty)
+        said = judge(self.pipeline, domain, values, card.columns)
+
+        def assessment(row: int) -> Assessment:
+            label, votes = said.labels[row], None
+            if said.votes is not None:
+                votes = dict(zip(card.classes, said.votes[row].tolist(), strict=True))
+            return Assessment(
+                result=card.classes[label] if said.conclusive[row] else INCONCLUSIVE,
+                score=float(said.scores[row, 1 if card.positive else label]),
+                votes=votes,
+                seen_in_training=checksum(values[row]) in trained_on,
             )
-            for row, label in enumerate(labels)
+
+        return [
+            Assessment(reason=objection) if objection else assessment(row)
+            for row, objection in enumerate(said.objections)
         ]
 
     def was_trained_on(self, recording: Recording) -> bool:
         return not checksums_on(self.card.grid, [recording]).isdisjoint(
             self.card.training_checksums
-        )
-
-    def _off_scale(self, values: np.ndarray) -> Assessment | None:
-        (least, greatest), size = self.card.magnitudes, magnitude(values)
-        if (
-            self.card.settings.get("normalise")
-            or least / _SCALE_SLACK <= size <= greatest * _SCALE_SLACK
-        ):
-            return None
-        return Assessment(
-            reason=f"Its values are around {size:.3g}, and the model's were {least:.3g} to "
-            f"{greatest:.3g}. Are they in other units, or from another instrument?"
         )
 
     def warm_up(self) -> None:

@@ -1,6 +1,6 @@
 """A model's assessments of what is in some files. One that cannot be scored gets a reason."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,16 +21,40 @@ from engine.progress import Progress
 from engine.spectra.axis import on_axis, used_range
 from engine.words import places_of
 
-_MOST_MISSING = 0.1
+_MOST_VALUES = 20_000_000
+"""Files are scored in batches of about this many numbers, which bounds the memory."""
+
+Read = list[tuple[str, np.ndarray | Assessment]]
+"""By name: a sample's values, or why it has none."""
 
 
 def assess_paths(model: Model, paths: Sequence[Path], progress: Progress | None = None) -> Assessed:
-    """A folder or zip stands for the data files in it. A table's rows are named FILE:SAMPLE."""
-    assessed: Assessed = []
-    progress = progress or Progress()
+    """A folder or zip stands for the data files in it. A table's rows are named FILE:SAMPLE.
 
-    def refuse(name: str, error: UserError | OSError) -> None:
-        assessed.append((name, Assessment(reason=explain(error))))
+    A table is one batch, and so is a run of files with one sample each.
+    """
+    assessed: Assessed = []
+    waiting: Read = []
+    for read in _read_paths(model, paths, progress or Progress()):
+        if len(read) != 1:
+            assessed += _assess(model, waiting) + _assess(model, read)
+            waiting = []
+            continue
+        waiting += read
+        if len(waiting) * getattr(read[0][1], "size", 0) > _MOST_VALUES:
+            assessed, waiting = assessed + _assess(model, waiting), []
+    return assessed + _assess(model, waiting)
+
+
+def _assess(model: Model, read: Read) -> Assessed:
+    samples = [values for _, values in read if isinstance(values, np.ndarray)]
+    scored = iter(model.score(np.stack(samples)) if samples else ())
+    return [(name, each if isinstance(each, Assessment) else next(scored)) for name, each in read]
+
+
+def _read_paths(model: Model, paths: Sequence[Path], progress: Progress) -> Iterator[Read]:
+    def refused(name: str, error: UserError | OSError) -> Read:
+        return [(name, Assessment(reason=explain(error)))]
 
     for path in paths:
         try:
@@ -46,48 +70,37 @@ def assess_paths(model: Model, paths: Sequence[Path], progress: Progress | None 
                     progress.check()
                     name = str(path if len(files) == 1 else path / file.name)
                     try:
-                        assessed += _assess_file(model, file, name)
+                        yield _read_file(model, file, name)
                     except (UserError, OSError) as error:
-                        refuse(name, error)
+                        yield refused(name, error)
         except (UserError, OSError) as error:
-            refuse(str(path), error)
-    return assessed
+            yield refused(str(path), error)
 
 
-def _assess_file(model: Model, file: File, name: str) -> Assessed:
+def _read_file(model: Model, file: File, name: str) -> Read:
     card = model.card
     if card.kind is Kind.RECORDINGS:
-        return [(name, model.assess(read_recording(file)))]
+        return [(name, model.values_of(read_recording(file)))]
     if card.kind is Kind.SPECTRA:
-        return _assess_spectra(model, file, name)
+        return _read_spectra(model, file, name)
     table = read_table(file, card.columns[:3])
     values = table.numbers(places_of(card.columns, table.header)).astype(np.float32)
-    return _assess_rows(model, [f"{name}:{row}" for row in sample_names(table)], values)
+    return list(zip([f"{name}:{row}" for row in sample_names(table)], values, strict=True))
 
 
-def _assess_spectra(model: Model, file: File, name: str) -> Assessed:
+def _read_spectra(model: Model, file: File, name: str) -> Read:
     """One spectrum, or a table of them."""
     card, used = model.card, used_range(model.card.settings)
     table = None if is_instrument_file(file) else read_table(file, all_numbers=True)
     if table is None or sum(map(looks_numeric, table.header)) < 2:
         spectrum = read_spectrum(file) if table is None else spectrum_in(table, lambda _: None)
         values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists, used)
-        return _assess_rows(model, [name], values[None])
+        return [(name, values)]
     dataset = read_feature_table(table, ImportOptions(kind=Kind.SPECTRA))
     names = [f"{name}:{sample.name}" for sample in dataset.samples]
     values = in_columns(dataset, card.columns, card.peak_lists, used)
-    return _assess_rows(model, names, values) + [
+    left_out = [
         (f"{name}:{row}", Assessment(reason=f"It is left out, {why}."))
         for row, why in dataset.left_out
     ]
-
-
-def _assess_rows(model: Model, names: list[str], values: np.ndarray) -> Assessed:
-    def checked(row: np.ndarray, assessment: Assessment) -> Assessment:
-        if np.isnan(row).mean() > _MOST_MISSING:
-            return Assessment(reason=f"More than {_MOST_MISSING:.0%} of its features are empty.")
-        if model.card.kind is Kind.SPECTRA and np.nanmin(row) == np.nanmax(row):
-            return Assessment(reason="The spectrum is flat at the model's m/z values.")
-        return assessment
-
-    return list(zip(names, map(checked, values, model.score(values), strict=True), strict=True))
+    return [*zip(names, values, strict=True), *left_out]

@@ -16,10 +16,12 @@ from engine.ensembles.forest import Forest
 from engine.exports import check_writable, write_whole
 from engine.models.card import Card
 from engine.models.model import Model
+from engine.models.novelty import Gaussian, Novelty
 from engine.studies.methods import METHODS, STEP_TYPES
 from engine.studies.metrics import RATES
 
-FORMAT = Format("model", 2)
+FORMAT = Format("model", 3)
+_TYPES = STEP_TYPES | {"Novelty": Novelty, "Gaussian": Gaussian}
 
 
 def check_destination(path: Path) -> None:
@@ -62,7 +64,8 @@ def _described(step: BaseEstimator, path: str, arrays: Arrays) -> dict[str, Any]
 def model_file(model: Model) -> bytes:
     arrays: Arrays = {}
     steps = [_described(step, str(n), arrays) for n, (_, step) in enumerate(model.pipeline.steps)]
-    return FORMAT.pack({"card": model.card.to_dict(), "steps": steps}, arrays)
+    novelty = model.novelty and _described(model.novelty, "novelty", arrays)
+    return FORMAT.pack({"card": model.card.to_dict(), "steps": steps, "novelty": novelty}, arrays)
 
 
 def load_model(path: Path) -> Model:
@@ -76,7 +79,8 @@ def model_in(content: bytes, name: object) -> Model:
         card = Card.from_dict(description["card"])
         steps = [_restored(str(n), step, arrays) for n, step in enumerate(description["steps"])]
         _check(card, steps)
-        model = Model(card, make_pipeline(*steps))
+        novelty = (stored := description.get("novelty")) and _restored("novelty", stored, arrays)
+        model = Model(card, make_pipeline(*steps), novelty)
         model.warm_up()
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, RuntimeError) as error:
         raise UserError(f"{name} is not a sound model: {error}. Get another copy.") from error
@@ -84,7 +88,7 @@ def model_in(content: bytes, name: object) -> Model:
 
 
 def _restored(place: str, stored: dict[str, Any], arrays: Arrays) -> BaseEstimator:
-    step = STEP_TYPES[stored["type"]](**stored["parameters"])
+    step = _TYPES[stored["type"]](**stored["parameters"])
     learned: dict[str, Any] = {
         key.split("/")[1]: array for key, array in arrays.items() if key.startswith(f"{place}/")
     }
@@ -114,8 +118,6 @@ def _check(card: Card, steps: list[BaseEstimator]) -> None:
         grid.steps > MAX_STEPS or len(grid.sensors) > MAX_SENSORS or grid.sensors != card.columns
     ):
         raise ValueError("its grid is out of bounds")
-    if grid and card.familiar:
-        card.familiar.objection(np.ones((1 + grid.steps, len(grid.sensors))), grid.sensors)
     for step in steps:
         _check_trees(step, len(card.classes))
 

@@ -1,49 +1,54 @@
 """Validate a method by subject, then fit it on everyone."""
 
 import re
-from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from engine import VERSION
-from engine.checks.check import Check
-from engine.checks.review import Wishes, on_request, review
+from engine.checks.review import Wishes, for_the_card, on_request, review
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, checksum
 from engine.datasets.task import Task
 from engine.models.card import Card
-from engine.models.familiar import Familiar
-from engine.models.model import Model, magnitude
-from engine.numerics import one_thread
+from engine.models.model import Model
+from engine.models.performance import Performance
+from engine.models.validation import (
+    across_batches,
+    by_subject,
+    fit_and_test,
+    lowest_first,
+    performances,
+)
 from engine.progress import Progress
-from engine.sampling import strata
 from engine.studies.design import Design
 from engine.studies.fitting import Data
 from engine.studies.methods import check_suitable, effective_settings
-from engine.studies.outcomes import SplitResult, inconclusive_share, pooled, reliance_shares
-from engine.studies.runner import Work, fit_split, run_split
+from engine.studies.outcomes import inconclusive_share, pooled, reliance_shares
+from engine.studies.runner import Work
 from engine.studies.settings import Settings
-from engine.studies.splits import Scheme, Split, Validation, make_splits
+from engine.studies.splits import Split
+from engine.studies.summary import Summary
 from engine.studies.workers import run_each
 
-FOLDS = 5
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-
-
-def _validate_or_fit(work: Work, numbered: tuple[int, Split]) -> SplitResult | Pipeline:
-    if len(numbered[1].test):
-        return run_split(work, numbered)
-    with one_thread():
-        fitter, chosen = fit_split(work, *numbered)
-        return fitter.fit(*chosen.popitem()).pipeline
 
 
 def _ids(dataset: Dataset, column: str) -> tuple[str, ...]:
     """Only the records' own: a hospital number in such a column must not travel with a model."""
     ids = {sample.metadata.get(column, "") for sample in dataset.samples}
     return tuple(sorted(filter(_UUID.fullmatch, ids)))
+
+
+def _of_study(study: Summary, method: str) -> Performance:
+    own, validation = study.methods[method], study.study.design.validation.describe()
+    return Performance(
+        f"{validation}, in the study that it comes from",
+        own.overall,
+        own.predictions.subject_count,
+        inconclusive_share(study.results, method),
+    )
 
 
 def train(
@@ -55,25 +60,32 @@ def train(
     jobs: int | None = None,
     progress: Progress | None = None,
     wishes: Wishes | None = None,
-    from_study: Sequence[Check] = (),
+    study: Summary | None = None,
 ) -> Model:
-    """`from_study` are checks of the study in which the method was picked."""
+    """`study` is the one in which the method was picked: the model claims no more than it found."""
     dataset, progress, wishes = task.dataset, progress or Progress(), wishes or Wishes()
     wishes.check_suitable(task)
     check_suitable(task, [method], settings)
-    largest_class = int(np.bincount(strata(task.y, task.groups)[1]).max())
-    validation = Validation(Scheme.SHUFFLED_FOLDS, max(min(FOLDS, largest_class), 2))
-    splits = make_splits(task, validation, seed)
-    splits.append(Split("all", np.arange(len(dataset)), np.arange(0)))
-    work = Work(Data.of(task), Design((method,), validation, settings, seed))
+    plans = dict([by_subject(task, seed)]) | across_batches(task)
+    everyone = Split("all", np.arange(len(dataset)), np.arange(0))
+    first, *later = plans.values()
+    splits = [*first, everyone, *chain(*later)]
+    work = Work(Data.of(task), Design((method,), settings=settings, seed=seed))
     progress.begin("Validating and training", len(splits))
     done: dict[int, Any] = dict(
-        run_each(_validate_or_fit, work, list(enumerate(splits)), jobs, progress)
+        run_each(fit_and_test, work, list(enumerate(splits)), jobs, progress)
     )
-    *results, pipeline = (done[place] for place in range(len(splits)))
-    found, classifier = pooled(results, method, task.y, task.groups), pipeline[-1]
-    checks = review(task, results, {method: found}, method, method)
-    checks += [*from_study, *on_request(task, work.design, found, wishes, jobs, progress)]
+    trained = done.pop(len(first))
+    in_order = (done[place] for place in sorted(done))
+    by_plan = {name: list(islice(in_order, len(plan))) for name, plan in plans.items()}
+    by_folds, *across = (performances(task, name, own, method) for name, own in by_plan.items())
+    claims = lowest_first(by_folds, across, [_of_study(study, method)] if study else [])
+    results = next(iter(by_plan.values()))
+    checks = review(
+        task, results, {method: pooled(results, method, task.y, task.groups)}, method, method
+    )
+    checks += for_the_card(study, method) if study else []
+    checks += on_request(task, work.design, claims[0].estimates, wishes, jobs, progress)
     card = Card(
         name=name,
         method=method,
@@ -86,20 +98,18 @@ def train(
         grid=dataset.grid,
         peak_lists=dataset.peak_lists,
         averaged=dataset.averaged,
-        magnitudes=(min(sizes := [magnitude(values) for values in dataset.values]), max(sizes)),
+        magnitudes=trained.domain.magnitudes,
         class_counts=dataset.class_counts,
         subjects=dataset.subject_count,
-        validation=f"{validation.describe()} by subject",
-        estimates=found.estimates()[None],
+        performances=claims,
         training_checksums=tuple(sorted(map(checksum, dataset.values))),
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
         program_version=VERSION,
         training_patients=_ids(dataset, PATIENT_COLUMN),
         revisions=_ids(dataset, REVISION_COLUMN),
-        familiar=Familiar.of(dataset.values) if dataset.grid else None,
-        threshold=classifier.threshold if settings.get("sensitivity") else None,
-        inconclusive=inconclusive_share(results, method),
+        familiar=trained.domain.familiar,
+        threshold=trained.threshold if task.positive else None,
         reliance=reliance_shares(results, method),
         checks=tuple(check.anonymous() for check in checks),
     )
-    return Model(card, pipeline)
+    return Model(card, trained.pipeline, trained.domain.novelty)

@@ -51,6 +51,11 @@ def used_range(settings: Mapping[str, Any]) -> tuple[float, float]:
     return float("-inf" if low is None else low), float("inf" if high is None else high)
 
 
+def has_matrix_region(axis: np.ndarray) -> bool:
+    """A spectrum that ends soon after that region is one of small molecules, which belong there."""
+    return bool(axis[0] < MATRIX_REGION_END and axis[-1] > 5 * MATRIX_REGION_END)
+
+
 def mz_name(mz: float) -> str:
     return f"{mz:.10g}"
 

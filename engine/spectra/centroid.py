@@ -22,25 +22,49 @@ def is_positive(apart: np.ndarray, tie: np.ndarray) -> np.ndarray:
     return apart[:, 0] - apart[:, 1] > tie
 
 
+def leads(values: np.ndarray, centroids: np.ndarray) -> np.ndarray:
+    """How much nearer each sample is to the second centroid, continued beyond the centroids.
+
+    An L1 difference stops growing once a feature has passed its centroid. Without the rest of the
+    way, the samples with the strongest evidence would all tie.
+    """
+    step = centroids[1] - centroids[0]
+    reach, whole = np.abs(step), max(np.abs(step).sum(), 1e-300)
+    along = (2 * values - centroids.sum(0)) * np.sign(step)
+    gaps = along.clip(-reach, reach)
+    gap, beyond = gaps.sum(1), (along - gaps) @ reach / whole
+    return gap * (1 + np.maximum(np.sign(gap) * beyond, 0) / whole)
+
+
 class NearestCentroid(ClassifierMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         data = TrainingSet(X, y)
         self.classes_, self.tie_ = data.classes, data.ties.sum(keepdims=True)
         self.centroids_ = data.centroids() + data.origin
+        return self._fit_scale(X)
+
+    def _fit_scale(self, X: np.ndarray) -> Self:
+        self.scale_ = np.abs(leads(self._used(X), self.centroids_)).mean(keepdims=True)
         return self
 
-    def _distances(self, X: np.ndarray) -> np.ndarray:
+    def _used(self, X: np.ndarray) -> np.ndarray:
         check_is_fitted(self)
-        return distances(as_features(X), self.centroids_)
+        return as_features(X)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[is_positive(self._distances(X), self.tie_).astype(int)]
+        apart = distances(self._used(X), self.centroids_)
+        return self.classes_[is_positive(apart, self.tie_).astype(int)]
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        """A class's score is the other's share of the two distances, and no probability."""
-        apart = self._distances(X)
-        both = apart.sum(1, keepdims=True)
-        return np.divide(apart[:, ::-1], both, out=np.full(apart.shape, 0.5), where=both > 0)
+        """It rises with the lead, and is 0.5 on the boundary. It is no probability."""
+        if hasattr(self, "scale_"):
+            lead = leads(self._used(X), self.centroids_)
+            whole = self.scale_ + np.abs(lead)
+        else:  # a model of format 1 or 2 keeps its score, d0 / (d0 + d1)
+            first, second = distances(self._used(X), self.centroids_).T
+            lead, whole = first - second, first + second
+        share = np.divide(lead, whole, out=np.zeros(len(lead)), where=whole > 0)
+        return np.column_stack([1 - share, 1 + share]) / 2
 
 
 def _shrinkage(
@@ -83,7 +107,7 @@ class ShrunkenCentroid(NearestCentroid):
         self.centroids_ = (data.origin + overall + shrunk)[:, kept]
         sizes = (survives_up_to > deltas[:, None]).sum(1)
         self.curve_ = np.array([sizes, data.balanced_accuracy(merits)])[:, sizes > 0][:, ::-1]
-        return self
+        return self._fit_scale(X)
 
     @staticmethod
     def _left_out_merits(
@@ -103,9 +127,8 @@ class ShrunkenCentroid(NearestCentroid):
                 )
         return merits
 
-    def _distances(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return distances(as_features(X)[:, self.selected_], self.centroids_)
+    def _used(self, X: np.ndarray) -> np.ndarray:
+        return super()._used(X)[:, self.selected_]
 
 
 def _moments(values: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from device.errors import UserError
+from engine.datasets.dataset import Dataset, Kind
+from engine.spectra.axis import MATRIX_REGION_END, has_matrix_region, used_range
 from engine.studies.names import SPECTRA_TITLES
 from engine.studies.settings import MAX_BUDGET, Settings
 from engine.studies.splits import Scheme, Validation
@@ -32,7 +34,25 @@ class Design:
         return cls(**(stored | converted))
 
 
-def usual_validation(methods: tuple[str, ...]) -> Validation:
+def k_fold(count: int, settings: Settings) -> Validation:
+    """Shuffled, so that the order of the files does not decide the figure. Levner's was not."""
+    published = settings.get("recipe") == "published"
+    return Validation(Scheme.FOLDS if published else Scheme.SHUFFLED_FOLDS, count)
+
+
+def usual_validation(methods: tuple[str, ...], settings: Settings) -> Validation:
     """That of the paper which the methods come from."""
     spectra = set(methods) - {"auto"} <= {*SPECTRA_TITLES, "panel"} and methods != ("auto",)
-    return Validation(Scheme.FOLDS, 3) if spectra else Validation()
+    return k_fold(3, settings) if spectra else Validation()
+
+
+def with_usual_preprocessing(dataset: Dataset, settings: Settings) -> Settings:
+    """Profile spectra lose their matrix region and are normalised, unless the settings say else."""
+    if dataset.kind is not Kind.SPECTRA or dataset.peak_lists:
+        return settings
+    if settings.get("recipe") == "published":
+        return settings
+    usual: Settings = {"normalise": "tic"}
+    if has_matrix_region(dataset.axis) and used_range(settings)[1] > 2 * MATRIX_REGION_END:
+        usual["mz_min"] = float(MATRIX_REGION_END)
+    return usual | settings

@@ -8,14 +8,11 @@ from engine.archive import Arrays
 from engine.breath.components import PCA
 from engine.breath.gru_autoencoder import GRUAutoencoder
 from engine.learners.committee import Auto
-from engine.learners.pairwise import Pairwise
 from engine.studies.fitting import Fitted, Fitter, Stage
 from engine.studies.names import parts
-from engine.studies.reliance import reliance
+from engine.studies.reliance import reliance_of
 from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES, Settings
 from engine.studies.splits import Split
-
-_RELIANCE_SPLITS = 5
 
 
 class Details:
@@ -24,7 +21,7 @@ class Details:
         self._maps: dict[Stage, np.ndarray] = {}
 
     def of(self, method: str, settings: Settings, fitted: Fitted) -> Arrays:
-        details: Arrays = {}
+        details: Arrays = {"threshold": np.array([fitted.threshold])}
         if name := SWEPT_SETTING.get(parts(method)[1]):
             swept = [
                 self._fitter.fit(method, settings | {name: v}).predict() for v in SWEPT_VALUES[name]
@@ -41,12 +38,7 @@ class Details:
             details["conclusive"] = classifier.is_conclusive(
                 classifier.evidence(fitted.stages[-2].test)
             )
-        if (
-            isinstance(classifier, Pairwise)
-            and inputs.test.ndim == 3
-            and self._number < _RELIANCE_SPLITS
-        ):
-            details |= reliance(fitted.pipeline, inputs.train, inputs.test)
+        details |= reliance_of(fitted.pipeline, inputs.train, inputs.test, self._number)
         if self._number == 0:
             details |= self._pictures(fitted)
         return details

@@ -12,6 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from engine.datasets.dataset import Kind
 from engine.datasets.task import Task
 from engine.ensembles.pool import TreePool
+from engine.learners.committee import calls
 from engine.sampling import pruning_part
 from engine.spectra.projections import FisherAxis
 from engine.studies.methods import build_steps
@@ -80,6 +81,11 @@ class Fitted:
         return int(getattr(self.classifier, "feature_count_", [self.features.train[0].size])[0])
 
     @property
+    def threshold(self) -> float:
+        """Of two classes, the score from which the second is called."""
+        return float(getattr(self.classifier, "threshold", 0.5))
+
+    @property
     def seconds(self) -> float:
         """What this method would have taken alone."""
         return sum(stage.seconds for stage in self.stages)
@@ -88,8 +94,8 @@ class Fitted:
         """The test part's classes, and its scores for every class of the study."""
         inputs = self.stages[-2].test
         scores = np.zeros((len(inputs), self.class_count))
-        scores[:, self.classifier.classes_] = self.classifier.predict_proba(inputs)
-        return self.classifier.predict(inputs), scores
+        labels, scores[:, self.classifier.classes_], _ = calls(self.classifier, inputs)
+        return labels, scores
 
 
 class Fitter:
@@ -104,6 +110,7 @@ class Fitter:
 
     def fit(self, method: str, settings: Settings) -> Fitted:
         stages = [self._input]
+        settings = settings | {"disease": 1 if self._data.class_count == 2 else None}
         for step in build_steps(method, self._data.kind, settings, self._seed):
             key, before = f"{type(step).__name__} {step.get_params()}", stages[-1]
             if key not in before.following:

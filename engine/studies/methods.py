@@ -32,7 +32,8 @@ from engine.spectra.panel import Panel, TablePanel
 from engine.spectra.preprocessing import Alignment, Cleaning, FillEmpty, Reduction
 from engine.spectra.projections import FisherAxis, FullPCA
 from engine.spectra.selectors import BackwardSelection, ForwardSelection, KSTest, PTest, TTest
-from engine.studies.settings import SETTINGS, SPECTRA_PREPROCESSING, Settings
+from engine.studies.design import Design
+from engine.studies.settings import GRID, SETTINGS, SPECTRA_PREPROCESSING, Settings
 from engine.words import listed
 
 Steps = tuple[type[BaseEstimator], ...]
@@ -191,10 +192,25 @@ def effective_settings(methods: Iterable[str], kind: Kind, settings: Settings) -
     return {k: v for step in steps for k, v in step.get_params().items() if k in SETTINGS}
 
 
+def check_settings_apply(design: Design, kind: Kind) -> None:
+    """What would change nothing is refused, so that nobody reports it as done."""
+    used = effective_settings(design.methods, kind, design.settings)
+    overruled = {"wavelet_levels": not used.get("wavelet"), "updates": used.get("epochs")}
+    has_recipe = "units" in used or kind is not Kind.RECORDINGS
+    applicable = {name for name in used if not overruled.get(name)} | {"recipe" * has_recipe}
+    if idle := [name for name in design.settings if name not in applicable]:
+        raise UserError(
+            f"{listed(idle)} would change nothing in {listed(design.methods, 4)} on {kind} data "
+            "with these settings. Leave that out."
+        )
+    if design.budget > 1 and not (GRID.keys() & used) - design.settings.keys():
+        raise UserError(f"There is no setting to search in {listed(design.methods, 4)}.")
+
+
 def default_settings(kind: Kind) -> Settings:
     """Of every method that takes this kind of data."""
     defaults = effective_settings((m.name for m in METHODS.values() if kind in m.steps), kind, {})
-    return defaults | ({"recipe": "fast"} if kind is Kind.RECORDINGS else {})
+    return defaults | ({} if kind is Kind.SPECTRA else {"recipe": "fast"})
 
 
 def preprocessed(dataset: Dataset, settings: Settings) -> Dataset:

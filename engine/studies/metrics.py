@@ -1,10 +1,12 @@
 """Figures from predictions: pooled, their spread over splits, and intervals over subjects."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+
+from engine.studies.intervals import guesswork, interval, jackknife_variance
 
 RATES = {
     "accuracy": "Accuracy",
@@ -15,8 +17,7 @@ RATES = {
     "npv": "NPV",
     "auc": "AUC",
 }
-RESAMPLES = 1000
-_TAIL = 0.025
+_JACKKNIFE_PARTS = 300
 Rates = dict[str, np.ndarray]
 
 
@@ -29,6 +30,8 @@ class Estimate:
     """The standard deviation over splits. Splits overlap, so it is no standard error."""
     low: float
     high: float
+    undefined: int = 0
+    """The splits that `spread` leaves out, as the rate is undefined in them."""
 
     def describe(self, rate: str) -> str:
         """'94.2% (88.0–98.1)'."""
@@ -65,6 +68,13 @@ class Predictions:
     def class_count(self) -> int:
         return self.scores.shape[1]
 
+    @property
+    def subject_count(self) -> int:
+        return len(np.unique(self.group))
+
+    def only(self, kept: np.ndarray) -> Predictions:
+        return Predictions(*(getattr(self, field.name)[kept] for field in fields(self)))
+
     @cached_property
     def confusion(self) -> np.ndarray:
         """Counts, truth by predicted."""
@@ -84,7 +94,7 @@ class Predictions:
         from scipy.sparse import csr_array  # not needed to open the window
 
         level = np.unique(self.scores[:, label], return_inverse=True)[1]
-        shape = (level.max() + 1, weights.shape[1])
+        shape = (int(level.max()) + 1, weights.shape[1])
         sides = [
             csr_array((np.ones(rows.sum()), (level[rows], member[rows])), shape)
             for rows in (self.truth == label, self.truth != label)
@@ -132,50 +142,52 @@ class Predictions:
         rates = self._rates(np.ones((1, 1)), np.zeros(len(self.truth), int))[None]
         return {name: float(rate[0]) for name, rate in rates.items()}
 
-    def estimates(self, resamples: int = RESAMPLES) -> dict[int | None, dict[str, Estimate]]:
+    @cached_property
+    def jackknife(self) -> dict[int | None, Rates]:
+        """Each rate of all subjects, and then without each one in turn, or each part of many."""
+        part = np.unique(self.group, return_inverse=True)[1] % _JACKKNIFE_PARTS
+        count = part.max() + 1
+        return self._rates(np.vstack([np.ones(count), 1 - np.eye(count)]), part)
+
+    @cached_property
+    def shared_guesswork(self) -> float:
+        """None with one split, where nobody who is tested is ever trained on."""
+        skill = self.jackknife[None]["balanced_accuracy"][0]
+        return guesswork(skill, self.class_count) * bool(np.ptp(self.split))
+
+    def estimates(self, intervals: bool = True) -> dict[int | None, dict[str, Estimate]]:
         """For each class against the rest, and under None overall.
 
         Overall is the positive class of two, or else the mean over the classes that were tested.
-        Without resamples there are no intervals.
         """
+        if not len(self.truth):
+            return {None: dict.fromkeys(RATES, Estimate(np.nan, np.nan, np.nan, np.nan))}
         splits, split = np.unique(self.split, return_inverse=True)
-        groups, group = np.unique(self.group, return_inverse=True)
-        chances = np.full(len(groups), 1 / len(groups))
-        draws = np.random.default_rng(0).multinomial(len(groups), chances, resamples)
         by_split = self._rates(np.eye(len(splits)), split)
-        resampled = self._rates(np.vstack([np.ones(len(groups)), draws]), group)
 
         def estimate(label: int | None, name: str) -> Estimate:
-            value, *others = resampled[label][name].tolist()
-            low, high = np.nanquantile(others, [_TAIL, 1 - _TAIL]) if others else (np.nan, np.nan)
-            if others and (value in (0, 1) or (self.class_count == 2 and not np.isnan(value))):
-                # Resamples of a perfect score are all perfect, and of a near one hardly less so.
-                bound = self._bound_if_perfect(name, label)
-                low, high = min(low, bound), max(high, 1 - bound)
-            spread = np.nanstd(by_split[label][name], ddof=1)
-            return Estimate(value, float(spread), float(low), float(high))
+            rates, each = self.jackknife[label][name], by_split[label][name]
+            value, ends = float(rates[0]), (np.nan, np.nan)
+            if intervals and not np.isnan(value):
+                variance = jackknife_variance(rates[1:])
+                subjects = self.effective_subjects(name, label)
+                ends = interval(name, value, variance, subjects, self.shared_guesswork)
+            spread = float(np.nanstd(each, ddof=1))
+            return Estimate(value, spread, *ends, int(np.isnan(each).sum()))
 
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # NaN stays NaN
-            return {label: {name: estimate(label, name) for name in RATES} for label in resampled}
+            return {label: {name: estimate(label, name) for name in RATES} for label in by_split}
 
-    def _bound_if_perfect(self, name: str, label: int | None) -> float:
-        """The exact binomial lower bound, had no subject been called wrongly."""
-        label = 1 if label is None and self.class_count == 2 else label
+    def effective_subjects(self, name: str, label: int | None = None) -> float:
+        """Kish's, for a rate that is the mean of shares among these parts of the predictions."""
+        tested = [1] if self.class_count == 2 else np.unique(self.truth).tolist()
+        labels = tested if label is None else [label]
+        if name == "balanced_accuracy" and len(labels) > 1:
+            name = "sensitivity"
+        column = self.predicted if name in ("ppv", "npv") else self.truth
+        sides = {"sensitivity": [True], "ppv": [True], "specificity": [False], "npv": [False]}
+        parts = [(column == c) == side for c in labels for side in sides.get(name, [True, False])]
         if name == "accuracy":
             parts = [np.ones(len(self.truth), bool)]
-        elif label is None:
-            parts = [self.truth == tested for tested in np.unique(self.truth)]
-        else:
-            side = (self.predicted if name in ("ppv", "npv") else self.truth) == label
-            parts = {
-                "sensitivity": [side],
-                "ppv": [side],
-                "specificity": [~side],
-                "npv": [~side],
-            }.get(name, [side, ~side])
-        counts = np.array([len(np.unique(self.group[part])) for part in parts])
-        if name not in ("balanced_accuracy", "sensitivity") or len(counts) == 1 or not counts.all():
-            return float(_TAIL ** (1 / max(counts.min(), 1)))
-        # The lowest mean of rates that still makes it that likely has them go by their counts.
-        rates = np.minimum(np.linspace(0, 1, 2001)[1:, None] * counts / counts.min(), 1)
-        return float(rates[np.argmax(np.log(rates) @ counts >= np.log(_TAIL))].mean())
+        squares = [np.sum((np.bincount(self.group[part]) / part.sum()) ** 2) for part in parts]
+        return float(len(parts) ** 2 / sum(squares))

@@ -2,7 +2,6 @@
 
 from engine.datasets.dataset import Kind
 from engine.origins import is_simulated
-from engine.studies.metrics import RESAMPLES
 from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, SPECTRA_TITLES, parts
 from engine.studies.narrative_own import own_methods_paragraph
 from engine.studies.narrative_spectra import preprocessing_paragraph, selection_paragraph
@@ -158,6 +157,8 @@ def _validation(study: Study, breath: bool) -> str:
         "subject's samples stayed on one side of each split, and every learned step was fitted "
         "without the test part."
     )
+    if study.results:
+        text += f" {study.describe_tested()}"
     if not breath:
         return text
     text += " Of the other subjects, 2/9 were the pruning part, which no tree saw."
@@ -177,14 +178,14 @@ def _figures(study: Study, spectra: list[str]) -> str:
         if positive
         else "Sensitivity, specificity, PPV, NPV and AUC are means of each class against the rest."
     )
-    distances = ", or for a nearest centroid from the ratio of its two distances" * bool(spectra)
+    distances = ", or for a nearest centroid from how much nearer one centroid is" * bool(spectra)
     return (
         "Figures pool all held-out predictions. AUC comes from the score: a probability or the "
         "share of votes"
         f"{distances}. {classes} "
-        "Splits overlap, so the standard deviation over them is a spread, not a standard error. "
-        f"The 95% intervals are percentiles of {RESAMPLES:,} resamples of subjects (for a perfect "
-        "score, the exact binomial bound); they do not cover the variation between training sets. "
+        "Splits overlap, so the standard deviation over them is a spread, not a standard error; it "
+        "leaves out splits in which a rate is undefined. The 95% intervals are Wilson's, with the "
+        "variance from a jackknife over subjects, widened for the training data that splits share. "
         "The best of several methods looks better than it is. The study was run by Breathprint "
         f"{study.program_version}."
     )

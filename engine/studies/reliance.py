@@ -4,9 +4,10 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from engine.archive import Arrays
+from engine.learners.pairwise import Pairwise
 
 STRETCHES = 10
-_MOST_SAMPLES = 16
+_MOST_SAMPLES, _MOST_SPLITS = 16, 5
 
 
 def _evidence(pipeline: Pipeline, values: np.ndarray) -> np.ndarray:
@@ -15,8 +16,12 @@ def _evidence(pipeline: Pipeline, values: np.ndarray) -> np.ndarray:
     return pipeline[-1].evidence(values)
 
 
-def reliance(pipeline: Pipeline, training: np.ndarray, held_out: np.ndarray) -> Arrays:
+def reliance_of(
+    pipeline: Pipeline, training: np.ndarray, held_out: np.ndarray, split: int
+) -> Arrays:
     """How far the evidence moves, on average, when a part is replaced by the training mean."""
+    if not isinstance(pipeline[-1], Pairwise) or held_out.ndim != 3 or split >= _MOST_SPLITS:
+        return {}
     samples = held_out[:: 1 + (len(held_out) - 1) // _MOST_SAMPLES]
     steps, sensors = samples.shape[1] - 1, samples.shape[2]
     before, to_mean = _evidence(pipeline, samples), training.mean(0) - samples

@@ -1,26 +1,13 @@
 """Random search over the paper's Table A1, inside a training part."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from device.errors import UserError
 from engine.studies.design import Design
 from engine.studies.fitting import Data, Fitter
 from engine.studies.methods import effective_settings
-from engine.studies.settings import INNER_FOLDS, SWEPT_VALUES, Settings, Value
+from engine.studies.settings import GRID, INNER_FOLDS, Settings
 from engine.studies.splits import folds
-
-GRID: dict[str, Sequence[Value]] = {
-    "components": range(30, 141, 2),
-    "sigma": [10.0**power for power in range(1, -6, -1)],
-    "units": range(30, 141, 2),
-    "layers": (1, 2, 3),
-    "activation": ("sigmoid", "relu", "tanh"),
-    "epochs": range(1500, 3001, 100),
-    "theta": SWEPT_VALUES["theta"],
-    "alpha": SWEPT_VALUES["alpha"],
-}
 
 
 def candidates(fixed: Settings, budget: int, rng: np.random.Generator) -> list[Settings]:

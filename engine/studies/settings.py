@@ -26,6 +26,17 @@ MAX_BUDGET, INNER_FOLDS = 1000, 3
 SWEPT_VALUES = {"theta": [n / 10 for n in range(-10, 1)], "alpha": [n / 10 for n in range(11)]}
 SWEPT_SETTING = {"msep": "theta", "mdep": "alpha"}
 """By classifier: the setting whose effect a study plots, as in the paper's Table A2."""
+GRID: dict[str, Sequence[Value]] = {
+    "components": range(30, 141, 2),
+    "sigma": [10.0**power for power in range(1, -6, -1)],
+    "units": range(30, 141, 2),
+    "layers": (1, 2, 3),
+    "activation": ("sigmoid", "relu", "tanh"),
+    "epochs": range(1500, 3001, 100),
+    "theta": SWEPT_VALUES["theta"],
+    "alpha": SWEPT_VALUES["alpha"],
+}
+"""What a search draws from: the paper's Table A1."""
 
 
 @dataclass(frozen=True)
@@ -59,19 +70,21 @@ class Setting:
         raise UserError(f"{self.name} must be {self.describe_allowed()}; not '{text}'.")
 
 
-_WAVELETS = list(dict.fromkeys(["db4", "haar", "sym8", "coif3", *pywt.wavelist(kind="discrete")]))
+# The universal threshold takes noise to be alike on every level, as only orthogonal ones leave it.
+_ORTHOGONAL = [name for family in ("db", "sym", "coif") for name in pywt.wavelist(family)]
+_WAVELETS = list(dict.fromkeys(["db4", "haar", "sym8", "coif3", *_ORTHOGONAL]))
 SETTINGS = {
     setting.name: setting
     for setting in (
         Setting("sensitivity", "The sensitivity that auto's threshold aims at", (0.5, 0.999), True),
         Setting("panel_size", "The most features of a panel", (1, 20)),
         Setting("baseline", "Baseline correction", ["difference", "ratio", "fractional"]),
-        Setting("wavelet", "Wavelet of the noise filter", _WAVELETS, optional=True),
+        Setting("wavelet", "Orthogonal wavelet of the noise filter", _WAVELETS, optional=True),
         Setting("wavelet_levels", "Levels of the noise filter", (1, 10)),
         Setting("points", "Longer recordings are averaged down to this many steps", (2, 10_000)),
         Setting("components", "PCA and kernel PCA components", (1, 1000)),
         Setting("sigma", "Kernel PCA's coefficient; none is 1 / features", (1e-12, 1e3), True),
-        Setting("recipe", "GRU-AE training: fast, or as published", ["fast", "published"]),
+        Setting("recipe", "Our defaults, or the papers' conditions", ["fast", "published"]),
         Setting("units", "GRU units", (1, 512)),
         Setting("layers", "GRU layers", (1, 3)),
         Setting("activation", "GRU activation", ["tanh", "sigmoid", "relu"]),

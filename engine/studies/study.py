@@ -25,6 +25,7 @@ from engine.exports import write_whole
 from engine.studies.design import Design
 from engine.studies.outcomes import SplitResult, read_result, write_result
 from engine.studies.settings import Settings
+from engine.words import counted
 
 FORMAT = 1
 _DATA = Format("study's data file", 1)
@@ -48,6 +49,12 @@ class Study:
     @property
     def finished(self) -> bool:
         return len(self.results) == self.split_count
+
+    def describe_tested(self) -> str:
+        rows = np.concatenate([result.test for result in self.results.copy().values()])
+        tested, subjects = (len(np.unique(g)) for g in (self.task.groups[rows], self.task.groups))
+        others = f"; {subjects - tested:,} more were never tested" * (tested < subjects)
+        return f"The figures rest on {counted(tested, 'tested subject')}{others}."
 
     def description(self) -> dict[str, Any]:
         """What study.json holds."""
@@ -110,7 +117,8 @@ def open_study(folder: Path) -> Study:
     content, arrays = _DATA.read(folder / _DATA_FILE)
     stored = content["study"]
     samples = tuple(
-        Sample(**{f.name: s[f.name] for f in fields(Sample)}) for s in stored["samples"]
+        Sample(**{f.name: s[f.name] for f in fields(Sample) if f.name in s})
+        for s in stored["samples"]
     )
     converted = {
         "kind": Kind(stored["kind"]),

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.archive import Arrays
-from engine.studies.metrics import RESAMPLES, Estimate, Predictions
+from engine.checks.rivalry import ranking
+from engine.studies.metrics import Estimate, Predictions
 from engine.studies.names import CLASSIFIER_TITLES, is_the_breath_papers, parts
 from engine.studies.outcomes import SplitResult, pooled
 from engine.studies.study import Study
@@ -48,8 +49,13 @@ class Summary:
         return len(self.results) == self.study.split_count
 
     @property
+    def best_method(self) -> str:
+        """By balanced accuracy. It is the one that is shown in detail, and offered for training."""
+        return ranking({name: own.predictions for name, own in self.methods.items()})[0]
+
+    @property
     def main_method(self) -> str:
-        """The one shown first: a paper's own, and never the one that happened to win."""
+        """A paper's own, which the best is set beside."""
         return next(m for m in ("gru-ae+msep", "boosted-fe", *self.methods) if m in self.methods)
 
     @property
@@ -88,12 +94,11 @@ class Summary:
 def summarise(study: Study) -> Summary:
     """Intervals are left out until the study is whole."""
     results = [result for _, result in sorted(study.results.copy().items())]
-    resamples = RESAMPLES if len(results) == study.split_count else 0
     methods = {}
     for method in study.design.methods if results else ():
         predictions = pooled(results, method, study.task.y, study.task.groups)
         outcomes = [result.outcomes[method] for result in results]
-        estimates = predictions.estimates(resamples)
+        estimates = predictions.estimates(intervals=len(results) == study.split_count)
         sweep = []
         if "sweep_predicted" in outcomes[0].details:
             calls, scores = (

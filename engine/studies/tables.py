@@ -15,6 +15,7 @@ Rows = Iterator[Sequence[object]]
 _UNCERTAINTY = [f"{rate}_sd" for rate in RATES] + [
     f"{r}_{end}" for r in RATES for end in ("low", "high")
 ]
+_UNDEFINED = [f"{rate}_undefined_splits" for rate in RATES]
 
 
 def _values(estimates: dict[str, Estimate]) -> list[float]:
@@ -28,14 +29,15 @@ def _uncertainty(estimates: dict[str, Estimate]) -> list[float]:
 
 def _predictions(summary: Summary) -> Rows:
     task = summary.study.task
-    yield ("method", "split", "sample", "subject", "truth", "predicted", "score")
+    yield ("method", "split", "sample", "subject", "truth", "predicted", "score", "threshold")
     for method, own in summary.methods.items():
         found = own.predictions
         for split, row, called, scores in zip(
             found.split, found.row, found.predicted, found.scores, strict=True
         ):
             sample, score = task.dataset.samples[row], scores[1 if task.positive else called]
-            name = summary.results[split].name
+            name, outcome = summary.results[split].name, summary.results[split].outcomes[method]
+            (threshold,) = outcome.details.get("threshold", [None]) if task.positive else [None]
             yield (
                 method,
                 name,
@@ -44,11 +46,12 @@ def _predictions(summary: Summary) -> Rows:
                 sample.label,
                 task.classes[called],
                 score,
+                threshold,
             )
 
 
 def _summary(summary: Summary) -> Rows:
-    yield ("method", *RATES, "features", "seconds", *_UNCERTAINTY, "features_sd")
+    yield ("method", *RATES, "features", "seconds", *_UNCERTAINTY, "features_sd", *_UNDEFINED)
     for method, own in summary.methods.items():
         features = int(own.features) if own.features.is_integer() else round(own.features, 2)
         yield (
@@ -58,6 +61,7 @@ def _summary(summary: Summary) -> Rows:
             round(own.seconds, 3),
             *_uncertainty(own.overall),
             own.features_spread,
+            *(own.overall[rate].undefined for rate in RATES),
         )
 
 

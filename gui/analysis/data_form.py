@@ -68,12 +68,15 @@ class DataForm(QWidget):
         if self._request:
             options = replace(self._request.options, **changes)  # type: ignore[arg-type]
             relabelled = options.label != self._request.options.label
-            self._change(options=options, **({"classes": (), "positive": ()} if relabelled else {}))
+            afresh: dict[str, object] = {"classes": (), "positive": ()} if relabelled else {}
+            if options.kind != self._request.options.kind:
+                afresh["preprocessing"] = None
+            self._change(options=options, **afresh)
 
     def show_reading(self, reading: Reading) -> None:
         if not self._request or reading.request.source != self._request.source:
             self._columns = []
-            self.preprocessing.reset()
+        self.preprocessing.show_request(reading.request)
         self._request = reading.request
         self._offer_columns(reading)
         self._offer_inputs(reading)

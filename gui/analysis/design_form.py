@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QW
 
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, Kind
-from engine.studies.design import Design, usual_validation
+from engine.studies.design import Design, k_fold, usual_validation
 from engine.studies.names import (
     ALL_CLASSIFIER_TITLES,
     ALL_FEATURE_TITLES,
@@ -35,7 +35,7 @@ DATA_FILES = "Data (*.zip *.csv *.tsv *.txt *.xlsx *.xls *.ods *.gz *.mzML *.mzX
 _FAMILIES = {"breath": "Features and tree ensembles", "spectra": "Feature selection"}
 _SCHEMES = {
     Scheme.RANDOM: "Random 7:2:1 splits",
-    Scheme.FOLDS: "K-fold, in file order",
+    Scheme.SHUFFLED_FOLDS: "K-fold",
     Scheme.COLUMN: "Hold out by a column",
     Scheme.SECOND_DATASET: "Test on a second dataset",
 }
@@ -91,7 +91,7 @@ class DesignForm(QWidget):
         )
         self._scheme_fields: dict[Scheme, QWidget] = {
             Scheme.RANDOM: self.splits,
-            Scheme.FOLDS: self.folds,
+            Scheme.SHUFFLED_FOLDS: self.folds,
             Scheme.COLUMN: self.column,
             Scheme.SECOND_DATASET: holder(column(second, self._second_name, spacing=2)),
         }
@@ -145,9 +145,9 @@ class DesignForm(QWidget):
         """With it comes the validation of its paper."""
         for family, grid in self._grids.items():
             grid.setVisible(family == self.family.value)
-        usual = usual_validation(self._methods())
+        usual = usual_validation(self._methods(), {})
         self.scheme.setCurrentIndex(list(_SCHEMES).index(usual.scheme))
-        (self.folds if usual.scheme is Scheme.FOLDS else self.splits).setValue(usual.count)
+        (self.splits if usual.scheme is Scheme.RANDOM else self.folds).setValue(usual.count)
         self._show_scheme()
 
     def _methods(self) -> tuple[str, ...]:
@@ -210,20 +210,15 @@ class DesignForm(QWidget):
             raise UserError("These data have no column to hold out by. Choose another scheme.")
         if scheme is Scheme.SECOND_DATASET and not self.second:
             raise UserError("Choose the dataset to test on.")
-        validation = {
-            Scheme.RANDOM: Validation(scheme, self.splits.value()),
-            Scheme.FOLDS: Validation(scheme, self.folds.value()),
-            Scheme.COLUMN: Validation(scheme, 0, self.column.value),
-        }.get(scheme, Validation(scheme, 1))
         typed = (
             f"{name}={field.text()}"
             for name, field in self.settings.items()
-            if field.text().strip()
+            if field.text().strip() and self._expert.isRowVisible(field)
         )
-        return Design(
-            methods,
-            validation,
-            parse_settings([*typed, *preprocessing]),
-            self.seed.value(),
-            self.budget.value(),
-        )
+        settings = parse_settings([*typed, *preprocessing])
+        validation = {
+            Scheme.RANDOM: Validation(scheme, self.splits.value()),
+            Scheme.SHUFFLED_FOLDS: k_fold(self.folds.value(), settings),
+            Scheme.COLUMN: Validation(scheme, 0, self.column.value),
+        }.get(scheme, Validation(scheme, 1))
+        return Design(methods, validation, settings, self.seed.value(), self.budget.value())

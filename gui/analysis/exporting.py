@@ -120,7 +120,6 @@ class ExportMenu(QPushButton):
         study = summary.study
 
         def work(progress: Progress) -> Model:
-            from engine.checks.review import for_the_card
             from engine.models.training import train
 
             if study.source == FROM_RECORDS:
@@ -130,15 +129,7 @@ class ExportMenu(QPushButton):
                 k: v for k, v in design.settings.items() if k != "sensitivity" or method == "auto"
             }
             return train(
-                study.task,
-                name,
-                method,
-                settings,
-                design.seed,
-                None,
-                progress,
-                None,
-                for_the_card(summary, method),
+                study.task, name, method, settings, design.seed, None, progress, None, summary
             )
 
         return work

@@ -115,7 +115,7 @@ class AnalysisPage(QWidget):
         return holder(row(welcome, self._earlier, spacing=12))
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._go_to(self._views.currentWidget())
+        self._go_to(self._views.currentWidget() or self._start)
 
     def _go_to(self, view: QWidget) -> None:
         def show(studies: list[Listed]) -> None:

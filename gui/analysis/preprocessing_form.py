@@ -1,9 +1,10 @@
-"""The optional preprocessing of spectra: each step a tick, with a usual value ready."""
+"""The preprocessing of spectra: each step a tick, with a usual value ready."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from engine.studies.settings import SETTINGS
+from gui.analysis.reading import Request
 from gui.widgets import Fold, column, label
 
 _STEPS = {
@@ -39,14 +40,28 @@ class PreprocessingForm(QWidget):
         self.replicates = QCheckBox("Average each subject's replicates")
         self.replicates.clicked.connect(self.edited)
         grid.addWidget(self.replicates, len(_STEPS), 0, 1, 3)
+        self.published = QCheckBox("As in Levner's paper")
+        self.published.setToolTip("No preprocessing, and folds in the order of the files")
+        self.published.clicked.connect(self.edited)
+        grid.addWidget(self.published, len(_STEPS) + 1, 0, 1, 3)
+        self._was_published = False
         self.fold = Fold("Preprocessing", grid)
         self.setLayout(column(self.fold))
 
-    def reset(self) -> None:
-        for box in (self.replicates, *(box for box, _ in self.steps.values())):
-            box.setChecked(False)
+    def show_request(self, request: Request) -> None:
+        chosen = {each.partition("=")[0] for each in request.preprocessing or ()}
+        self._was_published = "recipe" in chosen
+        self.published.setChecked(self._was_published)
+        self.replicates.setChecked(request.options.average_replicates)
+        for name, (box, _) in self.steps.items():
+            box.setChecked(name in chosen)
+            box.setEnabled(not self._was_published)
 
-    def assignments(self) -> tuple[str, ...]:
-        return tuple(
-            f"{name}={value.text()}" for name, (box, value) in self.steps.items() if box.isChecked()
+    def assignments(self) -> tuple[str, ...] | None:
+        """None asks for the usual."""
+        if self.published.isChecked():
+            return ("recipe=published",)
+        ticked = (
+            f"{n}={value.text()}" for n, (box, value) in self.steps.items() if box.isChecked()
         )
+        return None if self._was_published else tuple(ticked)

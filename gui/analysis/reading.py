@@ -13,6 +13,7 @@ from engine.datasets.task import MAX_CLASSES, Task, make_task
 from engine.progress import Progress
 from engine.records.cohort import Cohort, read_cohort
 from engine.studies.curves import overview_of
+from engine.studies.design import with_usual_preprocessing
 from engine.studies.settings import parse_settings
 
 if TYPE_CHECKING:
@@ -25,8 +26,8 @@ class Request:
     options: ImportOptions = ImportOptions()  # noqa: RUF009 - it is frozen
     classes: tuple[str, ...] = ()
     positive: tuple[str, ...] = ()
-    preprocessing: tuple[str, ...] = ()
-    """Of spectra, each as NAME=VALUE."""
+    preprocessing: tuple[str, ...] | None = None
+    """Of spectra, each as NAME=VALUE. None asks for the usual."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +61,17 @@ def read(
             if isinstance(request.source, Cohort)
             else read_dataset(request.source, request.options, progress)
         )
-        reading = replace(reading, dataset=dataset)
+        if request.preprocessing is None:
+            usual = with_usual_preprocessing(dataset, {})
+            request = replace(request, preprocessing=tuple(f"{k}={v}" for k, v in usual.items()))
+        reading = Reading(request, dataset)
         reading = replace(reading, task=make_task(dataset, request.classes, request.positive))
     except UserError as error:
         reading = replace(reading, problem=error)
     if (shown := reading.shown) and len(shown.class_counts) <= MAX_CLASSES:
         try:
             return replace(
-                reading, curves=overview_of(shown, parse_settings(request.preprocessing))
+                reading, curves=overview_of(shown, parse_settings(request.preprocessing or ()))
             )
         except UserError as error:
             return replace(reading, task=None, curves=overview_of(shown, {}), problem=error)

@@ -109,9 +109,11 @@ class Results(QWidget):
 
     def show_summary(self, summary: Summary, curves: Overview) -> None:
         new = not self._shown or self._shown[0].study.folder != summary.study.folder
+        follows_the_best = not self._shown or self.method == self._shown[0].best_method
         self._shown = None
+        if new or follows_the_best:
+            self.methods.offer(summary.methods, summary.best_method, title=method_title)
         if new:
-            self.methods.offer(summary.methods, summary.main_method, title=method_title)
             self.tabs.setCurrentIndex(0)
         for title, figure in _FIGURES.items():
             self.tabs.setTabVisible(_TABS.index(title), bool(figure.applies(summary, self.method)))

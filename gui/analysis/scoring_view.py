@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from engine.exports import write_whole
-from engine.models.assessment import Assessed, assessments_csv, cautions
+from engine.models.assessment import (
+    Assessed,
+    Assessment,
+    assessments_csv,
+    cautions,
+    score_and_threshold,
+)
 from engine.progress import Progress
 from gui.analysis.design_form import DATA_FILES
 from gui.jobs import Job
@@ -42,7 +48,7 @@ class ScoringView(QWidget):
         self._card = scrolling(
             Placeholder("Choose a model", "Train one from a study's Export menu.")
         )
-        self.results = Rows("File", "Result", "Score", "Why there is none")
+        self.results = Rows("File", "Result", "Score", "Threshold", "Why there is none")
         self.files = button(
             "Score files…",
             lambda: self.score(session.files.ask_files(self, "Files to score", DATA_FILES)),
@@ -101,23 +107,22 @@ class ScoringView(QWidget):
         self.banner.tell(
             " ".join(cautions(self._model.card, assessed)) if self._model else "", "warn"
         )
-        self.results.fill(
-            assessed,
-            lambda e: [
-                Path(e[0]).name,
-                e[1].result or "No result",
-                f"{e[1].score:.2f}" if e[1].result else "",
-                e[1].reason or "",
-            ],
-        )
+        self.results.fill(assessed, lambda entry: self._cells(*entry))
         for widget in (self.files, self.folder):
             widget.setEnabled(self._model is not None)
         self.save.setEnabled(bool(assessed))
 
+    def _cells(self, name: str, said: Assessment) -> list[str]:
+        assert self._model
+        figures = (
+            ("", "") if said.score is None else score_and_threshold(self._model.card, said.score)
+        )
+        return [Path(name).name, said.result or "No result", *figures, said.reason or ""]
+
     def _save(self) -> None:
+        assert self._model
+        content = assessments_csv(self._model.card, self._assessed)
         if path := self._session.files.ask_new_file(
             self, "Save the results", "Results.csv", "CSV (*.csv)"
         ):
-            self.banner.report_saving(
-                path, lambda _: write_whole(path, assessments_csv(self._assessed))
-            )
+            self.banner.report_saving(path, lambda _: write_whole(path, content))

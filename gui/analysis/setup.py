@@ -163,7 +163,7 @@ class Setup(QWidget):
     def _run(self) -> None:
         assert self.reading and self.reading.dataset and self.reading.task
         try:
-            design = self.design_form.design(self.reading.request.preprocessing)
+            design = self.design_form.design(self.reading.request.preprocessing or ())
         except UserError as error:
             self.banner.error(str(error))
             return
@@ -175,7 +175,9 @@ class Setup(QWidget):
 
         def freeze(progress: Progress) -> Study:
             from engine.studies.conduct import begin_study
+            from engine.studies.methods import check_settings_apply
 
+            check_settings_apply(design, dataset.kind)
             both = (
                 with_test_set(
                     dataset, second, request.options, progress, used_range(design.settings)

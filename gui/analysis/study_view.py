@@ -65,16 +65,21 @@ class StudyView(QWidget):
         self.banner.clear()
         self.export.offer(None)
         self._body.setCurrentIndex(0)
-        dataset, design = study.task.dataset, study.design
         self._title.setText(PurePath(study.source).name[:50])
-        self._badge.setVisible(is_simulated(dataset.origin))
-        self._facts.setText(
-            f"{dataset.describe()}: {study.task.describe_classes()}.\n"
-            f"{counted(len(design.methods), 'method')}, by {design.validation.describe()}."
-        )
+        self._badge.setVisible(is_simulated(study.task.dataset.origin))
+        self._show_facts()
         if run:
             self._run()
         self._refresh()
+
+    def _show_facts(self) -> None:
+        assert self.study
+        study, design = self.study, self.study.design
+        self._facts.setText(
+            f"{study.task.dataset.describe()}: {study.task.describe_classes()}.\n"
+            f"{counted(len(design.methods), 'method')}, by {design.validation.describe()}."
+            + (f" {study.describe_tested()}" if study.finished else "")
+        )
 
     def _run(self) -> None:
         assert self.study
@@ -104,6 +109,7 @@ class StudyView(QWidget):
         self.summary, self._curves = shown
         self.results.show_summary(*shown)
         self._name_method()
+        self._show_facts()
         self._body.setCurrentIndex(1)
         self.export.offer(shown if self.summary.complete else None)
         if not self.job.running:

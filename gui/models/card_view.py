@@ -60,11 +60,8 @@ def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
             f"{name}={value}".lower() for name, value in card.settings.items() if value is not None
         ),
     }
-    how = f"By {card.validation}, with 95% intervals."
-    if card.inconclusive is not None:
-        how += (
-            f" They count every call; at the bench {card.inconclusive:.0%} would be inconclusive."
-        )
+    claim, *others = card.performances
+    how = f"{claim.describe()} In brackets are 95% intervals."
     heading = row(label(card.name, "title"), STRETCH)
     if is_simulated(card.origin):
         heading.addWidget(label("SIMULATED", "badge"))
@@ -73,6 +70,7 @@ def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
         label("VALIDATION", "caption"),
         label(how, wrap=True),
         facts(_figures(card.estimates)),
+        *(label(other.as_aside(), "muted", True) for other in others),
         STRETCH,
     )
     figures = row(validation, *[_on_new_patients(card, record)] if record else [], spacing=28)

@@ -85,12 +85,12 @@ def write_pdf(path: Path, title: str, body: str, images: dict[str, QImage]) -> N
     document.setPageSize(QSizeF(page.size()))
     document.setLayoutEnabled(True)
     context = QAbstractTextDocumentLayout.PaintContext()
-    context.palette = QPalette(Qt.GlobalColor.white)  # type: ignore[attr-defined]
+    context.palette = QPalette(Qt.GlobalColor.white)
     painter = QPainter(writer)
     for number in range(pages := document.pageCount()):
         if number:
             writer.newPage()
-        context.clip = clip = page.translated(0, number * page.height())  # type: ignore[attr-defined]
+        context.clip = clip = page.translated(0, number * page.height())
         painter.save()
         painter.translate(0, -clip.top())
         painter.setClipRect(clip)

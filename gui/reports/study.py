@@ -46,7 +46,9 @@ def write_report(
     path: Path, summary: Summary, method: str, checks: list[Check], images: dict[str, QImage]
 ) -> None:
     """`method` is the one that is shown in detail."""
-    study = summary.study
+    from engine.checks.review import of_one_method  # loads scikit-learn
+
+    study, checks = summary.study, of_one_method(checks, method)
     simulated = is_simulated(study.task.dataset.origin)
     headings, errors = error_table(summary, method)
     columns, spreads = summary_table(summary, intervals=False)
@@ -106,7 +108,7 @@ def _interval_only(cell: str) -> str:
 
 def write_report_without_window(summary: Summary, checks: list[Check], path: Path) -> None:
     start_qt(with_window=False)
-    method = summary.main_method
+    method = summary.best_method
     figures = report_figures(
         summary, method, overview_of(summary.study.task.dataset, summary.study.design.settings)
     )

@@ -77,8 +77,8 @@ def test_predict_scores_what_it_can_and_explains_the_rest(
     half.write_text("\n".join(whole.read_text().splitlines()[:1500]))
     done = breathprint("predict", copd_model, whole, half, status=2)
     header, first, second = (line.split(",") for line in done.stdout.splitlines())
-    assert header == ["file", "result", "score"] and first[1] in ("copd", "control")
-    assert second == [str(half), "", ""] and "cut short" in done.stderr
+    assert header == ["file", "result", "score", "threshold"] and first[1] in ("copd", "control")
+    assert second == [str(half), "", "", ""] and "cut short" in done.stderr
 
 
 @pytest.mark.parametrize(

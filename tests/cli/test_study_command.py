@@ -1,10 +1,13 @@
 import csv
+import json
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+
+from engine.studies.names import method_title
 
 QUICK = ("--set", "updates=30", "--set", "points=90")
 
@@ -45,7 +48,7 @@ def test_the_summary_follows_from_the_predictions(breathprint, public_data, tmp_
         *QUICK,
     )
     predictions, summary = rows(tmp_path / "predictions.csv"), rows(tmp_path / "summary.csv")
-    assert ",".join(predictions[0]) == "method,split,sample,subject,truth,predicted,score"
+    assert ",".join(predictions[0]) == "method,split,sample,subject,truth,predicted,score,threshold"
     assert ",".join(summary[0]).startswith(
         "method,accuracy,balanced_accuracy,sensitivity,specificity,ppv,npv,auc,features,seconds,"
     )
@@ -83,7 +86,7 @@ def test_a_second_dataset_a_report_and_a_rerun(breathprint, table, tmp_path):
 def test_a_table_model_scores_rows_and_names_are_no_formulas(breathprint, table, tmp_path):
     data = table("first.csv", range(40))
     breathprint("study", data, "--methods", "pca+mep", "--folds", 2, "--out", tmp_path / "out")
-    assert rows(tmp_path / "out/predictions.csv")[0]["sample"] == "'=s0"
+    assert "'=s0" in {row["sample"] for row in rows(tmp_path / "out/predictions.csv")}
     breathprint("train", data, "--out", tmp_path / "model")
     lines = breathprint(
         "predict", tmp_path / "model", table("new.csv", [0, 1], ("f2", "f1"))
@@ -130,7 +133,9 @@ def test_spectra_studies_side_by_side(breathprint, spectra, tmp_path):
     )
     assert {row["split"] for row in rows(tmp_path / "a/predictions.csv")} == {"1", "2", "3"}
     text = subprocess.check_output(["pdftotext", tmp_path / "a/report.pdf", "-"], text=True)
-    assert "Its selected features" in text and "were not preprocessed" in text
+    best = json.loads((tmp_path / "a/checks.json").read_text())["checks"][4]["figures"]["best"]
+    assert f"{method_title(best)}, by class" in text and f"score of {method_title(best)} " in text
+    assert "total ion current" in text
     done = breathprint("compare", tmp_path / "a", tmp_path / "b", "--pdf", tmp_path / "both.pdf")
     first, second, mean, *rest = csv.DictReader(done.stdout.splitlines())
     assert second["balanced_accuracy"] == rows(tmp_path / "b/summary.csv")[0]["balanced_accuracy"]

@@ -66,7 +66,9 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
     assert len(results.table.entries) == 29 and not view.export.isEnabled()
     click(view.action, "Resume")
     qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
-    assert len(view.summary.results) == 12 and results.method == "gru-ae+msep"
+    assert len(view.summary.results) == 12 and results.method == view.summary.best_method
+    assert view.train.text() == f"Train {results.methods.currentText()}"
+    pick(results.methods, "GRU-AE + MSEP")
 
     seen = []
     for tab in range(results.tabs.count()):

@@ -60,7 +60,7 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     open_window, operator, click, copd_model, public_data, breathprint, start_program, name
 ):
     file = public_data / "enose/copd-breath" / name
-    _, result, score = breathprint("predict", copd_model, file).stdout.splitlines()[1].split(",")
+    _, result, score, _ = breathprint("predict", copd_model, file).stdout.split()[1].split(",")
     simulator = start_program("simulate", "device", "--replay", file, "--speed", 60)
     window = open_window()
     window.models.add(copd_model)

@@ -174,9 +174,14 @@ def guesses(rng, accuracy, splits=30, subjects=100):
 
 def test_equal_methods_seldom_differ_and_picking_the_best_of_them_gains_nothing():
     rng = np.random.default_rng(0)
-    p_values = [rivalry.paired_p(guesses(rng, 0.8), guesses(rng, 0.8), 1 / 9) for _ in range(400)]
-    assert np.mean(np.less(p_values, 0.05)) < 0.07
-    assert rivalry.paired_p(guesses(rng, 0.95), guesses(rng, 0.6), 1 / 9) < 0.01
+    _, lows, highs = np.transpose(
+        [rivalry.difference(guesses(rng, 0.8), guesses(rng, 0.8)) for _ in range(300)]
+    )
+    assert np.mean((lows > 0) | (highs < 0)) < 0.07
+    lead, low, high = rivalry.difference(guesses(rng, 0.95), guesses(rng, 0.6))
+    assert 0 < low < lead < high and low < 0.35 < high
+    same = guesses(rng, 0.8)
+    assert "either may be the better" in rivalry.comparison({"sfs": same, "sbs": same}, "sfs").text
     runs = [
         rivalry.selection({str(n): guesses(rng, 0.7) for n in range(28)}).figures for _ in range(15)
     ]
@@ -208,3 +213,24 @@ def test_the_ovarian_classes_differ_where_no_protein_is(public_data, checks_of):
     check = checks_of(make_task(read_dataset(public_data / "spectra/ovarian")), "centroid")
     assert check["confounders"].figures["differing"] == ["the matrix region below m/z 1,000"]
     assert "for all: age, sex and smoking" in check["confounders"].text
+
+
+def confounders_of(**metadata):
+    y = np.arange(80) % 2
+    task = table(np.random.default_rng(0).normal(size=(80, 9)), y, **metadata)
+    return confounders(task, make_splits(task, Validation(Scheme.FOLDS, 4), 0), "It", 0.9)
+
+
+def test_a_confounder_is_found_under_any_name_but_a_consequence_is_none():
+    tray = ["AB"[n % 2 if n > 7 else n // 4] for n in range(80)]
+    check = confounders_of(tray=tray, stage=["", "IV"] * 40, group=[0, 1] * 40)
+    assert check.concern and check.figures["differing"] == ["tray"]
+    assert "follow from the class: stage and group" in check.text
+
+
+@pytest.mark.parametrize("known", [1, 12])
+def test_what_is_hardly_known_could_not_be_checked(known):
+    ages = [50 + n // 2 if n < known else "" for n in range(80)]
+    text = confounders_of(age=ages, sex=list("ffmm") * 20).text
+    assert f"could not be checked: age (known for {known} of 80)" in text
+    assert "shows in sex." in text

@@ -70,4 +70,16 @@ def test_no_tree_sees_the_pruning_part():
 def test_msep_works_in_scikit_learns_own_tools():
     X, y = blobs(0, gap=4)
     names = np.array(["healthy", "ill"])[y]
-    assert cross_val_score(make_pipeline(TreePool(), MSEP()), X, names, cv=3).mean() > 0.9
+    pipeline = make_pipeline(TreePool(), MSEP(disease="ill"))
+    assert cross_val_score(pipeline, X, names, cv=3).mean() > 0.9
+
+
+def test_msep_takes_the_disease_from_its_parameter_and_not_from_the_alphabet():
+    X, y = blobs(0, gap=0.5)
+    pruning = np.arange(len(y)) >= 50
+    votes, names = TreePool().fit(X, y, pruning).transform(X), np.array(["control", "cancer"])[y]
+    by_number = MSEP().fit(votes, y, pruning).kept_.tolist()
+    assert MSEP(disease="cancer").fit(1 - votes, names, pruning).kept_.tolist() == by_number
+    assert MSEP(disease="control").fit(1 - votes, names, pruning).kept_.tolist() != by_number
+    with pytest.raises(ValueError, match="disease must be"):
+        MSEP().fit(1 - votes, names, pruning)

@@ -30,7 +30,7 @@ PREPROCESSING = {
 
 
 def run(folder, task, settings=None):
-    design = Design(SPECTRA, usual_validation(SPECTRA), settings or {})
+    design = Design(SPECTRA, usual_validation(SPECTRA, {"recipe": "published"}), settings or {})
     return run_study(begin_study(folder, "spectra", task, design), IN_THIS_PROCESS)
 
 

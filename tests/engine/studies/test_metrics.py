@@ -22,7 +22,7 @@ def test_rates_agree_with_scikit_learn(seed, classes):
     scores = rng.multinomial(11, np.full(classes, 1 / classes), 120) / 11
     called = scores.argmax(1)
     found = predictions(truth, called, scores, split=split)
-    estimates = found.estimates(resamples=0)[None]
+    estimates = found.estimates(intervals=False)[None]
     average = "binary" if classes == 2 else "macro"
     rests = [(truth != c, called != c) for c in ([1] if classes == 2 else range(classes))]
     expected = {
@@ -65,7 +65,8 @@ def test_intervals_count_subjects_not_predictions():
 def test_a_perfect_score_still_has_an_interval():
     truth = [1] * 8 + [0] * 30
     sensitivity = predictions(truth, truth).estimates()[None]["sensitivity"]
-    assert (sensitivity.low, sensitivity.high) == pytest.approx(binomtest(8, 8).proportion_ci())
+    wilson = tuple(binomtest(8, 8).proportion_ci(method="wilson"))
+    assert (sensitivity.low, sensitivity.high) == pytest.approx(wilson, abs=1e-3)
 
 
 def test_a_mistake_never_raises_the_lower_end_of_an_interval():
@@ -74,5 +75,29 @@ def test_a_mistake_never_raises_the_lower_end_of_an_interval():
         predictions(truth, calls).estimates()[None]["balanced_accuracy"]
         for calls in (truth, [0, *truth[1:]])
     )
-    # At sensitivity 0.926 and specificity 0.463, no mistake in 8 + 4 has a chance of 2.5%.
-    assert flawed.low <= perfect.low == pytest.approx((0.926 + 0.463) / 2, abs=0.002)
+    assert flawed.low < perfect.low < 0.75
+
+
+def test_the_lower_end_of_the_auc_follows_the_auc():
+    truth, noise = np.arange(40) % 2, np.random.default_rng(0).normal(size=40)
+    scores = (np.column_stack([-s, s]) for s in (noise + gap * truth for gap in (2, 3, 9)))
+    lows = [predictions(truth, truth, each).estimates()[None]["auc"].low for each in scores]
+    assert lows[0] < lows[1] - 0.01 < lows[2] - 0.02
+
+
+def test_the_spread_says_how_many_splits_it_leaves_out():
+    found = predictions([0, 1] * 3, [0, 0, 0, 1, 1, 1], split=np.arange(6) // 2)
+    estimates = found.estimates()[None]
+    assert (estimates["ppv"].undefined, estimates["accuracy"].undefined) == (1, 0)
+
+
+def test_cross_validation_of_noise_holds_chance_in_its_interval():
+    rng, truth, held = np.random.default_rng(0), np.arange(60) % 2, []
+    fold = np.arange(60) // 2 % 5
+    for X in rng.normal(size=(400, 60, 10)):
+        signed = (X - X.mean(0)) * (2 * truth - 1)[:, None]
+        lead = np.sum((X - X.mean(0)) * ((fold[:, None] != fold) @ signed), 1)
+        found = predictions(truth, 1 * (lead > 0), np.column_stack([-lead, lead]), split=fold)
+        estimates = found.estimates()[None]
+        held.append([estimates[r].low <= 0.5 <= estimates[r].high for r in ("accuracy", "auc")])
+    assert np.mean(held, 0) == pytest.approx([0.95, 0.95], abs=0.03)
