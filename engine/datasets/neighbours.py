@@ -9,9 +9,9 @@ from engine.datasets.twins import changes, shortened
 MOST_REPLICATES = 12
 _REACH = 2 * MOST_REPLICATES
 _DIRECTIONS, _PROBES = 128, 500
-_SURPRISE = 7.0
-"""Less the logarithm of the chance of a gap that wide among unrelated samples."""
-_LEAST_GAP = 1.25
+_TELLING_FOR_ONE, _TELLING_FOR_ALL = 10.0, 3.5
+"""Multiples of the usual gap: in one sample's neighbours, and at one rank among all samples'."""
+_LEAST_GAP, _LEAST_SHARE = 1.2, 0.3
 
 
 def components(count: int, links: Sequence[tuple[int, int]] | np.ndarray) -> np.ndarray:
@@ -33,10 +33,10 @@ class Neighbours:
         flat = (values / np.where(spread > 0, spread, 1)).reshape(len(values), -1)
         self._points = shortened(flat, _DIRECTIONS).astype(float)
         self.probes = np.random.default_rng(0).permutation(len(values))[:_PROBES]
-        self.nearest, self.companions = self._around(self.probes)
+        self.nearest, self._apart = self._around(self.probes)
 
     def _around(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The nearest rows, nearest first; and how many of them lie before a telling gap."""
+        """The nearest rows, nearest first, and the logarithms of their distances."""
         points, reach = self._points, min(_REACH, len(self._points) - 1)
         sizes, nearest, apart = np.square(points).sum(1), [], []
         for block in np.array_split(rows, 1 + len(rows) // 50):
@@ -46,23 +46,25 @@ class Neighbours:
             near = np.take_along_axis(near, np.take_along_axis(squares, near, 1).argsort(1), 1)
             nearest.append(near)
             apart.append(np.take_along_axis(squares, near, 1))
-        gaps = np.diff(np.log(np.maximum(np.concatenate(apart), 1e-9))) / 2
-        # Among unrelated samples, the k-th gap times k is exponential with one mean for all k.
-        scaled = gaps * np.arange(1, reach)
-        usual = np.median(scaled[:, reach // 2 :]) / np.log(2)
-        telling = (scaled > _SURPRISE * usual) & (gaps > np.log(_LEAST_GAP)) & (usual > 0)
-        widest = (gaps * telling)[:, : MOST_REPLICATES - 1]
-        return np.concatenate(nearest), (widest.argmax(1) + 1) * widest.any(1)
+        return np.concatenate(nearest), np.log(np.maximum(np.concatenate(apart), 1e-9)) / 2
 
-    @property
-    def share_in_sets(self) -> float:
-        return float(np.mean(self.companions > 0))
+    def radius(self) -> float | None:
+        """Its logarithm: where a gap parts replicates from the rest. None without such a gap."""
+        gaps = np.diff(self._apart)
+        # Among unrelated samples, the k-th gap times k has one distribution for all k.
+        scaled = gaps * np.arange(1, 1 + gaps.shape[1])
+        usual, first = np.median(scaled[:, gaps.shape[1] // 2 :]), slice(MOST_REPLICATES - 1)
+        rank_tells = np.median(scaled, 0) > _TELLING_FOR_ALL * usual
+        telling = (scaled > _TELLING_FOR_ONE * usual) | rank_tells
+        widest = (gaps * telling * (gaps > np.log(_LEAST_GAP)))[:, first]
+        rows = np.flatnonzero(widest.any(1))
+        if usual <= 0 or len(rows) < _LEAST_SHARE * len(gaps):
+            return None
+        ranks = widest[rows].argmax(1)
+        return float(np.median(self._apart[rows, ranks] + 0.6 * gaps[rows, ranks]))
 
-    def sets(self) -> np.ndarray:
-        """A number for each sample, shared by those that stand apart together, from all pairs."""
-        nearest, companions = self._around(np.arange(len(self._points)))
-        rows, places = np.nonzero(np.arange(nearest.shape[1]) < companions[:, None])
-        links = set(zip(rows.tolist(), nearest[rows, places].tolist(), strict=True))
-        # A gap that only one side sees counts if that side is the other's nearest.
-        mutual = [(a, b) for a, b in links if (b, a) in links or nearest[b, 0] == a]
-        return components(len(nearest), mutual)
+    def sets(self, radius: float) -> np.ndarray:
+        """A number for each sample, shared by those that lie so near. It compares all pairs."""
+        nearest, apart = self._around(np.arange(len(self._points)))
+        rows, places = np.nonzero(apart[:, : MOST_REPLICATES - 1] < radius)
+        return components(len(nearest), np.column_stack([rows, nearest[rows, places]]))

@@ -11,11 +11,12 @@ from device.errors import Question, UserError
 from engine.datasets.dataset import Dataset, Sample
 from engine.datasets.neighbours import MOST_REPLICATES, Neighbours
 from engine.datasets.sheet import NO_SUBJECTS
+from engine.datasets.twins import alike_by_chance
 
 _FEWEST_SUBJECTS, _FEWEST_SAMPLES, _MANY_SUBJECTS = 3, 12, 20
 _MOST_COMPARED = 20_000
 _MOST_COLUMNS = 100
-_PURE, _CHANCE, _IN_SETS = 0.9, 1e-4, 0.3
+_PURE, _CHANCE = 0.9, 1e-4
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 _ENDING = re.compile(r"(\.[a-z]\w{1,4})+$", re.IGNORECASE)
 _BRUKER_SHOT = re.compile(r"[/\\]\d+[/\\]\d+S(Lin|Ref)\b.*", re.IGNORECASE)
@@ -53,11 +54,11 @@ class _Evidence:
 
     def shows_subjects(self, texts: list[str], by_name: bool) -> bool:
         """Samples of one key share their class beyond chance, or are each other's nearest."""
-        from scipy.special import bdtrc  # not needed to open the window
-
         _, first, keys = np.unique(texts, return_index=True, return_inverse=True)
         if not self.leaves_subjects(keys):
             return False
+        from scipy.special import bdtrc  # it takes longer to load than small data to read
+
         later = np.flatnonzero(first[keys] != np.arange(len(keys)))
         same = int(np.sum(self.labels[later] == self.labels[first[keys[later]]]))
         chance = np.mean(np.bincount(self.labels)[self.labels[later]]) / len(keys)
@@ -110,7 +111,8 @@ def with_replicates_linked(dataset: Dataset) -> Dataset:
 
 
 def _by_values(dataset: Dataset, evidence: _Evidence) -> Dataset:
-    if evidence.neighbours.share_in_sets < _IN_SETS:
+    radius = evidence.neighbours.radius()
+    if radius is None or len(dataset) < _MANY_SUBJECTS or alike_by_chance(dataset.values):
         return dataset
     if len(dataset) > _MOST_COMPARED:
         raise Question(
@@ -119,7 +121,7 @@ def _by_values(dataset: Dataset, evidence: _Evidence) -> Dataset:
             "--subject COLUMN",
             dataset.metadata_columns,
         )
-    if not evidence.leaves_subjects(sets := evidence.neighbours.sets()):
+    if not evidence.leaves_subjects(sets := evidence.neighbours.sets(radius)):
         return dataset
     first = np.unique(sets, return_index=True)[1][sets]
     series = [dataset.samples[row].name for row in first]

@@ -33,23 +33,26 @@ def _directions(values: np.ndarray) -> np.ndarray:
 
 
 def _near_pairs(points: np.ndarray, subjects: np.ndarray) -> list[tuple[int, int]]:
-    from scipy.spatial import KDTree  # not needed to open the window
-
     # The usual distance is to the third nearest, in case every sample has a copy or two.
-    rank, usual = min(len(points) // 12, 2), []
+    rank, found = min(len(points) // 12, 2), []
     probes = np.random.default_rng(0).permutation(len(points))[:_PROBES]
     for rows in np.array_split(probes, min(len(probes), 20)):
         squares = np.maximum(2 - 2 * points[rows] @ points.T, 0)
         squares[subjects[rows, None] == subjects] = np.inf
-        usual += np.partition(squares, rank)[:, rank].tolist()
+        found.append(np.partition(squares, [0, rank])[:, [0, rank]])
+    nearest, usual = np.concatenate(found).T
     limit = _NEAR * np.sqrt(np.quantile(np.nan_to_num(usual, posinf=0), 0.75))
+    if len(probes) == len(points) and nearest.min() >= limit**2:
+        return []
+    from scipy.spatial import KDTree  # it takes longer to load than small data to read
+
     # Within so short a reach a tree rules out nearly all pairs.
     apart, near = KDTree(points).query(points, range(1, 9), distance_upper_bound=limit)
     rows, places = np.nonzero(np.isfinite(apart))
     return list(zip(rows.tolist(), near[rows, places].tolist(), strict=True))
 
 
-def _alike_by_chance(values: np.ndarray) -> bool:
+def alike_by_chance(values: np.ndarray) -> bool:
     """As in a table of a few coded answers."""
     if values.ndim != 2 or values.shape[1] > _DIRECTIONS:
         return False
@@ -59,7 +62,7 @@ def _alike_by_chance(values: np.ndarray) -> bool:
 
 def find_twins(values: np.ndarray, subjects: list[str]) -> list[tuple[int, int]]:
     """Pairs of rows of different subjects, each with the earlier first."""
-    if not len(values) or _alike_by_chance(values):
+    if not len(values) or alike_by_chance(values):
         return []
     first: dict[bytes, int] = {}
     pairs = [

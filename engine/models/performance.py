@@ -42,7 +42,7 @@ class Performance:
     def as_aside(self) -> str:
         """For one that the card does not lead with."""
         figure = self.estimates["balanced_accuracy"].describe("")
-        return f"Not claimed, as it is no lower: a balanced accuracy of {figure}. {self.describe()}"
+        return f"Higher, and so not claimed: a balanced accuracy of {figure}. {self.describe()}"
 
     def to_dict(self) -> dict[str, Any]:
         estimates = {

@@ -27,8 +27,8 @@ from engine.studies.outcomes import SplitResult, read_result, write_result
 from engine.studies.settings import Settings
 from engine.words import counted
 
-FORMAT = 1
-_DATA = Format("study's data file", 1)
+FORMAT = 2
+_DATA = Format("study's data file", FORMAT)
 _DATA_FILE = "data.safetensors"
 _IDENTITY = ("design", "classes", "columns", "samples")
 

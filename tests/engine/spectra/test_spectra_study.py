@@ -141,7 +141,10 @@ def test_a_table_of_peaks_needs_its_columns_and_takes_no_profile_steps(public_da
     half, *blanks = (
         a for _, a in assess_paths(model, [tmp_path / "half.csv", tmp_path / "blanks.csv"])
     )
-    assert "lacks the peaks" in half.reason and blanks == model.score(task.dataset.values[:4])
+    assert "lacks the peaks" in half.reason
+    whole = model.score(task.dataset.values[:4])
+    assert [a.score for a in blanks] == pytest.approx([a.score for a in whole])
+    assert [a.result for a in blanks] == [a.result for a in whole]
 
 
 def test_a_spectrum_needs_to_cover_only_the_range_in_use(spectra, tmp_path):
