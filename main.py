@@ -2,7 +2,10 @@
 
 import io
 import multiprocessing
+import os
 import sys
+
+from platformdirs import user_cache_path
 
 
 def main() -> int:
@@ -10,6 +13,9 @@ def main() -> int:
         sys.stdout = sys.stderr = io.StringIO()
     multiprocessing.freeze_support()
     from cli.parser import parse
+
+    # The program's own folder may be read-only.
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("Breathprint", False) / "numba"))
 
     arguments = parse(sys.argv[1:])
     if arguments.command is None:

@@ -17,7 +17,7 @@ from device.profile import load_profile
 from device.recording import Recording
 from engine.awake import awake
 from engine.datasets.recording_file import recording_csv
-from engine.exports import check_writable, write_whole
+from engine.exports import check_writable, write_csv
 from engine.home import Home
 from engine.models.assessment import without_model
 
@@ -67,7 +67,7 @@ def run(arguments: Namespace) -> int:
         model = load_model(arguments.model)
     with closing(Link(arguments.port, profile)) as link, awake():
         recording = _run_test(link, journal_path)
-    write_whole(out, recording_csv(recording))
+    write_csv(out, recording_csv(recording))
     journal_path.unlink()
     print(f"Saved {len(recording.values):,} {recording.origin} frames in {out}", file=sys.stderr)
     if model:

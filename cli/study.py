@@ -1,17 +1,23 @@
 """`breathprint study`."""
 
+import os
 import sys
 from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
 
 from cli.data import announce, import_options, print_checks, wishes_of
 from cli.meter import Meter
 from device.errors import UserError
 from engine.checks.review import review_study
+from engine.datasets.dataset import Dataset
 from engine.datasets.files import STUDY_FILE
 from engine.datasets.reader import read_dataset
 from engine.datasets.second import with_test_set
 from engine.datasets.task import Task, make_task
+from engine.home import Home
 from engine.origins import is_simulated
+from engine.records.cohort import FROM_RECORDS, note_study_export
 from engine.spectra.axis import used_range
 from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design, k_fold, usual_validation, with_usual_preprocessing
@@ -50,11 +56,26 @@ def _validation(arguments: Namespace, methods: tuple[str, ...], settings: Settin
     return usual_validation(methods, settings)
 
 
+def _clear_with_the_records(dataset: Dataset, out: Path) -> None:
+    """Consent may have been withdrawn since, and a later erasure must know of the copy."""
+    from engine.keeper import Keeper  # other studies do without the database library
+
+    with closing(Keeper(Home.locate(is_simulated(dataset.origin)))) as keeper:
+        if not keeper.preferences.has_records:
+            raise UserError(
+                "This study is of a lab's patients. It runs again only beside that lab's records, "
+                "which know whose consent still holds."
+            )
+        note_study_export(keeper.records, dataset, out)
+
+
 def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
     if arguments.data.name == STUDY_FILE:
         if arguments.search != 1 or any(getattr(arguments, name) for name in _DESIGN_OPTIONS):
             raise UserError(f"{STUDY_FILE} fixes data and design. Leave out the options for those.")
         earlier = open_study(arguments.data.parent)
+        if earlier.source == FROM_RECORDS:
+            _clear_with_the_records(earlier.task.dataset, arguments.out.resolve())
         return earlier.source, earlier.task, earlier.design
     if not arguments.methods:
         raise UserError("Say which methods to compare: --methods A,B, or all: breath or spectra.")
@@ -85,6 +106,14 @@ def _print(summary: Summary) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    before = os.umask(0o077)  # the folder holds readings and diagnoses
+    try:
+        _run(arguments)
+    finally:
+        os.umask(before)
+
+
+def _run(arguments: Namespace) -> None:
     if arguments.cluster and arguments.jobs:
         raise UserError("--jobs counts this machine's cores, and --cluster uses none. Give one.")
     (source, task, design), wishes = _plan(arguments), wishes_of(arguments)

@@ -5,8 +5,10 @@ import io
 import math
 import os
 import re
+import sys
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from device.errors import UserError
@@ -52,14 +54,32 @@ def check_empty(folder: Path) -> None:
         )
 
 
-def write_whole(path: Path, content: bytes | str) -> None:
-    """A crash or a full disk leaves the old file, never half of the new one."""
+def make_folder(path: Path, mode: int = 0o700) -> None:
+    """On Windows it inherits its access: 0o700 there would shut the lab out of a shared folder."""
+    path.mkdir(0o777 if sys.platform == "win32" else mode, exist_ok=True)
+
+
+@contextmanager
+def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """An empty file to fill. A crash or a full disk leaves the old one, never half of the new."""
     partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
+        partial.touch(mode & 0o666)
+        yield partial
+        with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_csv(path: Path, text: str) -> None:
+    """Excel takes it for UTF-8 only after a byte order mark. Plain ASCII needs none."""
+    write_whole(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))

@@ -4,7 +4,7 @@ import getpass
 import re
 import shutil
 import threading
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,12 +14,16 @@ from device.errors import UserError
 from engine.home import Home
 from engine.preferences import Preferences
 from engine.progress import Progress
-from engine.records.backups import AUTOMATIC, Backups, missing, opened, take_in
+from engine.records.backups import AUTOMATIC, SCRATCH, Backups, opened, scrub
 from engine.records.database import Damaged, Database, LocalFile, OnServer
+from engine.records.entries import Backup
+from engine.records.restoring import known_elsewhere, missing, take_in
 from engine.records.restrictions import Restrictions
+from engine.records.seals import breaks
 from engine.records.server import Server
 from engine.records.store import Records
 from engine.records.upgrade import revision_of, upgrade
+from engine.words import listed
 
 BACKUP_INTERVAL = timedelta(hours=4)
 
@@ -124,26 +128,79 @@ class Keeper:
         station = re.sub(r"[^\w-]+", " ", self.preferences.station).strip()
         own = folder / f"Breathprint {'demo ' * self.home.demo}backups of {station}"
         with self._copying:
-            self.backups.move_to(Backups(own, self.home.mode))
-            self.change(backup_folder=str(own))
+            old, new = self.backups, Backups(own, self.home.mode)
+            new.prepare()
+            self.change(other_backup_folder=str(own))
+            try:
+                for backup in old.all():
+                    if not (own / backup.path.name).exists():
+                        new.copy_in(backup.path, backup.path.name)
+                self.change(backup_folder=str(own), other_backup_folder=str(old.folder))
+            finally:
+                self.sweep()
+
+    def _backup_places(self) -> list[Backups]:
+        other = self.preferences.other_backup_folder or self.backups.folder
+        folders = dict.fromkeys([self.backups.folder, Path(other), self.home.root / "backups"])
+        return [Backups(folder, self.home.mode) for folder in folders]
+
+    def sweep(self) -> None:
+        """Delete what a kill or a full disk left behind."""
+        with self._copying:
+            for place in self._backup_places():
+                place.sweep(self.backups)
+            for folder in self.home.root.glob(f"{SCRATCH}????????/"):
+                shutil.rmtree(folder)
+
+    def scrub_backups(self) -> list[str]:
+        """Take what was erased out of every copy of the records. Returns those out of reach."""
+        with self._copying:
+            with self.records.database.reading() as connection:
+                restrictions = Restrictions.of(connection)
+            paths = [backup.path for place in self._backup_places() for backup in place.all()]
+            paths += self.home.root.glob("unusable *.sqlite")
+            paths += self.home.root.glob(self.home.database.name) if self.preferences.server else []
+            failed = [] if self.backups.folder.parent.is_dir() else [str(self.backups.folder)]
+            for path in paths:
+                try:
+                    scrub(path, restrictions, self.home.folder())
+                except UserError, OSError:
+                    failed.append(str(path))
+            return failed
 
     def backup_is_due(self) -> bool:
-        made, changed = self.backups.all()[:1], self.records.audit.last_event_at()
-        if not made or not changed:
-            return changed is not None
-        with self.records.database.reading() as connection:
-            backed_up = self.backups.restrictions()
-            if not backed_up.covers(Restrictions.of(connection)):
+        database, made = self.records.database, self.backups.all()
+        if not made or not self.backups.is_behind(database):
+            return self.backups.is_behind(database)
+        with database.reading() as connection:
+            if not self.backups.restrictions().covers(Restrictions.of(connection)):
                 return True  # or losing the database would undo them
-        # Neither a clock set back nor another station's clock may hold backups up for long.
-        age = abs(datetime.now(UTC) - made[0].made_at)
-        return age > BACKUP_INTERVAL and changed > made[0].made_at - BACKUP_INTERVAL
+        # A clock that was set back must not hold backups up for long.
+        return abs(datetime.now(UTC) - made[0].made_at) > BACKUP_INTERVAL
+
+    def back_up_if_behind(self) -> None:
+        """For closing, when there is nobody to tell of a failure; the next start tries again."""
+        with suppress(UserError, OSError):
+            if self._records and self.backups.is_behind(self._records.database):
+                self.back_up()
+
+    def _check_trail(self, witness: Backup | None) -> None:
+        records = self.records
+        try:
+            with closing(LocalFile(witness.path)) if witness else nullcontext() as backup:
+                found = breaks(records.database, backup)
+        except UserError:  # the backup is unreadable, or from before there was a trail
+            found = breaks(records.database)
+        text = f"Find out who changed the audit trail outside Breathprint: {listed(found, 3)}."
+        records.todos.add([text] * bool(found))
 
     def back_up(self, by_request: bool = False, progress: Progress | None = None) -> Path:
         """One made by request is never rotated away."""
         with self._copying:
             occasion = "by request" if by_request else AUTOMATIC
+            witness = next(iter(self.backups.all()), None)
             path = self.backups.make(self.records.database, occasion, progress)
+            self._check_trail(witness)
             self.backups.rotate()
             return path
 
@@ -158,7 +215,9 @@ class Keeper:
     def restore(self, path: Path, progress: Progress) -> None:
         """The records as they stand are backed up first, or if unusable, set aside."""
         with self._copying, opened(path, self.home.folder()) as backup:
+            beside = [*Backups(path.parent, self.home.mode).all(), *self.backups.all()]
             records, remembered = self._ready_for_restore(progress)
+            remembered |= known_elsewhere(records.database, {each.path for each in beside})
             take_in(records.audit, backup, True, remembered, progress)
             self._records = records
 
@@ -167,8 +226,7 @@ class Keeper:
         try:
             records = self.records
         except UserError:
-            remembered = self.backups.restrictions()
-            return self._begin_afresh(), remembered
+            return self._begin_afresh(), Restrictions()
         try:
             self.backups.make(records.database, "before a restore", progress)
         except Damaged:  # among the readings, which opening does not check
@@ -216,9 +274,9 @@ class Keeper:
                 self.close()
                 self._records = target
                 self._typed_passwords = {server.account: password} if server else {}
-            if retired:
-                with suppress(FileNotFoundError):
-                    shutil.move(self.home.database, retired)
+            if retired and self.home.database.exists():
+                self.backups.copy_in(self.home.database, retired.name)
+                self.home.database.unlink()
             return not server or server.store_password(password)
 
     def share_folder(self, folder: Path) -> None:

@@ -10,7 +10,7 @@ from engine.exports import write_whole
 from engine.home import Home
 from engine.records.server import Server
 
-FORMAT = 1
+FORMAT = 2
 _FILE = "settings.json"
 
 
@@ -22,6 +22,8 @@ class Preferences:
     """Empty for the data folder."""
     has_records: bool = False
     """They have been opened before, so finding none means that they were lost."""
+    other_backup_folder: str = ""
+    """The far end of the last move of the backups, where a kill may have left copies."""
 
     @classmethod
     def load(cls, home: Home) -> Self:

@@ -19,7 +19,7 @@ from engine.home import Home
 from engine.models.prediction import assess_paths
 from engine.models.storage import load_model, model_in, save_model
 from engine.models.training import train
-from engine.records.patient import Patient
+from engine.records.patient import Consent, Patient
 from engine.simulated_cohort import write_cohort
 from engine.station import Station
 from engine.studies.conduct import begin_study, run_study
@@ -73,7 +73,7 @@ def _breath_test(folder: Path, port: str | None) -> Iterator[str]:
     station = Station(home)
     with closing(station), Simulator(Synthetic(seed=0), speed=200) as simulator:
         station.catch_up()
-        patient = station.records.patients.register(Patient("SELFTEST"))
+        patient = station.records.patients.register(Patient("SELFTEST", consent=Consent.GIVEN))
         with closing(Link(port := port or simulator.port, load_profile())) as link:
             link.settled.wait()
             test = station.run_test(link, patient, Conditions()).test

@@ -5,7 +5,7 @@ Its methods wait on ports, disks and models, so the window calls them from jobs.
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -13,20 +13,35 @@ from pathlib import Path
 from device.errors import UserError, explain
 from device.journal import CRASHED, Conditions, Ticket
 from device.link import Link
+from device.profile import Profile
 from device.recording import Recording
 from engine.awake import awake
+from engine.breath.quality import cannot_fit
 from engine.drift import drifting
 from engine.home import Home
 from engine.keeper import Keeper
 from engine.models.assessment import UNFILED, without_model
 from engine.origins import is_a_breath, storage_refusal
-from engine.records.audit import erased_patients, reason_given
-from engine.records.entries import Control, ControlRun, FiledTest, Result, Revision
-from engine.records.patient import Patient
+from engine.profiles import list_profiles, save_profile
+from engine.records.audit import reason_given
+from engine.records.entries import (
+    Change,
+    Control,
+    ControlRun,
+    FiledTest,
+    Result,
+    Revision,
+    Todo,
+    Unreachable,
+)
+from engine.records.patient import Consent, Patient
 from engine.records.store import Records
 from engine.scoring import Scorer
 from engine.waiting import Waiting, journal_path, journal_paths
+from engine.withdrawal import clear_leftovers
 from engine.words import listed
+
+_NEW_REVISION = "It scores once a comparison is accepted on the Instrument page."
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,7 @@ class Status:
     """The last of those that a crash cut off."""
     unmatched: list[Waiting] = field(default_factory=list)
     """Tests that wait for a person to say whose they are."""
+    todos: list[Todo] = field(default_factory=list)
     blinded: bool = False
     changed_at: datetime | None = None
 
@@ -59,12 +75,14 @@ class Station:
         self.scorer = Scorer(self.keeper)
         self._running: set[Path] = set()
         self._filing = threading.RLock()
+        self._cleared: int | None = None
 
     @property
     def records(self) -> Records:
         return self.keeper.records
 
     def close(self) -> None:
+        self.keeper.back_up_if_behind()
         self.keeper.close()
 
     def catch_up(self) -> Status:
@@ -77,10 +95,21 @@ class Station:
                 for path in journal_paths(self.home):
                     if path not in self._running:
                         self._recover(path, status)
+            self._clear_leftovers(status)
+            status.todos = self.records.todos.open()
             status.changed_at = self.records.audit.last_event_at()
         except (UserError, OSError) as error:
             status.outage = explain(error) or ""
         return status
+
+    def _clear_leftovers(self, status: Status) -> None:
+        """At the start, and when any station has erased more."""
+        try:
+            if (count := len(self.records.erased().marks)) != self._cleared:
+                self._cleared = count
+                clear_leftovers(self.keeper)
+        except OSError as error:
+            status.problems.append(f"Leftover files could not be deleted. {explain(error)}")
 
     def _recover(self, path: Path, status: Status) -> None:
         try:
@@ -96,12 +125,12 @@ class Station:
                 status.filed.append(test := self.file_under(waiting, patient))
                 if waiting.recording.interruption == CRASHED:
                     status.interrupted = test
-                if patient.objects:
+                if patient.consent is not Consent.GIVEN:
                     status.problems.append(
-                        f"{patient.study_code} was tested, but consent is {patient.consent}. See "
-                        "to that on the Patients page."
+                        f"{patient.study_code} was tested, but consent is "
+                        f"{patient.consent or 'unknown'}. See to that on the Patients page."
                     )
-            elif waiting.ticket.patient_id in erased_patients(self.records.database):
+            elif waiting.ticket.patient_id in self.records.erased().marks:
                 path.unlink()
             else:
                 status.unmatched.append(waiting)
@@ -136,6 +165,7 @@ class Station:
 
     def run_test(self, link: Link, patient: Patient, conditions: Conditions) -> Outcome:
         """For a patient without an id, the study code decides whose it is."""
+        self._check_consent(patient)
         ticket = Ticket(patient.id or None, study_code=patient.study_code, conditions=conditions)
         with self._recorded(link, ticket) as waiting:
             try:
@@ -144,6 +174,55 @@ class Station:
                 return Outcome(self.file_under(waiting, owner), waiting.recording)
             except (UserError, OSError) as error:
                 return self._unfiled(waiting, patient, explain(error) or "")
+
+    def _check_consent(self, patient: Patient) -> None:
+        """As the records have it now; while they are away, as the operator has it."""
+        with suppress(UserError):
+            known = self.records.patients
+            stored = (
+                known.with_id(patient.id) if patient.id else known.with_code(patient.study_code)
+            )
+            patient = stored or (replace(patient, consent=None) if patient.id else patient)
+        if patient.consent is not Consent.GIVEN:
+            raise UserError(
+                f"The consent of {patient.study_code} is {patient.consent or 'not recorded'}, so "
+                "no test may start."
+            )
+
+    def record_consent(self, patient: Patient) -> Patient:
+        """While the records are away it holds for the next test only, and filing that reminds."""
+        agreed = replace(patient, consent=Consent.GIVEN)
+        with suppress(Unreachable):
+            return self.records.patients.edit(patient, agreed) if patient.id else agreed
+        return agreed
+
+    def why_no_result(self, profile: Profile) -> str:
+        """What is known before a breath is spent: empty if the model in use could score it."""
+        if not (model := self.scorer.model_in_use()) or not model.card.grid:
+            return ""
+        if finding := cannot_fit(profile, model.card.grid):
+            return finding
+        instruments, station = self.records.instruments, self.keeper.preferences.station
+        revision, changes = instruments.current(profile, station)
+        if changes and revision:
+            return f"The profile has changed: {listed(changes)}. {_NEW_REVISION}"
+        if revision is None and (model.card.revisions or instruments.revisions()):
+            return f"The model has not met this instrument. {_NEW_REVISION}"
+        if revision and not instruments.may_score(model.id, model.card, revision):
+            return f"The model is from another revision of the instrument. {_NEW_REVISION}"
+        return ""
+
+    def save_profile(self, profile: Profile, replacing: str | None) -> str:
+        """Returns the name of its file."""
+        before = list_profiles(self.home)[0].get(replacing or "")
+        stem = save_profile(self.home, profile, replacing)
+        old, new = (before or profile).to_dict(), profile.to_dict()
+        changed = [Change(k, str(old[k]), str(new[k])) for k in new if old[k] != new[k]]
+        if changed and stem == replacing:
+            # Without the records, the revision that its first use begins still tells.
+            with suppress(UserError), self.records.audit.acting() as act:
+                act.note("Changed a profile", None, [Change("Profile", "", profile.name), *changed])
+        return stem
 
     def run_control(self, link: Link, kind: Control) -> tuple[str, bool]:
         """Returns what came of it in words, and whether all is well."""

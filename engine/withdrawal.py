@@ -1,76 +1,134 @@
-"""Erasing a patient who has withdrawn consent, and finding what still derives from them."""
+"""Erasing a patient who has withdrawn consent from all that the program keeps."""
 
+import re
+import shutil
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+
+import sqlalchemy as sa
 
 from device.errors import UserError
-from engine.datasets.dataset import PATIENT_COLUMN, checksum
+from device.recording import Recording
+from engine.datasets.dataset import PATIENT_COLUMN, Dataset, checksum
 from engine.datasets.recordings import checksums_on
 from engine.keeper import Keeper
-from engine.records.erasure import erase
+from engine.records import todos
+from engine.records.audit import ERASED, exports_of
+from engine.records.cohort import unfinished
+from engine.records.erasure import compact_if_due, erase
 from engine.records.patient import Patient
 from engine.records.patients import held
-from engine.studies.study import list_studies, open_study
+from engine.records.schema import tests
+from engine.records.tombstones import PATIENT, Tombstones
+from engine.studies.study import DATA_FILE, open_study
 from engine.waiting import Waiting, journal_paths
 from engine.words import fold
 
-_SERVER = (
-    "The server's own logs and backups, which only its administrator can purge, and the backups "
-    "of other stations."
-)
+_SERVER = "Have the server's administrator purge its logs and backups, and start each station once."
+_NAME_NOBODY = {"summary.csv", "classes.csv", "sweeps.csv", "search.csv"}
 
 
-def traces_of(keeper: Keeper, patient: Patient) -> list[str]:
-    """Backups, models and studies that hold the patient's data or were made from them."""
-    records, recordings = keeper.records, []
-    test_ids = [test.id for test in records.tests.of(patient)]
-    for test_id in test_ids:
+def _delete_studies(keeper: Keeper, holds: Callable[[Dataset], bool]) -> list[str]:
+    """Their overall figures stay. Returns the studies that cannot be read."""
+    unreadable = []
+    for data in keeper.home.folder("studies").glob(f"*/{DATA_FILE}"):
+        try:
+            if not holds(open_study(data.parent, with_results=False).task.dataset):
+                continue
+        except UserError:
+            unreadable.append(str(data.parent))
+            continue
+        # The data go last, so that after a kill the study is found again.
+        for path in sorted(data.parent.iterdir(), key=lambda path: path == data):
+            if path.name not in _NAME_NOBODY:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+    return unreadable
+
+
+def _recordings_of(keeper: Keeper, patient: Patient) -> list[Recording]:
+    found = []
+    for test in keeper.records.tests.of(patient):
         with suppress(UserError):
-            recordings.append(records.tests.recording(test_id))
+            found.append(keeper.records.tests.recording(test.id))
+    return found
 
-    def holds(folder: Path) -> bool:
-        with suppress(UserError):
-            dataset = open_study(folder).task.dataset
-            return any(s.metadata.get(PATIENT_COLUMN) == patient.id for s in dataset.samples) or (
-                not checksums_on(dataset.grid, recordings).isdisjoint(map(checksum, dataset.values))
-            )
-        return False
 
-    cards = [model.card for model in records.models.all()]
-    return [
-        *(f"Backup {path}" for path in keeper.backups.holding(patient.id, test_ids)),
-        *(f"Set-aside file {path}" for path in keeper.home.root.glob("unusable *")),
-        *(
-            f"Model {card.name}, made {card.trained_at[:10]}"
-            for card in cards
-            if patient.id in card.training_patients
-            or not checksums_on(card.grid, recordings).isdisjoint(card.training_checksums)
-        ),
-        *(
-            f"Study {study.folder}"
-            for study in list_studies(keeper.home.folder("studies"))
-            if holds(study.folder)
-        ),
-        *(f"Export {path}" for path in records.audit.exports_of(patient.id, test_ids)),
-        *[_SERVER] * bool(keeper.preferences.server),
-    ]
+def _without_identity(path: str, patient: Patient) -> str:
+    """A file is often named after its patient."""
+    known = filter(None, [patient.name, patient.study_code])
+    return re.sub(rf"(?<!\w)({'|'.join(map(re.escape, known))})(?!\w)", "*", path, flags=re.I)
 
 
 def erase_patient(keeper: Keeper, patient: Patient) -> list[str]:
-    """Returns what still derives from the patient."""
-    records, traces = keeper.records, traces_of(keeper, patient)
+    """Returns what is left for a person to do. After a kill, `clear_leftovers` finishes it."""
+    records, recordings = keeper.records, _recordings_of(keeper, patient)
+    if not (records.patients.with_id(patient.id) or patient).objects:
+        raise UserError("First record that the patient has withdrawn consent.")
+
+    def has_readings(dataset: Dataset) -> bool:
+        theirs = checksums_on(dataset.grid, recordings)
+        return not theirs.isdisjoint(map(checksum, dataset.values))
+
+    # A study of files knows the patient only by the readings, which are about to go.
+    _delete_studies(keeper, has_readings)
+    models = {
+        model.id: f"Train anew in place of the model {model.card.name}, made on an erased patient."
+        for model in records.models.all()
+        if patient.id in model.card.training_patients
+        or not checksums_on(model.card.grid, recordings).isdisjoint(model.card.training_checksums)
+    }
     with records.audit.acting() as act:
-        if not held(act, patient.id).objects:
-            raise UserError("First record that the patient has withdrawn consent.")
-        erase(act, patient.id)
+        patient = held(act, patient.id)
+        query = sa.select(tests.c.id, tests.c.fingerprint).where(tests.c.patient_id == patient.id)
+        theirs = act.connection.execute(query).all()
+        exports = [_without_identity(path, patient) for path in exports_of(act, patient.id)]
+        left = [f"Delete the export {path}, and its copies." for path in exports]
+        todos.add(
+            act, [*left, *models.values(), *[_SERVER] * bool(keeper.preferences.server)], patient.id
+        )
+        erased = Tombstones.of(act.connection).marking(
+            patient=[patient.id],
+            test=[test.id for test in theirs],
+            model=models,
+            code=[patient.study_code],
+            readings=[test.fingerprint for test in theirs],
+        )
+        erase(act, erased)
+        act.note(ERASED, patient.id)
+    clear_leftovers(keeper, patient.study_code)
+    return [todo.text for todo in records.todos.open()]
+
+
+def clear_leftovers(keeper: Keeper, study_code: str = "") -> None:
+    """Of interrupted work, and of every erasure so far, whichever station made it.
+
+    Waiting tests that were typed under `study_code` go too.
+    """
+    records, erased = keeper.records, keeper.records.erased()
+    keeper.sweep()
+    for path in records.audit.exported_paths():
+        shutil.rmtree(unfinished(path), ignore_errors=True)
+    if not erased.marks:
+        return
+    patient_ids = erased.ids(PATIENT)
     for path in journal_paths(keeper.home):
-        with suppress(UserError):
+        with suppress(UserError, OSError):
             ticket = Waiting.read(path).ticket
-            typed = not ticket.patient_id and fold(ticket.study_code) == fold(patient.study_code)
-            if typed or ticket.patient_id == patient.id:
+            typed = not ticket.patient_id and fold(ticket.study_code) == fold(study_code) != ""
+            if typed or ticket.patient_id in patient_ids:
                 path.unlink()
-    try:
-        records.database.compact()
-    except UserError as error:
-        traces.append(f"Free pages of the database, which could not be rewritten. {error}")
-    return traces
+    out_of_reach = keeper.scrub_backups() + _delete_studies(
+        keeper,
+        lambda data: any(s.metadata.get(PATIENT_COLUMN) in patient_ids for s in data.samples),
+    )
+    station = keeper.preferences.station
+    records.todos.add(
+        [
+            f"On {station}, {path} could not be cleared of erased patients. It is tried again at "
+            "each start; if it is damaged, delete it."
+            for path in out_of_reach
+        ],
+        str(len(patient_ids)),
+    )
+    with suppress(UserError):  # another station is busy, and it stays due
+        compact_if_due(records.database)

@@ -32,13 +32,12 @@ class Job(QObject):
     """After any of the three."""
     _returned = Signal(object, object)
 
-    def __init__(self, parent: QObject, failed: Callable[[str], object] | None = None) -> None:
+    def __init__(self, parent: QObject, failed: Callable[[str], object]) -> None:
         super().__init__(parent)
         self.progress: Progress | None = None
         self._threads: list[threading.Thread] = []
         self._returned.connect(self._deliver)
-        if failed:
-            self.failed.connect(failed)
+        self.failed.connect(failed)
 
     @property
     def running(self) -> bool:

@@ -15,7 +15,7 @@ class PortChoice(QComboBox):
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         if field := self.lineEdit():
             field.setPlaceholderText("Choose or type a port")
-        self._with_simulator, self._listing = with_simulator, Job(self)
+        self._with_simulator, self._listing = with_simulator, Job(self, self.setToolTip)
         self._list()
 
     @property

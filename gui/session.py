@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 from device.errors import UserError
 from engine.home import Home
 from engine.progress import Progress
-from engine.records.entries import Backup
-from engine.records.patient import Patient
+from engine.records.entries import Backup, Todo
+from engine.records.patient import Consent, Patient
 from engine.waiting import Waiting
 from engine.words import counted, listed
 from gui.file_dialogs import FileDialogs
@@ -51,6 +51,7 @@ class Session(QObject):
         self.testing = self.blinded = False
         self.outage = self.backup_problem = ""
         self.unmatched: list[Waiting] = []
+        self.todos: list[Todo] = []
         self.last_backup: Backup | None = None
         self._problems: list[str] = []
         self._changed_at: datetime | None = None
@@ -87,7 +88,7 @@ class Session(QObject):
         station = Station(self.home)
         with suppress(UserError):  # catching up reports it
             if self.home.demo and not station.records.patients.find(limit=1):
-                station.records.patients.register(Patient("DEMO-001"))
+                station.records.patients.register(Patient("DEMO-001", consent=Consent.GIVEN))
         return station
 
     def _take_station(self, station: Station) -> None:
@@ -132,6 +133,10 @@ class Session(QObject):
             news.append(f"Filed {counted(len(codes), 'test')} from the journal: {listed(codes)}.")
         if len(status.unmatched) > len(self.unmatched):
             news.append("A test's study code matches nobody. File it on the Patients page.")
+        if not status.outage and len(status.todos) > len(self.todos):
+            news.append(
+                f"The to-do list on the Patients page has {counted(len(status.todos), 'item')}."
+            )
         if news:
             self.told.emit(" ".join(news), "warn")
         if status.interrupted:
@@ -139,6 +144,7 @@ class Session(QObject):
         self.outage = status.outage
         if not status.outage:
             self._problems, self.unmatched = status.problems, status.unmatched
+            self.todos = status.todos
             self.blinded, self._changed_at = status.blinded, status.changed_at
         self.status_changed.emit()
 

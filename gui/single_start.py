@@ -24,7 +24,9 @@ class SingleStart:
         self._knock = home.folder("logs") / f"{getpass.getuser()}.knock"
 
     def is_first(self) -> bool:
-        return self._lock.tryLock(0)
+        """A lock that a power cut left empty never goes stale. One in use cannot be removed."""
+        lock = self._lock
+        return lock.tryLock(0) or (lock.removeStaleLockFile() and lock.tryLock(0))
 
     def knock(self) -> bool:
         """Says whether the first window answered."""

@@ -40,6 +40,8 @@ def restyle(widget: QWidget, **properties: str) -> None:
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    if wrap:
+        widget.setMinimumWidth(1)  # or one long word would widen the window
     widget.setProperty("role", role)
     return widget
 

@@ -48,7 +48,7 @@ def test_records_journal_profile_and_the_model_in_use(release):
         assert recording.values.sum() == pytest.approx(80738.8349)
         assert recording.profile == load_profile("bench", station.home.profiles)
         status = station.catch_up()
-        assert (status.outage, status.problems) == ("", [])
+        assert not status.outage and all("consent is unknown" in p for p in status.problems)
         assert station.scorer.model_in_use().id == test.result.model_id
         assert station.scorer.assess(recording, patient).assessment == test.assessment
         assert len(records.tests.recording(status.filed[0].id).values) == 20

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from device.profile import Phase, Sensor
+from device.profile import Phase, Profile, Sensor
 from device.recording import Recording
 from engine.breath.exposure import is_baseline_unsteady, late_onset, responding
 from engine.breath.grid import Grid, clean_air, sensor_columns
@@ -124,16 +124,26 @@ def _badly_exposed(recording: Recording, gas: list[int], usual: tuple[str, ...])
 
 def misfit(recording: Recording, grid: Grid | None = None) -> Finding | None:
     """Why a recording cannot be put on a grid at all."""
-    return (grid and _other_sensors(recording, grid)) or _wrong_length(recording, grid)
+    return (grid and _other_sensors(recording.sensor_names, grid)) or _wrong_length(recording, grid)
 
 
-def _other_sensors(recording: Recording, grid: Grid) -> Finding | None:
-    present = set(map(fold, recording.sensor_names))
+def cannot_fit(profile: Profile, grid: Grid) -> str | None:
+    """Why no test under this profile will go on the grid."""
+    if finding := _other_sensors([sensor.name for sensor in profile.sensors], grid):
+        return finding.message
+    seconds, needed = profile.sample_seconds, grid.seconds
+    if needed and not needed - 1.5 / profile.rate_hz <= seconds <= _MOST_EXCESS * needed:
+        return f"The profile's sample lasts {seconds:g} s, and the model's lasted {needed:.0f} s."
+    return None
+
+
+def _other_sensors(names: Sequence[str], grid: Grid) -> Finding | None:
+    present = set(map(fold, names))
     known = set(map(fold, grid.sensors + grid.unused_sensors))
     missing = [name for name in grid.sensors if fold(name) not in present]
-    extra = [name for name in recording.sensor_names if fold(name) not in known]
+    extra = [name for name in names if fold(name) not in known]
     parts = [
-        f"{verb} {listed(names)}" for verb, names in (("lacks", missing), ("has", extra)) if names
+        f"{verb} {listed(some)}" for verb, some in (("lacks", missing), ("has", extra)) if some
     ]
     if not parts:
         return None

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from engine.datasets.dataset import Dataset
 from engine.datasets.task import Task
 from engine.dates import is_day_first, read_date
 from engine.words import fold
@@ -57,6 +58,10 @@ class Column:
     @property
     def known(self) -> np.ndarray:
         return self.texts != "" if self.numbers is None else ~np.isnan(self.numbers)
+
+    @property
+    def is_date(self) -> bool:
+        return self.numbers is not None and not _NUMBER.fullmatch(self.texts[self.known][0])
 
     @property
     def is_identifier(self) -> bool:
@@ -129,15 +134,19 @@ def _numbers(texts: list[str]) -> np.ndarray | None:
 
 def columns_of(task: Task) -> list[Column]:
     """Those that vary, without the label, the subject, and what only serves to name or to split."""
-    dataset, columns = task.dataset, []
-    for name in dataset.metadata_columns:
-        texts = [sample.metadata.get(name, "") for sample in dataset.samples]
-        reserved = name in (dataset.label_column, dataset.subject_column) or _BOOKKEEPING.fullmatch(
-            fold(name)
-        )
-        if not reserved and len(set(texts)) > 1:
-            columns.append(Column(name, np.array(texts), _numbers(texts)))
-    return columns
+    dataset = task.dataset
+    columns = (
+        column_of(dataset, name)
+        for name in dataset.metadata_columns
+        if name not in (dataset.label_column, dataset.subject_column)
+        and not _BOOKKEEPING.fullmatch(fold(name))
+    )
+    return [column for column in columns if len(set(column.texts)) > 1]
+
+
+def column_of(dataset: Dataset, name: str) -> Column:
+    texts = [sample.metadata.get(name, "") for sample in dataset.samples]
+    return Column(name, np.array(texts), _numbers(texts))
 
 
 def one_each(task: Task) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.awake import awake
 from engine.checks.check import Check, p_text
 from engine.datasets.task import Task
 from engine.numerics import one_thread
@@ -80,7 +81,8 @@ def _run(
     if _keeps_its_splits(design):
         tests = [split.test for split in make_splits(task, design.validation, design.seed)]
         trials = [replace(trial, tests=tests) for trial in trials]
-    done = dict(run_each(_accuracy, Work(Data.of(task), design), trials, jobs, progress))
+    with awake():
+        done = dict(run_each(_accuracy, Work(Data.of(task), design), trials, jobs, progress))
     return np.array([done[place] for place in range(len(trials))])
 
 

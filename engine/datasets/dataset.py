@@ -17,7 +17,7 @@ from engine.words import counted, listed
 
 PATIENT_COLUMN = "patient_id"
 """Metadata of data from the records: the patient's id there, which says nothing about them."""
-REVISION_COLUMN = "instrument_revision"
+TEST_COLUMN, REVISION_COLUMN = "test_id", "instrument_revision"
 
 
 class Kind(StrEnum):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine import VERSION
+from engine.awake import awake
 from engine.checks.review import Wishes, for_the_card, on_request, review
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, checksum
 from engine.datasets.task import Task
@@ -24,6 +25,7 @@ from engine.models.validation import (
 from engine.progress import Progress
 from engine.studies.design import Design
 from engine.studies.fitting import Data
+from engine.studies.identifiers import without_identifiers
 from engine.studies.methods import check_suitable, effective_settings
 from engine.studies.outcomes import inconclusive_share, pooled, reliance_shares
 from engine.studies.runner import Work
@@ -63,6 +65,7 @@ def train(
     study: Summary | None = None,
 ) -> Model:
     """`study` is the one in which the method was picked: the model claims no more than it found."""
+    task = without_identifiers(task)
     dataset, progress, wishes = task.dataset, progress or Progress(), wishes or Wishes()
     wishes.check_suitable(task)
     check_suitable(task, [method], settings)
@@ -72,9 +75,10 @@ def train(
     splits = [*first, everyone, *chain(*later)]
     work = Work(Data.of(task), Design((method,), settings=settings, seed=seed))
     progress.begin("Validating and training", len(splits))
-    done: dict[int, Any] = dict(
-        run_each(fit_and_test, work, list(enumerate(splits)), jobs, progress)
-    )
+    with awake():
+        done: dict[int, Any] = dict(
+            run_each(fit_and_test, work, list(enumerate(splits)), jobs, progress)
+        )
     trained = done.pop(len(first))
     in_order = (done[place] for place in sorted(done))
     by_plan = {name: list(islice(in_order, len(plan))) for name, plan in plans.items()}

@@ -6,19 +6,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import batched
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from device.errors import UserError
 from engine.dates import now
-from engine.records.database import Database
+from engine.records import seals
+from engine.records.database import MOST_VARIABLES, Database
 from engine.records.entries import Change, Event, FiledTest
-from engine.records.schema import changes, events
+from engine.records.schema import changes, events, tests
 from engine.records.upgrade import check_current
 from engine.words import tidy
 
-ERASED, EXPORTED = "Erased", "Exported"
+ERASED, EXPORTED, REMOVED = "Erased", "Exported", "A restore removed a test"
 _LONGEST_REASON = 1000
 _MOST_SHOWN = 500
 
@@ -50,7 +52,7 @@ class Act:
         changed: Sequence[Change] = (),
         other_patient_id: str | None = None,
         test_id: str | None = None,
-    ) -> None:
+    ) -> str:
         event_id = str(uuid.uuid4())
         self.events.append(
             {"id": event_id, "at": now(), "who": self.who, "station": self.station}
@@ -61,6 +63,7 @@ class Act:
             {"event_id": event_id, "place": place, **vars(change)}
             for place, change in enumerate(changed)
         ]
+        return event_id
 
 
 class Audit:
@@ -75,9 +78,8 @@ class Audit:
         with self.database.writing() as connection:
             check_current(connection, self.database.name)
             yield (act := Act(connection, self.who, self.station))
-            for table, rows in ((events, act.events), (changes, act.changes)):
-                if rows:
-                    connection.execute(table.insert(), rows)
+            if act.events:
+                seals.append(connection, act.events, act.changes)
 
     def note_export(self, tests: Iterable[FiledTest], path: Path) -> None:
         """So that an erasure can say where copies went."""
@@ -85,10 +87,11 @@ class Audit:
             for test in tests:
                 act.note(EXPORTED, test.patient.id, [Change("File", "", str(path))], None, test.id)
 
-    def exports_of(self, patient_id: str, test_ids: Sequence[str]) -> list[str]:
-        theirs = concerning(patient_id) | events.c.test_id.in_(test_ids)
-        query = sa.select(changes.c.new).join(events).where(events.c.action == EXPORTED, theirs)
-        return sorted({row.new for row in self.database.rows(query)})
+    def exported_paths(self) -> list[Path]:
+        """From this station."""
+        ours = (events.c.action == EXPORTED) & (events.c.station == self.station)
+        query = sa.select(changes.c.new).join(events).where(ours)
+        return list({Path(row.new) for row in self.database.rows(query)})
 
     def history(self, patient_id: str | None) -> list[Event]:
         """Newest first. With None, the latest events that concern no single patient."""
@@ -96,16 +99,17 @@ class Audit:
         chosen = (
             query.where(concerning(patient_id))
             if patient_id
-            else query.where(events.c.patient_id.is_(None) | (events.c.action == ERASED)).limit(
-                _MOST_SHOWN
-            )
+            else query.where(
+                events.c.patient_id.is_(None) | events.c.action.in_([ERASED, REMOVED])
+            ).limit(_MOST_SHOWN)
         )
         changed = defaultdict(list)
         with self.database.reading() as connection:
             rows = connection.execute(chosen).all()
-            theirs = changes.select().where(changes.c.event_id.in_([row.id for row in rows]))
-            for row in connection.execute(theirs.order_by(changes.c.place)):
-                changed[row.event_id].append(Change(row.what, row.old, row.new))
+            for ids in batched((row.id for row in rows), MOST_VARIABLES, strict=False):
+                theirs = changes.select().where(changes.c.event_id.in_(ids))
+                for row in connection.execute(theirs.order_by(changes.c.place)):
+                    changed[row.event_id].append(Change(row.what, row.old, row.new))
         return [
             Event(datetime.fromisoformat(r.at), r.who, r.station, r.action, tuple(changed[r.id]))
             for r in rows
@@ -116,6 +120,8 @@ class Audit:
         return at and datetime.fromisoformat(at)
 
 
-def erased_patients(database: Database) -> set[str]:
-    query = sa.select(events.c.patient_id).where(events.c.action == ERASED)
-    return {row.patient_id for row in database.rows(query)}
+def exports_of(act: Act, patient_id: str) -> list[str]:
+    their_tests = sa.select(tests.c.id).where(tests.c.patient_id == patient_id)
+    theirs = concerning(patient_id) | events.c.test_id.in_(their_tests)
+    query = sa.select(changes.c.new).join(events).where(events.c.action == EXPORTED, theirs)
+    return sorted(set(act.connection.scalars(query)))

@@ -1,6 +1,5 @@
 """Backups: each a whole SQLite database, whichever kind it was taken from."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -13,23 +12,22 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from device.errors import UserError
+from engine.exports import make_folder, replacing
 from engine.progress import Progress
 from engine.records import pieces, schema
-from engine.records.audit import Audit
+from engine.records.audit import Act
 from engine.records.copying import copy_rows
 from engine.records.database import Database, LocalFile
-from engine.records.entries import Backup, Change
-from engine.records.erasure import forget
-from engine.records.patients import changes_between, patient_of
+from engine.records.entries import Backup
 from engine.records.restrictions import Restrictions
+from engine.records.seals import last_seal
 from engine.records.upgrade import migrate, revision_of, upgrade
 from engine.words import counted
 
-AUTOMATIC = "automatic"
-_NAME = re.compile(r"records (\d{8}T\d{12})Z (.+)\.sqlite")
+AUTOMATIC, SCRATCH = "automatic", "tmp"
+_NAME = re.compile(r"records (?:(\d{6,}) )?(\d{8}T\d{12})Z (.+)\.sqlite")
 _MOMENT = "%Y%m%dT%H%M%S%f"
 _DAYS_KEPT, _MONTHS_KEPT = 7, 12
-_AUDIT_TRAIL = (schema.events, schema.changes)
 
 
 @dataclass(frozen=True)
@@ -40,38 +38,43 @@ class Backups:
 
     def all(self) -> list[Backup]:
         """Newest first."""
-        found = [(path, _NAME.fullmatch(path.name)) for path in self.folder.glob("*.sqlite")]
-        return [
-            Backup(path, datetime.strptime(name[1], _MOMENT).replace(tzinfo=UTC), name[2])
-            for path, name in sorted(found, key=lambda pair: pair[0], reverse=True)
-            if name
+        found = [
+            Backup(path, datetime.strptime(at, _MOMENT).replace(tzinfo=UTC), occasion, int(n or 0))
+            for path in self.folder.glob("*.sqlite")
+            if (name := _NAME.fullmatch(path.name))
+            for n, at, occasion in [name.groups()]
         ]
+        return sorted(found, key=lambda backup: (backup.number, backup.made_at), reverse=True)
 
     def prepare(self) -> None:
         if not self.folder.parent.is_dir():
             raise UserError(f"The backup folder {self.folder.parent} cannot be reached.")
-        self.folder.mkdir(self.mode, exist_ok=True)
+        make_folder(self.folder, self.mode)
 
     def new_path(self, occasion: str) -> Path:
         self.prepare()
-        return self.folder / f"records {datetime.now(UTC):{_MOMENT}}Z {occasion}.sqlite"
+        number = 1 + max((backup.number for backup in self.all()), default=0)
+        return self.folder / f"records {number:06} {datetime.now(UTC):{_MOMENT}}Z {occasion}.sqlite"
 
     def make(self, database: Database, occasion: str, progress: Progress | None = None) -> Path:
         path = self.new_path(occasion)
-        for abandoned in self.folder.glob(".*.partial*"):
-            abandoned.unlink()
-        partial = path.with_name(f".{path.name}.partial")
-        try:
-            partial.touch(self.mode & 0o666)
-            with closing(LocalFile(partial)) as copy:
-                _snapshot(database, copy, progress or Progress())
-                copy.check()
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path, self.mode) as partial, closing(LocalFile(partial)) as copy:
+            _snapshot(database, copy, progress or Progress())
+            copy.check()
         return path
+
+    def copy_in(self, source: Path, name: str) -> None:
+        with replacing(self.folder / name, self.mode) as partial:
+            shutil.copyfile(source, partial)
+
+    def sweep(self, kept: Backups) -> None:
+        """Delete what a kill left half-written, and what has arrived in the folder `kept`."""
+        for path in self.folder.glob(".*.partial*"):
+            path.unlink()
+        for backup in self.all():
+            twin = kept.folder / backup.path.name
+            if twin.exists() and not twin.samefile(backup.path):
+                backup.path.unlink()
 
     def rotate(self) -> None:
         """Keep the last automatic backup of each of the latest days and months."""
@@ -88,36 +91,27 @@ class Backups:
         for backup in set(automatic) - kept:
             backup.path.unlink()
 
-    def move_to(self, other: Backups) -> None:
-        """So that they stay in the list, in the rotation, and within reach of an erasure."""
-        other.prepare()
-        for backup in self.all():
-            shutil.move(backup.path, other.folder / backup.path.name)
-
-    def holding(self, patient_id: str, test_ids: list[str]) -> list[Path]:
-        patients, tests = schema.patients, schema.tests
-        query = sa.union(
-            sa.select(patients.c.id).where(patients.c.id == patient_id),
-            sa.select(tests.c.id).where(tests.c.id.in_(test_ids)),
-        )
-
-        def holds(path: Path) -> bool:
-            with closing(LocalFile(path)) as backup, suppress(UserError):
-                return bool(backup.rows(query))
-            return True  # an unreadable one may
-
-        return [backup.path for backup in self.all() if holds(backup.path)]
+    def is_behind(self, database: Database) -> bool:
+        """Whether the records have changed since the newest backup."""
+        with database.reading() as connection:
+            seal = last_seal(connection)
+        for newest in self.all()[:1]:
+            with suppress(UserError), reading(newest.path) as rows:
+                return last_seal(rows) != seal
+        return bool(database.rows(sa.select(schema.events.c.id).limit(1)))
 
     def restrictions(self) -> Restrictions:
         """Those of the newest backup that can tell."""
         for each in self.all():
-            with (
-                closing(LocalFile(each.path)) as backup,
-                suppress(UserError),
-                backup.reading() as rows,
-            ):
+            with suppress(UserError), reading(each.path) as rows:
                 return Restrictions.of(rows)
         return Restrictions()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sa.Connection]:
+    with closing(LocalFile(path)) as backup, backup.reading() as connection:
+        yield connection
 
 
 def _snapshot(database: Database, copy: LocalFile, progress: Progress) -> None:
@@ -132,7 +126,7 @@ def _snapshot(database: Database, copy: LocalFile, progress: Progress) -> None:
 
 def _damaged_tests(path: Path) -> int:
     tests = schema.tests
-    with closing(LocalFile(path)) as backup, backup.reading() as connection:
+    with reading(path) as connection:
         sound = sa.select(tests.c.id, tests.c.checksum).where(tests.c.voided.is_(None))
         return sum(pieces.get(connection, *row) is None for row in connection.execute(sound).all())
 
@@ -140,7 +134,7 @@ def _damaged_tests(path: Path) -> int:
 @contextmanager
 def opened(path: Path, scratch: Path) -> Iterator[LocalFile]:
     """A copy of a backup at this version's schema. The backup itself is never changed."""
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=scratch) as folder:
         shutil.copyfile(path, twin := Path(folder, path.name))
         with closing(LocalFile(twin)) as copy:
             copy.name = f"The backup {path.name}"
@@ -151,36 +145,19 @@ def opened(path: Path, scratch: Path) -> Iterator[LocalFile]:
             yield copy
 
 
-def missing(database: Database, backup: Database) -> list[str]:
-    """Such as '3 tests': what the one holds and the other does not."""
-    counts = {}
-    for noun in ("patient", "test", "model"):
-        ids = sa.select(schema.metadata.tables[f"{noun}s"].c.id)
-        counts[noun] = len({*database.rows(ids)} - {*backup.rows(ids)})
-    return [counted(count, noun) for noun, count in counts.items() if count]
-
-
-def take_in(
-    audit: Audit, source: Database, replacing: bool, remembered: Restrictions, progress: Progress
-) -> None:
-    """Add the source's records, or put them in place of all but the audit trail, or do nothing."""
-    tables = schema.metadata.sorted_tables
-    with source.reading() as rows, audit.acting() as act:
-        execute = act.connection.execute
-        restrictions = Restrictions.of(act.connection) | remembered
-        restrictions |= Restrictions.of(rows)
-        before = {row.id: patient_of(row) for row in execute(schema.patients.select())}
-        for table in reversed(tables):
-            if replacing and table not in _AUDIT_TRAIL:
-                execute(table.delete())
-        copy_rows(rows, act.connection, tables, progress)
-        action = "Restored a backup" if replacing else "Copied records in"
-        act.note(action, None, [Change("From", "", source.name)])
-        for row in execute(schema.patients.select()).all():
-            if changed := changes_between(before.pop(row.id, patient_of(row)), patient_of(row)):
-                act.note(action, row.id, changed)
-        for patient_id in before:  # registered since the backup, and now beyond an erasure's reach
-            forget(act, patient_id)
-        anything_deleted = restrictions.impose(act) or bool(before)
-    if anything_deleted:
-        audit.database.compact()
+def scrub(path: Path, restrictions: Restrictions, scratch: Path) -> None:
+    """Take what was erased out of a backup of any revision, whole or not at all."""
+    with reading(path) as rows:
+        held = {
+            key
+            for table in (schema.patients, schema.tests)
+            for key in rows.scalars(sa.select(table.c.id))
+        }
+    if held.isdisjoint(restrictions.erased.marks):
+        return
+    with opened(path, scratch) as copy:
+        with copy.writing() as connection:
+            # Its trail gains no event, which the records' own would lack.
+            restrictions.impose(Act(connection, "", ""))
+        with replacing(path, path.stat().st_mode) as partial:
+            copy.copy_into(partial)

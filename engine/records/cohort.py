@@ -10,22 +10,28 @@ from typing import TYPE_CHECKING
 
 from device.errors import UserError
 from device.recording import Recording
-from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, ImportOptions, Sample
+from engine.datasets.dataset import (
+    PATIENT_COLUMN,
+    REVISION_COLUMN,
+    TEST_COLUMN,
+    Dataset,
+    ImportOptions,
+    Sample,
+)
 from engine.datasets.recording_file import recording_csv
 from engine.datasets.recordings import gather
 from engine.datasets.task import names_within
-from engine.exports import csv_text
+from engine.exports import csv_text, make_folder, write_csv
 from engine.origins import is_a_breath
 from engine.progress import Progress
 from engine.records.entries import FiledTest
 from engine.records.patient import Consent, as_text
-from engine.words import fold, listed, unify
+from engine.words import counted, fold, listed, unify
 
 if TYPE_CHECKING:
     from engine.records.store import Records
 
 FROM_RECORDS = "Cohort from the records"
-_TEST_COLUMN = "test_id"
 _SHARED_PARTICULARS = ("sex", "smoking", "pack_years", "lung_disease", "histology", "stage")
 
 
@@ -37,6 +43,8 @@ class Cohort:
     until: date | None = None
     after_treatment: bool = False
     """Also take tests from the day that treatment began, and later."""
+    instrument: str = ""
+    """One of a `Selection`'s instruments; empty for that with the most tests."""
 
     def __str__(self) -> str:
         """As the source of a study."""
@@ -66,18 +74,31 @@ class Selection:
     tests: list[FiledTest]
     """Oldest first."""
     left_out: Counter[str]
+    instruments: list[str]
+    """Each set of sensors with its phases, by falling number of tests."""
 
     def describe_left_out(self) -> str:
         counts = (f"{count:,} {why}" for why, count in self.left_out.most_common())
         return f"Tests left out: {listed(counts, 9)}." if self.left_out else ""
 
 
+def _is_from(test: FiledTest, instrument: str) -> bool:
+    """An imported recording has no phases of its own."""
+    layout, _, phases = instrument.partition(" · ")
+    return test.layout == layout and test.phases in ("", phases)
+
+
 def select(records: Records, cohort: Cohort) -> Selection:
     judged = [(test, cohort.objection(test, records.demo)) for test in records.tests.all()]
-    return Selection(
-        [test for test, objection in reversed(judged) if not objection],
-        Counter(objection for _, objection in judged if objection),
-    )
+    sound = [test for test, objection in reversed(judged) if not objection]
+    kinds = {" · ".join(filter(None, [test.layout, test.phases])) for test in sound}
+    sizes = {kind: sum(_is_from(test, kind) for test in sound) for kind in sorted(kinds)}
+    instruments = sorted(sizes, key=lambda kind: -sizes[kind])
+    chosen = cohort.instrument if cohort.instrument in sizes else next(iter(instruments), "")
+    tests = [test for test in sound if _is_from(test, chosen)]
+    left_out = Counter(objection for _, objection in judged if objection)
+    left_out["with other sensors or phases"] = len(sound) - len(tests)
+    return Selection(tests, +left_out, instruments)
 
 
 def _samples(tests: list[FiledTest]) -> list[Sample]:
@@ -96,7 +117,7 @@ def _samples(tests: list[FiledTest]) -> list[Sample]:
         counts[patient.id] += 1
         metadata = {
             PATIENT_COLUMN: patient.id,
-            _TEST_COLUMN: test.id,
+            TEST_COLUMN: test.id,
             "age": patient.age_on(test.day),
             **{name: getattr(patient, name) for name in _SHARED_PARTICULARS},
             "date": test.day,
@@ -136,28 +157,45 @@ def export_cohort(records: Records, cohort: Cohort, folder: Path, progress: Prog
     samples = _samples(tests)
     if folder.exists():
         raise UserError(f"{folder} exists. Name a new folder.")
-    folder.mkdir(0o700)
+    records.audit.note_export(tests, folder)  # first, so that no kill hides a copy
+    shutil.rmtree(partial := unfinished(folder), ignore_errors=True)
+    make_folder(partial)
     try:
         sheet = [["file", "label", "subject", *samples[0].metadata]]
         for sample, recording in zip(samples, _recordings(records, tests, progress), strict=True):
             name = f"{len(sheet):05}.csv"
-            (folder / name).write_text(recording_csv(recording), "utf-8")
+            write_csv(partial / name, recording_csv(recording))
             sheet.append([name, sample.label, sample.subject, *sample.metadata.values()])
-        (folder / "samples.csv").write_text(csv_text(sheet), "utf-8")
-        records.audit.note_export(tests, folder)
-    except BaseException:
-        shutil.rmtree(folder)
-        raise
+        write_csv(partial / "samples.csv", csv_text(sheet))
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
     return len(tests)
+
+
+def unfinished(folder: Path) -> Path:
+    """Where an export stands until it is whole."""
+    return folder.with_name(f"{folder.name}.breathprint-partial")
+
+
+def check_consent(records: Records, dataset: Dataset) -> None:
+    """Before a study of the records is run, resumed or copied."""
+    agreed = {p.id for p in records.patients.everyone() if p.consent is Consent.GIVEN}
+    ours = [sample for sample in dataset.samples if not sample.held_out]
+    if lacking := {s.subject for s in ours if s.metadata[PATIENT_COLUMN] not in agreed}:
+        raise UserError(
+            f"These records hold no consent of {counted(len(lacking), 'patient')} in this study. "
+            "Choose the cohort again, and begin a new study."
+        )
 
 
 def check_still_holds(records: Records, dataset: Dataset) -> None:
     """A study is frozen, but consent is withdrawn and records are corrected afterwards."""
-    ours = [sample for sample in dataset.samples if not sample.held_out]
-    valid = {test.id: test.patient for test in select(records, Cohort(after_treatment=True)).tests}
+    ours, rules = [s for s in dataset.samples if not s.held_out], Cohort(after_treatment=True)
+    valid = {t.id: t.patient for t in records.tests.all() if not rules.objection(t, records.demo)}
 
     def holds(sample: Sample) -> bool:
-        patient = valid.get(sample.metadata[_TEST_COLUMN])
+        patient = valid.get(sample.metadata[TEST_COLUMN])
         return (
             patient is not None
             and patient.id == sample.metadata[PATIENT_COLUMN]
@@ -173,5 +211,6 @@ def check_still_holds(records: Records, dataset: Dataset) -> None:
 
 def note_study_export(records: Records, dataset: Dataset, path: Path) -> None:
     """So that an erasure can name what was saved from a cohort's study."""
-    ids = {sample.metadata.get(_TEST_COLUMN) for sample in dataset.samples}
+    check_consent(records, dataset)
+    ids = {sample.metadata.get(TEST_COLUMN) for sample in dataset.samples}
     records.audit.note_export((test for test in records.tests.all() if test.id in ids), path)

@@ -9,7 +9,7 @@ from device.errors import UserError
 from engine.progress import Progress
 
 # The target's choice stands where both have made one.
-_TARGET_DECIDES = {"policies", "models"}
+_TARGET_DECIDES = {"policies", "models", "state", "todos", "tombstones"}
 _ADVICE = " Use an empty database; or switch without copying, and restore this one's backup."
 
 

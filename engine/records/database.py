@@ -10,15 +10,18 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from device.errors import UserError
+from device.errors import UserError, disk_full
 from engine.records.entries import Unreachable
-from engine.records.schema import metadata, pieces
+from engine.records.schema import pieces
 from engine.records.server import Server
 
 RESTORE = "Nothing was changed. Restore a backup in Settings."
 _BUSY_SECONDS = 30
 _CONNECT_SECONDS, _ANSWER_SECONDS = 4, 20
-_MIGRATION_SECONDS = 600
+_MIGRATION_SECONDS, _COMPACTION_WAIT = 600, 1
+_HOLD_PATIENTS_DATA = ("patients", "tests", "results", "changes", "pieces")
+MOST_VARIABLES = 500
+"""Of one statement, where a list of ids is sent in parts."""
 
 
 class Damaged(UserError):
@@ -30,6 +33,14 @@ class Database(ABC):
 
     def __init__(self, name: str, engine: sa.Engine) -> None:
         self.name, self._engine = name, engine
+        self._claim_errors(engine)
+
+    def _claim_errors(self, engine: sa.Engine) -> None:
+        """While rows are copied, an error passes through the other database's block too."""
+
+        @sa.event.listens_for(engine, "handle_error")
+        def claim(context: sa.engine.ExceptionContext) -> None:
+            vars(context.original_exception)["database"] = self
 
     def close(self) -> None:
         self._engine.dispose()
@@ -43,7 +54,7 @@ class Database(ABC):
                 yield connection.execution_options(**options)
                 connection.commit()
         except sa.exc.DBAPIError as error:
-            raise self._explain(error) from error
+            raise getattr(error.orig, "database", self)._explain(error) from error
         except self._engine.dialect.loaded_dbapi.Error as error:  # bare, from setting an option
             raise self._explain(sa.exc.DBAPIError(None, None, error)) from error
 
@@ -73,6 +84,10 @@ class Database(ABC):
 
     @abstractmethod
     def _explain(self, error: sa.exc.DBAPIError) -> UserError: ...
+
+
+def _code(error: sa.exc.DBAPIError) -> int:
+    return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
 
 
 class LocalFile(Database):
@@ -115,11 +130,17 @@ class LocalFile(Database):
 
     def copy_into(self, path: Path) -> None:
         with self._connected(begin=None) as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+            try:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+            except sa.exc.OperationalError as error:
+                if _code(error) not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN):
+                    raise
+                raise UserError(f"{path.parent} cannot take the backup: {error.orig}.") from error
 
     def _explain(self, error: sa.exc.DBAPIError) -> UserError:
-        code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if _code(error) == sqlite3.SQLITE_FULL:
+            return UserError(disk_full(self.path.parent))
+        if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return Damaged(f"{self.name} is damaged: {error.orig}. {RESTORE}")
         return UserError(f"The records in {self.name} cannot be used: {error.orig}.")
 
@@ -160,6 +181,7 @@ class OnServer(Database):
             url, connect_args=options, poolclass=sa.NullPool, **common
         )
         super().__init__(str(server), engine)
+        self._claim_errors(self._unhurried)
 
     def writing(self) -> AbstractContextManager[sa.Connection]:
         # Under REPEATABLE READ, locks on gaps would let two stations' inserts deadlock.
@@ -178,9 +200,12 @@ class OnServer(Database):
 
     def compact(self) -> None:
         with self._connected(self._unhurried) as connection:
-            report = connection.exec_driver_sql(f"OPTIMIZE TABLE {', '.join(metadata.tables)}")
-            if failures := [row.Msg_text for row in report if row.Msg_type.lower() == "error"]:
-                raise UserError(f"The server could not rewrite its tables: {failures[0]}.")
+            # While it waits for a table, every station waits behind it.
+            connection.exec_driver_sql(f"SET SESSION lock_wait_timeout = {_COMPACTION_WAIT}")
+            for table in _HOLD_PATIENTS_DATA:
+                report = connection.exec_driver_sql(f"OPTIMIZE TABLE {table}")
+                if failures := [row.Msg_text for row in report if row.Msg_type.lower() == "error"]:
+                    raise UserError(f"The server could not rewrite its tables: {failures[0]}.")
 
     def _explain(self, error: sa.exc.DBAPIError) -> UserError:
         assert error.orig

@@ -1,6 +1,6 @@
 """What the records hold, as plain objects. Importing this loads no database library."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -25,6 +25,9 @@ class Conflict(UserError):
     def __init__(self, message: str, current: Patient) -> None:
         super().__init__(message)
         self.current = current
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (str(self), self.current)
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,9 @@ class FiledTest:
     results: tuple[Result, ...] = ()
     """Newest first."""
     revision: Revision | None = None
+    layout: str = ""
+    phases: str = ""
+    """The planned seconds of baseline and sample; empty for an imported recording."""
 
     @property
     def result(self) -> Result:
@@ -120,6 +126,7 @@ class FiledModel:
     """The SHA-256 of its file."""
     card: Card
     in_use: bool
+    trained_on_erased: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -145,6 +152,15 @@ class Backup:
     path: Path
     made_at: datetime
     occasion: str
+    number: int = 0
+    """Its place among the backups, which no clock can upset. Those of release 0.2.0 have none."""
+
+
+@dataclass(frozen=True)
+class Todo:
+    id: str
+    since: str
+    text: str
 
 
 class Filter(StrEnum):

@@ -11,7 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from device.journal import Ticket
-from device.profile import Profile
+from device.profile import Phase, Profile
 from device.recording import Recording
 from device.wire import Kind
 from engine.breath.grid import clean_air
@@ -23,7 +23,7 @@ from engine.records import pieces
 from engine.records.audit import Act, Audit, reason_given
 from engine.records.entries import Change, Control, ControlRun, Revision
 from engine.records.readings import pack_recording
-from engine.records.schema import acceptances, control_runs, models, revisions
+from engine.records.schema import acceptances, control_runs, models, revisions, tests
 from engine.words import listed
 
 _NO_FLAWS_OF_A_BLANK = (Flaw.NO_BREATH, Flaw.LATE_ONSET, Flaw.UNSTEADY_BASELINE, Flaw.FLAT)
@@ -75,16 +75,30 @@ class Instruments:
     def __init__(self, audit: Audit) -> None:
         self._audit, self._rows = audit, audit.database.rows
 
-    def revision_for(self, profile: Profile, station: str, as_of: str | None = None) -> Revision:
-        """A first use, or scales other than the last revision's, begin a new one."""
-        rows = self._rows(_of(station, profile.name))
-        earlier = [row for row in rows if as_of is None or row.began_at <= as_of] or rows[:1]
-        scales = _scales(profile)
-        for row in [*earlier[-1:], *rows[len(earlier) :]]:
-            if row.scales == scales:
-                return revision_in(row)
-        before = rows[-1].scales if rows else {}
+    def _differences(self, row: sa.Row[Any], profile: Profile) -> list[str]:
+        """A revision's phases are those of its tests, so any will do until it has one."""
+        scales, before = _scales(profile), row.scales
         changed = [name for name in {**before, **scales} if before.get(name) != scales.get(name)]
+        query = sa.select(tests.c.profile).filter_by(revision_id=row.id)
+        for (used,) in self._rows(query.order_by(tests.c.started_at.desc()).limit(1)):
+            for phase in Phase:
+                old, new = used[f"{phase.name.lower()}_seconds"], profile.seconds(phase)
+                changed += [f"{phase.name.lower()} from {old:g} to {new:g} s"] * (old != new)
+        return changed
+
+    def current(self, profile: Profile, station: str) -> tuple[Revision | None, list[str]]:
+        """The latest revision, and how this profile differs from it. It changes nothing."""
+        for row in self._rows(_of(station, profile.name))[-1:]:
+            return revision_in(row), self._differences(row, profile)
+        return None, []
+
+    def revision_for(self, profile: Profile, station: str, as_of: str | None = None) -> Revision:
+        """A first use, or scales or phases other than the last revision's, begin a new one."""
+        rows, changed = self._rows(_of(station, profile.name)), []
+        earlier = [row for row in rows if as_of is None or row.began_at <= as_of] or rows[:1]
+        for row in [*earlier[-1:], *rows[len(earlier) :]]:
+            if not (changed := self._differences(row, profile)):
+                return revision_in(row)
         with self._audit.acting() as act:
             reason = f"Changed in the profile: {listed(changed)}" if rows else "First use"
             return _begin(act, station, profile, reason)

@@ -11,6 +11,7 @@ from engine.records.audit import Audit
 from engine.records.entries import Change, FiledModel
 from engine.records.policies import MODEL, policy, set_policy
 from engine.records.schema import models
+from engine.records.tombstones import Tombstones
 
 
 class Models:
@@ -57,4 +58,14 @@ class Models:
         """Newest first."""
         in_use = self.in_use()
         rows = self._database.rows(models.select().order_by(models.c.added_at.desc()))
-        return [FiledModel(row.id, Card.from_dict(row.card), row.id == in_use) for row in rows]
+        with self._database.reading() as connection:
+            erased = Tombstones.of(connection).marks.keys()
+        return [
+            FiledModel(
+                row.id,
+                card := Card.from_dict(row.card),
+                row.id == in_use,
+                not erased.isdisjoint([row.id, *card.training_patients]),
+            )
+            for row in rows
+        ]

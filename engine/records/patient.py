@@ -2,8 +2,10 @@
 
 import re
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
+from difflib import get_close_matches
 from enum import StrEnum
 from typing import Any, Self
 
@@ -90,7 +92,9 @@ PARTICULARS = {
     "name": Particular("Name", headings=("patient name", "full name", "姓名")),
     "sex": Particular("Sex", Sex, headings=("gender", "性别")),
     "birth_date": Particular("Birth date", date, headings=("date of birth", "dob", "出生日期")),
-    "consent": Particular("Consent", Consent),
+    "consent": Particular(
+        "Consent", Consent, headings=("consent status", "informed consent", "知情同意")
+    ),
     "smoking": Particular("Smoking", Smoking, headings=("smoking history", "smoking status")),
     "pack_years": Particular("Pack-years", float),
     "lung_disease": Particular(
@@ -125,6 +129,14 @@ GROUPS = {
 }
 
 
+def near_miss(diagnosis: str, known: Iterable[str]) -> str | None:
+    """The diagnosis that this new one may be a misspelling of."""
+    spelled = {fold(each): each for each in (*PARTICULARS["diagnosis"].usual, *known)}
+    if fold(diagnosis) in spelled:
+        return None
+    return next((spelled[key] for key in get_close_matches(fold(diagnosis), spelled, 1, 0.8)), None)
+
+
 def as_text(value: object) -> str:
     return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
@@ -156,7 +168,6 @@ class Patient:
 
     @property
     def objects(self) -> bool:
-        """Unknown consent is no objection to a test, though it keeps one out of cohorts."""
         return self.consent in (Consent.REFUSED, Consent.WITHDRAWN)
 
     def age_on(self, day: date | None) -> int | None:

@@ -11,8 +11,10 @@ from device.journal import Ticket
 from device.recording import Recording
 from engine.datasets.table import Table
 from engine.dates import is_day_first
+from engine.records.entries import MOST_LISTED
 from engine.records.keys import keys_of
-from engine.records.patient import PARTICULARS, Particular, Patient, as_text
+from engine.records.patient import PARTICULARS, Consent, Particular, Patient, as_text, near_miss
+from engine.records.tombstones import CODE
 from engine.words import counted, fold, listed, unify
 
 if TYPE_CHECKING:
@@ -68,10 +70,13 @@ def read_column(table: Table, column: int, particular: Particular) -> list[Any]:
 
 def _completed(known: Patient, offered: Patient) -> tuple[Patient, list[str]]:
     """With its unknown particulars filled in; and the titles of those that disagree."""
-    filled, disputed = {}, []
+    filled: dict[str, Any] = {}
+    disputed = []
     for name in known.differences(offered):
         ours, theirs = (as_text(getattr(patient, name)) for patient in (known, offered))
-        if not ours:
+        if name == "consent" and (known.objects or offered.objects):
+            filled[name] = known.consent if known.objects else offered.consent  # an objection wins
+        elif not ours:
             filled[name] = getattr(offered, name)
         elif theirs and fold(ours) != fold(theirs):
             disputed.append(name)
@@ -82,8 +87,8 @@ def _completed(known: Patient, offered: Patient) -> tuple[Patient, list[str]]:
 
 def plan_patients(
     records: Records, table: Table, plan: Plan, others: Collection[int | None] = ()
-) -> list[Patient]:
-    """Returns the patient of each row."""
+) -> list[Patient | None]:
+    """Returns the patient of each row, or None for one who was erased."""
     if len(table) > MAX_ROWS:
         raise UserError(f"{table.name} has more than {MAX_ROWS:,} rows. Split it.")
     found = {name: table.find(*headings) for name, headings in _HEADINGS.items()}
@@ -99,7 +104,11 @@ def plan_patients(
     )
     stored = {fold(patient.study_code): patient for patient in records.patients.everyone()}
     offered: dict[str, Patient] = {}
+    erased, gone = records.erased(), {}
     for row, number in enumerate(table.row_numbers):
+        if erased.holds(CODE, columns["study_code"][row]):
+            gone[row] = f"row {number}"
+            continue
         try:
             patient = Patient(**{name: values[row] for name, values in columns.items()}).checked()
             key = fold(patient.study_code)
@@ -116,12 +125,14 @@ def plan_patients(
                 completed.checked()
         except UserError as error:
             raise UserError(f"{table.name}, row {number}: {error}") from error
+    plan.note("Left out, as the patient was erased", list(gone.values()))
     kept = []
     for key, patient in offered.items():
         if key not in stored:
             plan.new.append(patient)
             continue
         completed, disputed = _completed(stored[key], patient)
+        disputed += ["consent"] * (completed.objects and patient.consent is Consent.GIVEN)
         kept += [f"{patient.study_code} ({listed(disputed)})"] * bool(disputed)
         plan.edits += [(stored[key], completed)] * (completed != stored[key])
     taken = [*plan.new, *(after for _, after in plan.edits)]
@@ -129,6 +140,7 @@ def plan_patients(
         told = [as_text(getattr(patient, name)) for patient in taken if name in columns]
         counts = Counter(unify([text for text in told if text])).most_common()
         plan.note(remark, [f"{text} ({count:,})" for text, count in counts])
+    plan.note("These may be misspelt", _misspelt(list(stored.values()), taken))
     if unasked := sum(patient.consent is None for patient in plan.new):
         plan.notes.append(
             f"The consent of {counted(unasked, 'new patient')} is unknown, so they join no cohort "
@@ -143,7 +155,20 @@ def plan_patients(
     )
     plan.note("The records say otherwise, and are kept", kept)
     plan.note("Possible duplicates", _duplicates(list(stored.values()), plan.new))
-    return [stored.get(fold(code)) or offered[fold(code)] for code in columns["study_code"]]
+    return [
+        None if row in gone else stored.get(fold(code)) or offered[fold(code)]
+        for row, code in enumerate(columns["study_code"])
+    ]
+
+
+def _misspelt(stored: list[Patient], taken: list[Patient]) -> list[str]:
+    """Each new diagnosis is set beside the stored ones, and the commoner new ones."""
+    known, found = list({patient.diagnosis for patient in stored}), []
+    for diagnosis, _ in Counter(p.diagnosis for p in taken if p.diagnosis).most_common(MOST_LISTED):
+        if meant := near_miss(diagnosis, known):
+            found.append(f"'{diagnosis}' for '{meant}'")
+        known.append(diagnosis)
+    return found
 
 
 def _duplicates(stored: list[Patient], new: list[Patient]) -> list[str]:

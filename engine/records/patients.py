@@ -60,11 +60,13 @@ def changes_between(before: Patient, after: Patient) -> list[Change]:
     ]
 
 
-def add(act: Act, new: Sequence[Patient]) -> None:
+def add(act: Act, new: Sequence[Patient], import_id: str | None = None) -> None:
     """They must have been `checked`."""
     try:
         if new:
-            rows = [_row(patient) | {"registered_at": now()} for patient in new]
+            rows = [
+                _row(patient) | {"registered_at": now(), "import_id": import_id} for patient in new
+            ]
             act.connection.execute(patients.insert(), rows)
     except sa.exc.IntegrityError as error:
         whose = f"The study code {new[0].study_code}" if len(new) == 1 else "One of the codes"

@@ -1,12 +1,30 @@
 """The tables as the newest migration leaves them. Moments are ISO 8601 text in UTC."""
 
+import json
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.mysql import LONGTEXT
 
 from engine.records.keys import KEY_LENGTH, SEARCH_LENGTH
 
 metadata = sa.MetaData()
+LAYOUT_LENGTH = 191
+
+
+class _JsonText(sa.TypeDecorator[Any]):
+    """MySQL's own JSON type rewrites numbers, and is sorted in a memory that a card overflows."""
+
+    impl, cache_ok = LONGTEXT, True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+_JSON = sa.JSON(none_as_null=True).with_variant(_JsonText(), "mysql")
 
 
 def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
@@ -49,6 +67,7 @@ patients = _table(
     _text("code_likeness", KEY_LENGTH, index=True),
     _text("name_likeness", KEY_LENGTH, index=True),
     _text("search_key", SEARCH_LENGTH),
+    sa.Column("import_id", sa.String(36), index=True),
     # A search reads this alone, not the wide rows.
     sa.Index("ix_patients_search", "registered_at", "search_key", "diagnosis", "consent", "id"),
 )
@@ -61,15 +80,17 @@ tests = _table(
     _text("operator", 200),
     _text("station", 255),
     _text("origin", 16),
-    sa.Column("profile", sa.JSON(none_as_null=True)),
+    sa.Column("profile", _JSON),
     sa.Column("hours_fasting", sa.Double),
     sa.Column("hours_since_cigarette", sa.Double),
     sa.Column("interruption", sa.Text),
-    sa.Column("findings", sa.JSON, nullable=False),
+    sa.Column("findings", _JSON, nullable=False),
     _text("checksum", 64),
     _text("fingerprint", 32, index=True),  # of the values alone, which an export keeps
     sa.Column("voided", sa.Text),
     sa.Column("revision_id", sa.String(36)),
+    sa.Column("import_id", sa.String(36), index=True),
+    sa.Column("layout", sa.String(LAYOUT_LENGTH), index=True),
 )
 
 # Readings and models' files, in pieces that fit any server's packets.
@@ -83,7 +104,7 @@ pieces = _table(
 models = _table(
     "models",
     _id(64),
-    sa.Column("card", sa.JSON, nullable=False),
+    sa.Column("card", _JSON, nullable=False),
     _text("added_at", 32),
 )
 
@@ -96,7 +117,7 @@ results = _table(
     _text("assessed_at", 32),
     sa.Column("result", sa.Text),
     sa.Column("score", sa.Double),
-    sa.Column("votes", sa.JSON),
+    sa.Column("votes", _JSON),
     sa.Column("reason", sa.Text),
     sa.Column("seen_in_training", sa.Boolean, nullable=False),
     sa.Column("blinded", sa.Boolean, nullable=False),
@@ -110,7 +131,7 @@ revisions = _table(
     sa.Column("number", sa.Integer, nullable=False),
     _text("began_at", 32),
     sa.Column("reason", sa.Text, nullable=False),
-    sa.Column("scales", sa.JSON, nullable=False),
+    sa.Column("scales", _JSON, nullable=False),
 )
 
 control_runs = _table(
@@ -120,7 +141,7 @@ control_runs = _table(
     _text("kind", 32),
     _text("started_at", 32),
     _text("operator", 200),
-    sa.Column("figures", sa.JSON, nullable=False),
+    sa.Column("figures", _JSON, nullable=False),
     sa.Column("flaws", sa.Text, nullable=False),
 )
 
@@ -145,6 +166,10 @@ events = _table(
     sa.Column("patient_id", sa.String(36), index=True),
     sa.Column("other_patient_id", sa.String(36), index=True),
     sa.Column("test_id", sa.String(36), index=True),
+    # The chain of `seals`. Events from before revision 0004 are outside it.
+    sa.Column("previous", sa.String(64)),
+    sa.Column("digest", sa.String(64)),
+    sa.Column("seal", sa.String(64)),
 )
 
 changes = _table(
@@ -154,4 +179,23 @@ changes = _table(
     _text("what", 64),
     sa.Column("old", sa.Text, nullable=False),
     sa.Column("new", sa.Text, nullable=False),
+    sa.Column("salt", sa.String(32)),
 )
+
+# What was erased: opaque ids, and keyed hashes of study codes and readings.
+tombstones = _table(
+    "tombstones", _text("mark", 64, primary_key=True), _text("kind", 16), _text("salt", 32)
+)
+
+# What an erasure could not reach, until someone has seen to it.
+todos = _table(
+    "todos",
+    _id(64),
+    _text("added_at", 32),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("done", sa.Boolean, nullable=False),
+)
+
+# This database's own, and never copied over another's. Each row also serves as a lock.
+state = _table("state", _text("name", 32, primary_key=True), _text("value", 64))
+STATES = LAST_SEAL, IMPORTS, UNCOMPACTED = "last seal", "imports", "uncompacted"

@@ -50,7 +50,7 @@ class Server:
 
         try:
             return keyring.get_password(_SERVICE, self.account)
-        except keyring.errors.KeyringError:
+        except Exception:  # each back end raises errors of its own
             return None
 
     def store_password(self, password: str) -> bool:
@@ -59,12 +59,12 @@ class Server:
 
         try:
             keyring.set_password(_SERVICE, self.account, password)
-        except keyring.errors.KeyringError:
+        except Exception:  # each back end raises errors of its own
             return False
         return True
 
     def forget_password(self) -> None:
         import keyring
 
-        with suppress(keyring.errors.KeyringError):
+        with suppress(Exception):
             keyring.delete_password(_SERVICE, self.account)

@@ -7,6 +7,8 @@ from engine.records.models import Models
 from engine.records.patients import Patients
 from engine.records.policies import Blinding
 from engine.records.tests import Tests
+from engine.records.todos import Todos
+from engine.records.tombstones import Tombstones
 
 
 class Records:
@@ -18,3 +20,8 @@ class Records:
         self.models = Models(self.audit, demo)
         self.instruments = Instruments(self.audit)
         self.blinding = Blinding(self.audit)
+        self.todos = Todos(self.audit)
+
+    def erased(self) -> Tombstones:
+        with self.database.reading() as connection:
+            return Tombstones.of(connection)

@@ -12,7 +12,6 @@ import sqlalchemy as sa
 from device.errors import UserError
 from device.journal import Conditions, Ticket
 from device.recording import Origin, Recording
-from engine.breath.quality import inspect
 from engine.datasets.dataset import checksum
 from engine.dates import now
 from engine.models.assessment import Assessment
@@ -20,6 +19,7 @@ from engine.models.card import Card
 from engine.origins import storage_refusal
 from engine.records import pieces
 from engine.records.audit import Act, Audit, reason_given
+from engine.records.derived import derived_from
 from engine.records.entries import Change, FiledTest, Result, Revision
 from engine.records.instruments import revision_in
 from engine.records.patient import Patient
@@ -66,6 +66,7 @@ class Tests:
         recording: Recording,
         result: Result,
         revision: Revision | None = None,
+        import_id: str | None = None,
     ) -> bool:
         """False for a test that is already filed, which stays as it is."""
         if reason := storage_refusal(self._demo, recording.origin):
@@ -83,10 +84,10 @@ class Tests:
             "origin": recording.origin.value,
             "profile": recording.profile and recording.profile.to_dict(),
             "interruption": recording.interruption,
-            "findings": [finding.message for finding in inspect(recording)],
             "checksum": pieces.digest(readings),
             "revision_id": revision and revision.id,
-            "fingerprint": checksum(recording.values),
+            "import_id": import_id,
+            **derived_from(recording),
         }
         act.connection.execute(tests.insert(), test | asdict(ticket.conditions))
         pieces.put(act.connection, ticket.test_id, readings)
@@ -188,6 +189,10 @@ class Tests:
                 row.voided or "",
                 tuple(_result(r, self._cards, whose[row.patient_id]) for r in by_test[row.id]),
                 states.get(row.revision_id),
+                row.layout or "",
+                "{baseline_seconds:g} + {sample_seconds:g} s".format_map(row.profile)
+                if row.profile
+                else "",
             )
             for row in sorted(rows, key=lambda row: (row.started_at or "", row.id), reverse=True)
         ]
@@ -204,6 +209,10 @@ class Tests:
                 "checksum does not match. Restore a backup in Settings, or void the test."
             )
         return unpack_recording(content, row.profile, row.origin, row.interruption)
+
+    def layouts(self) -> set[str]:
+        rows = self._database.rows(sa.select(tests.c.layout).distinct())
+        return {row.layout for row in rows if row.layout}
 
     def owner_of(self, recording: Recording) -> str | None:
         """The id of the patient under whom these readings are filed."""

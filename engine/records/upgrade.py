@@ -12,6 +12,7 @@ from alembic.script import ScriptDirectory
 
 from device.errors import UserError
 from engine.records.database import RESTORE, Database
+from engine.records.derived import fill_in
 from engine.records.schema import metadata
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
@@ -68,6 +69,11 @@ def migrate(connection: sa.Connection, revision: str) -> None:
 
 def upgrade(database: Database, back_up: Callable[[], object] = lambda: None) -> None:
     """`back_up` is called before any migration, and stops it by raising."""
+    _bring_tables_up(database, back_up)
+    fill_in(database)
+
+
+def _bring_tables_up(database: Database, back_up: Callable[[], object]) -> None:
     with database.reading() as connection:
         revision = revision_of(connection, database.name)
     database.check()
@@ -80,8 +86,8 @@ def upgrade(database: Database, back_up: Callable[[], object] = lambda: None) ->
         if revision == _known()[0]:
             return
         if revision:
-            # A table cannot be rebuilt while a trigger refers to it.
-            connection.exec_driver_sql("DROP TRIGGER IF EXISTS changes_no_delete")
+            if connection.dialect.name == "sqlite":  # which rebuilds no table that a trigger names
+                connection.exec_driver_sql("DROP TRIGGER IF EXISTS changes_no_delete")
             migrate(connection, "head")
         else:
             # MySQL commits each table. With this one first, an interrupted start can go on.
@@ -106,6 +112,6 @@ def _guard_audit_trail(connection: sa.Connection) -> None:
                 f"CREATE TRIGGER {name} BEFORE {verb} ON {table} FOR EACH ROW {refusal}"
             )
         except sa.exc.OperationalError as error:
-            # With binary logging, MySQL leaves triggers to its administrator; the manual says so.
+            # With binary logging, MySQL leaves triggers to its administrator. The seals remain.
             if not error.orig or error.orig.args[0] not in _MAY_NOT_MAKE_TRIGGERS:
                 raise

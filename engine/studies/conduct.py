@@ -5,10 +5,12 @@ from pathlib import Path
 
 from device.errors import UserError
 from engine import VERSION
+from engine.awake import awake
 from engine.datasets.task import Task
 from engine.progress import Progress
 from engine.studies.design import Design
 from engine.studies.fitting import Data
+from engine.studies.identifiers import without_identifiers
 from engine.studies.methods import check_suitable, effective_settings
 from engine.studies.runner import Work, run_split
 from engine.studies.splits import make_splits
@@ -21,6 +23,7 @@ from engine.studies.workers import Workers, run_each
 def begin_study(folder: Path, source: str, task: Task, design: Design) -> Study:
     check_suitable(task, design.methods, design.settings)
     splits = make_splits(task, design.validation, design.seed)
+    task = without_identifiers(task, design.validation.column)
     used = effective_settings(design.methods, task.dataset.kind, design.settings)
     return freeze(Study(folder, source, task, design, used, len(splits)))
 
@@ -39,9 +42,10 @@ def run_study(study: Study, jobs: Workers = None, progress: Progress | None = No
         lacking = [(n, replace(s, name="")) for n, s in enumerate(splits) if n not in study.results]
         progress.begin("Splits", study.split_count, len(study.results))
         work = Work(Data.of(study.task), design)
-        for place, result in run_each(run_split, work, lacking, jobs, progress):
-            number = lacking[place][0]
-            study.keep(number, replace(result, name=splits[number].name))
+        with awake():
+            for place, result in run_each(run_split, work, lacking, jobs, progress):
+                number = lacking[place][0]
+                study.keep(number, replace(result, name=splits[number].name))
     summary = summarise(study)
     write_tables(summary, study.folder)
     return summary

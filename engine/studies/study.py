@@ -29,7 +29,7 @@ from engine.words import counted
 
 FORMAT = 2
 _DATA = Format("study's data file", FORMAT)
-_DATA_FILE = "data.safetensors"
+DATA_FILE = "data.safetensors"
 _IDENTITY = ("design", "classes", "columns", "samples")
 
 
@@ -106,15 +106,15 @@ def freeze(study: Study) -> Study:
         )
     (folder / "splits").mkdir(parents=True, exist_ok=True)
     # The checksummed copy of the description is the one that is read back.
-    _DATA.write(folder / _DATA_FILE, {"study": description}, {"values": study.task.dataset.values})
+    _DATA.write(folder / DATA_FILE, {"study": description}, {"values": study.task.dataset.values})
     write_whole(folder / STUDY_FILE, json.dumps(description, indent=1, ensure_ascii=False))
     return study
 
 
-def open_study(folder: Path) -> Study:
-    if not (folder / _DATA_FILE).exists():
-        raise UserError(f"{folder} holds no study: {_DATA_FILE} is missing.")
-    content, arrays = _DATA.read(folder / _DATA_FILE)
+def open_study(folder: Path, with_results: bool = True) -> Study:
+    if not (folder / DATA_FILE).exists():
+        raise UserError(f"{folder} holds no study: {DATA_FILE} is missing.")
+    content, arrays = _DATA.read(folder / DATA_FILE)
     stored = content["study"]
     samples = tuple(
         Sample(**{f.name: s[f.name] for f in fields(Sample) if f.name in s})
@@ -135,7 +135,10 @@ def open_study(folder: Path) -> Study:
         **{name: (stored | converted)[name] for name in _DATASET_FIELDS},
     )
     groups = np.array([sample["group"] for sample in stored["samples"]])
-    paths = {number: _split_path(folder, number) for number in range(stored["split_count"])}
+    paths = {
+        number: _split_path(folder, number)
+        for number in range(stored["split_count"] * with_results)
+    }
     return Study(
         folder=folder,
         task=Task(dataset, tuple(stored["classes"]), groups),

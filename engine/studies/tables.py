@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from engine.exports import check_empty, csv_text, write_whole
+from engine.exports import check_empty, csv_text, write_csv
 from engine.studies.metrics import RATES, Estimate
 from engine.studies.names import parts
 from engine.studies.panels import feature_namer, panels
@@ -103,7 +103,7 @@ def write_tables(summary: Summary, folder: Path) -> None:
     """A table with nothing to say is not written."""
     for make in (_predictions, _summary, _classes, _sweeps, _features, _search):
         if len(rows := list(make(summary))) > 1:
-            write_whole(folder / f"{make.__name__.lstrip('_')}.csv", csv_text(rows))
+            write_csv(folder / f"{make.__name__.lstrip('_')}.csv", csv_text(rows))
 
 
 def export_tables(summary: Summary, folder: Path) -> None:

@@ -21,6 +21,8 @@ from engine.studies.cluster import run_on_cluster
 Workers = int | str | None
 """So many local cores, all of them, or the address of a cluster."""
 IN_THIS_PROCESS = 0
+MOST_WORKERS = 61
+"""Windows waits on no more."""
 _BELOW_NORMAL_PRIORITY = 0x4000
 _shared = b""
 
@@ -80,7 +82,7 @@ def run_each[Shared, Item, Result](
     context.set_forkserver_preload(["engine.studies.fitting"])
     # Closing the held end, by cancel or by this process dying, ends every worker.
     lifeline, held_end = context.Pipe(duplex=False)
-    workers = min(jobs or core_count(), len(items))
+    workers = min(jobs or core_count(), len(items), MOST_WORKERS)
     executor = ProcessPoolExecutor(
         workers, context, _start_worker, (lifeline, pickle.dumps(shared))
     )

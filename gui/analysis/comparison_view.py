@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from engine.exports import csv_text, write_whole
+from engine.exports import csv_text, write_csv
 from engine.studies.comparison import FIGURES, Comparison
 from gui.plots.canvas import Canvas
 from gui.plots.comparison import draw_comparison
@@ -60,7 +60,7 @@ class ComparisonView(QWidget):
         comparison = self._comparison
         assert comparison
         if path.suffix.lower() == ".csv":
-            write_whole(path, csv_text(comparison.rows()))
+            write_csv(path, csv_text(comparison.rows()))
         elif path.suffix.lower() in (".png", ".svg"):
             save_figure(lambda canvas: draw_comparison(canvas, comparison), path)
         else:

@@ -26,7 +26,7 @@ from engine.studies.settings import (
     parse_settings,
 )
 from engine.studies.splits import MAX_SPLITS, Scheme, Validation
-from engine.studies.workers import Workers, core_count
+from engine.studies.workers import MOST_WORKERS, Workers, core_count
 from gui.inputs import Choice, number
 from gui.session import Session
 from gui.widgets import Fold, button, column, form, holder, label, row, show_text
@@ -115,7 +115,7 @@ class DesignForm(QWidget):
     def _expert_form(self) -> QFormLayout:
         self.seed, self.cores = (
             number(0, 2**31 - 1, 0),
-            number(1, min(core_count(), 61), core_count()),
+            number(1, min(core_count(), MOST_WORKERS), core_count()),
         )
         self.cluster = QLineEdit(placeholderText="Dask scheduler, as host:8786")
         self.cluster.setToolTip("Its workers get the readings and the classes, and no names")

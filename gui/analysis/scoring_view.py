@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from engine.exports import write_whole
+from engine.exports import write_csv
 from engine.models.assessment import (
     Assessed,
     Assessment,
@@ -125,4 +125,4 @@ class ScoringView(QWidget):
         if path := self._session.files.ask_new_file(
             self, "Save the results", "Results.csv", "CSV (*.csv)"
         ):
-            self.banner.report_saving(path, lambda _: write_whole(path, content))
+            self.banner.report_saving(path, lambda _: write_csv(path, content))

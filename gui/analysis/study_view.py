@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 from engine.datasets.overview import Overview
 from engine.origins import is_simulated
 from engine.progress import Progress
+from engine.records.cohort import FROM_RECORDS, check_consent
 from engine.studies.curves import overview_of
 from engine.studies.study import Study
 from engine.studies.summary import Summary, summarise
@@ -24,6 +25,7 @@ from gui.widgets import STRETCH, Banner, Placeholder, button, card, column, labe
 class StudyView(QWidget):
     def __init__(self, session: Session, leave: Callable[[], object]) -> None:
         super().__init__()
+        self._session = session
         self.study: Study | None = None
         self.summary: Summary | None = None
         self._curves: Overview | None = None
@@ -88,6 +90,8 @@ class StudyView(QWidget):
         def work(progress: Progress) -> Summary:
             from engine.studies.conduct import run_study  # loads scikit-learn
 
+            if study.source == FROM_RECORDS:
+                check_consent(self._session.records, study.task.dataset)
             return run_study(study, workers, progress)
 
         self.banner.clear()

@@ -79,7 +79,7 @@ class InstrumentPage(QWidget):
         self._session = session
         self._history = _History([], {}, None)
         self.banner = Banner()
-        self._loading, self.job = Job(self), Job(self, self.banner.error)
+        self._loading, self.job = Job(self, lambda _: session.poll()), Job(self, self.banner.error)
         self.setup, self.acceptance, self.ask = (
             InstrumentSetup(session, self),
             Acceptance(session, self),
@@ -155,17 +155,14 @@ class InstrumentPage(QWidget):
         own = instruments.revisions_of(profile, station.keeper.preferences.station)
         if not own:
             return _History([], {}, None)
-        latest, runs = (
-            instruments.revision_for(profile, own[-1].station),
-            instruments.control_runs(),
-        )
+        latest, runs = own[-1], instruments.control_runs()
         charts = {
             sensor: {kind: chart(runs, latest, kind, sensor.name) for kind in Control}
             for sensor in profile.sensors
             if not sensor.climate
         }
         allowed = not model or instruments.may_score(model.id, model.card, latest)
-        return _History(list(dict.fromkeys([*own, latest])), charts, None if allowed else model)
+        return _History(own, charts, None if allowed else model)
 
     def _show(self, history: _History) -> None:
         self._history, before = history, self.sensors.current()

@@ -10,7 +10,6 @@ from device.detection import is_text
 from device.probe import Attempt, Heard, Probe
 from device.profile import Profile
 from device.wire import OWN_COMMANDS, Commands, Kind, Wire
-from engine.profiles import save_profile
 from engine.words import counted, tidy
 from gui.dialog import Dialog
 from gui.instrument.field_table import FieldTable, Use, is_time
@@ -304,4 +303,4 @@ class InstrumentSetup(Dialog):
         except ValueError as error:
             self.tell(f"The profile is not saved: {error}.")
             return
-        self.run(lambda _: save_profile(session.home, profile, self._editing), done)
+        self.run(lambda _: session.station.save_profile(profile, self._editing), done)

@@ -12,7 +12,7 @@ from gui.widgets import STRETCH, label, row
 class ConditionsForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._patient_id: str | None = None
+        self._whose = ""
         self.fasting, self.cigarette = self._fields = [
             QLineEdit(placeholderText="?") for _ in range(2)
         ]
@@ -33,8 +33,9 @@ class ConditionsForm(QWidget):
         return Conditions(*(float(text) if text else None for text in texts))
 
     def belong_to(self, patient: Patient | None) -> None:
-        """One patient's answers never stay for the next."""
-        if not (patient and patient.id and patient.id == self._patient_id):
+        """One patient's answers never stay for the next. Those typed ahead are the next one's."""
+        whose = (patient.id or patient.study_code) if patient else ""
+        if self._whose not in ("", whose):
             for field in self._fields:
                 field.clear()
-        self._patient_id = patient.id if patient else None
+        self._whose = whose

@@ -1,5 +1,8 @@
 """Choosing a profile and a port, and holding the link to it."""
 
+import time
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -7,12 +10,24 @@ from device.link import Link, State
 from device.simulator import Simulator
 from device.sources import Synthetic
 from engine.origins import storage_refusal
+from engine.progress import Progress
 from gui.inputs import Choice
+from gui.jobs import Job
 from gui.port_choice import SIMULATOR, PortChoice
 from gui.session import Session
 from gui.widgets import STRETCH, button, column, label, restyle, row
 
 SPEEDS = {"Real time": 1, "5× speed": 5, "10× speed": 10, "50× speed": 50}
+
+
+def _stay_awake(link: Link, progress: Progress) -> None:
+    """Sleep would cut the sensors' power, and their warm-up would begin again."""
+    from engine.awake import awake  # not needed to open the window
+
+    with awake():
+        while link.state is not State.CLOSED:
+            progress.check()
+            time.sleep(0.1)
 
 
 class Connection(QWidget):
@@ -27,6 +42,7 @@ class Connection(QWidget):
         self.link: Link | None = None
         self._simulator: Simulator | None = None
         self._problem: str | None = None
+        self._waking = Job(self, lambda message: self.told.emit(message, "warn"))
         self.port = PortChoice(with_simulator=session.home.demo)
         self.profile = Choice(lambda: session.profiles.choose(self.profile.value or ""))
         self.speed = QComboBox()
@@ -83,6 +99,7 @@ class Connection(QWidget):
             self._set_speed()
             port = self._simulator.port
         self.link, self._problem = Link(port, profile), None
+        self._waking.start(partial(_stay_awake, self.link), lambda _: None)
 
     def hang_up(self) -> None:
         """The link stays until its thread has let go of the port; `refresh` then drops it."""

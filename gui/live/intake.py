@@ -22,7 +22,8 @@ class Intake(QWidget):
         super().__init__()
         self._session = session
         self._control: Control | None = None
-        self._looking_up = Job(self)
+        self._looking_up = Job(self, lambda _: session.poll())  # which says what is wrong
+        self._recording = Job(self, self.failed.emit)
         self.picker, self.conditions = PatientPicker(session, may_register=True), ConditionsForm()
         self.registration = PatientEditor(session, self)
         self.register = button("Register…", self.registration.register)
@@ -71,6 +72,15 @@ class Intake(QWidget):
             self.picker.choose(Patient(self.picker.text(), id="").checked())
         except UserError as error:
             self.failed.emit(str(error))
+
+    def record_consent(self) -> None:
+        def done(agreed: Patient) -> None:
+            if self.picker.patient and self.picker.patient.study_code == agreed.study_code:
+                self.picker.patient = agreed
+            self._session.records_changed.emit()
+
+        if (patient := self.picker.patient) and not self._recording.running:
+            self._recording.start(lambda _: self._session.station.record_consent(patient), done)
 
     def refresh(self) -> None:
         session = self._session

@@ -12,7 +12,7 @@ from gui.widgets import STRETCH, column, holder, label, scrolling
 class OutcomePanel(QStackedWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._looking_up = session, Job(self)
+        self._session, self._looking_up = session, Job(self, lambda _: session.poll())
         self.test: FiledTest | None = None
         self.why_unfiled = ""
         self.result = ResultView()

@@ -33,7 +33,12 @@ class LivePage(QWidget):
         super().__init__(enabled=False)
         self._session = session
         self.banner = Banner()
-        self._test = Job(self, self.banner.error)
+        self._test, self._foreseeing = (
+            Job(self, self.banner.error),
+            Job(self, lambda _: session.poll()),
+        )
+        self._foreseen: tuple[Link | None, str] = (None, "")
+        self._stale, self._accepted = False, ""
         self.intake, self.connection = Intake(session), Connection(session)
         self.monitor, self.guide = Monitor(session.memory), Guide()
         self.outcome = OutcomePanel(session)
@@ -48,6 +53,8 @@ class LivePage(QWidget):
         self.connection.told.connect(self.banner.tell)
         self._test.ended.connect(self._test_ended)
         session.opened.connect(self._open)
+        for signal in (session.records_changed, session.models_changed):
+            signal.connect(self._foresee_again)
         session.interrupted.connect(self._offer_interrupted)
         self._timer = QTimer(
             self, interval=_REDRAW_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer
@@ -195,6 +202,28 @@ class LivePage(QWidget):
         else:
             offer("Test saved", "It is filed with the patient's other tests.", *next_one)
 
+    def _why_no_result(self, link: Link) -> str | None:
+        """None until it is known. Empty once the operator has accepted it."""
+
+        def take(why: str) -> None:
+            self._foreseen, self._stale = (link, why), False
+
+        known = self._foreseen[1] if self._foreseen[0] is link else None
+        if self._session.outage:
+            return ""
+        if (self._stale or known is None) and not self._foreseeing.running:
+            self._foreseeing.start(
+                lambda _: self._session.station.why_no_result(link.profile), take
+            )
+        return "" if known == self._accepted else known
+
+    def _foresee_again(self) -> None:
+        self._foreseeing.disown()
+        self._stale = True
+
+    def _accept(self, why: str | None) -> None:
+        self._accepted = why or ""
+
     def _guide_before(self, link: Link | None) -> None:
         offer, whom, intake = self.guide.offer, self.intake.whom, self.intake
         if not whom and self._session.outage:
@@ -206,6 +235,10 @@ class LivePage(QWidget):
         elif not isinstance(whom, Control) and whom.objects:
             prompt = "If the patient now agrees, record that on the Patients page first."
             offer(f"Consent is {whom.consent}", prompt, "Next patient", self._next_patient)
+        elif not isinstance(whom, Control) and not whom.consent:
+            prompt = "No test starts without it. Has the patient agreed to take part?"
+            title, next_one = "Consent is not recorded", ("Next patient", self._next_patient)
+            offer(title, prompt, "Consent is given", intake.record_consent, False, next_one)
         elif link is None:
             prompt = (
                 "Switch it on, and choose its port. A new one is first set up on the Instrument "
@@ -223,6 +256,15 @@ class LivePage(QWidget):
             offer("Connecting…", "Waiting for the instrument's first readings.", "Start test", None)
         elif self._session.model_job.running:
             offer("Loading the model…", "This takes a few seconds.", "Start test", None)
+        elif not isinstance(whom, Control) and (why := self._why_no_result(link)) != "":
+            other = ("Record without a result", lambda: self._accept(why)) if why else None
+            offer(
+                "No result can be given" if why else "One moment",
+                why or "",
+                "Start test",
+                None,
+                other=other,
+            )
         elif obstacle := self.monitor.obstacle:
             anyway = ("Start anyway", self._start) if obstacle.may_override else None
             offer(obstacle.title, obstacle.advice, "Start test", None, other=anyway)

@@ -62,7 +62,7 @@ def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
     }
     claim, *others = card.performances
     how = f"{claim.describe()} In brackets are 95% intervals."
-    heading = row(label(card.name, "title"), STRETCH)
+    heading = row(name := label(card.name, "title", True), grow=name)
     if is_simulated(card.origin):
         heading.addWidget(label("SIMULATED", "badge"))
         how += " The data are simulated, so these figures are no evidence."

@@ -28,6 +28,7 @@ from gui.widgets import (
 )
 
 MODEL_FILES = "Models (*.bpmodel);;All files (*)"
+_ERASED = "It was trained on a patient who has since been erased. Train another in its place."
 
 
 class ModelsPage(QWidget):
@@ -35,7 +36,7 @@ class ModelsPage(QWidget):
         super().__init__(enabled=False)
         self._session = session
         self._wanted: str | None = None
-        self.banner = Banner()
+        self.banner, self.erased = Banner(), Banner(lasting=True)
         self._listing, self._judging = Job(self, self._show_outage), Job(self, self.banner.error)
         self._saving = Job(self, self.banner.error)
         self.models = Rows("Model", "Status")
@@ -48,7 +49,9 @@ class ModelsPage(QWidget):
         finder = card(column(self.models, row(train, button("Add a file…", self._ask_file))))
         finder.setFixedWidth(372)
         body = row(
-            finder, card(column(self._card, row(STRETCH, self.save, self.use)), 18), spacing=12
+            finder,
+            card(column(self.erased, self._card, row(STRETCH, self.save, self.use)), 18),
+            spacing=12,
         )
         lay_out_page(self, column(self.banner, body, grow=body))
         self.models.chosen.connect(self._show)
@@ -72,7 +75,9 @@ class ModelsPage(QWidget):
     def _list(self) -> None:
         def show(models: list[FiledModel]) -> None:
             self.setEnabled(True)
-            self.models.fill(models, lambda m: [m.card.name, "In use" * m.in_use])
+            self.models.fill(
+                models, lambda m: ["⚠ " * m.trained_on_erased + m.card.name, "In use" * m.in_use]
+            )
             self.models.choose(
                 lambda model: model.id == self._wanted if self._wanted else model.in_use
             )
@@ -81,6 +86,7 @@ class ModelsPage(QWidget):
 
     def _show(self, model: FiledModel | None) -> None:
         self._judging.disown()
+        self.erased.clear()
         for action in (self.use, self.save):
             action.setVisible(model is not None)
         if model is None:
@@ -91,6 +97,7 @@ class ModelsPage(QWidget):
             self._card.setWidget(Placeholder("No model yet", hint))
             return
         self._card.setWidget(card_view(model.card))
+        self.erased.tell(_ERASED * model.trained_on_erased, "warn")
         self._judging.start(
             lambda _: track_record(self._session.records, model),
             lambda record: self._card.setWidget(card_view(model.card, record)),

@@ -4,13 +4,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from engine.dates import read_date
-from engine.exports import csv_text, write_whole
+from engine.exports import csv_text, write_csv
 from engine.progress import Progress
-from engine.records.cohort import Cohort, export_cohort, select
+from engine.records.cohort import Cohort, Selection, export_cohort, select
 from engine.records.demographics import demographics
 from engine.words import counted, unify
 from gui.dialog import Dialog
-from gui.inputs import Ticks
+from gui.inputs import Choice, Ticks
 from gui.jobs import Job
 from gui.session import Session
 from gui.widgets import STRETCH, Rows, button, card, column, form, holder, label, row
@@ -30,6 +30,7 @@ class CohortDialog(Dialog):
         self._table: list[list[str]] = []
         self._counting = Job(self, self.tell)
         self.diagnoses = Ticks("All {}", "All")
+        self.instrument = Choice(self._count)
         self.since, self.until = (QLineEdit(placeholderText="YYYY-MM-DD") for _ in range(2))
         self.treated = QCheckBox("Include tests after treatment began")
         self.everyone = QCheckBox("Summarise every registered patient instead")
@@ -37,9 +38,10 @@ class CohortDialog(Dialog):
         self.table = Rows()
         self.export = button("Export for research…", self._export)
         fields = {"Diagnoses": self.diagnoses, "Tested from": self.since, "until": self.until}
+        self._fields = form({**fields, "Instrument": self.instrument})
         choices = holder(
             column(
-                label(_RULE, "muted", True), form(fields), self.treated, 6, self.left_out, STRETCH
+                label(_RULE, "muted", True), self._fields, self.treated, 6, self.left_out, STRETCH
             )
         )
         choices.setFixedWidth(300)
@@ -68,14 +70,16 @@ class CohortDialog(Dialog):
         self.tell("")
         ticked = self.diagnoses.ticked
         chosen = ticked if len(ticked) < self.diagnoses.list.count() else ()
-        return Cohort(chosen, days[0], days[1], self.treated.isChecked())
+        return Cohort(
+            chosen, days[0], days[1], self.treated.isChecked(), self.instrument.value or ""
+        )
 
     def _count(self) -> None:
         cohort, everyone = self._cohort(), self.everyone.isChecked()
         if not cohort:
             return
 
-        def work(_: Progress) -> tuple[list[str], int, int, str, list[list[str]]]:
+        def work(_: Progress) -> tuple[list[str], Selection, int, list[list[str]]]:
             records = self._session.records
             selection = select(records, cohort)
             patients = list({test.patient.id: test.patient for test in selection.tests}.values())
@@ -85,24 +89,22 @@ class CohortDialog(Dialog):
                 else demographics(patients, selection.tests)
             )
             diagnoses = list(dict.fromkeys(unify(records.patients.diagnoses())))
-            return (
-                diagnoses,
-                len(selection.tests),
-                len(patients),
-                selection.describe_left_out(),
-                table,
-            )
+            return diagnoses, selection, len(patients), table
 
         def show(
-            diagnoses: list[str], tests: int, patients: int, left_out: str, table: list[list[str]]
+            diagnoses: list[str], selection: Selection, patients: int, table: list[list[str]]
         ) -> None:
+            tests = len(selection.tests)
+            self.instrument.offer(selection.instruments, self.instrument.value)
+            self.instrument.setToolTip(self.instrument.currentText())
+            self._fields.setRowVisible(self.instrument, len(selection.instruments) > 1)
             self.diagnoses.offer(diagnoses, cohort.diagnoses or diagnoses)
             self.summary.setText(
                 "Every registered patient"
                 if everyone
                 else f"The cohort: {counted(tests, 'test')} of {counted(patients, 'patient')}"
             )
-            self.left_out.setText(left_out)
+            self.left_out.setText(selection.describe_left_out())
             self._table = table
             self.table.show_table(table[0], table[1:] if len(table[0]) > 2 else [])
             for action in (self.confirm, self.export):
@@ -130,6 +132,6 @@ class CohortDialog(Dialog):
             self, "Save the table", "Cohort.csv", "CSV (*.csv)"
         ):
             self.run(
-                lambda _: write_whole(path, csv_text(self._table)),
+                lambda _: write_csv(path, csv_text(self._table)),
                 lambda _: self.tell(f"Saved {path}", "good"),
             )

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 from device.errors import UserError
 from engine.progress import Progress
 from engine.records.entries import Conflict
-from engine.records.patient import GROUPS, PARTICULARS, Particular, Patient, as_text
+from engine.records.patient import GROUPS, PARTICULARS, Particular, Patient, as_text, near_miss
 from engine.words import listed, unify
 from gui.dialog import Dialog
 from gui.jobs import Job
@@ -67,7 +67,9 @@ class PatientEditor(Dialog):
         self._blank = Patient("")
         self._shown: dict[str, str] = {}
         self._warned: tuple[Patient, list[Patient]] | None = None
-        self._suggesting = Job(self)
+        self._diagnoses: list[str] = []
+        self._queried = ""
+        self._suggesting = Job(self, self.tell)
         self.fields = {
             name: _field(PARTICULARS[name]) for names in GROUPS.values() for name in names
         }
@@ -95,6 +97,7 @@ class PatientEditor(Dialog):
 
     def _begin(self, patient: Patient | None, focus: str) -> None:
         self._stored, self._warned = patient, None
+        self._queried = patient.diagnosis if patient else ""
         self.setWindowTitle("Edit a patient" if patient else "Register a patient")
         self.confirm.setText("Save" if patient else "Register")
         self.take_existing.hide()
@@ -113,7 +116,7 @@ class PatientEditor(Dialog):
         """Those in use, so that one diagnosis keeps one spelling."""
         field = self.fields["diagnosis"]
         assert isinstance(field, QComboBox)
-        typed = field.currentText()
+        typed, self._diagnoses = field.currentText(), diagnoses
         field.clear()
         field.addItems(list(dict.fromkeys(unify([*diagnoses, *PARTICULARS["diagnosis"].usual]))))
         _set_text(field, typed)
@@ -135,6 +138,8 @@ class PatientEditor(Dialog):
         except UserError as error:
             self.tell(str(error))
             return
+        if self._queries(typed.diagnosis):
+            return
         stored, insisting = self._stored, self._warned and self._warned[0] == typed
 
         def save(_: Progress) -> Patient | Conflict | list[Patient]:
@@ -148,6 +153,19 @@ class PatientEditor(Dialog):
                 return conflict
 
         self.run(save, lambda outcome: self._take(typed, outcome))
+
+    def _queries(self, diagnosis: str) -> bool:
+        """Once, where a slip of the finger would make a class of its own."""
+        meant = diagnosis != self._queried and near_miss(diagnosis, self._diagnoses)
+        self._queried = diagnosis
+        if meant:
+            self.tell(
+                f"Nobody has the diagnosis '{diagnosis}' yet. Is '{meant}' meant? If it is right "
+                f"as typed, press {self.confirm.text()} again.",
+                "warn",
+            )
+            self.fields["diagnosis"].setFocus()
+        return bool(meant)
 
     def _take(self, typed: Patient, outcome: Patient | Conflict | list[Patient]) -> None:
         if isinstance(outcome, Patient):

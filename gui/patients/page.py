@@ -7,11 +7,13 @@ from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 from engine.records.entries import MOST_LISTED, Filter, Order
 from engine.records.patient import Patient
 from engine.words import counted
+from gui.dialog import Ask
 from gui.inputs import Choice
 from gui.jobs import Job
 from gui.patients.editor import PatientEditor
 from gui.patients.importer import Importer
 from gui.patients.record import PatientRecord
+from gui.patients.todo_list import TodoList
 from gui.patients.unmatched import Unmatched
 from gui.session import Session
 from gui.widgets import (
@@ -35,7 +37,7 @@ class PatientsPage(QWidget):
         self._wanted: str | None = None
         self._typed = self._entered = False  # since the list was last filled
         self.banner = Banner()
-        self._finding = Job(self, self._show_outage)
+        self._finding, self._looking_up = Job(self, self._show_outage), Job(self, self.banner.error)
         self.search = QLineEdit(
             placeholderText="Search by study code or name", clearButtonEnabled=True
         )
@@ -48,6 +50,8 @@ class PatientsPage(QWidget):
         self.record = PatientRecord(session, self.banner, self.editor, self.importer)
         self.unmatched = Unmatched(session, self)
         self.waiting = button("", self.unmatched.begin, "primary")
+        self.todo_list, self.ask = TodoList(session, self), Ask(self)
+        self.todo = button("", self.todo_list.begin)
         self._empty, self._detail = Placeholder(), QStackedWidget()
         self._detail.addWidget(card(column(self._empty)))
         self._detail.addWidget(self.record)
@@ -68,6 +72,7 @@ class PatientsPage(QWidget):
             "Patient list…": self.importer.ask_list,
             "Recordings in a folder…": self.importer.ask_folder,
             "Recordings in a zip…": self.importer.ask_zip,
+            "Undo the last import…": self.undo_import,
         }
         actions = row(
             button("Register…", self.editor.register),
@@ -76,8 +81,8 @@ class PatientsPage(QWidget):
         )
         finder = card(
             column(
-                self.waiting, self.search, row(self.only, self.order), self.patients, self._count,
-                actions,
+                self.waiting, self.todo, self.search, row(self.only, self.order), self.patients,
+                self._count, actions,
             )
         )  # fmt: skip
         finder.setFixedWidth(372)
@@ -107,6 +112,33 @@ class PatientsPage(QWidget):
         count = len(self._session.unmatched)
         self.waiting.setText(f"File {counted(count, 'waiting test')}…")
         self.waiting.setVisible(count > 0)
+        self.todo.setText(f"⚠ {counted(len(self._session.todos), 'thing')} to do…")
+        self.todo.setVisible(bool(self._session.todos))
+
+    def undo_import(self) -> None:
+        from engine.records.importing import last_import, undo_import
+
+        def done(_: None) -> None:
+            self.banner.tell("The import is undone.")
+            session.records_changed.emit()
+
+        def ask(found: tuple[str, str] | None) -> None:
+            if not found:
+                self.banner.tell("There is no import to undo.")
+                return
+            text = (
+                f"Remove {found[1]}, from the records, their backups and studies? What was entered "
+                "for those patients since goes too. What it filled in for known patients stays."
+            )
+            self.ask.begin(
+                "Undo the import",
+                text,
+                lambda why, _: undo_import(session.records, found[0], why),
+                done,
+            )
+
+        session = self._session
+        self._looking_up.start(lambda _: last_import(session.records), ask)
 
     def _keep_in_view(self, patient: Patient) -> None:
         if all(listed.id != patient.id for listed in self.patients.entries):

@@ -141,9 +141,11 @@ class PatientRecord(QWidget):
             return erase_patient(session.station.keeper, patient)
 
         def report(traces: list[str]) -> None:
-            remaining = "\n• ".join([" These still hold their data, or derive from them:", *traces])
-            text = remaining if traces else " No backup, model or study derives from them."
-            self._banner.tell(f"{patient.study_code} is erased.{text}", "warn" * bool(traces))
+            text = f"{patient.study_code} is erased, also from the backups and studies."
+            self._banner.tell(
+                text + " See what is left to do." * bool(traces), "warn" * bool(traces)
+            )
+            session.poll()
             session.records_changed.emit()
 
         if not patient.objects:
@@ -152,7 +154,8 @@ class PatientRecord(QWidget):
             self._banner.tell("A test is running. Erase the patient when it has ended.", "warn")
         else:
             text = (
-                f"Erase {patient.title} for good, with all tests and results? The audit trail "
-                "keeps that things happened, without their values. This cannot be undone."
+                f"Erase {patient.title} for good, with all tests and results, also from the "
+                "backups? Studies that hold this patient are deleted, all but their summary "
+                "tables. The audit trail keeps that things happened, without their values."
             )
             self.ask.begin("Erase", text, work, report, "Type the study code to confirm")

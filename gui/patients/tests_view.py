@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 from device.errors import UserError
 from device.recording import Recording
 from engine.datasets.recording_file import recording_csv
-from engine.exports import write_whole
+from engine.exports import write_csv
 from engine.progress import Progress
 from engine.records.entries import FiledTest
 from gui.dialog import Ask
@@ -98,8 +98,8 @@ class TestsView(QStackedWidget):
         name = f"{test.patient.study_code} {test.when.replace(':', '')}.{kinds.lower()}"
 
         def work(path: Path, recording: Recording) -> None:
+            self._session.records.audit.note_export([test], path)  # first, so no kill hides a copy
             write(path, test, recording)
-            self._session.records.audit.note_export([test], path)
 
         if recording and (
             path := self._session.files.ask_new_file(
@@ -112,7 +112,7 @@ class TestsView(QStackedWidget):
 
     def _export(self) -> None:
         self._save(
-            "Export the recording", "CSV", lambda path, _, r: write_whole(path, recording_csv(r))
+            "Export the recording", "CSV", lambda path, _, r: write_csv(path, recording_csv(r))
         )
 
     def _report(self) -> None:

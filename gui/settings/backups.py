@@ -13,8 +13,8 @@ from gui.session import Session
 from gui.widgets import STRETCH, Banner, Rows, button, column, label, restyle, row
 
 _HINT = (
-    "Made every four hours while the records change. The last of each of 7 days and 12 months "
-    "is kept. Choose a folder on another disk, or a failed disk takes both."
+    "Made every four hours while the records change, and on closing. The last of each of 7 days "
+    "and 12 months is kept. Choose a folder on another disk, or a failed disk takes both."
 )
 
 

@@ -7,6 +7,8 @@ from engine.home import Home
 from gui.theme import follow_system_theme
 from gui.window import Window
 
+LONG = 60_000
+
 
 @pytest.fixture(scope="session")
 def themed(qapp):
@@ -23,7 +25,7 @@ def open_window(qtbot, themed):
         windows.append(window)
         window.show()
         window.activateWindow()
-        qtbot.waitUntil(window.models.isEnabled, timeout=120_000)
+        qtbot.waitUntil(window.models.isEnabled, timeout=LONG)
         return window
 
     gc.disable()
@@ -41,9 +43,7 @@ def open_window(qtbot, themed):
 def click(qtbot):
     def press(widget, text=None):
         """Waits until the button is usable, and says `text`."""
-        qtbot.waitUntil(
-            lambda: widget.isEnabled() and text in (None, widget.text()), timeout=120_000
-        )
+        qtbot.waitUntil(lambda: widget.isEnabled() and text in (None, widget.text()), timeout=LONG)
         qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
 
     return press
@@ -57,6 +57,7 @@ class Operator:
         self.click(live.intake.register)
         self.qtbot.keyClicks(live.intake.registration.fields["study_code"], code)
         live.intake.registration.fields["name"].setText(name)
+        live.intake.registration.fields["consent"].setCurrentText("given")
         self.click(live.intake.registration.confirm)
         self.qtbot.waitUntil(lambda: live.intake.picker.text().startswith(code))
 
@@ -66,10 +67,10 @@ class Operator:
 
     def start_until_sample(self, live):
         self.click(live.guide.button, "Start test")
-        self.qtbot.waitUntil(lambda: live.guide.title.text() == "Sample", timeout=120_000)
+        self.qtbot.waitUntil(lambda: live.guide.title.text() == "Sample", timeout=LONG)
 
     def result(self, live):
-        self.qtbot.waitUntil(lambda: live.outcome.test is not None, timeout=120_000)
+        self.qtbot.waitUntil(lambda: live.outcome.test is not None, timeout=LONG)
         return live.outcome.test.assessment
 
 
@@ -84,7 +85,7 @@ def answer(qtbot, click):
         assert ask.isVisible()
         ask.answer.setText(text)
         click(ask.confirm)
-        qtbot.waitUntil(lambda: not ask.job.running, timeout=120_000)
+        qtbot.waitUntil(lambda: not ask.job.running, timeout=LONG)
         assert not ask.isVisible(), ask.problem.text()
 
     return reply

@@ -154,7 +154,7 @@ def test_a_patient_is_picked_or_registered_by_keyboard(open_window, operator, qt
 
 
 def test_a_replaced_job_never_delivers(qtbot, qapp):
-    job, delivered = Job(qapp), []
+    job, delivered = Job(qapp, print), []
     job.start(lambda _: "stale", delivered.append)
     job.wait()
     with qtbot.waitSignal(job.ended):
@@ -179,6 +179,12 @@ def test_by_keyboard_a_part_of_another_code_is_registered_and_not_mistaken(open_
     qtbot.keyClick(popup(), Qt.Key.Key_Return)
     assert intake.registration.fields["study_code"].text() == "P1" and not intake.whom
     qtbot.keyClick(intake.registration, Qt.Key.Key_Return)
-    qtbot.waitUntil(lambda: window.live.guide.title.text() == "Ready", timeout=60_000)
+    guide = window.live.guide
+    qtbot.waitUntil(lambda: guide.title.text() == "Consent is not recorded")
+    guide.press_if_primary()  # as Enter does, which must not give consent
+    assert not intake._recording.running
+    guide.button.click()
+    qtbot.waitUntil(lambda: guide.title.text() == "Ready", timeout=60_000)
+    assert window.session.records.patients.with_code("P1").consent == "given"
     qtbot.keyClick(intake.register, Qt.Key.Key_Return)
     assert intake.registration.isVisible() and not window.session.testing

@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QLabel
 from device.recording import Origin
 from device.simulator import Simulator
 from device.sources import Replay
+from engine.home import Home
 from engine.records.entries import Filter
 from engine.records.patient import Consent
-from engine.withdrawal import traces_of
+from engine.withdrawal import erase_patient
+from gui.single_start import SingleStart
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
 from tests.servers import PASSWORD, DatabaseServer
 
@@ -63,7 +65,7 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     monkeypatch.setattr(window.session.files, "ask_new_file", lambda *_: tmp_path / "copy")
     view.export.tables.trigger()
     qtbot.waitUntil(lambda: not view.export.job.running, timeout=LONG)
-    assert f"Export {tmp_path / 'copy'}" in traces_of(station.keeper, late)
+    assert station.records.audit.exported_paths() == [tmp_path / "copy"]
     click(view.train)
     models = window.models
     qtbot.waitUntil(lambda: models.isVisible() and len(models.models.entries) == 2, timeout=LONG)
@@ -236,3 +238,80 @@ def test_renaming_a_station_with_a_history_asks_first(open_window, qtbot, answer
     assert station.keeper.preferences.station == lab.station.text() != "Room 2"
     answer(lab.ask)
     assert station.keeper.preferences.station == lab.station.text() == "Room 2"
+
+
+def test_hours_typed_ahead_stay_with_the_next_patient_only(open_window):
+    window = open_window()
+    intake, station = window.live.intake, window.session.station
+    intake.conditions.fasting.setText("8")
+    intake.picker.choose(None)
+    intake.picker.choose(enrol(station, "A"))
+    assert intake.conditions.conditions.hours_fasting == 8
+    intake.picker.choose(enrol(station, "B"))
+    assert intake.conditions.conditions.hours_fasting is None
+
+
+def test_a_misspelt_diagnosis_is_queried_once(open_window, qtbot, click):
+    window = open_window()
+    editor, patient = window.patients.editor, enrol(window.session.station, "A")
+    editor.edit(patient)
+    editor.fields["diagnosis"].setCurrentText("lung canser")
+    click(editor.confirm)
+    assert "Is 'lung cancer' meant?" in editor.problem.text() and not editor.job.running
+    click(editor.confirm)
+    qtbot.waitUntil(lambda: not editor.isVisible())
+
+
+def test_no_long_name_widens_the_window(open_window, qtbot, look_up):
+    window = open_window(demo=True)
+    station = window.session.station
+    patient = enrol(station, "W" * 64, "W" * 200, name="W" * 200)
+    test = file_test(station, patient, breath(origin=Origin.SIMULATED))
+    window.live.intake.picker.choose(patient)
+    window.live.outcome.show_test(test)
+    look_up(window, patient.study_code).tabs.setCurrentIndex(2)
+    window.patients.banner.tell(patient.title)
+    qtbot.wait(50)
+    assert window.minimumSizeHint().width() <= 1366 >= window.width()
+
+
+def test_what_an_erasure_leaves_to_do_outlasts_a_restart(open_window, qtbot, click, tmp_path):
+    window = open_window()
+    station = window.session.station
+    patient = enrol(station, "GONE", consent=Consent.WITHDRAWN)
+    station.records.audit.note_export([file_test(station, patient)], tmp_path / "GONE 1.pdf")
+    erase_patient(station.keeper, patient)
+    window.close()
+    page = open_window().patients
+    page.window().tabs.setCurrentIndex(1)
+    click(page.todo, "⚠ 1 thing to do…")
+    assert str(tmp_path / "* 1.pdf") in page.todo_list.items.current().text
+    click(page.todo_list.confirm)
+    qtbot.waitUntil(lambda: not page.todo.isVisible())
+    assert page.window().session.records.todos.open() == []
+
+
+def test_a_changed_profile_is_told_before_start_and_looking_changes_nothing(
+    open_window, qtbot, click
+):
+    window = open_window(demo=True)
+    session, guide = window.session, window.live.guide
+    station, usual = session.station, session.profiles.current
+    file_test(station, enrol(station, "A"), breath(origin=Origin.SIMULATED))
+    rescaled = replace(usual, sensors=(replace(usual.sensors[0], scale=7.0), *usual.sensors[1:]))
+    session.profiles.choose(station.save_profile(rescaled, "default"))
+    window.tabs.setCurrentIndex(4)
+    qtbot.waitUntil(lambda: bool(window.instrument.revisions.entries))
+    assert len(station.records.instruments.revisions()) == 1
+    window.tabs.setCurrentIndex(0)
+    click(guide.button, "Connect")
+    qtbot.waitUntil(lambda: guide.title.text() == "No result can be given", timeout=LONG)
+    assert not guide.button.isEnabled() and usual.sensors[0].name in guide.prompt.text()
+    click(guide.other, "Record without a result")
+    qtbot.waitUntil(lambda: guide.title.text() != "No result can be given")
+
+
+def test_a_lock_left_empty_by_a_power_cut_does_not_bar_the_window(tmp_path, qapp):
+    (tmp_path / "window.lock").touch()
+    first = SingleStart(Home(tmp_path))
+    assert first.is_first() and not SingleStart(Home(tmp_path)).is_first()

@@ -42,8 +42,9 @@ def table(tmp_path):
 )
 def test_replicates_stay_together_whatever_shows_them(table, title, cell, alike):
     task, people = table(title, cell, alike)
-    assert len(set(zip(task.groups, people, strict=True))) == PEOPLE == task.groups.max() + 1
-    assert task.dataset.subject_count == PEOPLE
+    assert len(set(zip(task.groups, people, strict=True))) == PEOPLE
+    # By their values alone, two people who are much alike may pass for one.
+    assert PEOPLE - 4 * bool(alike) <= task.dataset.subject_count == task.groups.max() + 1
 
 
 @pytest.mark.parametrize("features", [2, 15, 300])

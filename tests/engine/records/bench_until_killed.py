@@ -12,7 +12,7 @@ from device.profile import load_profile
 from device.simulator import Simulator
 from device.sources import Synthetic
 from engine.home import Home
-from engine.records.patient import Patient
+from engine.records.patient import Consent, Patient
 from engine.station import Station
 
 if __name__ == "__main__":
@@ -23,7 +23,9 @@ if __name__ == "__main__":
         print("ready", flush=True)
         while True:
             try:
-                outcome = station.run_test(link, Patient("A", id=""), Conditions())
+                outcome = station.run_test(
+                    link, Patient("A", consent=Consent.GIVEN, id=""), Conditions()
+                )
             except UserError as error:
                 print("refused", error, flush=True)
                 break

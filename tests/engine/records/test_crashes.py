@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from device.errors import UserError
 from engine.home import Home
 from engine.progress import Progress
-from engine.records.patient import Patient
+from engine.records.patient import Consent, Patient
 from engine.station import Station
 from engine.waiting import Waiting, journal_paths
 from tests.servers import PASSWORD, DatabaseServer
@@ -81,7 +81,7 @@ def check(station, told):
 @pytest.mark.soak
 def test_killing_the_program_at_random_moments(open_station):
     station, told, rng = open_station(demo=True), [], random.Random(0)
-    station.records.patients.register(Patient("A"))
+    station.records.patients.register(Patient("A", consent=Consent.GIVEN))
     for turn in range(ROUNDS):
         with bench(station, told) as hear:
             assert hear("saved")
@@ -106,7 +106,7 @@ def test_killing_the_server_during_saves(tmp_path):
     told, rng = [], random.Random(0)
     with DatabaseServer() as mysql, closing(Station(Home(tmp_path, demo=True))) as station:
         station.keeper.move_to(mysql.new_database(), PASSWORD, False, Progress())
-        station.records.patients.register(Patient("A"))
+        station.records.patients.register(Patient("A", consent=Consent.GIVEN))
         for _ in range(max(ROUNDS // 10, 1)):
             with bench(station, told) as hear:
                 assert hear("saved")
@@ -132,7 +132,9 @@ def test_a_connection_lost_just_as_a_save_begins(tmp_path, mysql):
         sa.event.listen(database._engine, "checkout", cut, once=True)
         with pytest.raises(UserError, match="does not answer"), database.writing():
             pass
-        assert station.records.patients.register(Patient("A")).study_code == "A"
+        assert (
+            station.records.patients.register(Patient("A", consent=Consent.GIVEN)).study_code == "A"
+        )
 
 
 @pytest.mark.parametrize("room", [60_000, 600_000])
@@ -143,7 +145,7 @@ def test_a_full_disk(tmp_path, room):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     with closing(Station(Home(tmp_path, demo=True))) as station:
-        station.records.patients.register(Patient("A"))
+        station.records.patients.register(Patient("A", consent=Consent.GIVEN))
         with bench(station, told := [], preexec_fn=limit) as hear:
             assert hear("kept") and hear("kept")
         check(station, told)

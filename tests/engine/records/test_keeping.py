@@ -274,7 +274,9 @@ def test_erasing_leaves_no_trace_but_the_events_and_names_what_derives(station, 
         erase_patient(keeper, patient)
     records.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
     traces = erase_patient(keeper, patient)
-    assert [trace.split()[0] for trace in traces[:4]] == ["Backup", "Model", "Study", "Export"]
+    assert str(tmp_path / "export") in traces[0] and "model Ours" in traces[1]
+    assert records.models.all()[0].trained_on_erased
+    assert not list(station.home.root.glob("studies/s/*"))
     assert not any(path.exists() for path in journals)
 
     def check_gone():
@@ -284,6 +286,7 @@ def test_erasing_leaves_no_trace_but_the_events_and_names_what_derives(station, 
             tables = ", ".join(f"{server.database}.{name}" for name in schema.metadata.tables)
             mysql.run(f"FLUSH TABLES {tables} FOR EXPORT")
             files = list((mysql.folder / "data" / server.database).glob("*.ibd"))
+        files += [each.path for each in keeper.backups.all()]
         stored = b"".join(path.read_bytes() for path in files)
         assert b"P10" in stored and breath(10, False).values[500, :4].tobytes() in stored
         for secret in ("GONE-1", "gone-1", "Zoë", "secret", "diabetes"):
@@ -341,7 +344,8 @@ def test_no_restore_undoes_an_erasure_a_withdrawal_or_blinding(local, lost):
     enrol(station, "newcomer", name="Zoë")
     for patient in (stays, leaves):
         records.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
-    assert str(backup) in erase_patient(keeper, leaves)[0]
+    backup = shutil.copy(backup, keeper.home.root.parent / "kept elsewhere")
+    assert erase_patient(keeper, leaves) == []
     records.blinding.begin()
     assert keeper.backup_is_due()
     keeper.back_up()

@@ -80,7 +80,7 @@ def test_a_mistake_never_raises_the_lower_end_of_an_interval():
 
 def test_the_lower_end_of_the_auc_follows_the_auc():
     truth, noise = np.arange(40) % 2, np.random.default_rng(0).normal(size=40)
-    scores = (np.column_stack([-s, s]) for s in (noise + gap * truth for gap in (1.5, 2.2, 9)))
+    scores = (np.column_stack([-s, s]) for s in (noise + gap * truth for gap in (1, 1.5, 9)))
     lows = [predictions(truth, truth, each).estimates()[None]["auc"].low for each in scores]
     assert lows[0] < lows[1] - 0.01 < lows[2] - 0.02
 

@@ -1,19 +1,13 @@
 """Clinical particulars, conditions, the audit trail, and readings in pieces.
 
-Revision 0001 never ran on MySQL, so this one meets SQLite alone.
+Revision 0001 never ran on MySQL, so this one meets SQLite alone. Search keys, findings and
+fingerprints are left empty, for `engine.records.derived` to fill in.
 """
 
 import hashlib
-import json
 
 import sqlalchemy as sa
 from alembic import op
-
-from device.errors import UserError
-from engine.breath.quality import inspect
-from engine.datasets.dataset import checksum
-from engine.records.keys import keys_of
-from engine.records.readings import unpack_recording
 
 revision = "0002"
 down_revision = "0001"
@@ -79,13 +73,6 @@ def _patients() -> None:
         patients.create_index(
             "ix_patients_search", ["registered_at", "search_key", "diagnosis", "consent", "id"]
         )
-    connection = op.get_bind()
-    update = sa.text(
-        "UPDATE patients SET code_likeness = :code_likeness, name_likeness = :name_likeness,"
-        " search_key = :search_key WHERE id = :id"
-    )
-    for row in connection.execute(sa.text("SELECT id, study_code, name FROM patients")).all():
-        connection.execute(update, keys_of(row.study_code, row.name) | {"id": row.id})
 
 
 def _tests() -> None:
@@ -107,9 +94,10 @@ def _tests() -> None:
             connection.execute(
                 pieces.insert().values(owner_id=test_id, place=place, content=content)
             )
-        derived = {"checksum": hashlib.sha256(test.readings).hexdigest(), **_derived(test)}
-        assignments = ", ".join(f"{name} = :{name}" for name in derived)
-        connection.execute(sa.text(f"UPDATE tests SET {assignments} WHERE id = :id"), key | derived)
+        connection.execute(
+            sa.text("UPDATE tests SET checksum = :checksum WHERE id = :id"),
+            key | {"checksum": hashlib.sha256(test.readings).hexdigest()},
+        )
     with op.batch_alter_table("tests") as tests:
         tests.drop_column("readings")
         tests.alter_column("started_at", nullable=True)
@@ -119,13 +107,3 @@ def _tests() -> None:
         tests.add_column(sa.Column("hours_since_cigarette", sa.Double))
         tests.add_column(sa.Column("voided", sa.Text))
         tests.create_index("ix_tests_fingerprint", ["fingerprint"])
-
-
-def _derived(test: sa.Row) -> dict[str, str]:
-    try:
-        profile = json.loads(test.profile)
-        recording = unpack_recording(test.readings, profile, test.origin, test.interruption)
-    except UserError as error:  # one damaged test must not lock the lab out of the rest
-        return {"findings": json.dumps([str(error)])}
-    findings = [finding.message for finding in inspect(recording)]
-    return {"findings": json.dumps(findings), "fingerprint": checksum(recording.values)}

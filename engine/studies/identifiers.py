@@ -1,0 +1,73 @@
+"""Keeping names and other identifiers out of what a study or a model stores."""
+
+import re
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from engine.checks.columns import Column, column_of
+from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN
+from engine.datasets.task import Task
+from engine.words import fold
+
+_NAME = re.compile(
+    r"(patient|participant|subject|person|full|first|last|middle|family|given|sur|fore|vor|nach)?"
+    r"'?s?-?names?|nom|nombre|initials|.*姓名|名字"
+)
+_IDENTIFYING = re.compile(
+    r"birth|^dob$|^born|geburt|naissance|address|street|post(al)?code|^zip|phone|mobile|e-?mail"
+    r"|^mrn|^ssn|^nhs|insurance|passport|^(note|comment|remark)s?$|出生|身份证|电话|地址|住址|备注"
+)
+_LONGEST_MEASUREMENT = 99_999
+_ADULT_DAYS = 18 * 365
+
+
+def _identifies(column: Column, subjects: int) -> bool:
+    if _NAME.fullmatch(fold(column.name)) or _IDENTIFYING.search(fold(column.name)):
+        return True
+    if len(set(column.texts[column.known])) <= max(0.8 * min(subjects, column.known.sum()), 8):
+        return False
+    if column.numbers is None:
+        return True
+    numbers = column.numbers[column.known]
+    if column.is_date:  # long ago and years apart, as only births are
+        long_ago = np.median(numbers) < date.today().toordinal() - _ADULT_DAYS
+        return bool(long_ago and np.ptp(numbers) > _ADULT_DAYS / 2)
+    return bool((numbers % 1 == 0).all() and np.median(numbers) > _LONGEST_MEASUREMENT)
+
+
+def without_identifiers(task: Task, needed: str | None = None) -> Task:
+    """Subjects that go by their names are numbered. The column `needed` defines the splits."""
+    dataset = task.dataset
+    kept = {PATIENT_COLUMN, TEST_COLUMN, REVISION_COLUMN, dataset.label_column}
+    kept |= {
+        title
+        for title in dataset.metadata_columns
+        if title not in kept
+        and (
+            fold(title) == fold(needed or "")
+            or not _identifies(column_of(dataset, title), dataset.subject_count)
+        )
+    }
+    named = bool(_NAME.fullmatch(fold(dataset.subject_column or "")))
+    numbers = {
+        subject: f"subject {number}"
+        for number, subject in enumerate(dict.fromkeys(s.subject for s in dataset.samples), 1)
+    }
+    anonymous = replace(dataset, samples=tuple(
+        replace(
+            sample,
+            name=f"sample {row + 1}" if named and sample.subject in sample.name else sample.name,
+            subject=numbers[sample.subject] if named else sample.subject,
+            metadata={title: text for title, text in sample.metadata.items() if title in kept},
+            series=sample.series and f"set {task.groups[row] + 1}",
+        )
+        for row, sample in enumerate(dataset.samples)
+    ))  # fmt: skip
+    if named:
+        notes = (note for note in dataset.notes if not any(name in note for name in numbers))
+        left_out = (("a sample", why) for _, why in dataset.left_out)
+        anonymous = replace(anonymous, notes=tuple(notes), left_out=tuple(left_out))
+    vars(anonymous)["twins"] = dataset.twins  # they take a while to find
+    return Task(anonymous, task.classes, task.groups)
