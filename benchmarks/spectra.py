@@ -16,6 +16,7 @@ from engine.spectra.kernels import merits_with_each
 from engine.spectra.training_set import TrainingSet
 
 SETS = ("ovarian", "arcene", "prostate-peaks")
+_PUBLISHED = ("--set", "recipe=published")
 
 
 def numpy_gaps(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -56,7 +57,7 @@ def main(toy: bool) -> None:
     for name in names:
         with tempfile.TemporaryDirectory() as out:
             seconds, peak = breathprint(
-                "study", DATA / "spectra" / name, "--methods", "spectra", "--out", out
+                "study", DATA / "spectra" / name, "--methods", "spectra", "--out", out, *_PUBLISHED
             )
             columns[name] = pd.read_csv(Path(out, "summary.csv"), index_col="method")
         print(f"{name}: {seconds:.1f} s and {peak:.0f} MB for the whole command")

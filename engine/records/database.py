@@ -20,8 +20,8 @@ _BUSY_SECONDS = 30
 _CONNECT_SECONDS, _ANSWER_SECONDS = 4, 20
 _MIGRATION_SECONDS, _COMPACTION_WAIT = 600, 1
 _HOLD_PATIENTS_DATA = ("patients", "tests", "results", "changes", "pieces")
-MOST_VARIABLES = 500
-"""Of one statement, where a list of ids is sent in parts."""
+MOST_VARIABLES = 400
+"""Of a list of ids that is sent in parts. Two such lists fit an old SQLite's limit of 999."""
 
 
 class Damaged(UserError):

@@ -7,7 +7,6 @@ from pathlib import Path
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from device.errors import UserError
@@ -17,6 +16,7 @@ from engine.records.schema import metadata
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _VERSION_TABLE = "alembic_version"
+_VERSION = sa.text(f"SELECT version_num FROM {_VERSION_TABLE}")
 # Values may go only once their patient has.
 _PATIENTS_REMAIN = " AND ".join(
     f"NOT EXISTS (SELECT 1 FROM events e WHERE e.id = OLD.event_id AND e.{column} IS NOT NULL"
@@ -49,7 +49,8 @@ def revision_of(connection: sa.Connection, name: str) -> str | None:
     tables = set(sa.inspect(connection).get_table_names())
     if tables and _VERSION_TABLE not in tables:
         raise UserError(f"{name} holds the tables of another program. Choose an empty database.")
-    revision = MigrationContext.configure(connection).get_current_revision()
+    # Alembic would describe the table, which MySQL refuses while another station makes it.
+    revision = connection.scalar(_VERSION) if tables else None
     if revision is not None and revision not in _known():
         raise UserError(f"{name} is from a newer Breathprint, and is untouched. Update this one.")
     if revision == _known()[0] and (lost := metadata.tables.keys() - tables):
@@ -59,7 +60,7 @@ def revision_of(connection: sa.Connection, name: str) -> str | None:
 
 def check_current(connection: sa.Connection, name: str) -> None:
     """Another station may have upgraded a shared database since this one opened it."""
-    if connection.scalar(sa.text(f"SELECT version_num FROM {_VERSION_TABLE}")) != _known()[0]:
+    if connection.scalar(_VERSION) != _known()[0]:
         raise UserError(f"{name} now belongs to a newer Breathprint. Update this one.")
 
 

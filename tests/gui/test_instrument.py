@@ -74,6 +74,7 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
         saved = load_profile("room-2", window.session.home.profiles)
         assert saved.rate_hz == pytest.approx(40, rel=0.1) and saved.sensors[5].unit == "V"
         click(live.guide.button, "Connect")
+        click(live.guide.other, "Record without a result")
         qtbot.waitUntil(lambda: live.guide.title.text().startswith("Warming up"), timeout=LONG)
         click(live.guide.other, "Start anyway")
         qtbot.waitUntil(lambda: live.guide.button.text() == "Begin the sample", timeout=LONG)

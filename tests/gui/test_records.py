@@ -195,6 +195,7 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         operator.connect(live, simulator.port)
         for code in ("K-7", "k-1"):
             qtbot.keyClicks(live.intake.picker, f"{code}\r")
+            click(live.guide.button, "Consent is given")
             click(live.guide.button, "Start test")
             qtbot.waitUntil(lambda: live.guide.title.text() == "Kept in the journal", timeout=LONG)
             if code == "K-7":
