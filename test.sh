@@ -4,4 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 scripts/setup.sh dev
-exec .venv/bin/python -m pytest -n auto --dist worksteal -m "not soak" "$@"
+# Tests wait on ports and servers, so there are more workers than cores, each with one numeric thread.
+workers=$((2 * $(nproc)))
+export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
+exec .venv/bin/python -m pytest -n "$workers" --dist worksteal -m "not soak" "$@"

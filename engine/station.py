@@ -41,6 +41,7 @@ from engine.waiting import Waiting, journal_path, journal_paths
 from engine.withdrawal import clear_leftovers
 from engine.words import listed
 
+_RUN_FIRST = "Make a control run, then accept the comparison on the Instrument page."
 _NEW_REVISION = "It scores once a comparison is accepted on the Instrument page."
 
 
@@ -205,9 +206,9 @@ class Station:
         instruments, station = self.records.instruments, self.keeper.preferences.station
         revision, changes = instruments.current(profile, station)
         if changes and revision:
-            return f"The profile has changed: {listed(changes)}. {_NEW_REVISION}"
+            return f"The profile has changed: {listed(changes)}. {_RUN_FIRST}"
         if revision is None and (model.card.revisions or instruments.revisions()):
-            return f"The model has not met this instrument. {_NEW_REVISION}"
+            return f"The model has not met this instrument. {_RUN_FIRST}"
         if revision and not instruments.may_score(model.id, model.card, revision):
             return f"The model is from another revision of the instrument. {_NEW_REVISION}"
         return ""

@@ -84,14 +84,14 @@ class Selection:
 
 def _is_from(test: FiledTest, instrument: str) -> bool:
     """An imported recording has no phases of its own."""
-    layout, _, phases = instrument.partition(" · ")
+    phases, _, layout = instrument.rpartition(" · ")
     return test.layout == layout and test.phases in ("", phases)
 
 
 def select(records: Records, cohort: Cohort) -> Selection:
     judged = [(test, cohort.objection(test, records.demo)) for test in records.tests.all()]
     sound = [test for test, objection in reversed(judged) if not objection]
-    kinds = {" · ".join(filter(None, [test.layout, test.phases])) for test in sound}
+    kinds = {" · ".join(filter(None, [test.phases, test.layout])) for test in sound}
     sizes = {kind: sum(_is_from(test, kind) for test in sound) for kind in sorted(kinds)}
     instruments = sorted(sizes, key=lambda kind: -sizes[kind])
     chosen = cohort.instrument if cohort.instrument in sizes else next(iter(instruments), "")

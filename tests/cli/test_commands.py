@@ -12,11 +12,13 @@ from device.sources import Synthetic
 from tests.conftest import PROGRAM
 
 
+@pytest.mark.soak
 def test_selftest(breathprint):
     lines = breathprint("selftest").stdout.splitlines()
     assert len(lines) >= 5 and all(line.startswith("ok") for line in lines)
 
 
+@pytest.mark.soak
 def test_the_cohort_has_the_papers_shape_and_is_marked(breathprint, tmp_path):
     breathprint("simulate", "cohort", tmp_path / "c")
     info = json.loads(breathprint("info", tmp_path / "c").stdout)

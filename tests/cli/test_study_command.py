@@ -144,6 +144,7 @@ def test_spectra_studies_side_by_side(breathprint, spectra, tmp_path):
 
 
 @pytest.mark.parametrize("cells", ["1,1", "{n},7"], ids=["constant", "one useful feature"])
+@pytest.mark.soak
 def test_the_smallest_and_dullest_data_get_through_every_method(breathprint, tmp_path, cells):
     lines = [f"{['control', 'cancer'][n % 2]},{cells.format(n=n)},{n}e-30" for n in range(6)]
     (tmp_path / "t.csv").write_text("\n".join(["label,f1,f2,f3", *lines]))

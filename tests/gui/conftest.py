@@ -29,6 +29,7 @@ def open_window(qtbot, themed):
         return window
 
     gc.disable()
+    gc.freeze()  # so that the collection below looks only at what this test made
     yield start
     for window in windows:
         window.session.testing = False
@@ -37,6 +38,7 @@ def open_window(qtbot, themed):
     qtbot.wait(10)
     gc.enable()
     gc.collect()
+    gc.unfreeze()
 
 
 @pytest.fixture

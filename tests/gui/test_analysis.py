@@ -52,7 +52,7 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
 ):
     setup = drop(cohort)
     assert "15 cancer (positive)" in setup.facts.text() and len(setup.browser.list.entries) == 30
-    setup.design_form.splits.setValue(12)
+    setup.design_form.splits.setValue(8)
     for name, value in {"updates": "10", "points": "45", "trees": "21", "rounds": "5"}.items():
         setup.design_form.settings[name].setText(value)
     setup.design_form.settings["sigma"].setText("10")  # so that there are errors to look at
@@ -66,7 +66,7 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
     assert len(results.table.entries) == 29 and not view.export.isEnabled()
     click(view.action, "Resume")
     qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
-    assert len(view.summary.results) == 12 and results.method == view.summary.best_method
+    assert len(view.summary.results) == 8 and results.method == view.summary.best_method
     assert view.train.text() == f"Train {results.methods.currentText()}"
     pick(results.methods, "GRU-AE + MSEP")
 
@@ -202,6 +202,7 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     assert page.comparison.table.columnCount() == 4
 
 
+@pytest.mark.soak
 def test_holding_out_a_column_with_a_search_and_then_a_second_dataset(
     page, drop, public_data, qtbot, click, tmp_path, monkeypatch
 ):

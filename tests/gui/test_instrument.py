@@ -31,7 +31,9 @@ def enter(qtbot, field, text):
     qtbot.keyClicks(field, f"{text}\r")
 
 
-@pytest.mark.parametrize("style", ["csv", "binary", "modbus"])
+@pytest.mark.parametrize(
+    "style", ["csv", *(pytest.param(s, marks=pytest.mark.soak) for s in ("binary", "modbus"))]
+)
 def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
     open_window, operator, qtbot, click, style
 ):
