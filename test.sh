@@ -4,7 +4,8 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 scripts/setup.sh dev
-# Tests wait on ports and servers, so there are more workers than cores, each with one numeric thread.
-workers=$((2 * $(nproc)))
+# Tests wait on ports and servers, so there is a worker more than cores, each with one thread.
+workers=$(($(nproc) + 1))
+unset PYTHONDONTWRITEBYTECODE  # or each worker compiles every test again
 export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 exec .venv/bin/python -m pytest -n "$workers" --dist worksteal -m "not soak" "$@"

@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import shutil
@@ -31,6 +32,10 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = [sys.executable, str(ROOT / "main.py")]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that no later collection walks through all the libraries
 
 
 @pytest.fixture(autouse=True)

@@ -126,6 +126,7 @@ def test_an_unclear_positive_class_is_asked_for(breathprint, public_data, tmp_pa
     assert "banana or wine" in done.stderr and not (tmp_path / "out").exists()
 
 
+@pytest.mark.soak
 def test_spectra_studies_side_by_side(breathprint, spectra, tmp_path):
     breathprint("study", spectra, "--methods", "spectra", "--out", tmp_path / "a", "--pdf")
     breathprint(

@@ -38,7 +38,6 @@ def open_window(qtbot, themed):
     qtbot.wait(10)
     gc.enable()
     gc.collect()
-    gc.unfreeze()
 
 
 @pytest.fixture

@@ -47,6 +47,7 @@ def tick(ticks, name):
     QTest.mouseClick(ticks.list.viewport(), Qt.LeftButton, pos=row.center())
 
 
+@pytest.mark.soak
 def test_a_study_from_drop_to_exports_with_a_cancel_between(
     page, drop, cohort, qtbot, click, tmp_path, monkeypatch
 ):

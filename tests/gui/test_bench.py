@@ -55,7 +55,7 @@ def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbo
     assert list(window.session.home.folder("journal").iterdir()) == []
 
 
-@pytest.mark.parametrize("name", ["D01_1.csv", "C02_2.csv"])
+@pytest.mark.parametrize("name", ["D01_1.csv", pytest.param("C02_2.csv", marks=pytest.mark.soak)])
 def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     open_window, operator, click, copd_model, public_data, breathprint, start_program, name
 ):

@@ -172,6 +172,7 @@ def test_an_import_shows_its_plan_first(open_window, qtbot, click, tmp_path):
     qtbot.waitUntil(lambda: len(find()) == 2)
 
 
+@pytest.mark.soak
 def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, click, answer):
     window = open_window()
     session, live, form = window.session, window.live, window.settings.database

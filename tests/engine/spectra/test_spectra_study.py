@@ -45,6 +45,7 @@ def ovarian(public_data):
     return read_dataset(public_data / "spectra/ovarian")
 
 
+@pytest.mark.soak
 def test_ovarian_agrees_with_an_independent_numpy_reading_of_the_paper(ovarian, tmp_path):
     summary = run(tmp_path, make_task(ovarian))
     expected = {
