@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Sets the test tools up if need be, then runs pytest on all cores, with these arguments.
-# The long soaks run with `-m soak`.
+# The long soaks, and most tests' repeat on a server, run with `-m soak`.
 set -euo pipefail
 cd "$(dirname "$0")"
 scripts/setup.sh dev

@@ -1,4 +1,3 @@
-import gc
 import io
 import os
 import shutil
@@ -32,10 +31,6 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = [sys.executable, str(ROOT / "main.py")]
-
-
-def pytest_collection_finish():
-    gc.freeze()  # so that no later collection walks through all the libraries
 
 
 @pytest.fixture(autouse=True)
@@ -178,7 +173,7 @@ def mysql():
         yield server
 
 
-@pytest.fixture(params=["sqlite", "mysql"])
+@pytest.fixture(params=["sqlite", pytest.param("mysql", marks=pytest.mark.soak)])
 def open_station(request, tmp_path):
     """Opens stations on one database. On SQLite they share a data folder."""
     stations, server = [], None

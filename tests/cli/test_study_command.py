@@ -67,6 +67,7 @@ def test_the_summary_follows_from_the_predictions(breathprint, public_data, tmp_
         )
 
 
+@pytest.mark.soak
 def test_a_second_dataset_a_report_and_a_rerun(breathprint, table, tmp_path):
     first, second = table("first.csv", range(40)), table("second.csv", range(36, 60), ("f2", "f1"))
     out = tmp_path / "out"

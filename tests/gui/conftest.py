@@ -38,6 +38,7 @@ def open_window(qtbot, themed):
     qtbot.wait(10)
     gc.enable()
     gc.collect()
+    gc.unfreeze()
 
 
 @pytest.fixture

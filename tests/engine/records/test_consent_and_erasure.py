@@ -330,7 +330,7 @@ def test_numbers_and_a_large_card_come_back_from_a_server_as_they_went(station, 
     assert [model.card.reliance for model in station.records.models.all()] == [(numbers,)] * 2
 
 
-def test_compaction_gives_way_to_a_busy_station_and_stays_due(mysql, open_station):
+def test_compaction_gives_way_to_a_busy_station_and_stays_due(open_station):
     one, other = open_station(), open_station("other")
     patient = withdraw(one, enrol(one, "A"))
     due = schema.state.select().filter_by(name=schema.UNCOMPACTED, value="yes")
