@@ -219,7 +219,11 @@ class Keeper:
             records, remembered = self._ready_for_restore(progress)
             remembered |= known_elsewhere(records.database, {each.path for each in beside})
             take_in(records.audit, backup, True, remembered, progress)
-            self._records = records
+            if records is not self._records:
+                self._records = records
+                # Newer backups of the lost records would make this trail look tampered with.
+                with suppress(UserError, OSError):
+                    self.backups.make(records.database, AUTOMATIC)
 
     def _ready_for_restore(self, progress: Progress) -> tuple[Records, Restrictions]:
         """With the restrictions of records that had to be set aside."""

@@ -106,7 +106,7 @@ class Station:
     def _clear_leftovers(self, status: Status) -> None:
         """At the start, and when any station has erased more."""
         try:
-            if (count := len(self.records.erased().marks)) != self._cleared:
+            if (count := self.records.tombstone_count()) != self._cleared:
                 self._cleared = count
                 clear_leftovers(self.keeper)
         except OSError as error:

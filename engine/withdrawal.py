@@ -1,5 +1,6 @@
 """Erasing a patient who has withdrawn consent from all that the program keeps."""
 
+import json
 import re
 import shutil
 from collections.abc import Callable
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from device.errors import UserError
 from device.recording import Recording
 from engine.datasets.dataset import PATIENT_COLUMN, Dataset, checksum
+from engine.datasets.files import STUDY_FILE
 from engine.datasets.recordings import checksums_on
 from engine.keeper import Keeper
 from engine.records import todos
@@ -28,12 +30,12 @@ _SERVER = "Have the server's administrator purge its logs and backups, and start
 _NAME_NOBODY = {"summary.csv", "classes.csv", "sweeps.csv", "search.csv"}
 
 
-def _delete_studies(keeper: Keeper, holds: Callable[[Dataset], bool]) -> list[str]:
+def _delete_studies(keeper: Keeper, holds: Callable[[Path], bool]) -> list[str]:
     """Their overall figures stay. Returns the studies that cannot be read."""
     unreadable = []
     for data in keeper.home.folder("studies").glob(f"*/{DATA_FILE}"):
         try:
-            if not holds(open_study(data.parent, with_results=False).task.dataset):
+            if not holds(data.parent):
                 continue
         except UserError:
             unreadable.append(str(data.parent))
@@ -43,6 +45,19 @@ def _delete_studies(keeper: Keeper, holds: Callable[[Dataset], bool]) -> list[st
             if path.name not in _NAME_NOBODY:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
     return unreadable
+
+
+def _dataset_in(folder: Path) -> Dataset:
+    return open_study(folder, with_results=False).task.dataset
+
+
+def _holds_any(folder: Path, patient_ids: set[str]) -> bool:
+    """Its description tells without reading the data, which matters at every start."""
+    try:
+        about = [s["metadata"] for s in json.loads((folder / STUDY_FILE).read_bytes())["samples"]]
+    except OSError, ValueError, KeyError, TypeError:
+        about = [sample.metadata for sample in _dataset_in(folder).samples]
+    return any(each.get(PATIENT_COLUMN) in patient_ids for each in about)
 
 
 def _recordings_of(keeper: Keeper, patient: Patient) -> list[Recording]:
@@ -55,8 +70,9 @@ def _recordings_of(keeper: Keeper, patient: Patient) -> list[Recording]:
 
 def _without_identity(path: str, patient: Patient) -> str:
     """A file is often named after its patient."""
-    known = filter(None, [patient.name, patient.study_code])
-    return re.sub(rf"(?<!\w)({'|'.join(map(re.escape, known))})(?!\w)", "*", path, flags=re.I)
+    path = re.sub(re.escape(patient.name), "*", path, flags=re.I) if patient.name else path
+    code = rf"(?<![a-z\d]){re.escape(patient.study_code)}(?![a-z\d])"
+    return re.sub(code, "*", path, flags=re.I)
 
 
 def erase_patient(keeper: Keeper, patient: Patient) -> list[str]:
@@ -65,7 +81,8 @@ def erase_patient(keeper: Keeper, patient: Patient) -> list[str]:
     if not (records.patients.with_id(patient.id) or patient).objects:
         raise UserError("First record that the patient has withdrawn consent.")
 
-    def has_readings(dataset: Dataset) -> bool:
+    def has_readings(folder: Path) -> bool:
+        dataset = _dataset_in(folder)
         theirs = checksums_on(dataset.grid, recordings)
         return not theirs.isdisjoint(map(checksum, dataset.values))
 
@@ -119,7 +136,7 @@ def clear_leftovers(keeper: Keeper, study_code: str = "") -> None:
                 path.unlink()
     out_of_reach = keeper.scrub_backups() + _delete_studies(
         keeper,
-        lambda data: any(s.metadata.get(PATIENT_COLUMN) in patient_ids for s in data.samples),
+        lambda folder: _holds_any(folder, patient_ids),
     )
     station = keeper.preferences.station
     records.todos.add(

@@ -1,11 +1,14 @@
 """The records in one open database. Any thread may use them."""
 
+import sqlalchemy as sa
+
 from engine.records.audit import Audit
 from engine.records.database import Database
 from engine.records.instruments import Instruments
 from engine.records.models import Models
 from engine.records.patients import Patients
 from engine.records.policies import Blinding
+from engine.records.schema import tombstones
 from engine.records.tests import Tests
 from engine.records.todos import Todos
 from engine.records.tombstones import Tombstones
@@ -21,6 +24,9 @@ class Records:
         self.instruments = Instruments(self.audit)
         self.blinding = Blinding(self.audit)
         self.todos = Todos(self.audit)
+
+    def tombstone_count(self) -> int:
+        return self.database.rows(sa.select(sa.func.count()).select_from(tombstones))[0][0]
 
     def erased(self) -> Tombstones:
         with self.database.reading() as connection:

@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 
 from engine.checks.columns import Column, column_of
-from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN
+from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN, Dataset
 from engine.datasets.task import Task
 from engine.words import fold
 
@@ -19,6 +19,7 @@ _IDENTIFYING = re.compile(
     r"birth|^dob$|^born|geburt|naissance|address|street|post(al)?code|^zip|phone|mobile|e-?mail"
     r"|^mrn|^ssn|^nhs|insurance|passport|^(note|comment|remark)s?$|出生|身份证|电话|地址|住址|备注"
 )
+_LIKE_A_NAME = re.compile(r"(?![A-Za-z]{1,2}$)\D{2,}")
 _LONGEST_MEASUREMENT = 99_999
 _ADULT_DAYS = 18 * 365
 
@@ -37,6 +38,14 @@ def _identifies(column: Column, subjects: int) -> bool:
     return bool((numbers % 1 == 0).all() and np.median(numbers) > _LONGEST_MEASUREMENT)
 
 
+def _go_by_names(dataset: Dataset) -> bool:
+    """Whether its subjects do. A code has a digit in it, or is a letter or two."""
+    if not dataset.subject_column:
+        return False
+    like_names = np.mean([bool(_LIKE_A_NAME.fullmatch(s.subject)) for s in dataset.samples])
+    return bool(_NAME.fullmatch(fold(dataset.subject_column)) or like_names > 0.5)
+
+
 def without_identifiers(task: Task, needed: str | None = None) -> Task:
     """Subjects that go by their names are numbered. The column `needed` defines the splits."""
     dataset = task.dataset
@@ -50,7 +59,8 @@ def without_identifiers(task: Task, needed: str | None = None) -> Task:
             or not _identifies(column_of(dataset, title), dataset.subject_count)
         )
     }
-    named = bool(_NAME.fullmatch(fold(dataset.subject_column or "")))
+    if named := _go_by_names(dataset):
+        kept.discard(dataset.subject_column)
     numbers = {
         subject: f"subject {number}"
         for number, subject in enumerate(dict.fromkeys(s.subject for s in dataset.samples), 1)

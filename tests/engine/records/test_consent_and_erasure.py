@@ -20,7 +20,7 @@ from device.errors import Question, UserError, explain
 from device.journal import Conditions
 from device.profile import load_profile
 from device.recording import Origin
-from engine.datasets.dataset import ImportOptions
+from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.recording_file import recording_csv
 from engine.datasets.task import make_task
 from engine.exports import write_csv, write_whole
@@ -35,6 +35,7 @@ from engine.records.tombstones import Tombstones
 from engine.station import Station
 from engine.studies.conduct import begin_study
 from engine.studies.design import Design
+from engine.studies.identifiers import without_identifiers
 from engine.studies.splits import Validation
 from engine.withdrawal import erase_patient
 from tests.conftest import ROOT
@@ -217,6 +218,25 @@ def test_a_study_of_files_keeps_no_identifier_and_is_private(breathprint, tmp_pa
     assert not [text for text in (NAME, "Person", "-03-04", "7770001") if holding(text, out)]
     assert "age" in json.loads((out / "study.json").read_text())["samples"][0]["metadata"]
     assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (out, *out.iterdir()))
+
+
+def test_subjects_that_go_by_their_names_are_numbered():
+    people = ["Ann Lee", "王芳", "Bo Chen", "Eva Novak"]
+    samples = tuple(Sample(f"{p} 1", str(n % 2), p, {"patient": p}) for n, p in enumerate(people))
+    dataset = Dataset(Kind.TABLE, np.eye(4), tuple("abcd"), samples, subject_column="patient")
+    stored = str(without_identifiers(make_task(dataset)).dataset.samples)
+    assert "subject 4" in stored and not any(name in stored for name in people)
+
+
+def test_restoring_an_older_backup_into_lost_records_is_no_tampering(lab):
+    enrol(lab, "A")
+    older = lab.keeper.back_up(by_request=True)
+    enrol(lab, "B")
+    lab.close()
+    lab.home.database.unlink()
+    lab.keeper.restore(older, Progress())
+    lab.keeper.back_up()
+    assert lab.records.todos.open() == []
 
 
 def test_closing_backs_up_what_is_new_and_only_that(lab):
