@@ -92,6 +92,8 @@ def run(folder: Path, port: str, seconds: float, with_study: bool) -> None:
     live.connection.dial()
     if with_study:
         begin_study(window, folder / "cohort")
+    run_until(lambda: live.guide.other.text() == "Record without a result")
+    live.guide.other.click()
     run_until(lambda: live.guide.title.text() == "Ready")
     watch("between tests", window, seconds / 20)
     live.guide.button.click()

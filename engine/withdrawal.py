@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import sqlalchemy as sa
 
