@@ -52,7 +52,8 @@ class Study:
 
     def describe_tested(self) -> str:
         rows = np.concatenate([result.test for result in self.results.copy().values()])
-        tested, subjects = (len(np.unique(g)) for g in (self.task.groups[rows], self.task.groups))
+        samples, subjects = self.task.dataset.samples, self.task.dataset.subject_count
+        tested = len({samples[row].series or samples[row].subject for row in np.unique(rows)})
         others = f"; {subjects - tested:,} more were never tested" * (tested < subjects)
         return f"The figures rest on {counted(tested, 'tested subject')}{others}."
 

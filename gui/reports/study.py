@@ -66,7 +66,7 @@ def write_report(
             f"<p>{element('b', f'{title}.')} {element('span', text)}</p>"
             for title, text in methods_section(study).items()
         ),
-        element("h2", "Results, with spread over splits"),
+        element("h2", "Results, with spread over splits", NEW_PAGE),
         table(columns[:-2], [row[:-2] for row in spreads]),
         element("h2", "95% intervals, features and time", NEW_PAGE * (len(intervals) > 14)),
         table(columns, [[row[0], *map(_interval_only, row[1:-2]), *row[-2:]] for row in intervals]),
