@@ -37,7 +37,7 @@ def commands(folder: Path, times: int, toy: bool) -> dict[str, list]:
     size = 4 if toy else 107
     write_cohort(cohort, seed=11, cancers=size * times, controls=size * times)
     write_spectra(spectra, 8 if toy else 100, (100 if toy else 15_000) * times)
-    write_table(table, (20 if toy else 5000) * times)
+    write_table(table, (20 if toy else 1000) * times)
     two = ["--splits", 2, "--methods"]
     return {
         "recordings: info": ["info", cohort],
@@ -49,9 +49,6 @@ def commands(folder: Path, times: int, toy: bool) -> dict[str, list]:
         "m/z points: info": ["info", spectra],
         "m/z points: 11 methods": ["study", spectra, "--methods", "spectra"],
         "m/z points: panel": ["study", spectra, "--methods", "panel"],
-        "recordings: train auto": ["train", cohort, "--method", "auto", "--out", model],
-        "table rows: info": ["info", table],
-        "table rows: train auto": ["train", table, "--method", "auto", "--out", model],
         "table rows: auto and panel": ["study", table, "--methods", "auto,panel"],
     }
 
