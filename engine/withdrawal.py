@@ -76,11 +76,16 @@ def _without_identity(path: str, patient: Patient) -> str:
     return re.sub(code, "*", path, flags=re.I)
 
 
+def _objecting(patient: Patient) -> Patient:
+    if not patient.objects:
+        raise UserError("First record that the patient has withdrawn consent.")
+    return patient
+
+
 def erase_patient(keeper: Keeper, patient: Patient) -> list[str]:
     """Returns what is left for a person to do. After a kill, `clear_leftovers` finishes it."""
     records, recordings = keeper.records, _recordings_of(keeper, patient)
-    if not (records.patients.with_id(patient.id) or patient).objects:
-        raise UserError("First record that the patient has withdrawn consent.")
+    _objecting(records.patients.with_id(patient.id) or patient)
 
     def has_readings(folder: Path) -> bool:
         dataset = _dataset_in(folder)
@@ -96,7 +101,7 @@ def erase_patient(keeper: Keeper, patient: Patient) -> list[str]:
         or not checksums_on(model.card.grid, recordings).isdisjoint(model.card.training_checksums)
     }
     with records.audit.acting() as act:
-        patient = held(act, patient.id)
+        patient = _objecting(held(act, patient.id))  # another station may have changed it
         query = sa.select(tests.c.id, tests.c.fingerprint).where(tests.c.patient_id == patient.id)
         theirs = act.connection.execute(query).all()
         exports = [_without_identity(path, patient) for path in exports_of(act, patient.id)]

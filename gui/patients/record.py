@@ -156,6 +156,7 @@ class PatientRecord(QWidget):
             text = (
                 f"Erase {patient.title} for good, with all tests and results, also from the "
                 "backups? Studies that hold this patient are deleted, all but their summary "
-                "tables. The audit trail keeps that things happened, without their values."
+                "tables. The audit trail keeps that things happened, without their values. This "
+                "cannot be undone."
             )
             self.ask.begin("Erase", text, work, report, "Type the study code to confirm")
