@@ -170,8 +170,9 @@ class Keeper:
 
     def backup_is_due(self) -> bool:
         database, made = self.records.database, self.backups.all()
-        if not made or not self.backups.is_behind(database):
-            return self.backups.is_behind(database)
+        behind = self.backups.is_behind(database)
+        if not made or not behind:
+            return behind
         with database.reading() as connection:
             if not self.backups.restrictions().covers(Restrictions.of(connection)):
                 return True  # or losing the database would undo them

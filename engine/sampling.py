@@ -1,4 +1,4 @@
-"""Drawing whole subjects, class by class."""
+"""Drawing whole subjects, and weighing samples, class by class."""
 
 import numpy as np
 
@@ -32,3 +32,9 @@ def draw_subjects(
 
 def pruning_part(y: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return draw_subjects(y, groups, PRUNING_SHARE, rng)
+
+
+def balancing_weights(y: np.ndarray) -> np.ndarray:
+    """Each class weighs the same, and the mean weight is 1."""
+    counts = np.bincount(y)
+    return len(y) / np.count_nonzero(counts) / counts[y]

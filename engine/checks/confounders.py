@@ -29,18 +29,17 @@ _MOST_COLUMNS = 100
 _USUAL = {"age": r"(?<![a-z])age|年龄", "sex": "sex|gender|性别", "smoking": "smok|pack|吸烟"}
 
 
-def _is_well_known(column: Column, task: Task, share: float) -> bool:
+def _is_well_known(column: Column, task: Task, rows: np.ndarray, share: float) -> bool:
     """For that share of the subjects, and for a few in two classes at least."""
-    rows = one_each(task)
     known = np.bincount(task.y[rows], column.known[rows])
     return bool(np.sort(known)[-2] >= _FEWEST_KNOWN and known.sum() >= share * len(rows))
 
 
 def _candidates(task: Task, columns: list[Column]) -> Iterator[tuple[str, np.ndarray, bool, float]]:
     """A name, its features, whether they are quantities, and the p-value of a direct test, or 1."""
-    dataset = task.dataset
+    dataset, rows = task.dataset, one_each(task)
     for column in columns:
-        if _is_well_known(column, task, 0):
+        if _is_well_known(column, task, rows, 0):
             yield column.name, column.features(), column.is_quantity, bond(column, task)
     if dataset.grid:
         for place, name in enumerate(dataset.columns):
@@ -54,9 +53,8 @@ def _candidates(task: Task, columns: list[Column]) -> Iterator[tuple[str, np.nda
         yield "the readings before exposure", dataset.values[:, 0], True, 1.0
     if dataset.kind is Kind.SPECTRA and has_matrix_region(dataset.axis):
         low = np.flatnonzero(dataset.axis < MATRIX_REGION_END)
-        if len(low):
-            points = np.nan_to_num(dataset.values[:, low[spaced_rows(len(low), _MOST_POINTS)]])
-            yield f"the matrix region below m/z {MATRIX_REGION_END:,}", points, True, 1.0
+        points = np.nan_to_num(dataset.values[:, low[spaced_rows(len(low), _MOST_POINTS)]])
+        yield f"the matrix region below m/z {MATRIX_REGION_END:,}", points, True, 1.0
 
 
 def _telling_splits(task: Task, splits: Sequence[Split]) -> Sequence[Split]:
@@ -128,17 +126,18 @@ def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: f
         accuracies[name], p = _recalls(features, linear, task, splits)
         p_values[name] = min(p, direct)
     differing = [name for name, p in p_values.items() if p < _FALSE_ALARMS / len(p_values)]
+    rows_each = one_each(task)
     sparse = [
         column
         for column in columns
-        if column.name not in differing and not _is_well_known(column, task, _KNOWN_SHARE)
+        if column.name not in differing
+        and not _is_well_known(column, task, rows_each, _KNOWN_SHARE)
     ]
     for column in sparse:
         accuracies.pop(column.name, None)
         p_values.pop(column.name, None)
     chance, names = 1 / len(task.classes), " ".join(column.name for column in columns).lower()
     unknown = [name for name, sign in _USUAL.items() if not re.search(sign, names)]
-    rows_each = one_each(task)
     unchecked = [
         *(
             f"{c.name} (known for {c.known[rows_each].sum():,} of {len(rows_each):,})"

@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from engine.checks.check import Check
+from engine.sampling import balancing_weights
 from engine.studies.intervals import jackknife_variance
 from engine.studies.metrics import Predictions
 from engine.studies.names import method_title
@@ -15,14 +16,8 @@ _SHARED_BY_BOTH = 0.12
 """Two methods' errors go together less in their difference than in either alone."""
 
 
-def _weights(found: Predictions) -> np.ndarray:
-    """Each class weighs the same, and all predictions together 1."""
-    counts = np.bincount(found.truth)
-    return 1 / np.count_nonzero(counts) / counts[found.truth]
-
-
 def _accuracy(found: Predictions) -> float:
-    return float(_weights(found) @ (found.truth == found.predicted))
+    return float(np.mean(balancing_weights(found.truth) * (found.truth == found.predicted)))
 
 
 def ranking(methods: Mapping[str, Predictions]) -> list[str]:
@@ -39,7 +34,7 @@ def difference(
     added = _SHARED_BY_BOTH * (first.shared_guesswork + second.shared_guesswork)
     # A part of a discordant subject more, since agreement so far is no proof.
     variance = jackknife_variance(leads[1:]) + 0.25 / subjects**2
-    variance += added * (_weights(first) @ one_right) / subjects
+    variance += added * np.mean(balancing_weights(first.truth) * one_right) / subjects
     reach = NormalDist().inv_cdf(1 - 0.025 / comparisons) * np.sqrt(variance)
     return float(leads[0]), float(max(leads[0] - reach, -1)), float(min(leads[0] + reach, 1))
 

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator
 from engine.breath.random_kernels import VIEWS, RandomKernels
 from engine.breath.response_features import ResponseFeatures
 from engine.learners.extra_trees import ExtraTrees
-from engine.learners.pairwise import Pairwise, balancing_weights, pairs_of
+from engine.learners.pairwise import Pairwise, pairs_of
 from engine.learners.ridge import LeastSquaresSVM, ShrinkageLDA
+from engine.sampling import balancing_weights
 
 _TRUST_PER_SUBJECT = 0.1
 """Few subjects leave the members nearly equal, and many let the best one lead."""

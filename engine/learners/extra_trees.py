@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.tree import ExtraTreeClassifier
 
 from engine.ensembles.forest import LEAF, Forest, Tree
-from engine.learners.pairwise import Pairwise, balancing_weights, pairs_of
+from engine.learners.pairwise import Pairwise, pairs_of
 from engine.numerics import as_features
+from engine.sampling import balancing_weights
 
 _TREES = 200
 _SUBJECTS_SEEN = 0.8

@@ -12,17 +12,13 @@ from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from engine.sampling import balancing_weights
+
 _SHARPNESS_RANGE = (0.01, 200.0)
 
 
 def pairs_of(classes: int) -> list[tuple[int, int]]:
     return list(combinations(range(classes), 2))
-
-
-def balancing_weights(y: np.ndarray) -> np.ndarray:
-    """Each class weighs the same, and the mean weight is 1."""
-    counts = np.bincount(y)
-    return len(y) / np.count_nonzero(counts) / counts[y]
 
 
 class Pairwise(ClassifierMixin, BaseEstimator):

@@ -7,8 +7,9 @@ Elements of Statistical Learning, 4.3), and leaving a subject out has a closed f
 import numpy as np
 from scipy.linalg import eigh
 
-from engine.learners.pairwise import Pairwise, balancing_weights, pairs_of
+from engine.learners.pairwise import Pairwise, pairs_of
 from engine.numerics import as_features, spaced_rows, squared_distances
+from engine.sampling import balancing_weights
 
 _PENALTIES = 10.0 ** np.arange(-3, 2.5)
 _MOST_LANDMARKS = 800

@@ -13,8 +13,8 @@ from engine.records.audit import ERASED
 from engine.records.schema import events, tombstones
 from engine.words import fold
 
-PATIENT, TEST, MODEL, CODE, READINGS = "patient", "test", "model", "code", "readings"
-"""The first three are marked by their opaque ids, and the others by keyed hashes."""
+PATIENT, TEST, CODE, READINGS = "patient", "test", "code", "readings"
+"""Patients, tests and models are marked by their opaque ids, and the others by keyed hashes."""
 
 
 def _keyed(salt: str, kind: str, text: str) -> str:

@@ -7,8 +7,8 @@ from scipy.linalg import solve
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from engine.learners.pairwise import balancing_weights
 from engine.numerics import as_features, spaced_rows, squared_distances
+from engine.sampling import balancing_weights
 
 _ELIMINATED_SHARE = 0.7
 _KERNEL_PENALTY, _LINEAR_PENALTY = 0.1, 3.0

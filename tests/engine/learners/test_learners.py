@@ -14,11 +14,11 @@ from engine.ensembles.forest import votes
 from engine.learners import ridge as ridge_module
 from engine.learners.committee import Auto
 from engine.learners.extra_trees import ExtraTrees, _as_arrays
-from engine.learners.pairwise import balancing_weights
 from engine.learners.ridge import LeastSquaresSVM, ShrinkageLDA, ridge
 from engine.models.assessment import INCONCLUSIVE
 from engine.models.storage import FORMAT, model_file, model_in
 from engine.models.training import train
+from engine.sampling import balancing_weights
 from engine.spectra.panel import Panel, TablePanel, complete
 from engine.studies.workers import IN_THIS_PROCESS
 
