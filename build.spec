@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_submodules
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 sys.path.insert(0, SPECPATH)
 from installer import assets
@@ -23,6 +23,7 @@ program = Analysis(
     datas=[
         ("resources", "resources"),
         ("docs", "docs"),
+        *collect_data_files("chardet"),
         ("engine/records/migrations", "engine/records/migrations"),
     ],
     hiddenimports=[

@@ -5,11 +5,12 @@ import io
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import chardet
 import numpy as np
-from charset_normalizer import from_bytes
 
 from device.errors import UserError
 from engine.datasets.files import File, check_size
@@ -18,8 +19,9 @@ from engine.words import listed
 MAX_CELLS = 50_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 TEXT_FILES = {".csv", ".tsv", ".txt", ".dat", ".tab", ".asc", ".log", ""}
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Files of numbers hold too few words to tell more code pages apart.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "gb2312"]
+_ENCODINGS = (*UNICODE, "cp1252", "gb18030")
 _NUMBER = re.compile(r"\s*[-+−]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?\s*")
 _PROBE_LINES = 200
 _WHITESPACE = " "
@@ -54,12 +56,26 @@ def check_cell_count(name: str, count: int) -> None:
         raise UserError(f"{name} has more than {MAX_CELLS:,} cells. Split it.")
 
 
-def read_text(file: File) -> Text:
-    readings = from_bytes(file.read(), cp_isolation=_ENCODINGS, threshold=1.0)
-    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
-    if decoded is None:
-        raise UserError(f"{file.name} is not text in a known encoding. Save it as CSV (UTF-8).")
-    text = str(decoded).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+class WrongEncoding(UserError):
+    """The file is not text in any of the encodings that were asked for."""
+
+
+def decode(file: File, encodings: Sequence[str] = _ENCODINGS) -> str:
+    """The file's text, in the one encoding given or the likeliest of several."""
+    content, encoding = file.read(), None
+    if len(encodings) > 1:
+        encoding = chardet.detect(
+            content, max_bytes=len(content) + 1, include_encodings=encodings, no_match_encoding=None
+        )["encoding"]
+    try:
+        return content.decode(encoding or encodings[0])
+    except UnicodeDecodeError as error:
+        message = f"{file.name} is not text in a known encoding. Save it as CSV (UTF-8)."
+        raise WrongEncoding(message) from error
+
+
+def read_text(file: File, encodings: Sequence[str] = _ENCODINGS) -> Text:
+    text = decode(file, encodings).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     separator = _separator(file.name, text)
     check_cell_count(file.name, text.count(separator) + text.count("\n"))
     return Text(file.name, text.rstrip("\n").split("\n"), separator)

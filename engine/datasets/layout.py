@@ -10,6 +10,7 @@ import numpy as np
 
 from device.errors import UserError
 from engine.datasets.cells import (
+    UNICODE,
     WORKBOOKS,
     check_cell_count,
     looks_numeric,
@@ -65,14 +66,20 @@ def read_table(file: File, header_words: Collection[str] = (), all_numbers: bool
     return _table(file.name, text.rows(), text.separator, words)
 
 
-def read_list(file: File, key_words: Collection[str]) -> Table:
-    """A table of text. The first row with one of these words heads it, and all below count."""
-    text = None if file.suffix in WORKBOOKS else read_text(file)
+def read_list(file: File, key_words: Collection[str], encoding: str | None = None) -> Table:
+    """A table of text, in Unicode unless its encoding is given: names are too short to guess from.
+
+    The first row with one of these words heads it, or else the first wide row. All below count.
+    """
+    encodings = [encoding] if encoding else UNICODE
+    text = None if file.suffix in WORKBOOKS else read_text(file, encodings)
     rows, keys = text.rows() if text else workbook_rows(file), set(map(fold, key_words))
     used = [place for place, row in enumerate(rows) if _filled(row)]
-    headed = (n for n, i in enumerate(used[:_HEADER_WITHIN_ROWS]) if keys & set(map(fold, rows[i])))
-    if (start := next(headed, None)) is None:
-        raise UserError(f"{file.name} needs a column '{next(iter(key_words))}'.")
+    if not (top := [rows[place] for place in used[:_HEADER_WITHIN_ROWS]]):
+        raise UserError(f"{file.name} is empty.")
+    widest = max(map(_filled, top))
+    headed = [n for n, row in enumerate(top) if keys & set(map(fold, row))]
+    start = (headed or [n for n, row in enumerate(top) if 2 * _filled(row) > widest])[0]
     header, body = _names(rows[used[start]]), used[start + 1 :]
     if not body:
         raise UserError(f"{file.name} has a header but no rows below it.")
