@@ -1,9 +1,7 @@
-"""A text file or workbook, as rows of text cells."""
+"""A text file, as rows of text cells."""
 
 import csv
-import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +11,9 @@ import chardet
 import numpy as np
 
 from device.errors import UserError
-from engine.datasets.files import File, check_size
-from engine.words import listed
+from engine.datasets.files import File
 
 MAX_CELLS = 50_000_000
-WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 TEXT_FILES = {".csv", ".tsv", ".txt", ".dat", ".tab", ".asc", ".log", ""}
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Files of numbers hold too few words to tell more code pages apart.
@@ -112,31 +108,3 @@ def _separator(name: str, text: str) -> str:
     if separator == "," and not all_numbers(",") and divides(_WHITESPACE):
         return _WHITESPACE if all_numbers(_WHITESPACE) else ","
     return separator
-
-
-def workbook_rows(file: File) -> list[list[str]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    name, content = file.name, file.read()
-    try:
-        if zipfile.is_zipfile(io.BytesIO(content)):
-            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            check_size(name, sum(part.file_size for part in parts))
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [
-            workbook.get_sheet_by_name(title, load_merged_cells=False)
-            for title in workbook.sheet_names
-        ]
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise UserError(f"{name} is not a readable workbook: {error}. Save it again.") from error
-    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
-    if len(tables) > 1:
-        titles = listed(sheet.name for sheet in tables)
-        raise UserError(f"{name} has tables on {titles}. Save the one that you mean by itself.")
-    if not tables:
-        return []
-    check_cell_count(name, tables[0].total_height * tables[0].total_width)
-    rows = tables[0].to_python(skip_empty_area=False)
-    return [
-        [str(c).removesuffix(".0") if type(c) is float else str(c) for c in row] for row in rows
-    ]

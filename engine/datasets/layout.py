@@ -9,16 +9,10 @@ from statistics import median_high
 import numpy as np
 
 from device.errors import UserError
-from engine.datasets.cells import (
-    UNICODE,
-    WORKBOOKS,
-    check_cell_count,
-    looks_numeric,
-    read_text,
-    workbook_rows,
-)
+from engine.datasets.cells import UNICODE, check_cell_count, looks_numeric, read_text
 from engine.datasets.files import File
 from engine.datasets.table import Table
+from engine.datasets.workbook import WORKBOOKS, workbook_rows
 from engine.words import fold, tidy
 
 MAX_COLUMNS = 500_000

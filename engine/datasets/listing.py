@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from device.errors import UserError
-from engine.datasets.cells import TEXT_FILES, WORKBOOKS
+from engine.datasets.cells import TEXT_FILES
 from engine.datasets.dataset import ImportOptions, Sample
 from engine.datasets.files import File
 from engine.datasets.layout import read_table
 from engine.datasets.sheet import NO_SUBJECTS, Sheet, read_sheet
 from engine.datasets.spectrum_file import is_instrument_file
 from engine.datasets.table import Table
+from engine.datasets.workbook import WORKBOOKS
 from engine.words import fold, listed, unify
 
 _PROSE = re.compile(r"(read ?me|licen[cs]e|notes?)\b", re.IGNORECASE)
