@@ -1,24 +1,21 @@
-"""A folder, a zip or one file, as named contents within the size limits."""
+"""A folder, an archive or one file, as named contents within the size limits."""
 
 import gzip
 import io
 import os
 import posixpath
-import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from device.errors import UserError
+from engine.datasets.limits import MAX_FILE_BYTES, MAX_FILES, check_size, check_totals
+from engine.datasets.packed import UNPACKING_ERRORS, is_archive, open_archive
 
-MAX_FILE_BYTES = 512 * 2**20
-MAX_TOTAL_BYTES = 8 * 2**30
-MAX_FILES = 50_000
 STUDY_FILE = "study.json"
+_BRUKER_FILES = ("fid", "acqu")
 _SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 
 
@@ -45,15 +42,10 @@ class File:
             content = self._load()
             if self.name.lower().endswith(".gz"):
                 content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
-        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
+        except (*UNPACKING_ERRORS, gzip.BadGzipFile) as error:
             raise UserError(f"{self.name} cannot be unpacked: {error}. Pack it again.") from error
         check_size(self.name, len(content))
         return content
-
-
-def check_size(name: str, size: int, limit: int = MAX_FILE_BYTES) -> None:
-    if size > limit:
-        raise UserError(f"{name} is past the limit of {limit // 2**20:,} MB, unpacked. Split it.")
 
 
 def _is_hidden(part: str) -> bool:
@@ -75,13 +67,6 @@ def _walk(root: Path) -> Iterator[File]:
             yield File.at(path, path.relative_to(root).as_posix())
 
 
-def _members(archive: zipfile.ZipFile) -> Iterator[File]:
-    for member in archive.infolist():
-        name = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
-        if not member.is_dir() and not any(map(_is_hidden, name.parts)):
-            yield File(str(name), member.file_size, partial(archive.read, member))
-
-
 def _with_bruker_folders_joined(files: list[File], root_name: str) -> list[File]:
     """SPOT/1/1SLin/fid and all that lies beside it become one file, SPOT."""
     by_name = {file.name: file for file in files}
@@ -94,21 +79,20 @@ def _with_bruker_folders_joined(files: list[File], root_name: str) -> list[File]
     repeats, joined = Counter(spots), []
     for folder, spot in zip(folders, spots, strict=True):
         name = spot if repeats[spot] == 1 else folder
-        fid, acqu = (by_name[str(folder / part)] for part in ("fid", "acqu"))
+        fid, acqu = (by_name[str(folder / part)] for part in _BRUKER_FILES)
         joined.append(replace(fid, name=str(name) if name.name else root_name, calibration=acqu))
     inside = set(folders)
     return joined + [f for f in files if inside.isdisjoint(PurePosixPath(f.name).parents)]
 
 
-def _collect(path: Path, found: Iterator[File]) -> list[File]:
+def _collect(path: Path, found: Iterable[File]) -> list[File]:
     files: list[File] = []
+    total = 0
     for file in found:
         files.append(file)
-        if len(files) > MAX_FILES:
-            raise UserError(f"{path} has more than {MAX_FILES:,} files. Choose a smaller part.")
+        check_totals(path, len(files), total := total + file.size)
     if not files:
         raise UserError(f"{path} holds no files.")
-    check_size(str(path), sum(file.size for file in files), MAX_TOTAL_BYTES)
     files = _with_bruker_folders_joined(files, path.name)
     # Zipping a folder wraps everything in one more level, which is no part of the dataset.
     wrapper = posixpath.commonpath([posixpath.dirname(file.name) for file in files])
@@ -122,12 +106,11 @@ def open_files(path: Path) -> Iterator[list[File]]:
         raise UserError(f"{path} does not exist.")
     if path.is_dir():
         yield _collect(path, _walk(path))
-    elif path.suffix.lower() == ".zip":
-        try:
-            archive = zipfile.ZipFile(path)
-        except zipfile.BadZipFile as error:
-            raise UserError(f"{path} is not a readable zip file. Pack it again.") from error
-        with archive:
-            yield _collect(path, _members(archive))
+    elif is_archive(path):
+        with open_archive(path) as members:
+            shown = (m for m in members if not any(map(_is_hidden, m.name.split("/"))))
+            yield _collect(path, (File(*member) for member in shown))
+    elif path.name in _BRUKER_FILES and all(path.with_name(n).is_file() for n in _BRUKER_FILES):
+        yield _collect(path, (File.at(path.with_name(name)) for name in _BRUKER_FILES))
     else:
         yield [File.at(path)]

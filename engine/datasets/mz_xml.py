@@ -7,13 +7,27 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
-
 from device.errors import UserError
-from engine.datasets.files import MAX_FILE_BYTES, File, check_size
+from engine.datasets.files import File
+from engine.datasets.limits import MAX_FILE_BYTES, check_size
+from engine.datasets.scan import Polarity, Scan
 
-Scan = tuple[np.ndarray, np.ndarray, bool]
-"""m/z, intensity, and whether the file calls it centroided."""
+
+def _is_ms1(scan: dict[str, Any]) -> bool:
+    unstated = 2 if "MSn spectrum" in scan else 1
+    return float(scan.get("ms level", scan.get("msLevel", unstated))) == 1
+
+
+def _polarity(scan: dict[str, Any]) -> Polarity | None:
+    """mzML has a term for it, on the spectrum or in version 1.0 on its scan; mzXML has a sign."""
+    terms = {*scan, *scan.get("spectrumDescription", {}).get("scan", ())}
+    for each in scan.get("scanList", {}).get("scan", ()):
+        terms.update(each)
+    if "positive scan" in terms or scan.get("polarity") == "+":
+        return Polarity.POSITIVE
+    if "negative scan" in terms or scan.get("polarity") == "-":
+        return Polarity.NEGATIVE
+    return None
 
 
 def read_scans(file: File) -> Iterator[Scan]:
@@ -25,26 +39,35 @@ def read_scans(file: File) -> Iterator[Scan]:
 
     def inflate(packed: bytes) -> bytes:
         nonlocal inflated
-        content = zlib.decompressobj().decompress(packed, MAX_FILE_BYTES - inflated + 1)
+        stream = zlib.decompressobj()
+        content = stream.decompress(packed, MAX_FILE_BYTES - inflated + 1)
         inflated += len(content)
         check_size(file.name, inflated)
+        if packed and not stream.eof:
+            raise ValueError("a packed array is cut short")
         return content
 
     source = io.BytesIO(file.read())
+    # Without huge_tree, the parser stops at an array of 10 MB.
+    options = {"use_index": False, "huge_tree": True}
     try:
         if file.suffix == ".mzml":
             # Left without a vocabulary, pyteomics would fetch one from the network.
             blank: dict[str, Any] = defaultdict(lambda: SimpleNamespace(name=None, relationship=()))
-            reader = mzml.MzML(source, use_index=False, cv=blank)
+            reader = mzml.MzML(source, cv=blank, **options)
         else:
-            reader = mzxml.MzXML(source, use_index=False)
+            reader = mzxml.MzXML(source, **options)
         reader.compression_type_map = reader.compression_type_map | {"zlib compression": inflate}
         for scan in reader:
             mz, intensity = scan.get("m/z array", ()), scan.get("intensity array", ())
-            if float(scan.get("ms level", scan.get("msLevel", 1))) != 1 or not len(mz):
+            if not _is_ms1(scan) or not len(mz):
                 continue
-            if not len(mz) == len(intensity) == int(scan.get("defaultArrayLength", len(mz))):
-                raise ValueError("its arrays are damaged, or packed by numpress")
-            yield mz, intensity, "centroid spectrum" in scan or bool(scan.get("centroided"))
+            announced = scan.get("defaultArrayLength", scan.get("peaksCount", len(mz)))
+            if not len(mz) == len(intensity) == int(announced):
+                raise ValueError("its arrays are damaged, or packed in an unknown way")
+            centroided = "centroid spectrum" in scan or bool(scan.get("centroided"))
+            yield Scan(mz, intensity, centroided, _polarity(scan))
+    except RecursionError as error:
+        raise UserError(f"{file.name} is nested too deeply. Export it again.") from error
     except (XMLSyntaxError, PyteomicsError, ValueError, KeyError, TypeError, zlib.error) as error:
         raise UserError(f"{file.name} cannot be read: {error}. Export it again.") from error

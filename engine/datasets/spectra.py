@@ -6,9 +6,9 @@ import numpy as np
 
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, Kind, Sample
+from engine.datasets.scan import Polarity, Scan
 from engine.spectra.axis import (
     PEAK_TOLERANCE,
-    Spectrum,
     mz_name,
     nearest_places,
     on_axis,
@@ -20,12 +20,13 @@ MAX_POINTS = 2_000_000
 _LEAST_COVERAGE = 0.8
 
 
-def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Spectrum]) -> Dataset:
+def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Scan]) -> Dataset:
     named = {sample.name: spectrum for sample, spectrum in zip(samples, spectra, strict=True)}
     if longest := [name for name, spectrum in named.items() if len(spectrum.mz) > MAX_POINTS]:
         raise UserError(
             f"More than {MAX_POINTS:,} points are in {listed(longest)}. Bin them first."
         )
+    _check_polarity(named)
     left_out: list[str] = []
     first, notes = spectra[0], []
     peak_lists = any(spectrum.is_peak_list for spectrum in spectra)
@@ -63,6 +64,16 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Spectrum]) -> Da
     )
 
 
+def _check_polarity(named: dict[str, Scan]) -> None:
+    positive = [name for name, scan in named.items() if scan.polarity is Polarity.POSITIVE]
+    negative = [name for name, scan in named.items() if scan.polarity is Polarity.NEGATIVE]
+    if positive and negative:
+        raise UserError(
+            f"Spectra of positive ions ({listed(positive, 3)}) are mixed with spectra of negative "
+            f"ions ({listed(negative, 3)}). Make a dataset of each."
+        )
+
+
 def _with_gaps_filled(axis: np.ndarray, grids: list[np.ndarray]) -> np.ndarray:
     """An export that drops empty stretches lacks points just where other spectra have peaks."""
     for mz in grids:
@@ -74,7 +85,7 @@ def _with_gaps_filled(axis: np.ndarray, grids: list[np.ndarray]) -> np.ndarray:
     return axis
 
 
-def _overlap(named: dict[str, Spectrum]) -> tuple[np.ndarray, list[str]]:
+def _overlap(named: dict[str, Scan]) -> tuple[np.ndarray, list[str]]:
     """The range that all share, at a typical spectrum's points; and those too short to count."""
     ends = np.array([spectrum.mz[[0, -1]] for spectrum in named.values()])
     low, high = np.median(ends, axis=0)

@@ -11,8 +11,9 @@ from engine.datasets.files import File
 from engine.datasets.layout import read_table
 from engine.datasets.mz_xml import read_scans
 from engine.datasets.recording_file import Note, has_clock_column
+from engine.datasets.scan import Scan
 from engine.datasets.table import Table
-from engine.spectra.axis import Spectrum, is_uneven
+from engine.spectra.axis import is_uneven
 from engine.words import listed
 
 XML_FILES = {".mzml", ".mzxml"}
@@ -51,16 +52,16 @@ def holds_spectrum(table: Table) -> bool:
     )
 
 
-def read_spectrum(file: File, note: Note = lambda _: None) -> Spectrum:
+def read_spectrum(file: File, note: Note = lambda _: None) -> Scan:
     if file.calibration:
-        spectrum = read_flex(file.name, file.read(), file.calibration.read())
-        return _tidied(file.name, spectrum.mz, spectrum.intensity, False, note)
+        scan = read_flex(file.name, file.read(), file.calibration.read(), note)
+        return _tidied(file.name, scan, note)
     if file.suffix in XML_FILES:
         return _mean_scan(file, note)
     return spectrum_in(read_table(file, all_numbers=True), note)
 
 
-def spectrum_in(table: Table, note: Note) -> Spectrum:
+def spectrum_in(table: Table, note: Note) -> Scan:
     masses, intensities = _named(table, _MZ), _named(table, _INTENSITY)
     if len(table.header) == 2:
         masses, intensities = ([1], [0]) if masses == [1] or intensities == [0] else ([0], [1])
@@ -74,12 +75,11 @@ def spectrum_in(table: Table, note: Note) -> Spectrum:
     if len(table.header) > 2:
         note(f"The columns used are {table.header[mz]} and {table.header[intensity]}")
     numbers = table.numbers([mz, intensity])
-    return _tidied(table.name, numbers[:, 0], numbers[:, 1], False, note)
+    return _tidied(table.name, Scan(numbers[:, 0], numbers[:, 1], False), note)
 
 
-def _tidied(
-    name: str, mz: np.ndarray, intensity: np.ndarray, centroided: bool, note: Note
-) -> Spectrum:
+def _tidied(name: str, scan: Scan, note: Note) -> Scan:
+    mz, intensity = scan.mz, scan.intensity
     present = np.isfinite(mz) & np.isfinite(intensity)
     if present.sum() < max(2, (1 - _MOST_EMPTY) * len(mz)):
         raise UserError(f"{name} has {present.sum()} usable points of {len(mz)}. Export it again.")
@@ -91,20 +91,26 @@ def _tidied(
         intensity = np.bincount(place, intensity) / repeats
         if repeats.max() > 1:
             note("Intensities at a repeated m/z are averaged")
-    return Spectrum(mz, intensity, centroided or is_uneven(mz))
+    return Scan(mz, intensity, scan.is_peak_list or is_uneven(mz), scan.polarity)
 
 
-def _mean_scan(file: File, note: Note) -> Spectrum:
-    scans = [_tidied(file.name, *scan, note) for scan in read_scans(file) if len(scan[0]) > 1]
+def _mean_scan(file: File, note: Note) -> Scan:
+    scans = [_tidied(file.name, scan, note) for scan in read_scans(file) if len(scan.mz) > 1]
     if not scans:
         raise UserError(f"{file.name} holds no MS1 spectrum.")
     if len(scans) == 1:
         return scans[0]
+    polarity, *opposite = {scan.polarity for scan in scans if scan.polarity} or [None]
+    if opposite:
+        raise UserError(
+            f"{file.name} holds scans of both positive and negative ions, which cannot be "
+            "averaged. Export one polarity."
+        )
     note("A file of several MS1 scans is one sample, their mean")
     if any(scan.is_peak_list for scan in scans):
         mz, place = np.unique(np.concatenate([scan.mz for scan in scans]), return_inverse=True)
         total = np.bincount(place, np.concatenate([scan.intensity for scan in scans]))
-        return Spectrum(mz, total / len(scans), True)
+        return Scan(mz, total / len(scans), True, polarity)
     mz = max((scan.mz for scan in scans), key=len)
     profiles = (np.interp(mz, scan.mz, scan.intensity, left=0, right=0) for scan in scans)
-    return Spectrum(mz, sum(profiles, np.zeros(len(mz))) / len(scans), False)
+    return Scan(mz, sum(profiles, np.zeros(len(mz))) / len(scans), False, polarity)

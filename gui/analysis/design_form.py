@@ -31,7 +31,10 @@ from gui.inputs import Choice, number
 from gui.session import Session
 from gui.widgets import Fold, button, column, form, holder, label, row, show_text
 
-DATA_FILES = "Data (*.zip *.csv *.tsv *.txt *.xlsx *.xls *.ods *.gz *.mzML *.mzXML);;All files (*)"
+DATA_FILES = (
+    "Data (*.zip *.tar *.tgz *.gz *.bz2 *.xz *.csv *.tsv *.txt *.xlsx *.xls *.ods *.mzML *.mzXML);;"
+    "All files (*)"
+)
 _FAMILIES = {"breath": "Features and tree ensembles", "spectra": "Feature selection"}
 _SCHEMES = {
     Scheme.RANDOM: "Random 7:2:1 splits",

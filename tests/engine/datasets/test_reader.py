@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from device.errors import Question, UserError
-from engine.datasets import files
+from engine.datasets import limits
 from engine.datasets.dataset import ImportOptions, Kind
 from engine.datasets.reader import read_dataset
 from engine.datasets.second import with_test_set
@@ -152,7 +152,7 @@ def test_the_positive_class_is_told_by_meaning_or_not_at_all(classes, positive):
 
 
 def test_a_zip_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_TOTAL_BYTES", 2**20)
+    monkeypatch.setattr(limits, "MAX_TOTAL_BYTES", 2**20)
     with zipfile.ZipFile(tmp_path / "big.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a/1.csv", "0" * 2**21)
     with pytest.raises(UserError, match="past the limit of 1 MB"):

@@ -43,7 +43,7 @@ def test_one_spectrum_in_every_format(formats, name):
 def test_mzml_is_read_without_the_network(formats, monkeypatch):
     monkeypatch.delattr(socket, "getaddrinfo")
     for name in ("tiny1.mzML1.1.mzML", "tiny1-compressed.mzML1.1.mzML"):
-        scans = [scan[1].tolist() for scan in mz_xml.read_scans(File.at(formats / name))]
+        scans = [scan.intensity.tolist() for scan in mz_xml.read_scans(File.at(formats / name))]
         assert scans == [[6, 7, 8, 9, 10], [10, 9, 8, 7, 6]]
         assert "their mean" in read_dataset(formats / name).notes[0]
     assert read_dataset(formats / "test.mzML").values.shape == (1, 19914)

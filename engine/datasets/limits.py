@@ -1,0 +1,20 @@
+"""The limits on the size of a file, and of a folder or archive."""
+
+from pathlib import Path
+
+from device.errors import UserError
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_TOTAL_BYTES = 8 * 2**30
+MAX_FILES = 50_000
+
+
+def check_size(name: str, size: int, limit: int = MAX_FILE_BYTES) -> None:
+    if size > limit:
+        raise UserError(f"{name} is past the limit of {limit // 2**20:,} MB, unpacked. Split it.")
+
+
+def check_totals(path: Path, files: int, size: int) -> None:
+    if files > MAX_FILES:
+        raise UserError(f"{path} has more than {MAX_FILES:,} files. Choose a smaller part.")
+    check_size(str(path), size, MAX_TOTAL_BYTES)

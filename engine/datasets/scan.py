@@ -1,0 +1,18 @@
+"""A spectrum with the polarity of its ions, which instruments' own formats state."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from engine.spectra.axis import Spectrum
+
+
+class Polarity(Enum):
+    POSITIVE = auto()
+    NEGATIVE = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Scan(Spectrum):
+    """As a reader yields it, its points are still in the file's order."""
+
+    polarity: Polarity | None = None
