@@ -23,6 +23,11 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text
 
 
+def from_spreadsheet_text(text: str) -> str:
+    """Undoes `spreadsheet_text`."""
+    return text[1:] if text[:1] == "'" and spreadsheet_text(text[1:]) == text else text
+
+
 def _cell(value: object) -> object:
     if isinstance(value, str):
         return spreadsheet_text(value)

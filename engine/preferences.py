@@ -1,4 +1,4 @@
-"""This station's settings, in settings.json: where its records and backups are."""
+"""This station's settings, in settings.json: where its records are, and how its lists are read."""
 
 import json
 import platform
@@ -10,7 +10,7 @@ from engine.exports import write_whole
 from engine.home import Home
 from engine.records.server import Server
 
-FORMAT = 2
+FORMAT = 3
 _FILE = "settings.json"
 
 
@@ -24,6 +24,10 @@ class Preferences:
     """They have been opened before, so finding none means that they were lost."""
     other_backup_folder: str = ""
     """The far end of the last move of the backups, where a kill may have left copies."""
+    list_columns: dict[str, str] = field(default_factory=dict)
+    """What the user has made of the columns of patient lists."""
+    list_encoding: str = ""
+    """The last that was confirmed, which is offered first."""
 
     @classmethod
     def load(cls, home: Home) -> Self:

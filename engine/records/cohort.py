@@ -53,7 +53,6 @@ class Cohort:
     def objection(self, test: FiledTest, demo: bool) -> str | None:
         """Why this test is not in the cohort."""
         patient, day = test.patient, test.day
-        treated = patient.treatment_start and not (day and day < patient.treatment_start)
         dated = (self.since or date.min) <= (day or date.min) <= (self.until or date.max)
         objections = {
             "voided": test.voided,
@@ -63,7 +62,8 @@ class Cohort:
             "of another diagnosis": self.diagnoses
             and fold(patient.diagnosis) not in map(fold, self.diagnoses),
             "with a flawed recording": test.findings,
-            "not known to be from before treatment": treated and not self.after_treatment,
+            "not known to be from before treatment": not self.after_treatment
+            and not patient.is_untreated_on(day),
             "outside the dates": not dated or (self.until and not day),
         }
         return next((objection for objection, holds in objections.items() if holds), None)
@@ -118,7 +118,7 @@ def _samples(tests: list[FiledTest]) -> list[Sample]:
         metadata = {
             PATIENT_COLUMN: patient.id,
             TEST_COLUMN: test.id,
-            "age": patient.age_on(test.day),
+            "age": test.age,
             **{name: getattr(patient, name) for name in _SHARED_PARTICULARS},
             "date": test.day,
             "station": test.station,
@@ -161,11 +161,15 @@ def export_cohort(records: Records, cohort: Cohort, folder: Path, progress: Prog
     shutil.rmtree(partial := unfinished(folder), ignore_errors=True)
     make_folder(partial)
     try:
-        sheet = [["file", "label", "subject", *samples[0].metadata]]
-        for sample, recording in zip(samples, _recordings(records, tests, progress), strict=True):
+        # With these, records that import the sheet give the same cohort.
+        criteria = ["consent", *["treatment", "treatment_start"] * cohort.after_treatment]
+        sheet = [["file", "label", "subject", *samples[0].metadata, *criteria]]
+        recordings = _recordings(records, tests, progress)
+        for test, sample, recording in zip(tests, samples, recordings, strict=True):
             name = f"{len(sheet):05}.csv"
             write_csv(partial / name, recording_csv(recording))
             sheet.append([name, sample.label, sample.subject, *sample.metadata.values()])
+            sheet[-1] += [as_text(getattr(test.patient, criterion)) for criterion in criteria]
         write_csv(partial / "samples.csv", csv_text(sheet))
         partial.rename(folder)
     finally:

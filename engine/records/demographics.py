@@ -21,14 +21,14 @@ def _average(values: Sequence[float | None]) -> str:
 
 def demographics(patients: Sequence[Patient], tests: Sequence[FiledTest]) -> list[list[str]]:
     """Headings, then rows. Age is at the first of these tests; `tests` are oldest first."""
-    first_day = {test.patient.id: test.day for test in reversed(tests) if test.day}
+    ages = {test.patient.id: test.age for test in reversed(tests) if test.age is not None}
     groups: dict[str, list[int]] = {}
     for place, diagnosis in enumerate(unify([patient.diagnosis for patient in patients])):
         groups.setdefault(diagnosis or "no diagnosis", []).append(place)
     columns = [groups[name] for name in sorted(groups)]
     rows = [["", "", *(f"{name} (n = {len(groups[name]):,})" for name in sorted(groups))]]
     numbers: dict[str, list[float | None]] = {
-        "Age at first test": [patient.age_on(first_day.get(patient.id)) for patient in patients],
+        "Age at first test": [ages.get(patient.id, patient.age) for patient in patients],
         "Pack-years": [patient.pack_years for patient in patients],
     }
     for title, values in numbers.items():

@@ -81,7 +81,7 @@ class FiledTest:
     id: str
     patient: Patient
     started_at: datetime | None
-    """None for an imported recording without a date."""
+    """None for an imported recording, whose time of day is unknown."""
     origin: Origin
     operator: str = ""
     station: str = ""
@@ -98,6 +98,9 @@ class FiledTest:
     layout: str = ""
     phases: str = ""
     """The planned seconds of baseline and sample; empty for an imported recording."""
+    stated_day: date | None = None
+    stated_age: float | None = None
+    """As the sheet of an imported recording gave them."""
 
     @property
     def result(self) -> Result:
@@ -109,15 +112,19 @@ class FiledTest:
 
     @property
     def day(self) -> date | None:
-        return self.started_at.astimezone().date() if self.started_at else None
+        return self.started_at.astimezone().date() if self.started_at else self.stated_day
+
+    @property
+    def age(self) -> float | None:
+        """By the birth date, or else as it was stated for this test or for the patient."""
+        ages = (self.patient.age_on(self.day), self.stated_age, self.patient.age)
+        return next((age for age in ages if age is not None), None)
 
     @property
     def when(self) -> str:
-        if not self.started_at:
-            return "Date unknown"
-        return (
-            f"{self.started_at.astimezone():%Y-%m-%d %H:%M}" if self.instrument else f"{self.day}"
-        )
+        if self.started_at and self.instrument:
+            return f"{self.started_at.astimezone():%Y-%m-%d %H:%M}"
+        return str(self.day or "Date unknown")
 
 
 @dataclass(frozen=True)

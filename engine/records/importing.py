@@ -1,32 +1,34 @@
 """Bringing in a patient list, or existing recordings: first a plan, then all of it or nothing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from datetime import UTC, date, datetime, time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sqlalchemy as sa
 
 from device.errors import UserError
-from device.journal import Ticket
-from device.recording import Recording
+from device.journal import Conditions, Ticket
+from engine.datasets.cells import decode
 from engine.datasets.dataset import ImportOptions, checksum
-from engine.datasets.files import File, open_files
-from engine.datasets.layout import read_list
-from engine.datasets.listing import file_names, from_sample_sheet, is_sheet
+from engine.datasets.files import File
+from engine.datasets.listing import file_names, from_sample_sheet
 from engine.datasets.recording_file import read_recording
+from engine.datasets.table import Table
 from engine.models.assessment import without_model
 from engine.origins import storage_refusal
 from engine.progress import Progress
 from engine.records import patients, schema
 from engine.records.audit import Act, reason_given
+from engine.records.columns import LEFT_OUT, Column, read_columns
 from engine.records.derived import layout_of
 from engine.records.entries import Change, Result
 from engine.records.erasure import erase
-from engine.records.patient import Consent, Particular, Patient
-from engine.records.patient_list import CODE_HEADINGS, Plan, plan_patients, read_column
+from engine.records.list_file import Choices, Decoding, ListFile, open_list
+from engine.records.patient import Consent, Patient
+from engine.records.patient_list import Plan, PlannedTest, plan_patients
 from engine.records.tombstones import CODE, READINGS, Tombstones
 from engine.words import counted, listed
 
@@ -35,40 +37,48 @@ if TYPE_CHECKING:
 
 _IMPORTED = "Imported"
 _OLDEST_TEST = date(1980, 1, 1)
-_TEST_DATE = Particular("Test date", date, headings=("test date", "date"))
+_UNASKED = Choices()
 
 
-class _Found(NamedTuple):
-    name: str
-    patient: Patient
-    day: date | None
-    recording: Recording
+@dataclass
+class Preview:
+    """As much of a list as could be read: then comes its plan, or what stands in the way."""
+
+    decodings: list[Decoding] = field(default_factory=list)
+    fields: list[str] = field(default_factory=list)
+    """What a column may become."""
+    columns: list[Column] = field(default_factory=list)
+    plan: Plan | None = None
+    problem: UserError | None = None
+
+
+class _Source(NamedTuple):
+    file: File
+    ticket: Ticket
+    age: float | None = None
 
 
 def _plan_tests(
-    records: Records,
-    sources: Sequence[tuple[File, Patient, date | None]],
-    plan: Plan,
-    progress: Progress,
+    records: Records, sources: Sequence[_Source], plan: Plan, progress: Progress
 ) -> None:
-    alike: dict[str, list[_Found]] = defaultdict(list)
+    alike: dict[str, dict[int, PlannedTest]] = defaultdict(dict)
     progress.begin("Reading", len(sources))
-    for file, patient, day in sources:
+    for place, (file, ticket, age) in enumerate(sources):
         recording = replace(read_recording(file), profile=None)
         if reason := storage_refusal(records.demo, recording.origin):
             raise UserError(f"{file.name}: {reason}")
-        alike[checksum(recording.values)].append(_Found(file.name, patient, day, recording))
+        alike[checksum(recording.values)][place] = PlannedTest(ticket, recording, age)
         progress.advance()
     repeats, disputed, flawed, erased = [], [], [], records.erased()
     gone = [key for key in alike if erased.holds(READINGS, key)]
     plan.note(
         "Left out, as these readings were erased",
-        [copy.name for key in gone for copy in alike.pop(key)],
+        [sources[place].file.name for key in gone for place in alike.pop(key)],
     )
     for copies in alike.values():
-        (name, patient, day, recording), names = copies[0], [copy.name for copy in copies]
-        owner = records.tests.owner_of(recording)
-        if len({owner or patient.id, *(copy.patient.id for copy in copies)}) > 1:
+        test, names = copies[min(copies)], [sources[place].file.name for place in copies]
+        owner = records.tests.owner_of(test.recording)
+        if len({owner, *(copy.ticket.patient_id for copy in copies.values())} - {None}) > 1:
             filed = owner and records.patients.with_id(owner)
             disputed.append(
                 " = ".join(names + ([f"a test of {filed.study_code}"] if filed else []))
@@ -76,63 +86,94 @@ def _plan_tests(
             continue
         repeats += names if owner else names[1:]
         if not owner:
-            noon = datetime.combine(day, time(12)).astimezone(UTC).isoformat() if day else None
-            plan.tests.append((Ticket(patient.id, started_at=noon), recording))
-            flawed += [name] * without_model(recording).is_refusal
+            plan.tests.append(test)
+            flawed += names[:1] * without_model(test.recording).is_refusal
     plan.note("Left out, as the same readings stand under different patients", disputed)
     plan.note("Left out, as the same readings are filed already or come twice", repeats)
     plan.note("Imported, but too flawed to train on", flawed)
-    brought = {layout_of(recording) for _, recording in plan.tests}
+    brought = {layout_of(test.recording) for test in plan.tests}
     if len(layouts := brought | records.tests.layouts()) > 1 and brought:
         plan.note("A cohort takes one kind of recording, and there would be", sorted(layouts))
 
 
-def plan_import(records: Records, path: Path, progress: Progress) -> Plan:
-    if path.is_dir() or path.suffix.lower() == ".zip":
-        return _plan_dataset(records, path, progress)
-    plan_patients(records, read_list(File.at(path), CODE_HEADINGS), plan := Plan())
-    return plan
+def preview_import(
+    records: Records, path: Path, progress: Progress, choices: Choices = _UNASKED
+) -> Preview:
+    """Of a patient list, or of a folder or zip whose sheet is one with a column `file`."""
+    with open_list(path) as source:
+        preview = Preview(source.decodings(), source.fields)
+        try:
+            table, preview.columns = source.read(choices)
+            values, plan = read_columns(table, preview.columns), Plan()
+            unused = [column.title for column in preview.columns if column.field == LEFT_OUT]
+            plan.note("Columns left out", unused)
+            owners = plan_patients(records, table, values, plan)
+            if source.beside is not None:
+                files = _files_by_row(source, choices.encoding, table, plan)
+                _plan_tests(records, _sources(table, values, files, owners), plan, progress)
+            preview.plan = plan
+        except UserError as error:
+            preview.problem = error
+    return preview
 
 
-def _plan_dataset(records: Records, path: Path, progress: Progress) -> Plan:
-    """A folder or zip whose sample sheet is a patient list with a column `file`."""
-    with open_files(path) as files:
-        sheets = [file for file in files if is_sheet(file.name)]
-        if len(sheets) != 1:
+def plan_import(
+    records: Records, path: Path, progress: Progress, choices: Choices = _UNASKED
+) -> Plan:
+    """Raises UserError where a preview would ask for a choice."""
+    preview = preview_import(records, path, progress, choices)
+    if preview.problem:
+        raise preview.problem
+    assert preview.plan
+    return preview.plan
+
+
+def _files_by_row(
+    source: ListFile, encoding: str | None, table: Table, plan: Plan
+) -> dict[int, File]:
+    sheet = source.file
+    if encoding:  # the files' names are in it too
+        content = decode(sheet, [encoding]).encode("utf-8-sig")
+        sheet = File(sheet.name, len(content), lambda: content)
+    listing = from_sample_sheet(sheet, source.beside or [], ImportOptions())
+    plan.note("Left out", [f"{name} ({why})" for name, why in listing.left_out])
+    rows = {name: row for row, name in enumerate(file_names(table)[1])}
+    return {rows[s.name]: f for f, s in zip(listing.files, listing.sheet.samples, strict=True)}
+
+
+def _sources(
+    table: Table,
+    values: Mapping[str, list[Any]],
+    files: Mapping[int, File],
+    owners: Sequence[Patient | None],
+) -> list[_Source]:
+    sources = []
+    for row, file in files.items():
+        if not (owner := owners[row]):
+            continue
+        stated: dict[str, Any] = {name: column[row] for name, column in values.items()}
+        day = stated.get("test_date")
+        if day and not (owner.birth_date or _OLDEST_TEST) <= day <= date.today():
             raise UserError(
-                f"{path.name} needs one samples.csv, with the columns file and subject, to say "
-                "whose each recording is."
+                f"{table.name}, row {table.row_numbers[row]}: the test date {day} is not between "
+                "birth and today."
             )
-        table, plan = read_list(sheets[0], CODE_HEADINGS), Plan()
-        dates = table.find(*_TEST_DATE.headings)
-        owners = plan_patients(records, table, plan, {dates, file_names(table)[0]})
-        days = [None] * len(table) if dates is None else read_column(table, dates, _TEST_DATE)
-        for row, (day, owner) in enumerate(zip(days, owners, strict=True)):
-            if (
-                dates is not None
-                and day
-                and owner
-                and not (owner.birth_date or _OLDEST_TEST) <= day <= date.today()
-            ):
-                raise UserError(f"{table.place(row, dates)}: {day} is not between birth and today.")
-        listing = from_sample_sheet(sheets[0], files, ImportOptions())
-        rows = {name: row for row, name in enumerate(file_names(table)[1])}
-        sources = [
-            (file, owner, days[rows[sample.name]])
-            for file, sample in zip(listing.files, listing.sheet.samples, strict=True)
-            if (owner := owners[rows[sample.name]])
-        ]
-        plan.note("Left out", [f"{name} ({why})" for name, why in listing.left_out])
-        _plan_tests(records, sources, plan, progress)
-    return plan
+        ticket = Ticket(
+            owner.id,
+            started_at=day and day.isoformat(),
+            operator=stated.get("operator", ""),
+            station=stated.get("station", ""),
+            conditions=Conditions(stated.get("hours_fasting"), stated.get("hours_since_cigarette")),
+        )
+        sources.append(_Source(file, ticket, stated.get("age")))
+    return sources
 
 
 def plan_files(
     records: Records, paths: Sequence[Path], patient: Patient, progress: Progress
 ) -> Plan:
-    _plan_tests(
-        records, [(File.at(path), patient, None) for path in paths], plan := Plan(), progress
-    )
+    sources = [_Source(File.at(path), Ticket(patient.id, started_at=None)) for path in paths]
+    _plan_tests(records, sources, plan := Plan(), progress)
     return plan
 
 
@@ -145,10 +186,9 @@ def carry_out(records: Records, plan: Plan, progress: Progress) -> None:
         for before, after in plan.edits:
             patients.edit(act, before, after)
             progress.advance()
-        for ticket, recording in plan.tests:
-            records.tests.add(
-                act, ticket, recording, Result(without_model(recording)), None, import_id
-            )
+        for ticket, recording, age in plan.tests:
+            result = Result(without_model(recording))
+            records.tests.add(act, ticket, recording, result, None, import_id, age)
             progress.advance()
 
 
@@ -157,7 +197,7 @@ def _check_unchanged(act: Act, plan: Plan) -> None:
     act.connection.execute(schema.state.select().filter_by(name=schema.IMPORTS).with_for_update())
     erased = Tombstones.of(act.connection)
     filed = set(act.connection.scalars(sa.select(schema.tests.c.fingerprint)))
-    fingerprints = (checksum(recording.values) for _, recording in plan.tests)
+    fingerprints = (checksum(test.recording.values) for test in plan.tests)
     if any(erased.holds(CODE, patient.study_code) for patient in plan.new) or any(
         key in filed or erased.holds(READINGS, key) for key in fingerprints
     ):
@@ -177,9 +217,14 @@ def last_import(records: Records) -> tuple[str, str] | None:
         for event in connection.execute(query).all():
             patient_ids, test_ids = _brought(connection, event.id)
             if patient_ids or test_ids:
-                counts = counted(len(patient_ids), "patient"), counted(len(test_ids), "recording")
-                return event.id, f"{listed(counts)}, imported on {event.at[:10]}"
+                day = datetime.fromisoformat(event.at).astimezone().date()
+                return event.id, f"{_counted(patient_ids, test_ids)}, imported on {day}"
     return None
+
+
+def _counted(patient_ids: list[str], test_ids: list[str]) -> str:
+    kinds = {"patient": patient_ids, "recording": test_ids}
+    return listed(counted(len(ids), noun) for noun, ids in kinds.items() if ids) or "nothing"
 
 
 def _brought(connection: sa.Connection, import_id: str) -> tuple[list[str], list[str]]:
@@ -199,5 +244,5 @@ def undo_import(records: Records, import_id: str, reason: str) -> None:
     with records.audit.acting() as act:
         patient_ids, test_ids = _brought(act.connection, import_id)
         erase(act, Tombstones().marking(patient=patient_ids, test=test_ids))
-        removed = f"{counted(len(patient_ids), 'patient')}, {counted(len(test_ids), 'recording')}"
+        removed = _counted(patient_ids, test_ids)
         act.note("Undid an import", None, [Change("Removed", "", removed), reason_given(reason)])

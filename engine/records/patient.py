@@ -14,11 +14,15 @@ from engine.dates import read_date
 from engine.words import fold, listed, tidy
 
 _OLDEST = date(1900, 1, 1)
-_MOST_PACK_YEARS = 400
 _UNKNOWN = re.compile(
-    r"[?\-–—]*|#?n[./]?a|nan|null|unknown|unk|not(known|available|yet)|pending|awaited|tb[acd]"
-    r"|未知|不详|待定"
+    r"[?\-–—/\\]*|#?n[./]?a|nan|null|unknown|unk|not(known|available|yet)|pending|awaited|tb[acd]"
+    r"|not(recorded|stated|asked)|未知|不[详詳明]|待[定查]|未[签簽]署?"
 )
+_NONE = re.compile(
+    r"no?|none|nil|false|0|never|untreated|not(treated|started|applicable)|notreatment"
+    r"|(treatment-?)?na[iï]ve|[无無否]|[未无無](经|接受)?治[疗療]|未[开開]始"
+)
+_NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?"
 
 
 class Sex(StrEnum):
@@ -39,14 +43,14 @@ class Consent(StrEnum):
 
 
 _SPELLINGS: dict[StrEnum, str] = {
-    Sex.FEMALE: "f|w|woman|女",
-    Sex.MALE: "m|man|男",
-    Smoking.NEVER: "(never|non)-?smoke[dr]|从不",
-    Smoking.FORMER: "(former|ex)(-?smoker)?|quit|已戒",
-    Smoking.CURRENT: "(current)?smoker|吸烟",
-    Consent.GIVEN: "y|yes|true|1|signed|是",
-    Consent.REFUSED: "n|no|false|0|declined|否",
-    Consent.WITHDRAWN: "withdrew|撤回",
+    Sex.FEMALE: "f|w|woman|女性?",
+    Sex.MALE: "m|man|男性?",
+    Smoking.NEVER: "(never|non)-?smoke[dr]|[从從][不未](吸[烟菸煙])?|不吸[烟菸煙]",
+    Smoking.FORMER: "(former|ex|past|previous)(-?smoker)?|quit|已?戒[烟菸煙]?|(既往|曾经?)吸烟",
+    Smoking.CURRENT: "(current)?smoker|(现在|目前|当前)?吸[烟菸煙]",
+    Consent.GIVEN: "y|yes|true|1|signed|consented|obtained|是|有|已?同意|已[签簽]署?",
+    Consent.REFUSED: "n|no|false|0|declined|否|不同意|已?拒[绝絕]",
+    Consent.WITHDRAWN: "withdrew|revoked|已?(撤[回销銷]|退出)",
 }
 
 
@@ -57,8 +61,10 @@ class Particular:
     longest: int = 200
     usual: tuple[str, ...] = ()
     """Offered in the form; any other text is accepted too."""
-    headings: tuple[str, ...] = ()
-    """Other names of its column in a patient list."""
+    most: int = 0
+    """Of a number."""
+    unit: str = ""
+    """A pattern for what may follow a number."""
 
     def read(self, text: str, day_first: bool | None = None) -> Any:
         """Raises ValueError with the rest of a sentence about `text`."""
@@ -67,16 +73,22 @@ class Particular:
         if is_unknown(text):
             return None
         if self.kind is date:
-            return read_date(text, day_first)
+            return None if _NONE.fullmatch(fold(text)) else read_date(text, day_first)
         if issubclass(self.kind, StrEnum):
             for member in self.kind:
                 if re.fullmatch(f"{member}|{_SPELLINGS[member]}", fold(text)):
                     return member
             raise ValueError(f"is none of {listed(self.kind)}")
-        try:
-            return float(text.replace(",", "."))
-        except ValueError:
-            raise ValueError("is not a number") from None
+        if not (match := re.fullmatch(f"({_NUMBER})({self.unit})?", fold(text))):
+            raise ValueError("is not a number")
+        return float(match[1].replace(",", "."))
+
+    def check(self, value: Any) -> None:
+        """Raises UserError for a text that is too long, or a number out of range."""
+        if self.kind is str and len(value) > self.longest:
+            raise UserError(f"{self.title} can have at most {self.longest:,} characters.")
+        if self.kind is float and value is not None and not 0 <= value <= self.most:
+            raise UserError(f"{self.title} must be from 0 to {self.most:,}.")
 
 
 def is_unknown(text: str) -> bool:
@@ -84,49 +96,39 @@ def is_unknown(text: str) -> bool:
 
 
 PARTICULARS = {
-    "study_code": Particular(
-        "Study code",
-        longest=64,
-        headings=("subject", "code", "subject id", "patient id", "study id", "id", "编号"),
-    ),
-    "name": Particular("Name", headings=("patient name", "full name", "姓名")),
-    "sex": Particular("Sex", Sex, headings=("gender", "性别")),
-    "birth_date": Particular("Birth date", date, headings=("date of birth", "dob", "出生日期")),
-    "consent": Particular(
-        "Consent", Consent, headings=("consent status", "informed consent", "知情同意")
-    ),
-    "smoking": Particular("Smoking", Smoking, headings=("smoking history", "smoking status")),
-    "pack_years": Particular("Pack-years", float),
-    "lung_disease": Particular(
-        "Lung disease", usual=("none", "COPD", "asthma"), headings=("pulmonary disease",)
-    ),
+    "study_code": Particular("Study code", longest=64),
+    "name": Particular("Name"),
+    "sex": Particular("Sex", Sex),
+    "birth_date": Particular("Birth date", date),
+    "age": Particular("Stated age", float, most=130, unit="y|yrs?|y/?o|years?(old)?|周?[岁歲]"),
+    "consent": Particular("Consent", Consent),
+    "smoking": Particular("Smoking", Smoking),
+    "pack_years": Particular("Pack-years", float, most=400, unit="py|pack-?years?|包年"),
+    "lung_disease": Particular("Lung disease", usual=("none", "COPD", "asthma")),
     "comorbidities": Particular("Comorbidities", longest=1000),
-    "diagnosis": Particular(
-        "Reference diagnosis", usual=("lung cancer", "healthy control"), headings=("label", "诊断")
-    ),
-    "diagnosis_date": Particular("Diagnosis date", date, headings=("date of diagnosis",)),
+    "diagnosis": Particular("Reference diagnosis", usual=("lung cancer", "healthy control")),
+    "diagnosis_date": Particular("Diagnosis date", date),
     "diagnosis_source": Particular(
         "Diagnosis source", usual=("histology", "cytology", "CT", "clinical follow-up")
     ),
     "histology": Particular("Histology", usual=("adenocarcinoma", "squamous", "SCLC")),
-    "stage": Particular("Stage", usual=("I", "II", "III", "IV"), headings=("clinical stage",)),
-    "treatment_start": Particular("Treatment start", date, headings=("start of treatment",)),
-    "notes": Particular("Notes", longest=10_000, headings=("comments", "备注")),
+    "stage": Particular("Stage", usual=("I", "II", "III", "IV")),
+    "treatment": Particular("Treatment", usual=("none", "surgery", "chemotherapy", "radiotherapy")),
+    "treatment_start": Particular("Treatment start", date),
+    "notes": Particular("Notes", longest=10_000),
 }
 
 
 GROUPS = {
-    "Patient": ("study_code", "name", "sex", "birth_date", "consent", "smoking", "pack_years"),
+    "Patient": (
+        "study_code", "name", "sex", "birth_date", "age", "consent", "smoking", "pack_years",
+    ),
     "Clinic": (
-        "diagnosis",
-        "diagnosis_date",
-        "diagnosis_source",
-        "histology",
-        "stage",
+        "diagnosis", "diagnosis_date", "diagnosis_source", "histology", "stage", "treatment",
         "treatment_start",
     ),
     "Other": ("lung_disease", "comorbidities", "notes"),
-}
+}  # fmt: skip
 
 
 def near_miss(diagnosis: str, known: Iterable[str]) -> str | None:
@@ -160,6 +162,9 @@ class Patient:
     stage: str = ""
     treatment_start: date | None = None
     notes: str = ""
+    age: float | None = None
+    """In years, as it was stated. It counts where there is no birth date, and does not advance."""
+    treatment: str = ""
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
 
     @property
@@ -169,6 +174,16 @@ class Patient:
     @property
     def objects(self) -> bool:
         return self.consent in (Consent.REFUSED, Consent.WITHDRAWN)
+
+    @property
+    def has_treatment(self) -> bool:
+        return bool(self.treatment) and not _NONE.fullmatch(fold(self.treatment))
+
+    def is_untreated_on(self, day: date | None) -> bool:
+        """Not on the day that treatment began, nor where either date is unknown."""
+        if self.treatment_start:
+            return day is not None and day < self.treatment_start
+        return not self.has_treatment
 
     def age_on(self, day: date | None) -> int | None:
         if not (born := self.birth_date) or not day:
@@ -183,21 +198,20 @@ class Patient:
         tidied: dict[str, Any] = {}
         for name, particular in PARTICULARS.items():
             value, title = getattr(self, name), particular.title
+            if not value:
+                continue
             if particular.kind is str:
                 lines = value.splitlines() if name == "notes" else [value]
-                tidied[name] = "\n".join(map(tidy, lines)).strip()
-                if len(tidied[name]) > particular.longest:
-                    raise UserError(f"{title} can have at most {particular.longest:,} characters.")
+                value = tidied[name] = "\n".join(map(tidy, lines)).strip()
             elif isinstance(value, date):
                 # Treatment may be planned ahead.
                 if value < _OLDEST or (value > date.today() and name != "treatment_start"):
                     raise UserError(f"{title} must lie between 1900 and today.")
                 if self.birth_date and value < self.birth_date:
                     raise UserError(f"{title} lies before the birth date.")
+            particular.check(value)
         if not fold(self.study_code):
             raise UserError("Enter a study code.")
-        if self.pack_years and not (0 < self.pack_years <= _MOST_PACK_YEARS):
-            raise UserError(f"Pack-years must be from 0 to {_MOST_PACK_YEARS}.")
         if self.pack_years and self.smoking is Smoking.NEVER:
             raise UserError("Someone who never smoked has no pack-years.")
         return replace(self, **tidied)

@@ -1,39 +1,49 @@
 """A patient list, read into a plan of what it would change in the records."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from device.errors import UserError
 from device.journal import Ticket
 from device.recording import Recording
 from engine.datasets.table import Table
-from engine.dates import is_day_first
 from engine.records.entries import MOST_LISTED
 from engine.records.keys import keys_of
-from engine.records.patient import PARTICULARS, Consent, Particular, Patient, as_text, near_miss
+from engine.records.patient import PARTICULARS, Patient, as_text, near_miss
 from engine.records.tombstones import CODE
 from engine.words import counted, fold, listed, unify
 
 if TYPE_CHECKING:
     from engine.records.store import Records
 
-MAX_ROWS = 200_000
-_HEADINGS = {name: (name, each.title, *each.headings) for name, each in PARTICULARS.items()}
-CODE_HEADINGS = ("study code", *PARTICULARS["study_code"].headings)
 _BELONG_TOGETHER = (
     {"diagnosis", "diagnosis_date", "diagnosis_source", "histology", "stage"},
     {"smoking", "pack_years"},
 )
+# Of two statements, the one that keeps more tests out of a cohort holds.
+_PREVAILS: dict[str, Callable[[Patient, Patient], bool]] = {
+    "consent": lambda one, other: one.objects and not other.objects,
+    "treatment": lambda one, other: one.has_treatment and not other.has_treatment,
+    "treatment_start": lambda one, other: bool(
+        one.treatment_start and other.treatment_start
+        and one.treatment_start < other.treatment_start
+    ),
+}  # fmt: skip
+
+
+class PlannedTest(NamedTuple):
+    ticket: Ticket
+    recording: Recording
+    age: float | None
 
 
 @dataclass
 class Plan:
     new: list[Patient] = field(default_factory=list)
     edits: list[tuple[Patient, Patient]] = field(default_factory=list)
-    tests: list[tuple[Ticket, Recording]] = field(default_factory=list)
+    tests: list[PlannedTest] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -53,55 +63,39 @@ class Plan:
             self.notes.append(f"{remark}: {listed(names, 12)}.")
 
 
-def read_column(table: Table, column: int, particular: Particular) -> list[Any]:
-    texts = table.text(column)
-    if particular.title == "Notes":
-        texts = [cell or "" for cell in table.cells[:, column]]
-    day_first = is_day_first(set(texts)) if particular.kind is date else None
-    values = {}
-    for text in dict.fromkeys(texts):
-        try:
-            values[text] = particular.read(text, day_first)
-        except ValueError as error:
-            place = table.place(texts.index(text), column)
-            raise UserError(f"{place}: '{text[:40]}' {error}.") from error
-    return [values[text] for text in texts]
-
-
 def _completed(known: Patient, offered: Patient) -> tuple[Patient, list[str]]:
-    """With its unknown particulars filled in; and the titles of those that disagree."""
+    """With its unknown particulars filled in; and those on which it stays in disagreement."""
     filled: dict[str, Any] = {}
     disputed = []
     for name in known.differences(offered):
         ours, theirs = (as_text(getattr(patient, name)) for patient in (known, offered))
-        if name == "consent" and (known.objects or offered.objects):
-            filled[name] = known.consent if known.objects else offered.consent  # an objection wins
-        elif not ours:
+        if not ours or (name in _PREVAILS and _PREVAILS[name](offered, known)):
             filled[name] = getattr(offered, name)
         elif theirs and fold(ours) != fold(theirs):
             disputed.append(name)
     doubtful = set().union(*(names for names in _BELONG_TOGETHER if names & set(disputed)))
     completed = replace(known, **{n: value for n, value in filled.items() if n not in doubtful})
-    return completed, [PARTICULARS[name].title.lower() for name in disputed]
+    return completed, disputed
+
+
+def _titles(names: Sequence[str]) -> str:
+    return listed(PARTICULARS[name].title.lower() for name in names)
+
+
+def _joined(above: Patient, patient: Patient) -> Patient:
+    """One patient from two rows, as of two visits or treatments. The age is the first visit's."""
+    joined, disputed = _completed(above, patient)
+    if clashing := [name for name in disputed if name not in (*_PREVAILS, "age")]:
+        raise UserError(f"{patient.study_code} stands above with another {_titles(clashing[:1])}.")
+    ages = [each.age for each in (above, patient) if each.age is not None]
+    return replace(joined, age=min(ages, default=None)).checked()
 
 
 def plan_patients(
-    records: Records, table: Table, plan: Plan, others: Collection[int | None] = ()
+    records: Records, table: Table, values: Mapping[str, list[Any]], plan: Plan
 ) -> list[Patient | None]:
     """Returns the patient of each row, or None for one who was erased."""
-    if len(table) > MAX_ROWS:
-        raise UserError(f"{table.name} has more than {MAX_ROWS:,} rows. Split it.")
-    found = {name: table.find(*headings) for name, headings in _HEADINGS.items()}
-    rivals = [title for title in table.header if fold(title) in map(fold, CODE_HEADINGS)]
-    if len(rivals) > 1 and table.find("study code", "subject") is None:
-        raise UserError(
-            f"{table.name}: which of {listed(rivals)} is the study code? Name it 'study code'."
-        )
-    columns = {n: read_column(table, c, PARTICULARS[n]) for n, c in found.items() if c is not None}
-    used = {*found.values(), *others}
-    plan.note(
-        "Columns not imported", [h for c, h in enumerate(table.header) if h and c not in used]
-    )
+    columns = {name: column for name, column in values.items() if name in PARTICULARS}
     stored = {fold(patient.study_code): patient for patient in records.patients.everyone()}
     offered: dict[str, Patient] = {}
     erased, gone = records.erased(), {}
@@ -110,15 +104,12 @@ def plan_patients(
             gone[row] = f"row {number}"
             continue
         try:
-            patient = Patient(**{name: values[row] for name, values in columns.items()}).checked()
+            patient = Patient(**{name: column[row] for name, column in columns.items()}).checked()
             key = fold(patient.study_code)
-            patient, disputed = _completed(offered.get(key, patient), patient)
-            if disputed:
-                raise UserError(f"{patient.study_code} stands above with another {disputed[0]}.")
-            offered[key] = patient
+            patient = offered[key] = _joined(offered[key], patient) if key in offered else patient
             if key in stored:
                 completed, disputed = _completed(stored[key], patient)
-                if {"name", "birth date"} & set(disputed):
+                if {"name", "birth_date"} & set(disputed):
                     raise UserError(
                         f"{stored[key].title} is registered with another name or birth date."
                     )
@@ -132,8 +123,7 @@ def plan_patients(
             plan.new.append(patient)
             continue
         completed, disputed = _completed(stored[key], patient)
-        disputed += ["consent"] * (completed.objects and patient.consent is Consent.GIVEN)
-        kept += [f"{patient.study_code} ({listed(disputed)})"] * bool(disputed)
+        kept += [f"{patient.study_code} ({_titles(disputed)})"] * bool(disputed)
         plan.edits += [(stored[key], completed)] * (completed != stored[key])
     taken = [*plan.new, *(after for _, after in plan.edits)]
     for name, remark in (("diagnosis", "Reference diagnoses"), ("consent", "Consent")):
@@ -146,13 +136,11 @@ def plan_patients(
             f"The consent of {counted(unasked, 'new patient')} is unknown, so they join no cohort "
             "yet. A column 'consent' sets it, in this list or a later one."
         )
-    if table.find("age") is not None and "birth_date" not in columns:
-        plan.notes.append("Age is kept as a birth date only. Without one no study can check it.")
-    plan.note("First and last", list(dict.fromkeys(p.title for p in taken[:2] + taken[-2:])))
     plan.note(
-        "If these names look wrong, save the list as CSV (UTF-8) or as a workbook",
-        [patient.name for patient in taken if not patient.name.isascii()][:6],
+        "Treated since an unknown day, so their tests count as after treatment",
+        [p.study_code for p in taken if p.has_treatment and not p.treatment_start],
     )
+    plan.note("First and last", list(dict.fromkeys(p.title for p in taken[:2] + taken[-2:])))
     plan.note("The records say otherwise, and are kept", kept)
     plan.note("Possible duplicates", _duplicates(list(stored.values()), plan.new))
     return [

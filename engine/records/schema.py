@@ -68,6 +68,8 @@ patients = _table(
     _text("name_likeness", KEY_LENGTH, index=True),
     _text("search_key", SEARCH_LENGTH),
     sa.Column("import_id", sa.String(36), index=True),
+    sa.Column("age", sa.Double),
+    _text("treatment", 200, server_default=""),
     # A search reads this alone, not the wide rows.
     sa.Index("ix_patients_search", "registered_at", "search_key", "diagnosis", "consent", "id"),
 )
@@ -76,7 +78,7 @@ tests = _table(
     "tests",
     _id(),
     sa.Column("patient_id", sa.ForeignKey("patients.id"), nullable=False, index=True),
-    sa.Column("started_at", sa.String(32)),
+    sa.Column("started_at", sa.String(32)),  # of an imported recording, the date alone
     _text("operator", 200),
     _text("station", 255),
     _text("origin", 16),
@@ -91,6 +93,7 @@ tests = _table(
     sa.Column("revision_id", sa.String(36)),
     sa.Column("import_id", sa.String(36), index=True),
     sa.Column("layout", sa.String(LAYOUT_LENGTH), index=True),
+    sa.Column("age", sa.Double),
 )
 
 # Readings and models' files, in pieces that fit any server's packets.

@@ -4,7 +4,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import asdict
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -49,8 +49,17 @@ def _add_result(act: Act, test_id: str, result: Result) -> None:
     )
 
 
+def _moment(started_at: str | None) -> datetime | None:
+    return datetime.fromisoformat(started_at) if started_at and "T" in started_at else None
+
+
+def _day_alone(started_at: str | None) -> date | None:
+    return date.fromisoformat(started_at) if started_at and "T" not in started_at else None
+
+
 def _which(started_at: str | None) -> Change:
-    when = started_at and f"{datetime.fromisoformat(started_at).astimezone():%Y-%m-%d %H:%M}"
+    moment = _moment(started_at)
+    when = f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else started_at
     return Change("Test", "", when or "undated")
 
 
@@ -67,6 +76,7 @@ class Tests:
         result: Result,
         revision: Revision | None = None,
         import_id: str | None = None,
+        stated_age: float | None = None,
     ) -> bool:
         """False for a test that is already filed, which stays as it is."""
         if reason := storage_refusal(self._demo, recording.origin):
@@ -87,6 +97,7 @@ class Tests:
             "checksum": pieces.digest(readings),
             "revision_id": revision and revision.id,
             "import_id": import_id,
+            "age": stated_age,
             **derived_from(recording),
         }
         act.connection.execute(tests.insert(), test | asdict(ticket.conditions))
@@ -179,7 +190,7 @@ class Tests:
             FiledTest(
                 row.id,
                 whose[row.patient_id],
-                row.started_at and datetime.fromisoformat(row.started_at),
+                _moment(row.started_at),
                 Origin(row.origin),
                 row.operator,
                 row.station,
@@ -193,6 +204,8 @@ class Tests:
                 "{baseline_seconds:g} + {sample_seconds:g} s".format_map(row.profile)
                 if row.profile
                 else "",
+                _day_alone(row.started_at),
+                row.age,
             )
             for row in sorted(rows, key=lambda row: (row.started_at or "", row.id), reverse=True)
         ]

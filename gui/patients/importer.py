@@ -8,15 +8,18 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.progress import Progress
+from engine.records.columns import to_remember, with_choice
 from engine.records.patient import Patient
 from gui.dialog import Dialog
+from gui.patients.column_map import ColumnMap, SteadyChoice
 from gui.session import Session
-from gui.widgets import STRETCH, column, holder, label, scrolling
+from gui.widgets import STRETCH, column, holder, label, row, scrolling
 
 if TYPE_CHECKING:
-    from engine.records.patient_list import Plan
+    from engine.records.importing import Preview
 
 _TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xls *.ods);;All files (*)"
+_UNICODE = "unicode"
 
 
 class Importer(Dialog):
@@ -25,11 +28,20 @@ class Importer(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent, "Import", "Import")
         self._session = session
-        self._plan: Plan | None = None
+        self._path = Path()
+        self._preview: Preview | None = None
+        self._encoding: str | None = None
+        self._chosen: dict[int, str] = {}
         self.summary, self.notes = label(role="heading", wrap=True), label(wrap=True)
-        notes = scrolling(holder(column(self.notes, STRETCH)))
-        self.lay_out(640, self.summary, notes, grow=notes)
-        self.setMinimumHeight(380)
+        self.encoding, self.columns = SteadyChoice(self._choose_encoding), ColumnMap()
+        self.encoding.setMaxVisibleItems(16)
+        self.columns.mapped.connect(self._choose_field)
+        self.columns.setFixedWidth(610)
+        self.job.ended.connect(self._allow_choices)
+        self._encoding_row = holder(row(label("Encoding"), self.encoding, grow=self.encoding))
+        body = row(self.columns, scrolling(holder(column(self.notes, STRETCH))), spacing=18)
+        self.lay_out(980, self.summary, self._encoding_row, body, grow=body)
+        self.setMinimumHeight(600)
 
     def ask_list(self) -> None:
         self.read(self._session.files.ask_file(self, "Patient list", _TABLES))
@@ -43,49 +55,102 @@ class Importer(Dialog):
         )
 
     def ask_files(self, patient: Patient) -> None:
-        def plan(progress: Progress) -> Plan:
-            from engine.records.importing import plan_files
+        def preview(progress: Progress) -> Preview:
+            from engine.records.importing import Preview, plan_files
 
-            return plan_files(self._session.records, paths, patient, progress)
+            return Preview(plan=plan_files(self._session.records, paths, patient, progress))
 
         if paths := self._session.files.ask_files(
             self, f"Recordings of {patient.study_code}", _TABLES
         ):
-            self._begin(plan)
+            self._begin()
+            self._look(preview)
 
     def read(self, path: Path | None) -> None:
-        def plan(progress: Progress) -> Plan:
-            from engine.records.importing import plan_import
-
-            assert path
-            return plan_import(self._session.records, path, progress)
-
         if path:
-            self._begin(plan)
+            self._path = path
+            self._begin()
+            self._look_at_list()
 
-    def _begin(self, make_plan: Callable[[Progress], Plan]) -> None:
-        def show(plan: Plan) -> None:
-            self._plan = plan
+    def _begin(self) -> None:
+        self._encoding, self._chosen = None, {}
+        self._encoding_row.hide()
+        self.columns.show_columns([], [])
+        self.columns.hide()
+        self.open()
+
+    def _choose_encoding(self) -> None:
+        self._encoding = None if self.encoding.value == _UNICODE else self.encoding.value
+        self._chosen = {}
+        self._look_at_list()
+
+    def _choose_field(self, place: int, field: str) -> None:
+        self._chosen = with_choice(self._chosen, place, field)
+        self._look_at_list()
+
+    def _look_at_list(self) -> None:
+        def preview(progress: Progress) -> Preview:
+            from engine.records.importing import preview_import
+            from engine.records.list_file import Choices
+
+            remembered = session.station.keeper.preferences.list_columns
+            choices = Choices(encoding, chosen, remembered)
+            return preview_import(session.records, path, progress, choices)
+
+        session, path, encoding, chosen = self._session, self._path, self._encoding, self._chosen
+        self._look(preview)
+
+    def _look(self, make_preview: Callable[[Progress], Preview]) -> None:
+        self._preview = None
+        self.summary.setText("Nothing is imported yet.")
+        self.notes.clear()
+        self.confirm.setEnabled(False)
+        self.run(make_preview, self._show)
+
+    def _show(self, preview: Preview) -> None:
+        self._preview = preview
+        self._offer_encodings(preview)
+        self.columns.show_columns(preview.columns, preview.fields)
+        self.columns.setVisible(bool(preview.columns))
+        self.tell(str(preview.problem or ""))
+        if plan := preview.plan:
             self.summary.setText(f"This brings {plan.describe()}.")
             self.notes.setText("\n\n".join(plan.notes))
             self.confirm.setEnabled(not plan.is_empty)
 
-        self._plan = None
-        self.summary.setText("Nothing is imported yet.")
-        self.notes.clear()
-        self.confirm.setEnabled(False)
-        self.open()
-        self.run(make_plan, show)
+    def _offer_encodings(self, preview: Preview) -> None:
+        last = self._session.station.keeper.preferences.list_encoding
+        ordered = sorted(preview.decodings, key=lambda each: each.encoding not in (None, last))
+        titles = {each.encoding or _UNICODE: f"{each.title}:  {each.sample}" for each in ordered}
+        chosen = self._encoding or _UNICODE
+        self.encoding.offer(
+            titles, chosen, "" if chosen in titles else "Choose…", titles.__getitem__
+        )
+        self._encoding_row.setVisible(bool(titles))
 
     def act(self) -> None:
         from engine.records.importing import carry_out
 
+        def work(progress: Progress) -> None:
+            keeper = self._session.station.keeper
+            keeper.change(
+                list_columns=keeper.preferences.list_columns | remembered,
+                list_encoding=encoding or keeper.preferences.list_encoding,
+            )
+            carry_out(self._session.records, plan, progress)
+
         def done(_: None) -> None:
             self.accept()
-            self.imported.emit(f"Imported {description}.")
+            self.imported.emit(f"Imported {plan.describe()}.")
             self._session.records_changed.emit()
 
-        plan = self._plan
-        assert plan
-        description = plan.describe()
-        self.run(lambda progress: carry_out(self._session.records, plan, progress), done)
+        assert self._preview and self._preview.plan
+        plan, encoding = self._preview.plan, self._encoding
+        remembered = to_remember(self._preview.columns)
+        # A choice now would begin a new preview, and hide how the import ends.
+        self._allow_choices(False)
+        self.run(work, done)
+
+    def _allow_choices(self, allowed: bool = True) -> None:
+        self.encoding.setEnabled(allowed)
+        self.columns.setEnabled(allowed)

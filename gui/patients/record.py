@@ -36,9 +36,10 @@ from gui.widgets import (
 
 def _in_brief(patient: Patient) -> str:
     age = patient.age_on(date.today())
+    stated = "age unknown" if patient.age is None else f"{patient.age:g} years as stated"
     parts = [
         (patient.sex or "sex unknown").capitalize(),
-        "age unknown" if age is None else f"{age} years",
+        stated if age is None else f"{age} years",
         f"consent {patient.consent or 'unknown'}",
         patient.diagnosis or "no reference diagnosis yet",
     ]

@@ -60,7 +60,6 @@ def plan(tmp_path):
     "saved",
     [
         CLEAN,
-        CLEAN.encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         "Screening list 2026\n\n" + CLEAN.replace("\nP2", "\n,,,,,,,\nP2") + "\n\n",
         "Code;Name;Gender;DOB;Consent;Smoking history;Pack years;Diagnosis\r\n"
@@ -91,8 +90,8 @@ def test_a_workbook(plan, tmp_path):
         ("P2", "007", "row 3: 007 stands above with another sex"),
         ("P2", "", "row 3: Enter a study code"),
         ("Zoë", '"Zoë', "row 2: a quote is left open"),
-        ("study code,name", "code,patient id", "which of code and patient id"),
-        ("study code", "who", "needs a column 'study code'"),
+        ("study code,name", "code,patient id", "what becomes of 'code' and 'patient id'"),
+        ("study code", "who", "the column that holds the study code"),
     ],
 )
 def test_a_doubtful_list_says_where(plan, old, new, complaint):
@@ -152,7 +151,7 @@ def test_a_tests_own_export_is_not_imported_as_a_second_test(station, tmp_path):
     plan = plan_files(
         station.records, [tmp_path / "1.csv", tmp_path / "2.csv"], patient, Progress()
     )
-    ((_, recording),) = plan.tests
+    ((_, recording, _),) = plan.tests
     assert np.array_equal(recording.values, breath(2).values) and "1.csv" in plan.notes[0]
 
 
@@ -162,8 +161,8 @@ def test_readings_under_two_patients_go_to_neither_and_consent_is_asked_for(stat
         (folder / f"{name}.csv").write_text(recording_csv(breath(seed)), "utf-8")
     (folder / "samples.csv").write_text("file,subject,age\na.csv,A,50\nb.csv,B,60\nc.csv,C,70\n")
     plan = plan_import(station.records, folder, Progress())
-    assert [ticket.patient_id for ticket, _ in plan.tests] == [plan.new[2].id]
-    for said in ("different patients: a.csv = b.csv", "consent of 3 new", "Age is kept"):
+    assert [test.ticket.patient_id for test in plan.tests] == [plan.new[2].id]
+    for said in ("different patients: a.csv = b.csv", "consent of 3 new"):
         assert said in " ".join(plan.notes)
 
 

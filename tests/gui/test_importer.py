@@ -1,0 +1,40 @@
+from engine.preferences import Preferences
+
+
+def pick(choice, text):
+    (place,) = [n for n in range(choice.count()) if choice.itemText(n).endswith(text)]
+    choice.setCurrentIndex(place)
+    choice.activated.emit(place)
+
+
+def test_a_list_waits_for_its_encoding_and_columns_and_they_are_remembered(
+    open_window, qtbot, click, tmp_path
+):
+    window = open_window()
+    importer, station = window.patients.importer, window.session.station
+
+    def settle():
+        qtbot.waitUntil(lambda: not importer.job.running)
+
+    (path := tmp_path / "list.csv").write_text("Номер,name\nA1,Ольга Юдина\n", "cp1251")
+    importer.read(path)
+    settle()
+    assert importer.encoding.value is None and not importer.confirm.isEnabled()
+    pick(importer.encoding, "Ольга Юдина · Номер")
+    settle()
+    assert "study code" in importer.problem.text() and not importer.confirm.isEnabled()
+    pick(importer.columns.choices[0], "Study code")
+    settle()
+    assert station.records.patients.everyone() == []
+    click(importer.confirm)
+    settle()
+    assert station.records.patients.with_code("A1").name == "Ольга Юдина"
+    assert Preferences.load(station.home).list_encoding == "cp1251"
+
+    path.write_text("Номер,name\nA2,Юрий\n", "cp1251")
+    importer.read(path)
+    settle()
+    assert not importer.confirm.isEnabled() and "Юрий" in importer.encoding.itemText(1)
+    pick(importer.encoding, "Юрий · Номер")
+    settle()
+    assert importer.summary.text() == "This brings 1 new patient."
