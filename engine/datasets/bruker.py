@@ -50,7 +50,8 @@ def read_flex(name: str, fid: bytes, acqu: bytes, note: Note) -> Scan:
 
 def _fields(acqu: bytes) -> Fields:
     """JCAMP-DX: a value runs to the next label, and $$ begins a comment. Commas are decimal."""
-    text = re.sub(r"\$\$.*", "", acqu.decode("latin-1")).replace(",", ".")
+    lines = (line.partition(b"$$")[0] for line in acqu.splitlines())
+    text = b"\n".join(lines).decode("latin-1").replace(",", ".")
     records = (record.partition("=") for record in re.split(r"(?m)^##\$?", text))
     return {label: value.strip() for label, _, value in records}
 

@@ -43,10 +43,6 @@ def is_ods(content: bytes) -> bool:
 
 def formats_of(content: bytes, sheet: CalamineSheet) -> Formats:
     """Raises ValueError if the workbook is damaged."""
-    from lxml import etree
-    from xlrd.biffh import XLRDError
-    from xlrd.compdoc import CompDocError
-
     try:
         if not zipfile.is_zipfile(io.BytesIO(content)):
             padded = _padded(_xls_cells(content, sheet.name))
@@ -54,8 +50,8 @@ def formats_of(content: bytes, sheet: CalamineSheet) -> Formats:
             return _ods_formats(zipfile.ZipFile(io.BytesIO(content)).read("content.xml"), sheet)
         else:
             padded = _padded(_xlsx_cells(content, sheet.name))
-    except (etree.LxmlError, XLRDError, CompDocError, LookupError, TypeError) as error:
-        raise ValueError(str(error)) from error
+    except Exception as error:  # on damage these parsers raise anything, down to AssertionError
+        raise ValueError("the formats of its cells are damaged") from error
     return Formats(padded, sheet.merged_cell_ranges)
 
 
@@ -105,7 +101,11 @@ def _xls_cells(content: bytes, title: str) -> Iterator[Formatted]:
     import xlrd
 
     book = xlrd.open_workbook(
-        file_contents=content, formatting_info=True, on_demand=True, logfile=io.StringIO()
+        file_contents=content,
+        formatting_info=True,
+        on_demand=True,
+        logfile=io.StringIO(),
+        ignore_workbook_corruption=True,
     )
     formats = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
     if any(map(_padding, formats)):

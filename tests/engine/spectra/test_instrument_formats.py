@@ -62,8 +62,8 @@ def test_hpc_is_subtracted_within_its_limits_and_fades_beyond():
     assert np.array_equal(flex(**HPC | {"HPClOrd": 0}, HPCStr="<>").mz, plain)
 
 
-def test_decimal_commas_and_the_byte_order():
-    content = acqu(BYTORDA=1).replace(b".", b",")
+def test_decimal_commas_line_ends_and_the_byte_order():
+    content = acqu(BYTORDA=1).replace(b".", b",").replace(b"\n", b"")
     scan = read_flex("A1", COUNTS.astype(">i4").tobytes(), content, pytest.fail)
     assert np.array_equal(scan.mz, flex().mz) and np.array_equal(scan.intensity, COUNTS)
 
