@@ -15,7 +15,7 @@ from engine.dates import is_day_first
 from engine.exports import from_spreadsheet_text
 from engine.records import headings
 from engine.records.patient import PARTICULARS, Particular
-from engine.words import listed
+from engine.words import listed, tidy
 
 OF_THE_TEST = {
     "test_date": Particular("Test date", date),
@@ -32,6 +32,9 @@ _TAKE_SEVERAL = {"name", "treatment_start", "notes"}
 _NEVER_DROPPED_UNASKED = {"consent", "treatment", "treatment_start"}
 _OUR_OWN = {"subject", *(headings.key_of(t) for n, f in FIELDS.items() for t in (n, f.title))}
 _LOST_LETTERS = re.compile(r"\?\?|\w\?\w")
+_ROUNDED_CODE = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
+_QUOTED_FOR_EXCEL = re.compile(r'="([^"]*)"')
+_NO_BIRTH_DATE = date(1900, 1, 1)  # what hospitals' databases give for an empty one
 _EXAMPLES = 3
 
 
@@ -61,7 +64,8 @@ def map_columns(
     layout, columns = _layout(table.header), {}
     ranks = defaultdict[str, dict[int, int]](dict)
     for place, heading in enumerate(table.header):
-        key, texts = headings.key_of(heading), dict.fromkeys(table.text(place))
+        key = headings.key_of(heading)
+        texts = (tidy(cell or "") for cell in dict.fromkeys(table.cells[:, place]))
         examples = tuple(islice(filter(None, texts), _EXAMPLES))
         choice = chosen.get(place) or remembered.get(f"{layout}:{place}:{key}")
         field = choice or meanings[place] or remembered.get(key)
@@ -125,7 +129,7 @@ def read_columns(table: Table, columns: Sequence[Column]) -> dict[str, list[Any]
 
 
 def _read_field(table: Table, field: str, columns: Sequence[Column]) -> list[Any]:
-    values = [_read_column(table, column) for column in columns]
+    values = [_read_column(table, field, column) for column in columns]
     if len(values) == 1:
         return values[0]
     known = (filter(None, row) for row in zip(*values, strict=True))
@@ -134,22 +138,30 @@ def _read_field(table: Table, field: str, columns: Sequence[Column]) -> list[Any
     return [(" " if field == "name" else "\n").join(texts) for texts in known]
 
 
-def _read_column(table: Table, column: Column) -> list[Any]:
-    particular, texts, prefix = FIELDS[column.field or ""], table.text(column.place), ""
-    if column.field == "notes":
+def _read_cell(text: str, field: str, day_first: bool | None) -> Any:
+    if "\ufffd" in text or (field == "name" and _LOST_LETTERS.search(text)):
+        raise ValueError("has lost letters. Save the original as a workbook")
+    if field == "study_code" and _ROUNDED_CODE.fullmatch(text):
+        raise ValueError("has lost digits. Format the original's column as text")
+    quoted = _QUOTED_FOR_EXCEL.fullmatch(text)
+    value = FIELDS[field].read(quoted[1] if quoted else from_spreadsheet_text(text), day_first)
+    FIELDS[field].check(value)
+    return None if field == "birth_date" and value == _NO_BIRTH_DATE else value
+
+
+def _read_column(table: Table, field: str, column: Column) -> list[Any]:
+    texts, prefix = table.text(column.place), ""
+    if field == "notes":
         texts = [cell or "" for cell in table.cells[:, column.place]]
         if column.heading and headings.meaning_of(column.heading) != "notes":
             prefix = f"{column.heading}: "
-    day_first = is_day_first(set(texts)) if particular.kind is date else None
+    day_first = is_day_first(set(texts)) if FIELDS[field].kind is date else None
     if day_first is None:
         day_first = headings.says_day_first(column.heading)
     values = {}
     for text in dict.fromkeys(texts):
         try:
-            if "\ufffd" in text or (column.field == "name" and _LOST_LETTERS.search(text)):
-                raise ValueError("has lost letters. Save the original as a workbook")
-            value = particular.read(from_spreadsheet_text(text), day_first)
-            particular.check(value)
+            value = _read_cell(text, field, day_first)
         except (ValueError, UserError) as error:
             place = table.place(texts.index(text), column.place)
             fault = error if isinstance(error, UserError) else f"'{text[:40]}' {error}."

@@ -26,7 +26,7 @@ from engine.records.columns import LEFT_OUT, Column, read_columns
 from engine.records.derived import layout_of
 from engine.records.entries import Change, Result
 from engine.records.erasure import erase
-from engine.records.list_file import Choices, Decoding, ListFile, open_list
+from engine.records.list_file import Choices, Decoding, ListFile, open_list, split_off_remarks
 from engine.records.patient import Consent, Patient
 from engine.records.patient_list import Plan, PlannedTest, plan_patients
 from engine.records.tombstones import CODE, READINGS, Tombstones
@@ -104,7 +104,11 @@ def preview_import(
         preview = Preview(source.decodings(), source.fields)
         try:
             table, preview.columns = source.read(choices)
-            values, plan = read_columns(table, preview.columns), Plan()
+            plan = Plan()
+            if source.beside is None:
+                table, remarks = split_off_remarks(table)
+                plan.note("Left out, as they are no patients", remarks)
+            values = read_columns(table, preview.columns)
             unused = [column.title for column in preview.columns if column.field == LEFT_OUT]
             plan.note("Columns left out", unused)
             owners = plan_patients(records, table, values, plan)

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from device.errors import UserError
 from engine.datasets.cells import UNICODE, WrongEncoding, decode
 from engine.datasets.files import File, open_files
@@ -47,6 +49,10 @@ ENCODINGS = {
     "cp866": "Cyrillic (DOS)",
 }
 _CELL = re.compile(r'[^,;\t|"\r\n]+')
+_TOTAL = re.compile(
+    r"((grand |sub)?totals?|[合总總小共][计計]|共 ?\d+ ?[例人条])([\s:：].*)?", re.I
+)
+_REMARK = re.compile(r"\W+|.*(: |：).*|\S+( \S+){3,}")
 _SAMPLE_LINES, _SAMPLE_CELLS = 200, 5
 
 
@@ -83,6 +89,8 @@ class ListFile:
         try:
             table = read_list(self.file, [*CODE_HEADINGS, *_codes(choices)], choices.encoding)
         except WrongEncoding as error:
+            if not self.decodings():
+                raise
             raise WrongEncoding(
                 f"{self.file.name} does not say how its letters are encoded. Choose the encoding "
                 "in which they read rightly."
@@ -108,6 +116,17 @@ class ListFile:
                 text = decode(self.file, [encoding] if encoding else UNICODE)
                 found.setdefault(hash(text), Decoding(encoding, title, _sample(text)))
         return list(found.values())
+
+
+def split_off_remarks(table: Table) -> tuple[Table, list[str]]:
+    """Without totals, footers and repeats of the headings; and which rows those were."""
+    header, remarks = list(filter(None, table.header)), {}
+    for row, cells in enumerate(table.cells.tolist()):
+        filled = [cell.strip() for cell in cells if cell and not cell.isspace()]
+        alone = len(filled) == 1 < len(header) and _REMARK.fullmatch(filled[0])
+        if alone or filled == header or _TOTAL.fullmatch(filled[0]):
+            remarks[row] = f"row {table.row_numbers[row]} ({filled[0][:30]})"
+    return table.select(np.delete(np.arange(len(table)), list(remarks))), list(remarks.values())
 
 
 def _codes(choices: Choices) -> list[str]:

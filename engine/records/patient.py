@@ -15,7 +15,7 @@ from engine.words import fold, listed, tidy
 
 _OLDEST = date(1900, 1, 1)
 _UNKNOWN = re.compile(
-    r"[?\-–—/\\]*|#?n[./]?a|nan|null|unknown|unk|not(known|available|yet)|pending|awaited|tb[acd]"
+    r"[?\-–—/\\]*|#?n[./]?a|nan|null|0000-00-00|unknown|unk|not(known|available|yet)|pending|awaited|tb[acd]"
     r"|not(recorded|stated|asked)|未知|不[详詳明]|待[定查]|未[签簽]署?"
 )
 _NONE = re.compile(
@@ -34,6 +34,8 @@ class Smoking(StrEnum):
     NEVER = "never"
     FORMER = "former"
     CURRENT = "current"
+    EVER = "ever"
+    """Former or current, as where a list says only 'yes'."""
 
 
 class Consent(StrEnum):
@@ -45,9 +47,11 @@ class Consent(StrEnum):
 _SPELLINGS: dict[StrEnum, str] = {
     Sex.FEMALE: "f|w|woman|女性?",
     Sex.MALE: "m|man|男性?",
-    Smoking.NEVER: "(never|non)-?smoke[dr]|[从從][不未](吸[烟菸煙])?|不吸[烟菸煙]",
+    Smoking.NEVER: "no?|none|(never|non)-?smoke[dr]"
+    "|[无無否]|[从從][不未](吸[烟菸煙])?|不吸[烟菸煙]",
     Smoking.FORMER: "(former|ex|past|previous)(-?smoker)?|quit|已?戒[烟菸煙]?|(既往|曾经?)吸烟",
     Smoking.CURRENT: "(current)?smoker|(现在|目前|当前)?吸[烟菸煙]",
+    Smoking.EVER: "y|yes|ever-?smoke[dr]|有|是",
     Consent.GIVEN: "y|yes|true|1|signed|consented|obtained|是|有|已?同意|已[签簽]署?",
     Consent.REFUSED: "n|no|false|0|declined|否|不同意|已?拒[绝絕]",
     Consent.WITHDRAWN: "withdrew|revoked|已?(撤[回销銷]|退出)",

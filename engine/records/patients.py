@@ -71,8 +71,9 @@ def add(act: Act, new: Sequence[Patient], import_id: str | None = None) -> None:
     except sa.exc.IntegrityError as error:
         whose = f"The study code {new[0].study_code}" if len(new) == 1 else "One of the codes"
         raise UserError(f"{whose} is already taken.") from error
+    blank = Patient("")
     for patient in new:
-        act.note("Registered", patient.id, changes_between(Patient(""), patient))
+        act.note("Registered", patient.id, changes_between(blank, patient))
 
 
 def edit(act: Act, before: Patient, after: Patient) -> Patient:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 
 from engine.records.columns import FIELDS, FILE, LEFT_OUT, Column
 from gui.inputs import Choice
 from gui.widgets import Rows
 
+_ROW_HEIGHT = 38
 _TITLES = {LEFT_OUT: "– left out –", FILE: "The recording's file"} | {
     name: particular.title for name, particular in FIELDS.items()
 }
@@ -40,6 +41,7 @@ class ColumnMap(Rows):
             self.choices = [SteadyChoice(partial(self._tell, n)) for n in range(len(columns))]
             for row, choice in enumerate(self.choices):
                 if item := self.topLevelItem(row):
+                    item.setSizeHint(0, QSize(0, _ROW_HEIGHT))
                     self.setItemWidget(item, 2, choice)
             self.doItemsLayout()
         for column, choice in zip(columns, self.choices, strict=True):

@@ -13,7 +13,7 @@ from engine.records.patient import Patient
 from gui.dialog import Dialog
 from gui.patients.column_map import ColumnMap, SteadyChoice
 from gui.session import Session
-from gui.widgets import STRETCH, column, holder, label, row, scrolling
+from gui.widgets import STRETCH, Rows, card, column, holder, label, row, scrolling
 
 if TYPE_CHECKING:
     from engine.records.importing import Preview
@@ -36,10 +36,16 @@ class Importer(Dialog):
         self.encoding, self.columns = SteadyChoice(self._choose_encoding), ColumnMap()
         self.encoding.setMaxVisibleItems(16)
         self.columns.mapped.connect(self._choose_field)
-        self.columns.setFixedWidth(610)
+        self.decodings = Rows("Encoding", "The list then reads")
+        self.decodings.itemClicked.connect(self._take_decoding)
+        self.decodings.itemActivated.connect(self._take_decoding)
+        self._columns_card = card(column(self.columns), 8)
+        self._columns_card.setFixedWidth(630)
+        self._decodings_card = card(column(self.decodings), 8)
+        self._notes = scrolling(holder(column(self.notes, STRETCH)))
         self.job.ended.connect(self._allow_choices)
         self._encoding_row = holder(row(label("Encoding"), self.encoding, grow=self.encoding))
-        body = row(self.columns, scrolling(holder(column(self.notes, STRETCH))), spacing=18)
+        body = row(self._decodings_card, self._columns_card, self._notes, spacing=18)
         self.lay_out(980, self.summary, self._encoding_row, body, grow=body)
         self.setMinimumHeight(600)
 
@@ -74,10 +80,15 @@ class Importer(Dialog):
 
     def _begin(self) -> None:
         self._encoding, self._chosen = None, {}
-        self._encoding_row.hide()
         self.columns.show_columns([], [])
-        self.columns.hide()
+        for part in (self._encoding_row, self._decodings_card, self._columns_card):
+            part.hide()
+        self._notes.show()
         self.open()
+
+    def _take_decoding(self) -> None:
+        self._encoding = self.decodings.current().encoding
+        self._look_at_list()
 
     def _choose_encoding(self) -> None:
         self._encoding = None if self.encoding.value == _UNICODE else self.encoding.value
@@ -109,10 +120,10 @@ class Importer(Dialog):
 
     def _show(self, preview: Preview) -> None:
         self._preview = preview
-        self._offer_encodings(preview)
         self.columns.show_columns(preview.columns, preview.fields)
-        self.columns.setVisible(bool(preview.columns))
+        self._columns_card.setVisible(bool(preview.columns))
         self.tell(str(preview.problem or ""))
+        self._offer_encodings(preview)
         if plan := preview.plan:
             self.summary.setText(f"This brings {plan.describe()}.")
             self.notes.setText("\n\n".join(plan.notes))
@@ -123,10 +134,16 @@ class Importer(Dialog):
         ordered = sorted(preview.decodings, key=lambda each: each.encoding not in (None, last))
         titles = {each.encoding or _UNICODE: f"{each.title}:  {each.sample}" for each in ordered}
         chosen = self._encoding or _UNICODE
-        self.encoding.offer(
-            titles, chosen, "" if chosen in titles else "Choose…", titles.__getitem__
-        )
-        self._encoding_row.setVisible(bool(titles))
+        asking = bool(titles) and chosen not in titles
+        self.encoding.offer(titles, chosen, title=titles.__getitem__)
+        self.decodings.fill(ordered, lambda each: [each.title, each.sample])
+        self._encoding_row.setVisible(chosen in titles)
+        self._decodings_card.setVisible(asking)
+        self._notes.setVisible(not asking)
+        if asking:
+            self.summary.setText("This list is not in Unicode. Which line reads rightly?")
+            self.tell("")
+            self.decodings.setFocus()
 
     def act(self) -> None:
         from engine.records.importing import carry_out

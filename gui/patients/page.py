@@ -128,7 +128,8 @@ class PatientsPage(QWidget):
                 return
             text = (
                 f"Remove {found[1]}, from the records, their backups and studies? What was entered "
-                "for those patients since goes too. What it filled in for known patients stays."
+                "for those patients since goes too. What it filled in for known patients stays, "
+                "and so do patients who object or have other tests."
             )
             self.ask.begin(
                 "Undo the import",

@@ -1,3 +1,5 @@
+from PySide6.QtCore import Qt
+
 from engine.preferences import Preferences
 
 
@@ -16,12 +18,16 @@ def test_a_list_waits_for_its_encoding_and_columns_and_they_are_remembered(
     def settle():
         qtbot.waitUntil(lambda: not importer.job.running)
 
+    def take(wanted):
+        importer.decodings.choose(wanted)
+        qtbot.keyClick(importer.decodings, Qt.Key.Key_Return)
+        settle()
+
     (path := tmp_path / "list.csv").write_text("Номер,name\nA1,Ольга Юдина\n", "cp1251")
     importer.read(path)
     settle()
-    assert importer.encoding.value is None and not importer.confirm.isEnabled()
-    pick(importer.encoding, "Ольга Юдина · Номер")
-    settle()
+    assert importer.decodings.isVisible() and not importer.confirm.isEnabled()
+    take(lambda each: each.sample == "Ольга Юдина · Номер")
     assert "study code" in importer.problem.text() and not importer.confirm.isEnabled()
     pick(importer.columns.choices[0], "Study code")
     settle()
@@ -34,7 +40,6 @@ def test_a_list_waits_for_its_encoding_and_columns_and_they_are_remembered(
     path.write_text("Номер,name\nA2,Юрий\n", "cp1251")
     importer.read(path)
     settle()
-    assert not importer.confirm.isEnabled() and "Юрий" in importer.encoding.itemText(1)
-    pick(importer.encoding, "Юрий · Номер")
-    settle()
+    assert not importer.confirm.isEnabled()
+    take(lambda _: True)  # the last encoding leads
     assert importer.summary.text() == "This brings 1 new patient."
