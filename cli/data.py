@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from engine.checks.check import Check
-from engine.datasets.dataset import ImportOptions, Kind
+from engine.datasets.dataset import ImportOptions, Kind, Layout
 from engine.datasets.task import Task
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ def import_options(arguments: Namespace) -> ImportOptions:
         arguments.features,
         kind,
         arguments.average_replicates,
+        layout=Layout(arguments.layout) if arguments.layout else None,
+        skip_unreadable=arguments.skip_unreadable,
     )
 
 

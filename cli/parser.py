@@ -42,6 +42,8 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
     add("--channels", type=_names, metavar="A,B", help="use only these sensors")
     add("--features", metavar="FIRST:LAST", help="a table's feature columns")
     add("--kind", choices=["recordings", "spectra", "table"], help="what the files are")
+    add("--layout", choices=["usual", "transposed", "side-by-side"], help="how a file is arranged")
+    add("--skip-unreadable", action="store_true", help="go on without files that cannot be read")
     add("--average-replicates", action="store_true", help="use the mean of each subject's samples")
 
 
@@ -99,6 +101,13 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     predict = command("predict", help="score files; prints file,result,score,threshold")
     predict.add_argument("model", type=Path, metavar="MODEL")
     predict.add_argument("files", type=Path, nargs="+", metavar="FILE")
+
+    listen = command("listen", help="propose a profile for the instrument on a port")
+    listen.add_argument("--port", required=True, help="such as COM3 or /dev/ttyUSB0")
+    listen.add_argument(
+        "--seconds", type=_number(0.1, 3600), metavar="N", help="default: until it is sure"
+    )
+    listen.add_argument("--save", metavar="NAME", help="keep the profile under this name")
 
     record = command("record", help="run one test without the window, into a file")
     record.add_argument("--port", required=True, help="such as COM3 or /dev/ttyUSB0")

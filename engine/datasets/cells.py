@@ -14,11 +14,14 @@ from device.errors import UserError
 from engine.datasets.files import File
 
 MAX_CELLS = 50_000_000
-TEXT_FILES = {".csv", ".tsv", ".txt", ".dat", ".tab", ".asc", ".log", ""}
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+TEXT_FILES = {".csv", ".tsv", ".txt", ".dat", ".tab", ".asc", ".log", ".lvm", ""}
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii")
+"""With ASCII among them, chardet settles most files in its first and quickest step."""
 # Files of numbers hold too few words to tell more code pages apart.
 _ENCODINGS = (*UNICODE, "cp1252", "gb18030")
-_NUMBER = re.compile(r"\s*[-+−]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?\s*")
+_NUMBER = re.compile(
+    r"\s*[-+−]?(\d+([.,]\d+|[\xa0\u202f\x27’]\d{3})*\.?|[.,]\d+)([eE][-+]?\d+)?\s*"
+)
 _PROBE_LINES = 200
 _WHITESPACE = " "
 
@@ -73,8 +76,13 @@ def decode(file: File, encodings: Sequence[str] = _ENCODINGS) -> str:
 def read_text(file: File, encodings: Sequence[str] = _ENCODINGS) -> Text:
     text = decode(file, encodings).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     separator = _separator(file.name, text)
-    check_cell_count(file.name, text.count(separator) + text.count("\n"))
+    if len(text) > MAX_CELLS:
+        check_cell_count(file.name, text.count(separator) + text.count("\n"))
     return Text(file.name, text.rstrip("\n").split("\n"), separator)
+
+
+def text_of(name: str, lines: list[str]) -> Text:
+    return Text(name, lines, _separator(name, "\n".join(lines[len(lines) // 2 :][:_PROBE_LINES])))
 
 
 def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:
@@ -91,20 +99,38 @@ def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:
 def _separator(name: str, text: str) -> str:
     """Judged on the later lines of the start, past any title. Commas may be decimal marks."""
     start = islice(re.finditer(r"[^\n]+", text), _PROBE_LINES)
-    lines = [m[0][:4096] for m in start if m[0].strip() and not m[0].startswith("# ")]
-    lines = lines[len(lines) // 2 :][-20:]
+    top = [m[0][:4096] for m in start if m[0].strip() and not m[0].startswith("# ")]
+    lines = top[len(top) // 2 :][-20:]
 
-    def filled(separator: str) -> list[list[str]]:
+    def filled(separator: str, lines: list[str] = lines) -> list[list[str]]:
         return [[cell for cell in row if cell.strip()] for row in _split(name, lines, separator)]
 
-    def divides(separator: str) -> bool:
-        verdicts = Counter(len(row) > 1 for row in filled(separator) if row)
+    def divides(separator: str, lines: list[str] = lines) -> bool:
+        verdicts = Counter(len(row) > 1 for row in filled(separator, lines) if row)
         return verdicts[True] >= max(verdicts[False], 1)
 
     def all_numbers(separator: str) -> bool:
-        return all(looks_numeric(cell) for row in filled(separator) for cell in row[:-1])
+        """But for a remark at the end, which has no comma: `1 V,2` is two cells."""
+        rows = (row if "," in row[-1] else row[:-1] for row in filled(separator) if row)
+        return all(looks_numeric(cell) for row in rows for cell in row)
 
-    separator = next(filter(divides, ["\t", ";", "|", ",", _WHITESPACE]), ",")
+    def merits(separator: str) -> np.ndarray:
+        """The lines of the usual width, the header among them, and the text that is numbers."""
+        rows = _split(name, lines, separator)
+        usual = Counter(map(len, rows)).most_common(1)[0][0]
+        alike = sum(len(row) == usual for row in _split(name, top, separator))
+        return np.array([alike, sum(len(c) for row in rows for c in row if looks_numeric(c))])
+
+    def marks_dividing(lines: list[str]) -> list[str]:
+        return [m for m in "\t;|," if any(m in line for line in lines) and divides(m, lines)]
+
+    marks = marks_dividing(lines)
+    if not marks and not (divides(_WHITESPACE) and all_numbers(_WHITESPACE)):
+        marks = marks_dividing(top)  # the later lines may be a short table's footer
+    separator, *rivals = marks or [_WHITESPACE if divides(_WHITESPACE) else ","]
+    for rival in rivals:  # the likelier mark may stand inside the cells
+        if (gain := merits(rival) - merits(separator)).min() >= 0 and gain.any():
+            separator = rival
     if separator == "," and not all_numbers(",") and divides(_WHITESPACE):
         return _WHITESPACE if all_numbers(_WHITESPACE) else ","
     return separator

@@ -18,12 +18,23 @@ from engine.words import counted, listed
 PATIENT_COLUMN = "patient_id"
 """Metadata of data from the records: the patient's id there, which says nothing about them."""
 TEST_COLUMN, REVISION_COLUMN = "test_id", "instrument_revision"
+UNREADABLE = "as they cannot be read"
+"""Only the user leaves files out for this reason, and each of them is named."""
 
 
 class Kind(StrEnum):
     RECORDINGS = "recordings"
     SPECTRA = "spectra"
     TABLE = "table"
+
+
+class Layout(StrEnum):
+    USUAL = "usual"
+    """A row per time step or sample."""
+    TRANSPOSED = "transposed"
+    """A row per sensor or feature."""
+    SIDE_BY_SIDE = "side-by-side"
+    """Several recordings in one file, each in a block of columns."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,8 @@ class ImportOptions:
     average_replicates: bool = False
     grid: Grid | None = None
     """That of another dataset, which these recordings are to match."""
+    layout: Layout | None = None
+    skip_unreadable: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,7 +123,10 @@ class Dataset:
         for name, reason in self.left_out:
             by_reason.setdefault(reason, []).append(name)
         return [
-            *(f"{len(n):,} left out, {reason}: {listed(n)}." for reason, n in by_reason.items()),
+            *(
+                f"{len(n):,} left out, {why}: {listed(n, len(n) if why == UNREADABLE else 6)}."
+                for why, n in by_reason.items()
+            ),
             *self.notes,
         ]
 

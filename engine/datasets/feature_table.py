@@ -9,12 +9,16 @@ import numpy as np
 from device.errors import Question, UserError
 from engine.datasets.cells import looks_numeric
 from engine.datasets.dataset import Dataset, ImportOptions, Kind
-from engine.datasets.sheet import SUBJECT_NAMES, read_sheet
+from engine.datasets.sheet import LABEL_NAMES, SUBJECT_NAMES, read_sheet
 from engine.datasets.table import Table
 from engine.spectra.axis import is_uneven
-from engine.words import counted, listed
+from engine.words import counted, fold, listed
 
 _NAME_COLUMNS = ("sample", "sample id", "sample name", "id")
+_USUAL_METADATA = (
+    "age", "sex", "gender", "bmi", "height", "weight", "batch", "order", "injection order", "time",
+    "day", "date", "replicate", *_NAME_COLUMNS, *SUBJECT_NAMES, *LABEL_NAMES,
+)  # fmt: skip
 _MOST_CODES, _MOST_RIVALS = 12, 1000
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
 
@@ -26,7 +30,9 @@ def sample_names(table: Table) -> list[str]:
 
 
 def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
-    features = _chosen(table, options.features) if options.features else _evident(table)
+    features = (
+        _chosen(table, options.features) if options.features else _evident(table, options.label)
+    )
     mz = _masses(table, features, options.kind)
     if mz is not None:
         features = [features[place] for place in np.argsort(mz)]
@@ -42,7 +48,7 @@ def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
         twice = next(a for a, b in pairwise(sorted(names)) if a == b)
         raise UserError(f"{table.name} has two features named '{twice}'. Rename one.")
     values = table.numbers(features).astype(np.float32)
-    notes = list(sheet.notes)
+    notes = [*(f"{note}." for note in table.notes), *sheet.notes]
     peak_lists = mz is not None and is_uneven(np.sort(mz))
     if peak_lists and np.isnan(values).any():
         values[np.isnan(values)] = 0
@@ -127,13 +133,30 @@ def _looks_measured(table: Table, column: int) -> bool:
     return table.is_numeric(column) and (fractions or len(values) > _MOST_CODES)
 
 
-def _evident(table: Table) -> list[int]:
+def _rows_of_measurements(table: Table, label: str | None) -> list[int]:
+    """A transposed table's numbers, less the usual metadata. None if some may be codes."""
+    known = set(map(fold, (*_USUAL_METADATA, label or "")))
+    rows = [
+        c for c, key in enumerate(table.keys) if key and key not in known and table.is_numeric(c)
+    ]
+
+    def is_code(column: int) -> bool:
+        few = 2 * len(set(table.text(column))) <= len(table)
+        return few and not _looks_measured(table, column)
+
+    return [] if any(map(is_code, rows[:_MOST_CODES] + rows[-_MOST_CODES:])) else rows
+
+
+def _evident(table: Table, label: str | None) -> list[int]:
     """A series, unless the other measurements beside it could as well be the features."""
+    if table.transposed and (rows := _rows_of_measurements(table, label)):
+        return rows
     series = _series(table)
     others = [c for c in sorted(set(range(len(table.header))) - set(series)) if table.header[c]]
     known = {table.find(name) for name in (*_NAME_COLUMNS, *SUBJECT_NAMES, "age")}
     rivals = sum(_looks_measured(table, c) for c in others[:_MOST_RIVALS] if c not in known)
-    if series and (rivals < 2 or 2 * rivals < len(series)):
+    few_rivals = rivals == 0 if table.transposed else rivals < 2 or 2 * rivals < len(series)
+    if series and few_rivals:
         return series
     numeric = [name for c, name in enumerate(table.header) if name and table.is_numeric(c)]
     raise Question(

@@ -1,6 +1,5 @@
-"""Finding the header and the body among titles, comments, units and empty rows."""
+"""Any file of rows and columns as a table, without its titles, comments and empty rows."""
 
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -9,55 +8,83 @@ from statistics import median_high
 import numpy as np
 
 from device.errors import UserError
-from engine.datasets.cells import UNICODE, check_cell_count, looks_numeric, read_text
+from engine.datasets import bosch
+from engine.datasets.cells import UNICODE, check_cell_count, read_text
+from engine.datasets.dataset import Layout
 from engine.datasets.files import File
+from engine.datasets.header import (
+    SURE_COMMENT,
+    Row,
+    column_names,
+    count_filled,
+    count_numeric,
+    find_header,
+    is_comment,
+    is_units_row,
+)
+from engine.datasets.labview import is_labview, read_labview
+from engine.datasets.orientation import with_samples_in_rows
 from engine.datasets.table import Table
+from engine.datasets.terminal_log import Log, evident_log, unmarked_log
 from engine.datasets.workbook import WORKBOOKS, workbook_rows
-from engine.words import fold, tidy
+from engine.words import fold
 
 MAX_COLUMNS = 500_000
 _HEADER_WORDS = {"file", "filename", "label", "sample", "subject", "time", "phase", "m/z"}
 _HEADER_WITHIN_ROWS = 200
-_UNIT = re.compile(
-    r"[\[(]?(|-+|[mμk]?[vas]|[km]?(ohms?|ω)|°?[cf]|k|%(rh)?|rh|sec|min|h|pp[mb]|a\.?u|hz|da"
-    r"|counts?|adc|years?|h?pa)[\])]?"
-)
-_COMMENT = re.compile(r"\s*(#|//|```)")
-_SURE_COMMENT = re.compile(r"\s*(#+\s|//|```)")
-
-Row = list[str]
 
 
-def _filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
-
-
-def _numeric(row: Row) -> int:
-    return sum(map(looks_numeric, row[:500]))
-
-
-def read_table(file: File, header_words: Collection[str] = (), all_numbers: bool = False) -> Table:
+def read_table(
+    file: File,
+    header_words: Collection[str] = (),
+    all_numbers: bool = False,
+    layout: Layout | None = None,
+) -> Table:
     """`header_words` are column names that the caller expects, beside the usual ones.
 
     With `all_numbers`, a body of plain numbers is read several times faster, and not kept as text.
     """
-    words = _HEADER_WORDS | set(map(fold, header_words))
+    table = _as_saved(file, _HEADER_WORDS | set(map(fold, header_words)), all_numbers)
+    return with_samples_in_rows(table, layout, header_words)
+
+
+def _as_saved(file: File, words: set[str], all_numbers: bool) -> Table:
     if file.suffix in WORKBOOKS:
         return _table(file.name, workbook_rows(file), None, words)
+    if file.suffix == bosch.SUFFIX:
+        return bosch.read_raw_data(file)
     text = read_text(file)
+    if is_labview(text):
+        return read_labview(text)
+    if log := evident_log(text):
+        return _log_table(file.name, log, words)
     if all_numbers and len(text.lines) > _HEADER_WITHIN_ROWS:
         with suppress(ValueError, UserError):  # the full reading copes, or names the cell
-            top = _table(file.name, text.rows(_HEADER_WITHIN_ROWS), text.separator, words)
+            rows = text.rows(_HEADER_WITHIN_ROWS)
+            top = _table(file.name, rows, text.separator, words)
             numbers = text.numbers(top.row_numbers[0] - 1)
-            if numbers.shape[1] == len(top.header):
-                rows = np.arange(len(numbers))
+            if numbers.shape[1] == len(top.header) and not unmarked_log(text, rows):
+                places = np.arange(len(numbers))
                 return replace(
                     top,
                     cells=numbers,
-                    row_numbers=rows + top.row_numbers[0],
-                    empty_rows_before=0 * rows,
+                    row_numbers=places + top.row_numbers[0],
+                    empty_rows_before=0 * places,
                 )
-    return _table(file.name, text.rows(), text.separator, words)
+    rows = text.rows()
+    if log := unmarked_log(text, rows):
+        return _log_table(file.name, log, words)
+    return _table(file.name, rows, text.separator, words)
+
+
+def _log_table(name: str, log: Log, words: set[str]) -> Table:
+    if log.header:
+        places = np.flatnonzero(list(map(bool, log.rows)))
+        cells = np.array([log.rows[place] for place in places], object)
+        table = Table.of(name, log.header, cells, row_numbers=places + 1)
+    else:
+        table = _table(name, log.rows, log.separator, words)
+    return replace(table, separator=log.separator, stamps=log.stamps, notes=log.notes)
 
 
 def read_list(file: File, key_words: Collection[str], encoding: str | None = None) -> Table:
@@ -67,14 +94,20 @@ def read_list(file: File, key_words: Collection[str], encoding: str | None = Non
     """
     encodings = [encoding] if encoding else UNICODE
     text = None if file.suffix in WORKBOOKS else read_text(file, encodings)
-    rows, keys = text.rows() if text else workbook_rows(file), set(map(fold, key_words))
-    used = [place for place, row in enumerate(rows) if _filled(row)]
+    keys = set(map(fold, key_words))
+    # Names and remarks hold spaces and commas, so the headings tell the separator best.
+    for split in [replace(text, separator=mark) for mark in "\t;,|"] if text else ():
+        if any(keys & set(map(fold, row)) for row in split.rows(_HEADER_WITHIN_ROWS)):
+            text = split
+            break
+    rows = text.rows() if text else workbook_rows(file)
+    used = [place for place, row in enumerate(rows) if count_filled(row)]
     if not (top := [rows[place] for place in used[:_HEADER_WITHIN_ROWS]]):
         raise UserError(f"{file.name} is empty.")
-    widest = max(map(_filled, top))
+    widest = max(map(count_filled, top))
     headed = [n for n, row in enumerate(top) if keys & set(map(fold, row))]
-    start = (headed or [n for n, row in enumerate(top) if 2 * _filled(row) > widest])[0]
-    header, body = _names(rows[used[start]]), used[start + 1 :]
+    start = (headed or [n for n, row in enumerate(top) if 2 * count_filled(row) > widest])[0]
+    header, body = column_names(rows[used[start]]), used[start + 1 :]
     if not body:
         raise UserError(f"{file.name} has a header but no rows below it.")
     check_cell_count(file.name, len(body) * len(header))
@@ -92,23 +125,24 @@ def read_list(file: File, key_words: Collection[str], encoding: str | None = Non
 def _table(name: str, rows: list[Row], separator: str | None, words: set[str]) -> Table:
     if max(map(len, rows), default=0) > MAX_COLUMNS:
         raise UserError(f"{name} has more than {MAX_COLUMNS:,} columns. Are its line ends lost?")
-    used = [i for i, row in enumerate(rows) if row and (row[0].strip() or _filled(row))]
+    used = [i for i, row in enumerate(rows) if row and (row[0].strip() or count_filled(row))]
     top = used[:_HEADER_WITHIN_ROWS]
-    plain = [rows[i] for i in top if not _SURE_COMMENT.match(rows[i][0])]
+    plain = [rows[i] for i in top if not SURE_COMMENT.match(rows[i][0])]
     if not plain:
         raise UserError(f"{name} is empty.")
     usual = plain[len(plain) // 2 :][-9:]
-    header_at, body_at = _find_header([rows[i] for i in top], usual, words)
-    header = None if header_at is None else _names(rows[top[header_at]])
+    header, body_at = find_header([rows[i] for i in top], usual, words)
     width = len(header) if header else median_high(map(len, usual))
     body = [
         i
         for i in used[body_at:]
-        if rows[i][0][:1] not in ("#", "/", "`", " ") or not _is_comment(rows[i], width)
+        if rows[i][0][:1] not in ("#", "/", "`", " ") or not is_comment(rows[i], width)
     ]
-    units = rows[body.pop(0)] if header and body and _is_units(rows[body[0]], usual) else []
-    tabular = width > 2 or _numeric(usual[0]) == 2
-    while body and tabular and _filled(rows[body[-1]]) == 1 and not _numeric(rows[body[-1]]):
+    units = rows[body.pop(0)] if header and body and is_units_row(rows[body[0]], usual) else []
+    tabular = width > 2 or count_numeric(usual[0]) == 2
+    while (
+        body and tabular and count_filled(rows[body[-1]]) == 1 and not count_numeric(rows[body[-1]])
+    ):
         body.pop()  # a closing remark
     if not body:
         raise UserError(f"{name} has a header but no rows below it.")
@@ -125,78 +159,10 @@ def _table(name: str, rows: list[Row], separator: str | None, words: set[str]) -
     return table.without_unnamed_empty_columns()
 
 
-def _find_header(rows: list[Row], usual: list[Row], words: set[str]) -> tuple[int | None, int]:
-    """The place of the header, if there is one, and of the first row below it."""
-    filled, numeric = median_high(map(_filled, usual)), median_high(map(_numeric, usual))
-    width = median_high(map(len, usual))
-
-    def could_be_header(row: Row) -> bool:
-        if _SURE_COMMENT.match(row[0]):  # NumPy writes its header as a comment
-            return len(row) == width == _filled(row) > 1 and not any(":" in cell for cell in row)
-        return _filled(row) >= max(min(2, filled), 0.4 * filled)
-
-    def is_named(row: Row) -> bool:
-        cells = row if len(row) < 100 else row[:50] + row[-50:]
-        wide = _filled(row) >= max(2, 0.75 * filled) and not _SURE_COMMENT.match(row[0])
-        return wide and any(fold(cell) in words for cell in cells)
-
-    def is_detail(row: Row) -> bool:
-        """Such as `Laser, 220` above two columns of numbers."""
-        return numeric == width == 2 and row[0][:1].isalpha() and _numeric(row) == 1
-
-    def is_data(row: Row) -> bool:
-        return _numeric(row) >= max(1, numeric / 2) and not (
-            _is_comment(row, width) or is_detail(row)
-        )
-
-    first_data = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))
-    above = [i for i in range(first_data) if could_be_header(rows[i]) and not is_detail(rows[i])]
-    if 2 * numeric < min(filled, 500):  # mostly text, so only its names mark the header
-        named = [i for i, row in enumerate(rows) if is_named(row)]
-        if found := named or above:
-            return found[0], found[0] + 1
-    above = [i for i in above if not _all_units(rows[i])] or above
-    best = max(above, key=lambda i: (len(set(rows[i]) - {""}), i), default=None)
-    # A header of m/z values looks like data, but has names too, and only titles above it.
-    titles_only = best is None or _filled(rows[best]) < 0.75 * filled
-    if titles_only and first_data < len(rows) and is_named(rows[first_data]):
-        best = first_data
-    if best is not None:
-        return best, best + 1
-    if first_data < len(rows) and _counts_columns(rows[first_data]):
-        return first_data, first_data + 1
-    return None, first_data if first_data < len(rows) else 0
-
-
-def _counts_columns(row: Row) -> bool:
-    """pandas' header for unnamed columns: 0, 1, 2..."""
-    numbers = [cell.strip() for cell in row if cell.strip()]
-    return len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))]
-
-
-def _names(row: Row) -> list[str]:
-    return [tidy(_SURE_COMMENT.sub("", row[0], count=1)), *map(tidy, row[1:])]
-
-
-def _is_comment(row: Row, width: int) -> bool:
-    """`#12` or `#N/A` at the start of a full row is data."""
-    if _SURE_COMMENT.match(row[0]):
-        return True
-    return _COMMENT.match(row[0]) is not None and _filled(row) < max(2, width / 2)
-
-
-def _all_units(row: Row) -> bool:
-    return all(_UNIT.fullmatch(fold(cell)) for cell in row)
-
-
-def _is_units(row: Row, usual: list[Row]) -> bool:
-    return _all_units(row) or (not _numeric(row) and _numeric(usual[-1]) == _filled(usual[-1]))
-
-
 def _to_width(name: str, index: int, row: Row, width: int) -> list[str] | list[str | None]:
     if len(row) == width:
         return row
-    if _filled(row[width:]):
+    if count_filled(row[width:]):
         raise UserError(
             f"{name}, row {index + 1}: {len(row)} cells, where the table has {width} columns. "
             "Does a value contain the separator, such as a decimal comma? Save it with semicolons."
@@ -209,5 +175,5 @@ def _empty_rows_before(rows: list[Row], body: list[int], width: int) -> np.ndarr
     counts = np.zeros(len(body), int)
     for place in np.flatnonzero(np.diff(body) > 1) + 1:
         between = rows[body[place - 1] + 1 : body[place]]
-        counts[place] = sum(len(row) >= max(width, 2) and not _filled(row) for row in between)
+        counts[place] = sum(len(row) >= max(width, 2) and not count_filled(row) for row in between)
     return counts

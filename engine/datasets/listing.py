@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from device.errors import UserError
+from engine.datasets import bosch
 from engine.datasets.cells import TEXT_FILES
 from engine.datasets.dataset import ImportOptions, Sample
 from engine.datasets.files import File
@@ -30,6 +31,9 @@ class Listing:
     files: list[File]
     """One for each of the sheet's samples."""
     left_out: list[tuple[str, str]]
+    by_names: bool = False
+    """Only the files' names can tell the classes."""
+    absent: dict[str, UserError] = field(default_factory=dict)
 
 
 def is_sheet(name: str) -> bool:
@@ -39,7 +43,8 @@ def is_sheet(name: str) -> bool:
 
 def is_data(file: File) -> bool:
     prose = _PROSE.match(PurePosixPath(file.name).name)
-    return is_instrument_file(file) or (file.suffix in TEXT_FILES | WORKBOOKS and not prose)
+    tabular = file.suffix in TEXT_FILES | WORKBOOKS | {bosch.SUFFIX}
+    return is_instrument_file(file) or (tabular and not prose)
 
 
 def _path_key(name: str) -> str:
@@ -58,7 +63,7 @@ def _bruker_spectrum(key: str, files: dict[str, File]) -> File | None:
 
 
 def unlabelled(files: list[File]) -> Listing:
-    """Files with neither a sheet nor class folders: they can be looked at, but not studied."""
+    """Files with neither a sheet nor class folders."""
     used = list(filter(is_data, files)) if len(files) > 1 else files
     if not used:
         raise UserError(f"None of these is a data file: {listed(file.name for file in files)}.")
@@ -68,7 +73,7 @@ def unlabelled(files: list[File]) -> Listing:
         for file in files
         if len(files) > 1 and not is_data(file)
     ]
-    return Listing(Sheet(samples, None, None, []), used, left_out)
+    return Listing(Sheet(samples, None, None, []), used, left_out, by_names=True)
 
 
 def file_names(sheet: Table) -> tuple[int, list[str]]:
@@ -78,7 +83,10 @@ def file_names(sheet: Table) -> tuple[int, list[str]]:
     return column, [(cell or "").strip() for cell in sheet.cells[:, column]]
 
 
-def from_sample_sheet(sheet_file: File, files: list[File], options: ImportOptions) -> Listing:
+def from_sample_sheet(
+    sheet_file: File, files: list[File], options: ImportOptions, tolerant: bool = False
+) -> Listing:
+    """With `tolerant`, a file that is not there is no error yet, but is among the `absent`."""
     table = read_table(sheet_file)
     column, names = file_names(table)
     others = [c for c in range(len(table.header)) if c != column]
@@ -86,7 +94,7 @@ def from_sample_sheet(sheet_file: File, files: list[File], options: ImportOption
     exact = {file.name: file for file in files}
     loose = {_path_key(file.name): file for file in files}
     matched: dict[File, Sample] = {}
-    left_out = []
+    left_out, absent = [], {}
     for row, sample in enumerate(sheet.samples):
         key = _path_key(sample.name)
         file = exact.get(sample.name) or loose.get(key) or _bruker_spectrum(key, loose)
@@ -97,17 +105,22 @@ def from_sample_sheet(sheet_file: File, files: list[File], options: ImportOption
         if file:
             matched[file] = sample
         elif sample.label:
-            raise UserError(
+            absent[sample.name] = UserError(
                 f"{table.place(row, column)}: there is no file '{sample.name}' beside the sheet. "
                 "Correct the name or remove the row."
             )
         else:
             left_out.append((f"row {table.row_numbers[row]}", "as it has no file and no label"))
     if not matched:
-        raise UserError(f"{table.name} names none of the files beside it.")
+        none = UserError(f"{table.name} names none of the files beside it.")
+        raise next(iter(absent.values()), none)
+    if absent and not tolerant:
+        raise next(iter(absent.values()))
     unlisted = [file for file in files if file not in matched and file != sheet_file]
     left_out += [(file.name, f"as {table.name} does not list them") for file in unlisted]
-    return Listing(replace(sheet, samples=list(matched.values())), list(matched), left_out)
+    return Listing(
+        replace(sheet, samples=list(matched.values())), list(matched), left_out, absent=absent
+    )
 
 
 def from_class_folders(files: list[File], options: ImportOptions) -> Listing:

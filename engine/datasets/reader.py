@@ -1,31 +1,33 @@
 """The one way in for data: the preview, `info`, `study` and `train` all call `read_dataset`."""
 
-from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from device.errors import Question, UserError
 from device.profile import MAX_SENSORS
+from engine.datasets import bosch
 from engine.datasets.cells import looks_numeric
-from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
+from engine.datasets.clock import clock_columns, has_clock_column
+from engine.datasets.dataset import Dataset, ImportOptions, Kind, Layout, Sample
 from engine.datasets.feature_table import read_feature_table
 from engine.datasets.files import File, open_files
 from engine.datasets.layout import read_table
 from engine.datasets.listing import (
-    Listing,
     from_class_folders,
     from_sample_sheet,
     is_data,
     is_sheet,
     unlabelled,
 )
-from engine.datasets.recording_file import Note, has_clock_column, read_recording, recording_in
+from engine.datasets.long_format import sensor_column
+from engine.datasets.many_files import read_listed
+from engine.datasets.orientation import with_sensors_in_columns
+from engine.datasets.recording_file import recording_in
 from engine.datasets.recordings import gather
 from engine.datasets.replicates import average_replicates, with_replicates_linked
 from engine.datasets.sheet import LABEL_NAMES
-from engine.datasets.spectra import gather_spectra
-from engine.datasets.spectrum_file import holds_spectrum, is_instrument_file, read_spectrum
+from engine.datasets.side_by_side import is_side_by_side
+from engine.datasets.spectrum_file import holds_spectrum, is_instrument_file
 from engine.datasets.table import Table
 from engine.progress import Progress
 from engine.words import listed
@@ -72,60 +74,32 @@ def _from_files(files: list[File], options: ImportOptions, progress: Progress) -
     if options.kind is Kind.TABLE:
         raise UserError("The folder holds several files, and a table is one. Name that file.")
     if sheets:
-        return _from_listing(from_sample_sheet(sheets[0], files, options), options, progress)
-    return _from_listing(from_class_folders(files, options), options, progress)
+        listing = from_sample_sheet(sheets[0], files, options, tolerant=True)
+    else:
+        listing = from_class_folders(files, options)
+    return read_listed(listing, options, progress)
 
 
 def _lists_files(file: File) -> bool:
     return read_table(file).find("file", "file name") is not None
 
 
-def _is_spectrum(file: File) -> bool:
-    return is_instrument_file(file) or holds_spectrum(read_table(file, all_numbers=True))
-
-
-def _from_listing(listing: Listing, options: ImportOptions, progress: Progress) -> Dataset:
-    if options.features:
-        raise UserError("--features does not apply: it picks the columns of a single table.")
-    sheet, remarks = listing.sheet, defaultdict(list)
-
-    def each[Content](read: Callable[[File, Note], Content]) -> list[Content]:
-        contents = []
-        progress.begin("Reading", len(listing.files))
-        for file in listing.files:
-            said: list[str] = []
-            contents.append(read(file, said.append))
-            for remark in dict.fromkeys(said):
-                remarks[remark].append(file.name)
-            progress.advance()
-        return contents
-
-    if options.kind is Kind.SPECTRA or (options.kind is None and _is_spectrum(listing.files[0])):
-        dataset = gather_spectra(sheet.samples, each(read_spectrum))
-    else:
-        dataset = gather(sheet.samples, each(read_recording), options)
-    notes = [f"{remark} ({listed(names, 3)})." for remark, names in remarks.items()]
-    return replace(
-        dataset,
-        label_column=sheet.label_column,
-        subject_column=sheet.subject_column,
-        notes=(*sheet.notes, *notes, *dataset.notes),
-        left_out=(*listing.left_out, *dataset.left_out),
-    )
-
-
 def from_one_file(file: File, options: ImportOptions) -> Dataset:
-    """A table with a row per sample, or a single spectrum or recording."""
-    table = (
-        None
-        if is_instrument_file(file)
-        else read_table(file, [options.label] if options.label else [])
-    )
+    """A table with a row per sample, a single spectrum or recording, or recordings side by side."""
+    words = [options.label] if options.label else []
+    table = None if is_instrument_file(file) else read_table(file, words, layout=options.layout)
     may_be_spectrum = options.kind in (None, Kind.SPECTRA) and not options.label
     if table is None or (may_be_spectrum and holds_spectrum(table)):
-        return _from_listing(unlabelled([file]), replace(options, kind=Kind.SPECTRA), Progress())
-    if (options.kind or _kind_of(table, options)) is not Kind.RECORDINGS:
+        return read_listed(unlabelled([file]), replace(options, kind=Kind.SPECTRA), Progress())
+    may_be_recording = options.kind in (None, Kind.RECORDINGS) and not (words or options.features)
+    if may_be_recording and not options.layout:
+        table = with_sensors_in_columns(table)
+    kind = Kind.RECORDINGS if options.layout is Layout.SIDE_BY_SIDE else options.kind
+    if (kind or _kind_of(table, options)) is not Kind.RECORDINGS:
         return read_feature_table(table, options)
+    if options.layout is Layout.SIDE_BY_SIDE or (not options.layout and is_side_by_side(table)):
+        options = replace(options, kind=Kind.RECORDINGS, layout=Layout.SIDE_BY_SIDE)
+        return read_listed(unlabelled([file]), options, Progress())
     notes: list[str] = []
     recording = recording_in(table, notes.append)
     label = table.find(*LABEL_NAMES)
@@ -138,6 +112,8 @@ def from_one_file(file: File, options: ImportOptions) -> Dataset:
 def _kind_of(table: Table, options: ImportOptions) -> Kind:
     if options.label or options.features or sum(map(looks_numeric, table.header)) > MAX_SENSORS:
         return Kind.TABLE
+    if bosch.is_raw_data(table) or table.stamps:
+        return Kind.RECORDINGS
     label = table.find(*LABEL_NAMES)
     names = table.find("sample", "subject")
     named_rows = (
@@ -148,10 +124,13 @@ def _kind_of(table: Table, options: ImportOptions) -> Kind:
             return Kind.TABLE
         doubt = "has both a time column and labels that change"
     else:
+        known = {*clock_columns(table), sensor_column(table)}
         varying = [
-            name
+            name or f"column {column + 1}"
             for column, name in enumerate(table.header)
-            if not table.is_numeric(column) and len(set(table.text(column))) > 1
+            if column not in known
+            and not table.is_numeric(column)
+            and len(set(table.text(column))) > 1
         ]
         if not varying or has_clock_column(table) or table.find("phase") is not None:
             return Kind.RECORDINGS

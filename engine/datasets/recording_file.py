@@ -3,35 +3,33 @@
 import csv
 import io
 import re
-from collections.abc import Callable
 
 import numpy as np
 
 from device import journal
 from device.errors import UserError
 from device.profile import MAX_SENSORS, Phase, Sensor
-from device.recording import TIME_DECIMALS, Origin, Recording
+from device.recording import Origin, Recording
+from engine.datasets import bosch
+from engine.datasets.clock import Note as Note
+from engine.datasets.clock import (
+    best_clock,
+    clock_columns,
+    counts_time,
+    runs_backwards,
+    seconds_in,
+    times_of_day,
+)
+from engine.datasets.clock import has_clock_column as has_clock_column
+from engine.datasets.dataset import Layout
 from engine.datasets.files import File
 from engine.datasets.layout import read_table
+from engine.datasets.long_format import with_a_column_per_sensor
+from engine.datasets.orientation import with_sensors_in_columns
 from engine.datasets.table import Table
 from engine.exports import spreadsheet_text
 from engine.words import fold, listed
 
-_TIME = re.compile(r"time|elapsed|epoch|clock|zeit|tiempo|时间|^(temps|ts)\b|^t\s*[\[(/_]\s*m?s")
-_TIME_UNIT = re.compile(
-    r"(?:^|[^a-z]|time)(ms|msec|millis(?:econds)?|us|μs|micros|s|secs?|seconds|min|minutes|h|hours)\W*$"
-)
-_SECONDS_PER_UNIT = {
-    "ms": 1e-3,
-    "mil": 1e-3,
-    "us": 1e-6,
-    "μs": 1e-6,
-    "mic": 1e-6,
-    "min": 60,
-    "h": 3600,
-}
-_EPOCH_MILLISECONDS = 1e11
-_TIME_OF_DAY = re.compile(r"(\d{1,2}):(\d\d):(\d\d(?:[.,]\d+)?)\s*([ap]m)?", re.IGNORECASE)
 _INDEXES = {"index", "idx", "#", "nr", "row", "step", "frame", "counter", "unnamed:0", "序号"}
 _INDEXES_IF_RISING = {"no", "n", "count"}  # or nitric oxide, or a particle count
 _DESCRIPTIONS = {"sample", "id", "label", "class", "target", "subject", "patient", "date"}
@@ -39,56 +37,52 @@ _CLIMATE = re.compile(r"temp|humid|温度|湿度|^(t|rh|hum)(\W|$)")
 _MISSING_ROWS_FROM = 3
 """Fewer rows of bare separators than this are layout; more are readings that went missing."""
 
-Note = Callable[[str], None]
 
-
-def read_recording(file: File, note: Note = lambda _: None) -> Recording:
+def read_recording(
+    file: File, note: Note = lambda _: None, layout: Layout | None = None
+) -> Recording:
     if file.suffix == journal.SUFFIX:
         return journal.read_journal(file.read(), file.name)[1]
-    return recording_in(read_table(file, all_numbers=True), note)
+    table = read_table(file, all_numbers=True, layout=layout)
+    return recording_in(table if layout else with_sensors_in_columns(table), note)
 
 
 def recording_in(table: Table, note: Note) -> Recording:
-    if len(table) > 2 and table.cells[-1, -1] is None and table.cells[-2, -1] is not None:
-        note("The last row was cut off, and is left out")
-        table = table.select(slice(-1))
+    table = _without_cut_rows(table)
+    is_bosch = bosch.is_raw_data(table)
+    table = bosch.by_heater_cycle(table) if is_bosch else with_a_column_per_sensor(table)
+    for remark in table.notes:
+        note(remark)
     if table.find("m/z", "mz") is not None:
         raise UserError(f"{table.name} is a mass spectrum, not a recording.")
     if len(table) < 2:
         raise UserError(f"{table.name} has one row, and a recording has a row per time step.")
-    clocks = [column for column in range(len(table.header)) if _is_clock(table, column)]
+    clocks = clock_columns(table)
+    times = [seconds_in(table, column) for column in clocks]
+    if table.stamps:  # after the instrument's own clock, as a terminal's stamps come in bunches
+        times.append(times_of_day([table.stamps[number - 1] for number in table.row_numbers]))
+    if times and runs_backwards(times[0]):
+        note("The newest row comes first, so the rows are read from the last")
+        table, times = table.select(slice(None, None, -1)), [t[::-1] - t[-1] for t in times]
     phase, origin = table.find("phase"), table.find("origin")
     columns = _sensor_columns(table, {*clocks, phase, origin}, note)
-    values = table.numbers(columns)
-    time = next((t for column in clocks if (t := _seconds(table, column)) is not None), None)
-    if clocks and time is None:
-        note("The time column does not rise from row to row, and is not used")
+    values, time = table.numbers(columns), best_clock(times, note)
     phases = None if phase is None else _phases(table, phase)
     if time is None:
         values, phases = _with_missing_rows(table, values, phases)
     return Recording(_sensors(table, columns), values, time, phases, _origin(table, origin))
 
 
-def has_clock_column(table: Table) -> bool:
-    return any(_is_clock(table, column) for column in range(len(table.header)))
+def _without_cut_rows(table: Table) -> Table:
+    """Logging can begin and end within a line."""
+    if len(table) > 2 and table.cells[-1, -1] is None and table.cells[-2, -1] is not None:
+        table = table.select(slice(-1)).noting("The last row was cut off, and is left out")
+    if len(table) > 5 and table.cells[0, -1] is None and table.cells[1, -1] is not None:
+        table = table.select(slice(1, None)).noting("The first row was cut off, and is left out")
+    return table
 
 
-def _is_clock(table: Table, column: int) -> bool:
-    name = table.header[column].lower()
-    if name == "t":  # or temperature
-        return table.is_numeric(column) and _rises_evenly(table.numbers([column])[:, 0], 0.25)
-    # One letter, such as H or S, is more likely a sensor than a unit of time.
-    return bool(_TIME.search(name) or (len(name) > 1 and _TIME_UNIT.match(name)))
-
-
-def _rises_evenly(values: np.ndarray, jitter: float) -> bool:
-    steps = np.diff(values)
-    if len(steps) < 4 or not (steps > 0).all():
-        return False
-    return bool(np.quantile(np.abs(steps / np.median(steps) - 1), 0.9) < jitter)
-
-
-def _is_index(table: Table, column: int) -> bool:
+def _is_index(table: Table, column: int, note: Note) -> bool:
     """By its name, or as a first column that rises more evenly than any sensor."""
     key, headed = table.keys[column], any(table.keys)
     # An unnamed first column under a header is an index, as pandas and R write it.
@@ -98,17 +92,23 @@ def _is_index(table: Table, column: int) -> bool:
     values = table.numbers([column])[:, 0]  # this also stops at a row such as "Total"
     if key in _INDEXES_IF_RISING:
         return bool((np.diff(values) > 0).all())
-    return certain or (len(table.header) > 1 and _rises_evenly(values, 0.02 if headed else 0.25))
+    if certain or len(table.header) == 1 or not counts_time(values, 0.02 if headed else 0.25):
+        return certain
+    if (np.diff(values) < 0).any():
+        note("The first column counts like a clock that jumps back, and is left out")
+    return True
 
 
 def _sensor_columns(table: Table, reserved: set[int | None], note: Note) -> list[int]:
     others = [
         column
         for column, key in enumerate(table.keys)
-        if column not in reserved and key not in _DESCRIPTIONS and not _is_index(table, column)
+        if column not in reserved
+        and key not in _DESCRIPTIONS
+        and not _is_index(table, column, note)
     ]
     columns = list(filter(table.is_numeric, others))
-    if text := [table.header[c] or f"column {c + 1}" for c in others if c not in columns]:
+    if text := [table.header[c] or f"column {c + 1}" for c in sorted({*others} - {*columns})]:
         note(f"Text is no sensor: {listed(text)} left out")
     if not 1 <= len(columns) <= MAX_SENSORS:
         raise UserError(
@@ -128,38 +128,9 @@ def _sensors(table: Table, columns: list[int]) -> tuple[Sensor, ...]:
     if twice := [name for name, key in zip(names, keys, strict=True) if keys.count(key) > 1]:
         raise UserError(f"{table.name} has two sensors named '{twice[0]}'. Rename one.")
     return tuple(
-        Sensor(name, table.units[column].strip(" -[]()"), climate=is_climate(name))
+        Sensor(name, table.unit(column), climate=is_climate(name))
         for name, column in zip(names, columns, strict=True)
     )
-
-
-def _seconds(table: Table, column: int) -> np.ndarray | None:
-    """Seconds since the first row, or None where the column is no usable clock."""
-    if table.is_numeric(column):
-        match = _TIME_UNIT.search(table.header[column].lower())
-        unit = match[1] if match else fold(table.units[column]).strip("[]()")
-        seconds = table.numbers([column])[:, 0]
-        if 0 < (empty := np.flatnonzero(np.isnan(seconds))).size < len(seconds):
-            raise UserError(
-                f"{table.place(empty[0], column)}: no time. Fill it in, or delete the row."
-            )
-        unit = unit or "ms" * bool(seconds[0] > _EPOCH_MILLISECONDS)
-        factor = next((f for name, f in _SECONDS_PER_UNIT.items() if unit.startswith(name)), 1)
-        seconds = (seconds - seconds[0]) * factor
-    else:
-        # The time of day is enough, and spares a guess at the order of day and month.
-        seconds = np.unwrap([_time_of_day(cell) for cell in table.text(column)], period=86400)
-    seconds = np.round(seconds - seconds[0], TIME_DECIMALS)
-    return seconds if (np.diff(seconds) > 0).all() else None
-
-
-def _time_of_day(cell: str) -> float:
-    if not (match := _TIME_OF_DAY.search(cell)):
-        return np.nan
-    hour, half = int(match[1]), (match[4] or "").lower()
-    if half:
-        hour = hour % 12 + 12 * (half == "pm")
-    return 3600 * hour + 60 * int(match[2]) + float(match[3].replace(",", "."))
 
 
 def _phases(table: Table, column: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from device.recording import Recording
 from engine.breath.grid import Grid, clean_air, on_grid, sensor_columns
 from engine.breath.quality import Flaw, inspect, misfit, usual_signs
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample, checksum
+from engine.datasets.units import base_unit
 from engine.origins import common_origin
 from engine.words import counted, fold, listed
 
@@ -43,6 +44,7 @@ def gather(
             leave_out(names, f"as they do not match the first dataset ({flaw})")
     else:
         _check_phases_alike(kept)
+        _check_units_alike(kept)
         for reason, names in _odd_lengths(kept).items():
             leave_out(names, reason)
         sensors, unused = _common_sensors(kept, options.channels, notes, absent)
@@ -108,6 +110,19 @@ def _check_phases_alike(recordings: dict[str, Recording]) -> None:
             f"A baseline phase is marked in {listed(phased, 3)}, but not in {listed(others, 3)}. "
             "Give all of the files a phase column, or none."
         )
+
+
+def _check_units_alike(recordings: dict[str, Recording]) -> None:
+    """Ω in one file and kΩ in another would pass for a response."""
+    first: dict[str, tuple[str, str]] = {}
+    for file, recording in recordings.items():
+        for sensor in (sensor for sensor in recording.sensors if sensor.unit):
+            other, unit = first.setdefault(fold(sensor.name), (file, sensor.unit))
+            if base_unit(unit)[1] != base_unit(sensor.unit)[1]:
+                raise UserError(
+                    f"{sensor.name} is in {unit} in {other}, but in {sensor.unit} in {file}. "
+                    "Use one unit in every file."
+                )
 
 
 def _odd_lengths(recordings: dict[str, Recording]) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""The user's corrections to what was read: label, subject, classes and channels."""
+"""The user's corrections to what was read: layout, label, subject, classes and channels."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from device.errors import Question
-from engine.datasets.dataset import Kind
+from engine.datasets.dataset import Kind, Layout
 from engine.datasets.task import MAX_CLASSES
 from engine.records.cohort import Cohort
 from engine.words import natural_order
@@ -16,6 +16,11 @@ from gui.inputs import Choice, Ticks
 from gui.widgets import column, form
 
 _MOST_COLUMNS = 300
+_LAYOUTS: dict[str, str] = {
+    Layout.USUAL: "A row per time step or sample",
+    Layout.TRANSPOSED: "A row per sensor or feature",
+    Layout.SIDE_BY_SIDE: "Recordings side by side",
+}
 
 
 class DataForm(QWidget):
@@ -29,6 +34,12 @@ class DataForm(QWidget):
         self.kind = Choice(
             lambda: self._change_options(kind=self.kind.value and Kind(self.kind.value))
         )
+        self.arrangement = Choice(
+            lambda: self._change_options(
+                layout=self.arrangement.value and Layout(self.arrangement.value),
+                label=None, subject=None, channels=None, features=None,
+            )
+        )  # fmt: skip
         self.label = Choice(lambda: self._change_options(label=self.label.value))
         self.subject = Choice(lambda: self._change_options(subject=self.subject.value))
         self.features = QLineEdit()
@@ -44,7 +55,8 @@ class DataForm(QWidget):
         self.positive.edited.connect(lambda: self._change(positive=self.positive.ticked))
         self._form = form(
             {
-                "Read as": self.kind, "Label": self.label, "Subject": self.subject,
+                "Read as": self.kind, "Layout": self.arrangement,
+                "Label": self.label, "Subject": self.subject,
                 "Features": self.features, "Channels": self.channels,
                 "Classes": self.classes, "Positive": self.positive,
             }
@@ -52,6 +64,9 @@ class DataForm(QWidget):
         self.preprocessing = PreprocessingForm()
         self.preprocessing.edited.connect(self._change_preprocessing)
         self.setLayout(column(self._form, self.preprocessing))
+
+    def skip_unreadable(self) -> None:
+        self._change_options(skip_unreadable=True)
 
     def _change_preprocessing(self) -> None:
         if self._request:
@@ -67,9 +82,10 @@ class DataForm(QWidget):
     def _change_options(self, **changes: object) -> None:
         if self._request:
             options = replace(self._request.options, **changes)  # type: ignore[arg-type]
-            relabelled = options.label != self._request.options.label
+            before = self._request.options
+            relabelled = (options.label, options.layout) != (before.label, before.layout)
             afresh: dict[str, object] = {"classes": (), "positive": ()} if relabelled else {}
-            if options.kind != self._request.options.kind:
+            if (options.kind, options.layout) != (before.kind, before.layout):
                 afresh["preprocessing"] = None
             self._change(options=options, **afresh)
 
@@ -90,6 +106,7 @@ class DataForm(QWidget):
         self._columns = list(filter(None, known))[:_MOST_COLUMNS] or self._columns
         found = f"As found: {dataset.kind}" if dataset and not options.kind else "As found"
         self.kind.offer(Kind, options.kind, found, str.capitalize)
+        self.arrangement.offer(_LAYOUTS, options.layout, "As found", _LAYOUTS.__getitem__)
         label = dataset.label_column if dataset else options.label
         subject = dataset.subject_column if dataset else options.subject
         self.label.offer(self._columns, label, "" if label else "Choose…")
@@ -97,7 +114,8 @@ class DataForm(QWidget):
             self._columns, subject, "" if subject and not options.subject else "Not given"
         )
         from_files = not isinstance(reading.request.source, Cohort)
-        self._form.setRowVisible(self.kind, from_files)
+        for field in (self.kind, self.arrangement):
+            self._form.setRowVisible(field, from_files)
         for field in (self.label, self.subject):
             self._form.setRowVisible(field, from_files and bool(self._columns))
 

@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from device.errors import Question, UserError
+from engine.datasets.many_files import UnreadableFiles
 from engine.datasets.second import with_test_set
 from engine.datasets.task import make_task
 from engine.origins import is_simulated
@@ -60,13 +61,15 @@ class Setup(QWidget):
             Job(self, self.banner.error),
         )
         self.data_form, self.design_form = DataForm(), DesignForm(session)
+        self.skip = button("Go on without them", self.data_form.skip_unreadable, "primary")
+        self.skip.hide()
         self.run = button("Run study", self._run, "primary")
         self.run.setMinimumHeight(38)
         self._title, self.facts = label(role="title"), label(wrap=True)
         self._badge, self.notes = label("SIMULATED", "badge"), label(role="muted", wrap=True)
         self.browser, self._waiting, self._preview = (
             SampleBrowser(300),
-            Placeholder(),
+            Placeholder("", "", self.skip),
             QStackedWidget(),
         )
         self._notes_area = scrolling(holder(column(self.notes, STRETCH)))
@@ -126,10 +129,18 @@ class Setup(QWidget):
         self.run.setText(
             "Starting…" if self._freezing.running else "Reading…" if progress else "Run study"
         )
+        unreadable = bool(self.reading and isinstance(self.reading.problem, UnreadableFiles))
+        self.skip.setVisible(unreadable and not progress)
         if progress:
             self._waiting.say("Reading…", progress.describe())
+            return
+        self._ticker.stop()
+        if unreadable:
+            self._waiting.say(
+                "Some files cannot be read",
+                "Mend them and open the data again, or leave them out. Reports will name them.",
+            )
         else:
-            self._ticker.stop()
             self._waiting.say("Nothing to show yet", "The message above says what is needed.")
 
     def show_reading(self, reading: Reading, defaults: Settings) -> None:
@@ -156,7 +167,7 @@ class Setup(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.run.click()
+            (self.skip if self.skip.isVisible() else self.run).click()
         else:
             super().keyPressEvent(event)
 
