@@ -110,6 +110,28 @@ def test_a_chinese_hospitals_list(preview):
     assert [each.heading for each in shown.columns if each.field == LEFT_OUT] == ["序号", "床"]
 
 
+def test_totals_footers_and_repeated_headings_are_no_patients(preview):
+    plan = preview(
+        'code,age,smoker,dob\n="007",70,yes,1900-01-01\ncode,age,smoker,dob\nTotal-1,71,no,\nP 3\n'
+        "合计,141\nPrinted by: ward 3\n-----\n"
+    ).plan
+    assert [(p.study_code, p.smoking, p.birth_date) for p in plan.new] == [
+        ("007", Smoking.EVER, None),
+        ("Total-1", Smoking.NEVER, None),
+        ("P 3", None, None),
+    ]
+    assert "row 3 (code), row 6 (合计), row 7" in plan.notes[0]
+
+
+def test_a_code_that_a_spreadsheet_has_rounded_is_refused(preview):
+    assert "lost digits" in str(preview("code,age\n1.10101E+17,70\n").problem)
+
+
+def test_the_headings_tell_the_separator(preview):
+    assert [p.study_code for p in preview("study code\nP 1\nP 2\n").plan.new] == ["P 1", "P 2"]
+    assert preview("code,comorbidities\nA,gout; asthma\n").plan.new[0].study_code == "A"
+
+
 def test_headings():
     for name, particular in FIELDS.items():
         assert meaning_of(name) == meaning_of(particular.title) == name
