@@ -131,6 +131,6 @@ def _separator(name: str, text: str) -> str:
     for rival in rivals:  # the likelier mark may stand inside the cells
         if (gain := merits(rival) - merits(separator)).min() >= 0 and gain.any():
             separator = rival
-    if separator == "," and not all_numbers(",") and divides(_WHITESPACE):
+    if separator == "," and divides(_WHITESPACE) and not all_numbers(","):
         return _WHITESPACE if all_numbers(_WHITESPACE) else ","
     return separator

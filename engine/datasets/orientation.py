@@ -59,11 +59,12 @@ def with_samples_in_rows(table: Table, layout: Layout | None, labels: Collection
 def _class_row(table: Table, names: set[str], ask: bool) -> str | None:
     """The title of a row whose few values recur, above rows of numbers."""
     width = len(table.header)
-    if width < 5 or count_numeric(_row(table, -1)) < min(width, 500) / 2:
-        return None
     below = range(min(len(table), _METADATA_ROWS) * (table.cells.dtype == object))
     top = [table.header, table.units, *(_row(table, place) for place in below)]
-    recurring = [row for row in top if row[0] and 1 < len(set(row[1:width])) <= 2 * width / 3]
+    titled = (row for row in top if row[0] and not looks_numeric(row[0]))
+    recurring = [row for row in titled if 1 < len(set(row[1:width])) <= 2 * width / 3]
+    if not recurring or width < 5 or count_numeric(_row(table, -1)) < min(width, 500) / 2:
+        return None
     if len(set(table.keys)) > 2 * width / 3 and not {"label", "class"}.isdisjoint(table.keys):
         return None  # its classes have a column
     titles = Counter(table.cells[:, 0])

@@ -87,7 +87,7 @@ def _is_index(table: Table, column: int, note: Note) -> bool:
     key, headed = table.keys[column], any(table.keys)
     # An unnamed first column under a header is an index, as pandas and R write it.
     certain = key in _INDEXES or (column == 0 and headed and not key)
-    if not table.is_numeric(column) or not (certain or key in _INDEXES_IF_RISING or column == 0):
+    if not (certain or key in _INDEXES_IF_RISING or column == 0) or not table.is_numeric(column):
         return certain
     values = table.numbers([column])[:, 0]  # this also stops at a row such as "Total"
     if key in _INDEXES_IF_RISING:

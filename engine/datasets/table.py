@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from statistics import mode
 from typing import Self
 
 import numpy as np
@@ -134,8 +134,8 @@ class Table:
 
     def unit(self, column: int) -> str:
         """The commonest behind its numbers, or else that in the row of units."""
-        units = Counter(unit for cell in self._probe(column) if (unit := split_unit(cell)[1]))
-        return units.most_common(1)[0][0] if units else self.units[column].strip(" -[]()")
+        units = [unit for cell in self._probe(column) if (unit := split_unit(cell)[1])]
+        return mode(units) if units else self.units[column].strip(" -[]()")
 
     def numbers(self, columns: Sequence[int]) -> np.ndarray:
         """(rows, columns), NaN where a cell is empty."""
