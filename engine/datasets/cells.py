@@ -74,7 +74,9 @@ def decode(file: File, encodings: Sequence[str] = _ENCODINGS) -> str:
 
 
 def read_text(file: File, encodings: Sequence[str] = _ENCODINGS) -> Text:
-    text = decode(file, encodings).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(file, encodings)
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     separator = _separator(file.name, text)
     if len(text) > MAX_CELLS:
         check_cell_count(file.name, text.count(separator) + text.count("\n"))

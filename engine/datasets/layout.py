@@ -9,7 +9,7 @@ import numpy as np
 
 from device.errors import UserError
 from engine.datasets import bosch
-from engine.datasets.cells import UNICODE, check_cell_count, read_text
+from engine.datasets.cells import UNICODE, Text, check_cell_count, read_text
 from engine.datasets.dataset import Layout
 from engine.datasets.files import File
 from engine.datasets.header import (
@@ -31,7 +31,7 @@ from engine.words import fold
 
 MAX_COLUMNS = 500_000
 _HEADER_WORDS = {"file", "filename", "label", "sample", "subject", "time", "phase", "m/z"}
-_HEADER_WITHIN_ROWS = 200
+_USUAL_HEADER_WITHIN_ROWS, _HEADER_WITHIN_ROWS = 40, 200
 
 
 def read_table(
@@ -59,22 +59,27 @@ def _as_saved(file: File, words: set[str], all_numbers: bool) -> Table:
     if log := evident_log(text):
         return _log_table(file.name, log, words)
     if all_numbers and len(text.lines) > _HEADER_WITHIN_ROWS:
-        with suppress(ValueError, UserError):  # the full reading copes, or names the cell
-            rows = text.rows(_HEADER_WITHIN_ROWS)
-            top = _table(file.name, rows, text.separator, words)
-            numbers = text.numbers(top.row_numbers[0] - 1)
-            if numbers.shape[1] == len(top.header) and not unmarked_log(text, rows):
-                places = np.arange(len(numbers))
-                return replace(
-                    top,
-                    cells=numbers,
-                    row_numbers=places + top.row_numbers[0],
-                    empty_rows_before=0 * places,
-                )
+        for top_rows in (_USUAL_HEADER_WITHIN_ROWS, _HEADER_WITHIN_ROWS):
+            with suppress(ValueError, UserError):  # the full reading copes, or names the cell
+                return _table_of_numbers(text, text.rows(top_rows), words)
     rows = text.rows()
     if log := unmarked_log(text, rows):
         return _log_table(file.name, log, words)
     return _table(file.name, rows, text.separator, words)
+
+
+def _table_of_numbers(text: Text, rows: list[Row], words: set[str]) -> Table:
+    """Raises ValueError unless plain numbers follow the header that is among these first rows."""
+    top = _table(text.name, rows, text.separator, words)
+    if 2 * len(top) < len(rows) < _HEADER_WITHIN_ROWS or unmarked_log(text, rows):
+        raise ValueError("a long preamble, or a log")
+    numbers = text.numbers(top.row_numbers[0] - 1)
+    if numbers.shape[1] != len(top.header):
+        raise ValueError("another width")
+    places = np.arange(len(numbers))
+    return replace(
+        top, cells=numbers, row_numbers=places + top.row_numbers[0], empty_rows_before=0 * places
+    )
 
 
 def _log_table(name: str, log: Log, words: set[str]) -> Table:

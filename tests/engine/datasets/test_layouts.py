@@ -146,6 +146,13 @@ def test_any_mixture_of_such_lines_is_read_or_explained(rows):
         assert read.time is None or (np.diff(read.time) > 0).all()
 
 
+@pytest.mark.parametrize("details", [0, 15, 38, 39, 70])
+def test_a_long_file_is_read_below_any_number_of_details(details):
+    above = [f"Setting {n},on" for n in range(details)]
+    read = recording([*above, "MQ2,MQ3,MQ7", *PLAIN * 20])
+    assert read.sensor_names == NAMES and read.values.tolist() == VALUES.tolist() * 20
+
+
 def test_a_repeated_stamp_keeps_the_clock_and_its_gaps():
     stamps = [0, 1, 2, 2, 4, 5, 5, 20, 21, 22, 23, 24]
     read = recording(["time,a,b,c", *map("{},{}".format, stamps, PLAIN, strict=True)])
