@@ -31,7 +31,12 @@ def _begin_sample_on_enter(link: Link) -> None:
 
 
 def _run_test(link: Link, journal_path: Path) -> Recording:
-    link.settled.wait()
+    said = ""
+    while not link.settled.wait(1):
+        if link.says not in ("", said):
+            print(said := link.says, file=sys.stderr)
+    if link.needs_set_up:
+        raise UserError(f"{link.problem} Set it up with `breathprint listen --save NAME`.")
     test, announced, asked = link.start_test(journal_path, Ticket()), None, False
     try:
         while not wait([test.finished], 0.05).done:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from device.profile import Profile
-from device.wire import Checksum, Commands, Kind, Wire
+from device.wire import SLOT, Checksum, Commands, Kind, Wire
 
 STYLES = ("own", "csv", "labelled", "key-value", "prefixed", "json", "binary", "modbus")
 _VALVES = Commands(baseline=r"fan 1\n", sample=r"fan 2\n", purge=r"fan 3\n", idle=r"fan 0\n")
@@ -16,6 +16,11 @@ _WRITES = Commands(
 )
 
 
+def _labelled(labels: list[str], joint: str, clock: str) -> Wire:
+    pattern = "\n".join(label + joint + SLOT for label in labels)
+    return Wire(fields=tuple(labels), clock=clock, pattern=pattern)
+
+
 def in_style(profile: Profile, style: str) -> Profile:
     if style == "own":
         return profile
@@ -24,10 +29,10 @@ def in_style(profile: Profile, style: str) -> Profile:
     words = f"{count}*i16"
     wire, commands = {
         "csv": (Wire(fields=(*labels,), clock=""), Commands()),
-        "labelled": (Wire(Kind.LABELLED, (*labels,), ""), replace(_VALVES, poll="?")),
-        "key-value": (Wire(Kind.LABELLED, ("count", *labels), "count"), _VALVES),
+        "labelled": (_labelled(labels, ": ", ""), replace(_VALVES, poll="?")),
+        "key-value": (_labelled(["count", *labels], "=", "count"), _VALVES),
         "prefixed": (
-            Wire(fields=(*labels,), clock="", separator=";", prefix="start"),
+            Wire(fields=(*labels,), clock="", pattern=";".join(["start", *[SLOT] * count])),
             _VALVES,
         ),
         "json": (Wire(Kind.JSON, ("ms", *places), "ms"), replace(_VALVES, keep_alive=r"ping\n")),

@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from device.clock import ArrivalClock, InstrumentClock
+from device.confirmations import Confirmations
+from device.discovery.listener import Listener
 from device.errors import UserError
 from device.exchange import Exchange
 from device.journal import Journal, Ticket
@@ -20,7 +22,6 @@ from device.profile import Phase, Profile, load_profile
 from device.protocol import (
     ANNOUNCEMENT,
     Announcement,
-    Confirmation,
     Frame,
     LineSplitter,
     Message,
@@ -28,10 +29,11 @@ from device.protocol import (
 )
 from device.recording import FrameBuffer, Origin, Recording
 from device.sequence import BreathTest
-from device.wire import command_bytes
 
 PATIENCE_SECONDS = 6.0
 """Opening a port resets an Arduino for up to 3 s."""
+WARM_UP_PATIENCE_SECONDS = 300.0
+"""A board that has sent text, but no readings yet, may be warming up."""
 RETRY_SECONDS = 1.0
 _GREETING_SECONDS = 0.5
 _CALENDAR_JUMP_SECONDS = 5
@@ -58,6 +60,9 @@ class Link:
         self.origin = Origin.MEASURED
         self.state = State.CONNECTING
         self.problem: str | None = None
+        self.says = ""
+        """The latest line of an instrument that sends text, but no readings yet."""
+        self._has_heard = self._has_worked = False
         self.notices: deque[str] = deque(maxlen=20)
         """What happened that needs no action, for the caller to take."""
         self.settled = threading.Event()
@@ -80,13 +85,18 @@ class Link:
         self._clock_place = fields.index(profile.wire.clock) if profile.wire.clock else None
         self._instrument_clock = InstrumentClock(profile, self.is_real_time)
         self._arrival_clock = ArrivalClock(profile)
-        self._unconfirmed: dict[bytes, float] = {}
         self._greeted_at = 0.0
 
     @property
     def is_real_time(self) -> bool:
         """The simulator may hurry."""
         return self.origin is Origin.MEASURED
+
+    @property
+    def needs_set_up(self) -> bool:
+        """Something speaks on the port, but the built-in profile could not connect to it."""
+        failed = self.state is State.CLOSED and bool(self.problem) and not self._has_worked
+        return failed and self._has_heard and self.chosen == self._built_in
 
     def recent(self) -> Recording:
         """The latest readings between tests, with the newest at time 0."""
@@ -119,6 +129,7 @@ class Link:
             test, self.test = self.test, None
             if test:
                 commands = self.profile.commands
+                self._leave_the_breath(test)
                 self._send(commands.idle)
                 if interruption and commands.stop != commands.idle:
                     self._exchange.send(commands.stop)
@@ -136,9 +147,12 @@ class Link:
     def _send(self, command: str) -> bool:
         """Says whether a confirmation will come."""
         self._exchange.send(command)
-        if awaited := bool(command) and self.profile.commands.confirmed:
-            self._unconfirmed.setdefault(command_bytes(command).strip(), time.monotonic())
-        return awaited
+        return self._unconfirmed.expect(command, time.monotonic())
+
+    def _leave_the_breath(self, test: BreathTest | None) -> None:
+        """`idle` may only stop the pump, and leave the valve open to the bag."""
+        if test and Phase.SAMPLE in (test.phase, test.requested):
+            self._send(self.profile.commands.purge or self.profile.commands.baseline)
 
     def _switch_to(self, phase: Phase) -> bool:
         return self._send(self.profile.command_for(phase))
@@ -158,11 +172,12 @@ class Link:
         try:
             if name is None:
                 raise UserError(f"The instrument that was on {self.port} is unplugged.")
-            with open_port(name, self.profile.baud, self.profile.parity) as self._port:
+            with open_port(name, self.profile.port) as self._port:
                 self.port = name
                 try:
                     self._listen()
                 finally:
+                    self._leave_the_breath(self.test)
                     self._exchange.finish()
         except UserError as error:
             problem = str(error)
@@ -179,15 +194,19 @@ class Link:
     def _start_over(self, profile: Profile) -> None:
         self._adopt(profile)
         self._exchange = Exchange(self._port, profile.full_wire, profile.commands, profile.rate_hz)
+        self._unconfirmed = Confirmations(self._exchange.codec, profile.commands.confirmed)
 
     def _listen(self) -> None:
         self._start_over(self.profile)
         announcements, self._bytes_since_frame = LineSplitter(), 0
         self._last_frame_at = self.running_since = time.monotonic()
+        self._listener: Listener | None = Listener(self.running_since)
+        """Until the first frame, it tells warm-up text from another instrument's frames."""
         calendar = time.time() - time.monotonic()
         while not self._closing.is_set():
             chunk, now = self._exchange.turn(), time.monotonic()
             self._bytes_since_frame += len(chunk)
+            self._has_heard |= bool(chunk)
             with self._lock:
                 for line in announcements.feed(chunk):
                     if line.startswith(ANNOUNCEMENT) and (
@@ -197,6 +216,9 @@ class Link:
                 self._receive(self._exchange.decode(chunk), now)
                 if self.state in (State.CONNECTING, State.RECONNECTING):
                     self._greet(now)
+            if self._listener:
+                self._listener.feed(chunk, now)
+                self.says = self._listener.heard.last_words
             if abs((offset := time.time() - time.monotonic()) - calendar) > _CALENDAR_JUMP_SECONDS:
                 self.notices.append(
                     "The PC's clock has changed. Readings are not timed by it, but tests are "
@@ -207,36 +229,47 @@ class Link:
 
     def _greet(self, now: float) -> None:
         """The simulator announces itself before it confirms, and oftener than this waits."""
-        commands = self.profile.commands
+        commands, is_due = self.profile.commands, now - self._greeted_at > _GREETING_SECONDS
         if commands.confirmed and commands.idle:
-            heard_out = self._greeted_at > 0 and not self._unconfirmed
-            if not heard_out and now - self._greeted_at > _GREETING_SECONDS:
-                self._greeted_at = now
-                self._send(commands.idle)
-        elif heard_out := len(self._monitor) > 0 and now - self.running_since > _GREETING_SECONDS:
+            greets = is_due and (bool(self._unconfirmed) or not self._greeted_at)
+        else:
+            has_waited = len(self._monitor) > 0 and now - self.running_since > _GREETING_SECONDS
+            greets = has_waited and not self._greeted_at
+        if greets:
+            self._greeted_at = now
             self._send(commands.idle)
-        if heard_out and len(self._monitor):
+        if self._greeted_at and not self._unconfirmed and len(self._monitor):
             if self.problem:
                 self.notices.append(f"The instrument is back, on {self.port}.")
-            self.state, self.problem = State.READY, None
+            self.state, self.problem, self._has_worked = State.READY, None, True
             self.settled.set()
 
     def _check_patience(self, now: float) -> None:
         patience = PATIENCE_SECONDS + 3 / self.profile.rate_hz
-        if now - self._last_frame_at > patience:
-            if self._bytes_since_frame:
-                cause = self._exchange.codec.misfit or (
-                    f"What arrives is not frames. Is it set to {self.profile.baud} baud?"
-                )
-            elif self.pace.frames:
-                cause = "It has gone silent. Check the cable and the power."
-            else:
-                cause = "Nothing arrives. Check the cable, the power and the port."
+        if not self._listener:
+            self._unconfirmed.check(now - patience - 1)
+        if now - self._last_frame_at > patience and (cause := self._why_no_frames(now, patience)):
             raise UserError(f"No readings from {self.port}. {cause}")
-        for command, sent in list(self._unconfirmed.items()):
-            if now - sent > patience + 1:
-                name = command.decode(errors="replace")
-                raise UserError(f"The instrument sends readings but did not confirm {name}.")
+
+    def _why_no_frames(self, now: float, patience: float) -> str | None:
+        """None while they may yet come."""
+        misfit, heard = self._exchange.codec.misfit, self._listener and self._listener.heard
+        if heard and now - self.running_since < patience + self.profile.boot_seconds:
+            return None
+        if not self._bytes_since_frame:
+            if self.pace.frames:
+                return "It has gone silent. Check the cable and the power."
+            return "Nothing arrives. Check the cable, the power and the port."
+        if not heard:
+            return misfit or "Its readings have stopped."
+        if not heard.is_text:
+            baud = self.profile.port.baud
+            return misfit or f"What arrives is not frames. Is it set to {baud} baud?"
+        if heard.is_settled or heard.misfit:
+            return misfit or heard.misfit or "It sends readings in another form than the profile's."
+        if now - self.running_since < max(self.profile.warm_up_seconds, WARM_UP_PATIENCE_SECONDS):
+            return None
+        return misfit or f"Its last words were: {self.says}"
 
     def _hear(self, announcement: Announcement) -> None:
         """The lab's own profile stays, if it can read what the simulator plays."""
@@ -255,10 +288,10 @@ class Link:
         arrivals = iter(self._arrival_clock.times_of(count, now))
         try:
             for message in messages:
-                if isinstance(message, Confirmation):
-                    self._confirm(message.command)
-                elif isinstance(message, Restart):
+                if isinstance(message, Restart):
                     self._restarted(now)
+                elif not isinstance(message, Frame):
+                    self._confirm(message)
                 elif (seconds := self._time_of(message, next(arrivals), now)) is not None:
                     self._take(seconds, message.values, now)
             if self.test:
@@ -266,13 +299,13 @@ class Link:
         except OSError as error:
             self.end_test(f"The readings could not be written to disk: {error.strerror}.")
 
-    def _confirm(self, command: bytes) -> None:
-        self._unconfirmed.pop(command, None)
+    def _confirm(self, message: Message) -> None:
+        self._unconfirmed.take(message)
         test = self.test
         if (
             test
             and test.requested is not None
-            and command == command_bytes(self.profile.command_for(test.requested)).strip()
+            and not self._unconfirmed.are_owed_for(self.profile.command_for(test.requested))
         ):
             test.begin_requested_phase()
 
@@ -291,6 +324,9 @@ class Link:
         self.running_since = now
 
     def _take(self, seconds: float, fields: list[float], now: float) -> None:
+        if self._listener:  # what it was sent while it booted is lost
+            self._listener, self.says = None, ""
+            self._unconfirmed.date_from(now)
         self._last_frame_at, self._bytes_since_frame = now, 0
         self._exchange.hold_start()
         self.pace.count(seconds, now)

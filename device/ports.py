@@ -1,13 +1,20 @@
 """Listing and opening serial ports. None is opened unless the user has chosen it."""
 
 import errno
+import re
+import time
 from typing import Any
 
 import serial
 
 from device.errors import UserError
+from device.profile import PortSettings
 
 _RECEIVE_BUFFER_BYTES = 1 << 20
+_WINDOWS_IN_USE = (5, 32)  # access denied, sharing violation
+_WINDOWS_NOT_FUNCTIONING = 31
+_DRAIN_SECONDS = 2.0
+_ADAPTER_SECONDS = 0.05  # a USB adapter has a buffer of its own, of which the driver knows nothing
 
 Identity = tuple[int, int, str | None]
 """A USB device's maker, product and serial number."""
@@ -45,22 +52,56 @@ def find_again(name: str, identity: Identity | None) -> str | None:
     return matches[0] if len(matches) == 1 and identity[2] else None
 
 
-def open_port(name: str, baud: int, parity: str) -> serial.Serial:
+def open_port(name: str, settings: PortSettings) -> serial.Serial:
     try:
         port = serial.serial_for_url(
             name,
-            baud,
-            parity=parity[0].upper(),
+            settings.baud,
+            parity=settings.parity[0].upper(),
+            stopbits=settings.stop_bits,
             timeout=0,
             write_timeout=2,
             exclusive=True,
+            do_not_open=True,
         )
+        port.dtr, port.rts = settings.dtr, settings.rts  # set later, they would already have risen
+        port.open()
     except (OSError, ValueError) as error:
-        busy = getattr(error, "errno", None) in (errno.EBUSY, errno.EAGAIN)
-        if busy or "PermissionError" in str(error):  # Windows' word for a port in use
-            raise UserError(f"{name} is in use. Close the program that has it.") from error
-        cause = getattr(error.__context__, "strerror", None) or error
-        raise UserError(f"Cannot open {name}: {cause}. Check cable and name.") from error
+        raise UserError(_why_not_opened(name, error)) from error
     if hasattr(port, "set_buffer_size"):  # Windows' own 4 kB overrun at high rates
         port.set_buffer_size(rx_size=_RECEIVE_BUFFER_BYTES)
     return port
+
+
+def _why_not_opened(name: str, error: Exception) -> str:
+    # pyserial gives Windows' code only within its message, and Python has one class for 5 and 31.
+    code = int(found[1]) if (found := re.search(r", None, (\d+)\)", str(error))) else None
+    if code in _WINDOWS_IN_USE or getattr(error, "errno", None) in (errno.EBUSY, errno.EAGAIN):
+        return f"{name} is in use. Close the program that has it."
+    if code == _WINDOWS_NOT_FUNCTIONING:
+        return (
+            f"Windows says that the device on {name} is not functioning (error 31). Plug it in "
+            "again. If that does not help, install another version of its USB driver."
+        )
+    cause = getattr(error.__context__, "strerror", None) or error
+    return f"Cannot open {name}: {cause}. Check cable and name."
+
+
+def set_baud(port: serial.Serial, baud: int) -> bool:
+    """False if the driver refuses that rate. The port then keeps the one that it had."""
+    if (before := port.baudrate) != baud:
+        try:
+            port.baudrate = baud
+        except Exception:  # each platform has its own, and termios.error is no OSError
+            port.baudrate = before
+            return False
+        port.reset_input_buffer()
+    return True
+
+
+def drain(port: serial.Serial) -> None:
+    """Closing would drop what is not yet sent. The port's own `flush` may wait for ever."""
+    deadline = time.monotonic() + _DRAIN_SECONDS
+    while getattr(port, "out_waiting", 0) and time.monotonic() < deadline:
+        time.sleep(0.002)
+    time.sleep(_ADAPTER_SECONDS)

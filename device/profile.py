@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from dataclasses import asdict, dataclass, replace
 from dataclasses import fields as fields_of
 from enum import IntEnum
@@ -11,9 +12,9 @@ from typing import Any, Self
 
 import resources
 from device.errors import UserError
-from device.wire import FRAME_NUMBER, OWN_COMMANDS, Checksum, Commands, Kind, Wire
+from device.wire import FRAME_NUMBER, OWN_COMMANDS, SLOT, Checksum, Commands, Kind, Wire
 
-FORMAT = 2
+FORMAT = 3
 MAX_SENSORS = 128
 MAX_PHASE_SECONDS = 6 * 3600
 MAX_READINGS = 50_000_000
@@ -69,6 +70,22 @@ class Sensor:
 
 
 @dataclass(frozen=True)
+class PortSettings:
+    baud: int = 115200
+    parity: str = "none"
+    stop_bits: int = 1
+    dtr: bool = True
+    rts: bool = True
+    """Many boards restart when these two lines are raised, and others are silent without them."""
+
+    def __post_init__(self) -> None:
+        if self.parity not in PARITIES or not 50 <= self.baud <= 12_000_000:
+            raise ValueError("the parity is none, even or odd, and the baud rate 50 or more")
+        if self.stop_bits not in (1, 2) or not {self.dtr, self.rts} <= {True, False}:
+            raise ValueError("stop_bits is 1 or 2, and dtr and rts are true or false")
+
+
+@dataclass(frozen=True)
 class Profile:
     name: str
     sensors: tuple[Sensor, ...]
@@ -76,8 +93,9 @@ class Profile:
     baseline_seconds: float
     sample_seconds: float
     purge_seconds: float
-    baud: int = 115200
-    parity: str = "none"
+    port: PortSettings = PortSettings()
+    boot_seconds: float = 0
+    """How long it may stay silent after the port is opened."""
     clock_hz: float | None = None
     """Ticks a second of the wire's clock: 1000 for millis(), or None where it counts frames."""
     clock_modulus: int | None = None
@@ -99,10 +117,9 @@ class Profile:
             raise ValueError("rate_hz must be 0.01 to 2000, and clock_hz above 0")
         if (self.clock_modulus or math.inf) < 4 * (self.clock_hz or self.rate_hz) / self.rate_hz:
             raise ValueError("clock_modulus is too small to tell a wrap from a restart")
-        if self.parity not in PARITIES or not 50 <= self.baud <= 12_000_000:
-            raise ValueError("the parity is none, even or odd, and the baud rate 50 or more")
         if not (
             0 <= self.warm_up_seconds <= 86400
+            and 0 <= self.boot_seconds <= 86400
             and 0 <= self.steady_seconds <= 600
             and self.steady_percent > 0
         ):
@@ -113,7 +130,7 @@ class Profile:
         if lacking := {*wanted, *filter(None, [self.wire.clock])} - set(self.full_wire.fields):
             raise ValueError(f"the wire has no field '{min(lacking)}'")
         if self.commands.confirmed and self.wire.kind in (Kind.BINARY, Kind.MODBUS):
-            raise ValueError("only an instrument that sends text can confirm commands")
+            raise ValueError("only an instrument that sends text can reply OK")
         lengths = [self.seconds(phase) for phase in Phase]
         if not self.sample_seconds or not all(0 <= s <= MAX_PHASE_SECONDS for s in lengths):
             raise ValueError(f"phases last 0 to {MAX_PHASE_SECONDS} s, and the sample more than 0")
@@ -122,11 +139,8 @@ class Profile:
 
     @cached_property
     def full_wire(self) -> Wire:
-        names = (
-            *[FRAME_NUMBER] * bool(self.wire.clock),
-            *(s.field or s.name for s in self.sensors),
-        )
-        return replace(self.wire, fields=self.wire.fields or names)
+        fields = self.wire.fields or _usual_fields(self.wire.clock, self.sensors)
+        return replace(self.wire, fields=fields)
 
     @property
     def test_seconds(self) -> float:
@@ -148,25 +162,46 @@ class Profile:
         return [phase for phase in Phase if self.seconds(phase) > 0]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT, **asdict(self)}
+        stored = asdict(self)
+        return {"format": FORMAT, "name": stored.pop("name"), **stored.pop("port"), **stored}
 
     @classmethod
     def from_dict(cls, stored: Any) -> Self:
         """Raises ValueError for anything that is not a profile of a known format."""
         try:
             fields = dict(stored)
-            if fields.pop("format", None) not in range(1, FORMAT + 1):
+            if (version := fields.pop("format", None)) not in range(1, FORMAT + 1):
                 raise ValueError(f'this version reads "format" 1 to {FORMAT}')
             fields["sensors"] = tuple(Sensor(**sensor) for sensor in fields.get("sensors", ()))
+            of_port = [each.name for each in fields_of(PortSettings) if each.name in fields]
+            fields["port"] = PortSettings(**{name: fields.pop(name) for name in of_port})
             if "commands" in fields:
                 fields["commands"] = Commands(**fields["commands"])
             wire = dict(fields.get("wire", {}))
+            if version < 3:
+                wire = _with_pattern(wire, fields["sensors"])
             for name, kind in (("kind", Kind), ("checksum", Checksum), ("fields", tuple)):
                 wire |= {name: kind(wire[name])} if name in wire else {}
             fields["wire"] = Wire(**wire)
             return cls(**fields)
         except (TypeError, AttributeError) as error:
             raise ValueError(str(error).rpartition("__init__() ")[2]) from error
+
+
+def _with_pattern(wire: dict[str, Any], sensors: tuple[Sensor, ...]) -> dict[str, Any]:
+    """A wire of format 1 or 2, where text was either delimited or labelled."""
+    kind, separator = wire.get("kind", "delimited"), wire.pop("separator", ",")
+    prefix = wire.pop("prefix", "")
+    names = wire.get("fields") or _usual_fields(wire.get("clock", FRAME_NUMBER), sensors)
+    if kind == "labelled":
+        wire |= {"fields": names, "pattern": "\n".join(f"{name}: {SLOT}" for name in names)}
+    elif kind == "delimited" and (prefix or separator != ","):
+        wire |= {"fields": names, "pattern": prefix + separator.join([SLOT] * len(names))}
+    return wire | {"kind": Kind.TEXT if kind in ("delimited", "labelled") else kind}
+
+
+def _usual_fields(clock: str, sensors: tuple[Sensor, ...]) -> tuple[str, ...]:
+    return (*[FRAME_NUMBER] * bool(clock), *(sensor.field or sensor.name for sensor in sensors))
 
 
 def read_profile(path: Path) -> Profile:
@@ -184,11 +219,17 @@ def profile_paths(folder: Path | None = None) -> dict[str, Path]:
     return {path.stem: path for place in places for path in sorted(place.glob("*.json"))}
 
 
+def file_stem(name: str) -> str:
+    """For the file of a profile of this name."""
+    return re.sub(r"[^\w-]+", "-", name.lower()).strip("-") or "profile"
+
+
 def load_profile(name: str = "default", folder: Path | None = None) -> Profile:
     """The profile of that name in the lab's folder or built in, or the file at that path."""
     known = profile_paths(folder)
-    if (path := known.get(name, Path(name))).is_file():
-        return read_profile(path)
+    for path in (known.get(name), Path(name), known.get(file_stem(name))):
+        if path and path.is_file():
+            return read_profile(path)
     raise UserError(f"There is no profile '{name}'. Name a file, or one of: {', '.join(known)}.")
 
 
@@ -202,6 +243,6 @@ def profile_text(profile: Profile) -> str:
 
     entries = {k: json.dumps(v, ensure_ascii=False) for k, v in profile.to_dict().items()}
     del entries["sensors"]
-    entries |= {"wire": brief(profile.wire), "commands": brief(profile.commands)}
+    entries |= {name: brief(getattr(profile, name)) for name in ("wire", "commands")}
     entries["sensors"] = "[\n    " + ",\n    ".join(map(brief, profile.sensors)) + "\n  ]"
     return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in entries.items()) + "\n}\n"

@@ -1,6 +1,7 @@
 """What comes over a port, whatever the format, and how the simulator makes itself known."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from device.profile import Profile
@@ -8,7 +9,7 @@ from device.recording import Origin
 
 MAX_LINE_BYTES = 65536
 ANNOUNCEMENT = b"#SIMULATOR "
-CONFIRMATION = b"OK "
+CONFIRMATION = b"OK"
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,17 @@ class Confirmation:
     """The instrument has obeyed a command: the next frame is the first of that phase."""
 
     command: bytes
+    """Empty for a bare OK, which stands for the oldest command."""
 
     def encode(self) -> bytes:
-        return CONFIRMATION + self.command + b"\n"
+        return b"%s %s\n" % (CONFIRMATION, self.command)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """The instrument will not obey a command."""
+
+    command: bytes
 
 
 @dataclass(frozen=True)
@@ -55,20 +64,23 @@ class Restart:
     """The text that the instrument printed when it first booted has come again."""
 
 
-Message = Frame | Confirmation | Restart
+Message = Frame | Confirmation | Refusal | Restart
 
 
 class LineSplitter:
     """Bytes in any chunks -> whole lines. A line past the limit is dropped, up to its end."""
 
-    def __init__(self) -> None:
-        self._partial = b""
-
-    @property
-    def is_within_line(self) -> bool:
-        return bool(self._partial)
+    def __init__(self, frame_mark: str = "") -> None:
+        """As a wire's: a line is also cut before this word, or after this sign."""
+        self._partial, self._after_return = b"", False
+        mark = re.escape(frame_mark.encode())
+        cut = b"(?<=[^\n])(?=%s)" if frame_mark[:1].isalpha() else b"(?<=%s)"
+        self._marks = re.compile(cut % mark) if mark else None
 
     def feed(self, chunk: bytes) -> list[bytes]:
-        *lines, partial = (self._partial + chunk).replace(b"\r", b"\n").split(b"\n")
+        text = self._partial + (chunk.removeprefix(b"\n") if self._after_return else chunk)
+        self._after_return = chunk.endswith(b"\r") if chunk else self._after_return
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        *lines, partial = (self._marks.sub(b"\n", text) if self._marks else text).split(b"\n")
         self._partial = partial[: MAX_LINE_BYTES + 1]
-        return [line.strip() for line in lines if 0 < len(line) <= MAX_LINE_BYTES]
+        return [line.strip() for line in lines if len(line) <= MAX_LINE_BYTES]

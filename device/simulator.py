@@ -80,7 +80,8 @@ class Simulator:
 
     def _hear(self, chunk: bytes) -> None:
         answers = self._codec.replies(self._fields) if self._fields else {}
-        known = {self._codec.command(text): text for text in self._commands.texts.values() if text}
+        texts = filter(None, self._commands.texts.values())
+        known = {b"".join(self._codec.command(text)): text for text in texts}
         heard = self._heard + chunk
         while found := [(at, word) for word in (*known, *answers) if (at := heard.find(word)) >= 0]:
             at, word = min(found)
@@ -101,7 +102,8 @@ class Simulator:
             self._streaming &= not (text == commands.stop and commands.start)
             self.enter(next((p for p in Phase if text == self._profile.command_for(p)), None))
             if commands.confirmed:
-                return self._announcement + Confirmation(word.strip()).encode()
+                lines = self._codec.confirmations(text, replies_ok=True)
+                return self._announcement + b"".join(Confirmation(n).encode() for n in lines)
         return word if self._profile.wire.kind is Kind.MODBUS else b""
 
     def _is_sending(self, now: float) -> bool:

@@ -1,21 +1,24 @@
 """How an instrument's frames look, and the commands that it takes: two parts of a profile."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 MAX_FIELDS = 256
 FRAME_NUMBER = "#"
+SLOT = "{}"
+_MOST_PATTERN_CHARACTERS = 20_000
 _TYPE = re.compile(r"(?:(\d{1,3})[*x×])?([ui](?:8|16|24|32)|f32|f64)")
-_REGISTER_WRITE = re.compile(r"write\s+(\d+)\s*=\s*(\d+)")
+_MODBUS_WRITE = re.compile(r"(write|registers|coils?)\s+(\d+)\s*=\s*(\d+(?:\s*,\s*\d+)*)")
+_MOST_WRITTEN = 123  # registers in one request, by the protocol
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|.?)", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\"}
 
 
 class Kind(StrEnum):
-    DELIMITED = "delimited"
-    LABELLED = "labelled"
-    """`name: value` or `name=value`."""
+    TEXT = "text"
     JSON = "json"
     BINARY = "binary"
     MODBUS = "modbus"
@@ -30,13 +33,15 @@ class Checksum(StrEnum):
 
 @dataclass(frozen=True)
 class Wire:
-    kind: Kind = Kind.DELIMITED
+    kind: Kind = Kind.TEXT
     fields: tuple[str, ...] = ()
     """The names of a frame's values, in order. Empty for a counter and then the sensors."""
     clock: str = FRAME_NUMBER
     """The field that counts frames or tells the time. Empty if there is none."""
-    separator: str = ","
-    prefix: str = ""
+    pattern: str = ""
+    """Of text: a phrase on each line, with {} for each field. Empty for values between commas."""
+    frame_mark: str = ""
+    """For text without line ends: the sign that ends a frame, or the word that begins one."""
     types: str = ""
     """Of binary values or registers, such as `u8 13*i16`."""
     big_endian: bool = True
@@ -53,8 +58,10 @@ class Wire:
         named = [name for name in self.fields if name]
         if len(self.fields) > MAX_FIELDS or len(set(named)) < len(named):
             raise ValueError(f"a frame has at most {MAX_FIELDS} fields, each with its own name")
-        if self.kind is Kind.DELIMITED and len(self.separator) != 1:
-            raise ValueError("the separator is one character")
+        if self.pattern and not 0 < self.pattern.count(SLOT) == len(self.fields):
+            raise ValueError("the pattern needs one {} for each field")
+        if len(self.pattern + self.frame_mark) > _MOST_PATTERN_CHARACTERS:
+            raise ValueError("the pattern is far too long")
         if self.kind is Kind.BINARY and not 0 < len(from_hex(self.header)) <= 8:
             raise ValueError("a binary frame begins with a header of 1 to 8 bytes")
         from_hex(self.tail)
@@ -75,8 +82,27 @@ class Wire:
                 )
 
     @property
+    def phrases(self) -> list[str]:
+        pattern = self.pattern or ",".join([SLOT] * len(self.fields))
+        return [phrase.strip() for phrase in pattern.split("\n")]
+
+    @property
     def value_types(self) -> list[str]:
         return read_types(self.types)
+
+
+def distinct(names: Sequence[str]) -> tuple[str, ...]:
+    """A name that comes again, in any case, gets a number. Empty ones stay."""
+    taken: dict[str, int] = {}
+    result = []
+    for name in names:
+        free = name
+        while name and free.casefold() in taken:
+            taken[name.casefold()] += 1
+            free = f"{name} ({taken[name.casefold()]})"
+        taken[free.casefold()] = 1
+        result.append(free)
+    return tuple(result)
 
 
 def read_types(text: str) -> list[str]:
@@ -99,10 +125,23 @@ def from_hex(text: str) -> bytes:
         raise ValueError(f"'{text}' is not bytes in hex, such as AA 55") from None
 
 
-def register_write(command: str) -> tuple[int, int] | None:
-    """The register and the value, for a command such as `write 10=1`."""
-    match = _REGISTER_WRITE.fullmatch(command)
-    return (int(match[1]), int(match[2])) if match else None
+class ModbusWrite(NamedTuple):
+    function: int
+    address: int
+    values: list[int]
+
+
+def modbus_write(command: str) -> ModbusWrite | None:
+    """What a command such as `write 10=1` or `coils 0=1,0` asks for."""
+    if not (match := _MODBUS_WRITE.fullmatch(command.strip())):
+        return None
+    word, address, values = match[1], int(match[2]), list(map(int, match[3].split(",")))
+    is_coil = word.startswith("coil")
+    highest = 1 if is_coil else 2**16 - 1
+    if address + len(values) > 2**16 or max(values) > highest or len(values) > _MOST_WRITTEN:
+        raise ValueError(f"a number in the command '{command[:20]}' is too high")
+    single, multiple = (5, 15) if is_coil else (6, 16)
+    return ModbusWrite(multiple if word.endswith("s") or values[1:] else single, address, values)
 
 
 def command_bytes(command: str) -> bytes:
@@ -135,14 +174,14 @@ class Commands:
     idle: str = ""
     keep_alive_seconds: float = 1.0
     confirmed: bool = False
-    """The instrument answers `OK` and the command, for the phases and `idle`."""
+    """The instrument answers `OK` to each line of the phases' commands and of `idle`."""
 
     def __post_init__(self) -> None:
         for command in self.texts.values():
-            if len(command_bytes(command)) > 1000 or max(register_write(command) or [0]) >= 2**16:
-                raise ValueError(
-                    f"the command '{command[:20]}' is too long, or its number too high"
-                )
+            if len(command_bytes(command)) > 1000:
+                raise ValueError(f"the command '{command[:20]}' is too long")
+            for part in command.split(";"):
+                modbus_write(part)
         if not 0.05 <= self.keep_alive_seconds <= 3600:
             raise ValueError("keep_alive_seconds must be 0.05 to 3600")
 

@@ -1,10 +1,9 @@
 """The lab's instrument profiles, as files in the data folder."""
 
-import re
 from pathlib import Path
 
 from device.errors import UserError
-from device.profile import Profile, profile_paths, profile_text, read_profile
+from device.profile import Profile, file_stem, profile_paths, profile_text, read_profile
 from engine.exports import write_whole
 from engine.home import Home
 from engine.words import fold
@@ -29,7 +28,7 @@ def save_profile(home: Home, profile: Profile, replacing: str | None = None) -> 
             raise UserError(
                 f"There is a profile named {profile.name} already. Choose another name."
             )
-        replacing = re.sub(r"[^\w-]+", "-", profile.name.lower()).strip("-") or "profile"
+        replacing = file_stem(profile.name)
         while replacing in profile_paths(home.profiles):
             replacing += "-2"
     write_whole(Path(home.folder("profiles"), f"{replacing}.json"), profile_text(profile))

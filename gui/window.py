@@ -72,6 +72,7 @@ class Window(QMainWindow):
         self.cohort.chosen.connect(self._analyse)
         self.settings.lab.folder_moved.connect(self.close)
         self.instrument.port_wanted.connect(self.live.connection.hang_up)
+        self.live.connection.set_up_wanted.connect(self.instrument.setup.begin_on)
         self.instrument.control_wanted.connect(self._run_control)
         self.instrument.setup.saved.connect(lambda: self._go_to(self.live))
         self.resize(1320, 700)

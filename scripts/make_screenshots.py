@@ -1,13 +1,16 @@
 """The manual's pictures, of made-up data: `xvfb-run python -m scripts.make_screenshots`."""
 
+import random
 import tempfile
 import time
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QWidget
 
 from benchmarks.scaling import write_spectra
 from benchmarks.window import run_until
+from device.far_end import NativeEnd
 from device.recording import Origin
 from engine.home import Home
 from engine.simulated_cohort import write_cohort
@@ -18,7 +21,7 @@ from tests.filing import enrol_cohort
 IMAGES = Path(__file__).parent.parent / "docs/images"
 
 
-def shoot(window: Window, name: str) -> None:
+def shoot(window: QWidget, name: str) -> None:
     settled = time.monotonic() + 1
     run_until(lambda: time.monotonic() > settled)
     window.grab().save(str(IMAGES / f"{name}.png"))
@@ -42,6 +45,26 @@ def bench(window: Window) -> None:
     shoot(window, "patients")
     window.tabs.setCurrentIndex(3)
     shoot(window, "models")
+
+
+def instrument(window: Window) -> None:
+    def play() -> None:
+        gases = zip(("MQ-2", "MQ-3", "MQ-7", "MQ-135", "TGS2600"), range(310, 800, 97), strict=True)
+        lines = [f"{name}: {level + random.randrange(5)} mV" for name, level in gases]
+        climate = f"Temp: {24 + random.random() / 5:.1f} °C  Humidity: 41 %"
+        end.send("\r\n".join([*lines, climate, "-----", ""]).encode())
+
+    setup, end, timer = window.instrument.setup, NativeEnd(), QTimer(interval=500)
+    timer.timeout.connect(play)
+    timer.start()
+    setup.begin_on(end.port)
+    setup.port.setEditText("COM3")
+    setup.name.setText("E-nose, room 2")
+    run_until(lambda: "✓" in setup.status.text())
+    shoot(setup, "instrument")
+    setup.done(0)
+    timer.stop()
+    end.close()
 
 
 def study(window: Window, data: Path, tab: str, picture: str, preview: str = "") -> None:
@@ -68,6 +91,7 @@ def main(folder: Path) -> None:
     window.show()
     run_until(window.models.isEnabled)
     bench(window)
+    instrument(window)
     study(window, cohort, "Classifiers", "comparison", preview="setup")
     study(window, spectra, "Biomarkers", "biomarkers")
     window.close()

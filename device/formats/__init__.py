@@ -2,7 +2,8 @@
 
 from device.formats.binary import Binary
 from device.formats.codec import Codec
-from device.formats.lines import Delimited, JsonLines, Labelled
+from device.formats.json_lines import JsonLines
+from device.formats.text import Text
 from device.wire import Kind, Wire
 
 
@@ -11,5 +12,4 @@ def codec_for(wire: Wire) -> Codec:
         from device.formats.modbus import Modbus  # its library would delay the window
 
         return Modbus(wire)
-    kinds = {Kind.DELIMITED: Delimited, Kind.LABELLED: Labelled, Kind.JSON: JsonLines}
-    return kinds[wire.kind](wire) if wire.kind in kinds else Binary(wire)  # type: ignore[abstract]
+    return {Kind.TEXT: Text, Kind.JSON: JsonLines, Kind.BINARY: Binary}[wire.kind](wire)  # type: ignore[abstract]

@@ -24,8 +24,18 @@ class Codec(ABC):
         """The instrument's side of `request`: each one for this frame, and its answer."""
         return {}
 
-    def command(self, text: str) -> bytes:
-        return command_bytes(text)
+    def command(self, text: str) -> list[bytes]:
+        """What to send for a command, one transmission after another."""
+        return [command_bytes(text)]
+
+    def confirmations(self, text: str, replies_ok: bool) -> list[bytes]:
+        """Those that the instrument owes for this command."""
+        lines = command_bytes(text).upper().splitlines() if replies_ok else []
+        return [line.strip() for line in lines if line.strip()]
+
+    def expect(self, sent: bytes) -> bool:
+        """This part of a command has just gone. Says whether the format itself answers it."""
+        return False
 
     def request(self, new_frame: bool) -> bytes:
         """What the format itself must send to get a frame, or the next part of one."""

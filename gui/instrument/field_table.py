@@ -1,13 +1,12 @@
 """The fields of a frame, what each one is, and its live value."""
 
 import math
-import re
 from collections.abc import Sequence
-from enum import StrEnum
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
+from device.discovery.uses import CLIMATE_UNITS, Use, Uses, use_of
 from device.profile import Sensor
 from gui.inputs import Choice
 from gui.instrument.forms import number_text, read_number
@@ -16,29 +15,6 @@ from gui.plots.end_labels import reading_text
 _TITLES = ("Field", "Now", "Is", "Name", "Unit", "Scale", "Offset", "Low", "High")
 _FIELD, _NOW, _USE, _NAME, _UNIT, _SCALE, _OFFSET, _LOW, _HIGH = range(len(_TITLES))
 _WIDTHS = (72, 64, 140, 104, 52, 58, 52, 48, 48)
-
-
-class Use(StrEnum):
-    GAS = "gas sensor"
-    TEMPERATURE = "temperature"
-    HUMIDITY = "humidity"
-    CLOCK = "counter or clock"
-    UNUSED = "not used"
-
-
-_CLIMATE_UNITS = {Use.TEMPERATURE: "°C", Use.HUMIDITY: "% RH"}
-
-
-def is_time(name: str) -> bool:
-    return bool(re.search(r"time|^sec|millis|^ms$|时间", name.lower()))
-
-
-def _use_by_name(name: str) -> Use:
-    if is_time(name):
-        return Use.UNUSED
-    if re.search(r"humi?d?|^r?h\b|湿度|%", name.lower()):
-        return Use.HUMIDITY
-    return Use.TEMPERATURE if re.search(r"temp|(^|\.)t$|温度|°", name.lower()) else Use.GAS
 
 
 class FieldTable(QTableWidget):
@@ -54,33 +30,29 @@ class FieldTable(QTableWidget):
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.fields: tuple[str, ...] = ()
         self.uses: list[Choice] = []
-        self.uses_edited = False
+        self.shown = Uses(())
+        self.is_edited = False
+        """By the user, whose word no later proposal overrides."""
+        self.itemDelegate().commitData.connect(self._edited)
 
     def cell(self, row: int, column: int) -> QTableWidgetItem:
         item = self.item(row, column)
         assert item
         return item
 
-    def show_fields(
-        self, fields: tuple[str, ...], sensors: Sequence[Sensor] = (), clock: str = ""
-    ) -> None:
-        """Without sensors, each field's use is guessed from its name."""
-        known = {sensor.field or sensor.name: sensor for sensor in sensors}
-        self.fields, self.uses, self.uses_edited = fields, [], bool(sensors)
+    def show_fields(self, fields: tuple[str, ...], uses: Uses) -> None:
+        known = {sensor.field or sensor.name: sensor for sensor in uses.sensors}
+        self.fields, self.shown, self.uses, self.is_edited = fields, uses, [], False
         self.setRowCount(len(fields))
         for row, field in enumerate(fields):
-            use = _use_by_name(field) if field and not sensors else Use.UNUSED
-            name = f"Sensor {field}" if field.isdecimal() else field
-            sensor = known.get(field) or Sensor(name or "Text", _CLIMATE_UNITS.get(use, ""))
-            if field in known:
-                by_name = _use_by_name(f"{sensor.name} {sensor.unit}")
-                use = (
-                    Use.GAS
-                    if not sensor.climate
-                    else by_name
-                    if by_name is Use.HUMIDITY
-                    else Use.TEMPERATURE
-                )
+            name = f"Field {field}" if field.isdecimal() else field
+            sensor = known.get(field) or Sensor(name or "Text")
+            if field not in known:
+                use = Use.CLOCK if field and field == uses.clock else Use.UNUSED
+            elif sensor.climate:
+                use = Use.HUMIDITY if use_of(sensor) is Use.HUMIDITY else Use.TEMPERATURE
+            else:
+                use = Use.GAS
             numbers = map(number_text, (sensor.scale, sensor.offset, sensor.low, sensor.high))
             for column, text in enumerate(
                 (field or "text", "", "", sensor.name, sensor.unit, *numbers)
@@ -89,21 +61,25 @@ class FieldTable(QTableWidget):
                 if column < _NAME:
                     item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             choice = Choice(lambda row=row: self._use_chosen(row))  # type: ignore[misc]
-            choice.offer(Use, Use.CLOCK if field and field == clock else use)
+            choice.offer(Use, use)
             choice.setEnabled(bool(field))
             self.uses.append(choice)
             self.setCellWidget(row, _USE, choice)
 
+    def _edited(self) -> None:
+        self.is_edited = True
+
     def _use_chosen(self, row: int) -> None:
-        self.uses_edited = True
+        self._edited()
         use = Use(self.uses[row].value or "")
-        if use in _CLIMATE_UNITS:
-            self.cell(row, _UNIT).setText(self.cell(row, _UNIT).text() or _CLIMATE_UNITS[use])
+        if use in CLIMATE_UNITS:
+            self.cell(row, _UNIT).setText(self.cell(row, _UNIT).text() or CLIMATE_UNITS[use])
             if self.cell(row, _NAME).text().startswith("Sensor "):
                 self.cell(row, _NAME).setText(use)
 
     def copy_down(self) -> None:
         """The current row's unit, scaling and range go to the gas sensors below it."""
+        self._edited()
         start = max(self.currentRow(), 0)
         for row in range(start + 1, self.rowCount()):
             for column in range(_UNIT, len(_TITLES)) if self.uses[row].value == Use.GAS else ():

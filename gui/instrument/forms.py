@@ -9,7 +9,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from gui.inputs import Choice
-from gui.widgets import form
+from gui.widgets import form, holder, row
+
+_ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n"})
 
 
 def read_number(title: str, text: str) -> float | None:
@@ -28,8 +30,10 @@ class Fields(QWidget):
     edited = Signal(str)
     """By the user, with the field's name."""
 
-    def __init__(self, specs: Mapping[str, tuple[str, Any, str]]) -> None:
-        """For each name: its title, its type, and a hint."""
+    def __init__(
+        self, specs: Mapping[str, tuple[str, Any, str]], beside: Mapping[str, QWidget] = {}
+    ) -> None:
+        """For each name: its title, its type and a hint; and perhaps a button beside it."""
         super().__init__()
         self._specs = specs
         self.controls: dict[str, Any] = {}
@@ -46,7 +50,8 @@ class Fields(QWidget):
                 control = QLineEdit(placeholderText=hint)
                 control.editingFinished.connect(partial(self._finished, name))
             self.controls[name] = control
-        self._form = form({specs[name][0]: control for name, control in self.controls.items()})
+        rows = self.controls | {n: holder(row(self.controls[n], beside[n])) for n in beside}
+        self._form = form({specs[name][0]: widget for name, widget in rows.items()})
         self.setLayout(self._form)
 
     def _finished(self, name: str) -> None:
@@ -67,7 +72,8 @@ class Fields(QWidget):
             elif issubclass(kind, StrEnum):
                 control.setCurrentText(value)
             else:
-                control.setText(value.replace("\t", r"\t") if kind is str else number_text(value))
+                text = value.translate(_ESCAPES) if kind is str else number_text(value)
+                control.setText(text)
                 control.setCursorPosition(0)
 
     def values(self) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def _describe(profile: Profile) -> str:
     )
     return (
         f"{counted(len(profile.sensors), 'sensor')} at {profile.rate_hz:g} Hz. "
-        f"{KIND_TITLES[profile.wire.kind]}, {profile.baud} baud. A test takes {phases} s, and "
+        f"{KIND_TITLES[profile.wire.kind]}, {profile.port.baud} baud. A test takes {phases} s, and "
         f"{valve}."
     )
 

@@ -2,29 +2,29 @@
 
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QFontDatabase, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTabWidget, QWidget
 
-from device.detection import is_text
-from device.probe import Attempt, Heard, Probe
-from device.profile import Profile
-from device.wire import OWN_COMMANDS, Commands, Kind, Wire
+from device.discovery.listener import Heard
+from device.discovery.pattern import Proposal
+from device.discovery.probe import Attempt, Probe
+from device.discovery.uses import USUAL_TIMES, Uses, clock_modulus, propose_uses, rounded_rate
+from device.formats.lines import line_text
+from device.profile import PortSettings, Profile
+from device.wire import Commands, Wire
 from engine.words import counted, tidy
 from gui.dialog import Dialog
-from gui.instrument.field_table import FieldTable, Use, is_time
+from gui.instrument.command_form import CommandForm
+from gui.instrument.field_table import FieldTable
 from gui.instrument.forms import Fields
+from gui.instrument.marking import Marking
 from gui.instrument.wire_form import WireForm
 from gui.port_choice import PortChoice
 from gui.session import Session
 from gui.widgets import STRETCH, button, card, column, form, holder, label, restyle, row, scrolling
 
-_NEW_TIMES = {
-    "baseline_seconds": 20,
-    "sample_seconds": 90,
-    "purge_seconds": 60,
-    "warm_up_seconds": 300,
-}
 _TIMING = {
     "rate_hz": ("Frames a second", float, "As measured"),
     "clock_hz": ("Clock ticks a second", float, "It counts frames"),
@@ -32,40 +32,20 @@ _TIMING = {
     "baseline_seconds": ("Baseline (s)", float, ""),
     "sample_seconds": ("Sample (s)", float, ""),
     "purge_seconds": ("Purge (s)", float, ""),
+    "boot_seconds": ("Silent at first (s)", float, "Up to 6"),
     "warm_up_seconds": ("Warm-up (s)", float, "None"),
     "steady_seconds": ("Steady for (s)", float, "10"),
     "steady_percent": ("to within (%)", float, "1"),
 }
-_COMMANDS = {
-    "start": ("Start", str, "It sends by itself"),
-    "stop": ("Stop", str, ""),
-    "poll": ("Poll", str, "For each frame"),
-    "keep_alive": ("Keep-alive", str, ""),
-    "keep_alive_seconds": ("every (s)", float, "1"),
-    "baseline": ("Baseline", str, "Pump and valves"),
-    "sample": ("Sample", str, "Waits for a key"),
-    "purge": ("Purge", str, ""),
-    "idle": ("After a test", str, ""),
-    "confirmed": (" ", bool, "It replies OK to these"),
-}
-_COMMAND_HINT = r"Text such as go\n, bytes such as hex 55 AA 01, or for Modbus write 10=1."
 _SILENCE = (
     "Nothing arrives yet. If it must be asked, enter a start or poll command, or choose Modbus."
 )
 
 
-def _as_shown(data: bytes) -> str:
-    if is_text(data):
-        return "\n".join(data[-3000:].decode(errors="replace").splitlines()[-30:])
-    return data[-180:].hex(" ").upper()
-
-
-def _rounded(rate: float) -> float:
-    """Firmware keeps round rates, or round periods."""
-    near = (float(f"{rate:.2g}"), 1 / float(f"{1 / rate:.2g}"))
-    return next(
-        (round(each, 4) for each in near if abs(each / rate - 1) < 0.01), float(f"{rate:.3g}")
-    )
+def _as_shown(heard: Heard) -> str:
+    if heard.is_text:
+        return "\n".join(map(line_text, heard.data[-3000:].splitlines()[-30:]))
+    return heard.data[-180:].hex(" ").upper()
 
 
 class InstrumentSetup(Dialog):
@@ -78,19 +58,21 @@ class InstrumentSetup(Dialog):
         self._editing: str | None = None
         self._baud: int | None = None
         self._wire: Wire | None = None
-        self._found: Wire | None = None
-        """It is not sought again: a header line, and the names with it, comes only once."""
+        self._is_doubtful = False
         self._rate_is_typed = False
         self.port, self.name = PortChoice(with_simulator=False), QLineEdit(maxLength=100)
         self.name.setPlaceholderText("Such as: E-nose, room 2")
         self.listen, self.status = button("Listen", self._listen), label(wrap=True)
         self.wire_form, self.table = WireForm(), FieldTable()
-        self.timing, self.commands = Fields(_TIMING), Fields(_COMMANDS)
+        self.timing, self.commands = Fields(_TIMING), CommandForm()
+        self.marking = Marking(self, self._take_marks)
+        self.mark = button("Mark the readings in this text…", self._mark, "link")
         self.raw = QPlainTextEdit(readOnly=True, placeholderText="The raw bytes appear here.")
         self.raw.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._lay_out()
         self.wire_form.edited.connect(self._try)
         self.commands.edited.connect(self._try)
+        self.commands.tried.connect(self._try_command)
         self.timing.edited.connect(self._timing_edited)
         self._watcher = QTimer(self, interval=120)
         self._watcher.timeout.connect(self._watch)
@@ -106,7 +88,7 @@ class InstrumentSetup(Dialog):
                 STRETCH,
             )
         )
-        left = holder(column(top := scrolling(line), self.raw, grow=top))
+        left = holder(column(top := scrolling(line), self.raw, self.mark, grow=top))
         self.raw.setFixedHeight(130)
         left.setFixedWidth(290)
         copy = button("Copy this row's unit, scale and range down", self.table.copy_down, "link")
@@ -118,16 +100,8 @@ class InstrumentSetup(Dialog):
         )
         middle = card(column(caption, self.table, hint), 10)
         self.tabs = QTabWidget(documentMode=True)
-        own = button("Use Breathprint's own commands", self._use_own_commands, "link")
         self.tabs.addTab(holder(column(4, self.timing, STRETCH)), "Timing")
-        self.tabs.addTab(
-            holder(
-                column(
-                    4, self.commands, label(_COMMAND_HINT, "small", True), own, STRETCH, spacing=4
-                )
-            ),
-            "Commands",
-        )
+        self.tabs.addTab(self.commands, "Commands")
         self.tabs.tabBar().setDrawBase(False)
         right = holder(
             column(
@@ -137,7 +111,7 @@ class InstrumentSetup(Dialog):
                 grow=self.tabs,
             )
         )
-        right.setFixedWidth(262)
+        right.setFixedWidth(280)
         body = row(left, middle, right, spacing=14)
         self.lay_out(1280, body, grow=body)
         self.resize(1280, 660)
@@ -146,23 +120,31 @@ class InstrumentSetup(Dialog):
         """`editing` is the name of a profile's file."""
         profile = self._session.profiles.all.get(editing or "")
         self._editing, self._rate_is_typed = editing, profile is not None
-        self._baud, self._wire = (profile.baud, profile.full_wire) if profile else (None, None)
-        self._found = None
+        self._baud, self._wire = (profile.port.baud, profile.full_wire) if profile else (None, None)
+        self._is_doubtful = False
         self.name.setText(profile.name if profile else "")
-        self.wire_form.show_choice(self._baud, profile.parity if profile else "none", self._wire)
-        self.timing.fill(**vars(profile) if profile else dict.fromkeys(_TIMING) | _NEW_TIMES)
-        self.commands.fill(**vars(profile.commands if profile else Commands()))
-        if profile:
-            self.table.show_fields(profile.full_wire.fields, profile.sensors, profile.wire.clock)
-        else:
-            self.table.show_fields(())
+        given = Proposal(profile.full_wire) if profile else None
+        self.wire_form.show_choice(profile.port if profile else None, given)
+        self.timing.fill(**vars(profile) if profile else dict.fromkeys(_TIMING) | USUAL_TIMES)
+        self.commands.show_commands(profile.commands if profile else Commands())
+        uses = Uses(profile.sensors, profile.wire.clock) if profile else Uses(())
+        self.table.show_fields(self._wire.fields if self._wire else (), uses)
+        self.table.is_edited = profile is not None
         self.raw.clear()
+        self.mark.setEnabled(False)
         self.tell("")
         self._say(
             "Choose the port. Nothing is sent to it but the commands that you enter.", "muted"
         )
         self.open()
         self.port.setFocus()
+
+    def begin_on(self, port: str) -> None:
+        """For an instrument that was connected before it was set up."""
+        self.begin()
+        if port:
+            self.port.setEditText(port)
+            self._listen()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter ends a field's edit here, and does not save a half-made profile."""
@@ -175,10 +157,6 @@ class InstrumentSetup(Dialog):
         self.status.setText(text)
         restyle(self.status, tone=tone)
 
-    def _use_own_commands(self) -> None:
-        self.commands.fill(**vars(OWN_COMMANDS))
-        self._try()
-
     def _timing_edited(self, name: str) -> None:
         if name == "rate_hz":
             self._rate_is_typed = bool(self.timing.controls[name].text().strip())
@@ -189,9 +167,9 @@ class InstrumentSetup(Dialog):
             baud, rate = self.wire_form.baud.value, self.timing.values().get("rate_hz")
             attempt = Attempt(
                 int(baud) if baud else self._baud,
-                self.wire_form.parity.value or "none",
-                self.wire_form.wire() or self._found,
-                Commands(**self.commands.values()),
+                self.wire_form.port(PortSettings.baud),
+                self.wire_form.given(),
+                self.commands.commands(),
                 rate if rate and 0 < rate <= 2000 else Attempt.poll_hz,
             )
         except ValueError as error:
@@ -200,16 +178,34 @@ class InstrumentSetup(Dialog):
         self.tell("")
         return attempt
 
-    def _try(self) -> None:
+    def _try(self) -> Attempt | None:
         if attempt := self._attempt():
-            if attempt.wire:
-                self._take_wire(attempt.wire)
-            if self._probe:
+            if (given := attempt.given) and given.wire.fields != self.table.fields:
+                no_frames = np.empty((0, len(given.wire.fields)))
+                self.table.show_fields(given.wire.fields, propose_uses(given, no_frames, None))
+            if self._probe and attempt != self._probe.attempt:
                 self._probe.attempt = attempt
+        return attempt
+
+    def _try_command(self, name: str) -> None:
+        if not self._probe:
+            self.commands.say("Press Listen first.", "warn")
+        elif (attempt := self._try()) and (command := attempt.commands.texts[name]):
+            self.commands.say("Waiting for its reply…", "")
+            self._probe.try_command(command)
+
+    def _mark(self) -> None:
+        if self._probe:
+            self.marking.begin(self._probe.heard.data)
+
+    def _take_marks(self, marked: Proposal) -> None:
+        self.wire_form.show_given(marked)
+        self.table.show_fields((), Uses(()))
+        self._try()
 
     def _listen(self) -> None:
         self._let_go()
-        self._baud = self._found = None
+        self._baud = None
         if not self.port.port:
             self._say("Choose the port, or type its name, such as COM3.", "bad")
         elif attempt := self._attempt():
@@ -221,70 +217,66 @@ class InstrumentSetup(Dialog):
         if self._probe:
             self._probe.close()
         self._probe = None
-
-    def _take_wire(self, wire: Wire) -> None:
-        self._wire = wire
-        if wire.fields != self.table.fields:
-            self.table.show_fields(wire.fields)
+        self.mark.setEnabled(False)
 
     def _watch(self) -> None:
         assert self._probe
-        heard = self._probe.heard
+        attempt, baud, heard = self._probe.latest
         if not self._probe.is_running:
             self._say(self._probe.problem or "", "bad")
             self._let_go()
             return
-        self.raw.setLineWrapMode(QPlainTextEdit.LineWrapMode(int(not is_text(heard.data))))
-        self.raw.setPlainText(_as_shown(heard.data))
+        while self._probe.replies:
+            self.commands.show_reply(self._probe.replies.popleft())
+        self.raw.setLineWrapMode(QPlainTextEdit.LineWrapMode(int(not heard.is_text)))
+        self.raw.setPlainText(_as_shown(heard))
         self.raw.verticalScrollBar().setValue(self.raw.verticalScrollBar().maximum())
-        if heard.wire and heard.values and heard.attempt is self._probe.attempt:
-            self._take_frames(heard, heard.wire)
-        elif heard.data:
-            self._say(heard.misfit or f"Listening at {heard.baud} baud: no frames yet.", "warn")
+        self.mark.setEnabled(heard.is_text)
+        if heard.proposal and attempt is self._probe.attempt:
+            self._take_frames(baud, heard, heard.proposal)
+        elif heard.misfit or not heard.data:
+            self._say(heard.misfit or _SILENCE, "warn")
+        elif heard.is_text:
+            self._say("Text is coming, but no readings yet. It may be warming up.", "warn")
         else:
-            self._say(_SILENCE, "warn")
+            self._say(f"Listening at {baud} baud: no frames yet.", "warn")
 
-    def _take_frames(self, heard: Heard, wire: Wire) -> None:
-        if (heard.baud, wire) != (self._baud, self._wire):
-            self.wire_form.show_found(heard.baud, wire)
-        self._baud, self._found = heard.baud, wire
-        self._take_wire(wire)
+    def _take_frames(self, baud: int, heard: Heard, found: Proposal) -> None:
+        self.wire_form.show_found(baud, found)
+        self._baud, self._wire, self._is_doubtful = baud, found.wire, not heard.is_settled
+        is_new = found.wire.fields != self.table.fields
+        if is_new or (heard.uses != self.table.shown and not self.table.is_edited):
+            self.table.show_fields(found.wire.fields, heard.uses)
+            self.timing.fill(clock_hz=heard.uses.clock_hz)
         self.table.show_values(heard.values)
-        rate = f", {heard.rate_hz:.3g} times a second" if heard.rate_hz else ""
-        self._say(f"✓ Reading {counted(len(heard.values), 'value')}{rate}.", "good")
-        if (
-            heard.rate_hz
-            and not self._rate_is_typed
-            and not self.timing.controls["rate_hz"].hasFocus()
-        ):
-            self.timing.fill(rate_hz=_rounded(heard.rate_hz))
-        # Whole seconds at about 1 Hz look like a counter, and would show gaps where there are none.
-        if (
-            heard.clock
-            and not self.table.uses_edited
-            and (heard.clock[1] or not is_time(wire.fields[heard.clock[0]]))
-        ):
-            self.table.uses[heard.clock[0]].setCurrentText(Use.CLOCK)
-            self.table.uses_edited = True
-            self.timing.fill(clock_hz=heard.clock[1])
+        values = counted(sum(map(bool, found.wire.fields)), "value")
+        if heard.is_settled:
+            self._say(f"✓ Reading {values}, {heard.rate_hz:.3g} times a second.", "good")
+        else:
+            self._say(f"It seems to send {values}. Listening on, to be sure…", "warn")
+        if heard.boot_seconds and not self.timing.controls["boot_seconds"].text():
+            self.timing.fill(boot_seconds=heard.boot_seconds)
+        is_typing = self._rate_is_typed or self.timing.controls["rate_hz"].hasFocus()
+        if heard.rate_hz and not is_typing:
+            self.timing.fill(rate_hz=rounded_rate(heard.rate_hz))
 
     def _profile(self) -> Profile:
-        wire, baud = self.wire_form.wire() or self._wire, self.wire_form.baud.value or self._baud
-        if not wire or not baud:
+        given, baud = self.wire_form.given(), self.wire_form.baud.value or self._baud
+        if not (wire := given.wire if given else self._wire) or not baud:
             raise ValueError("press Listen, or choose the baud rate and the format")
-        timing, clock = dict.fromkeys(_NEW_TIMES, 0) | self.timing.values(), self.table.clock
+        if self._is_doubtful and not given:
+            raise ValueError("its format is not yet sure. Wait for the tick, or mark the readings")
+        timing = dict.fromkeys(USUAL_TIMES, 0) | self.timing.values()
         if "rate_hz" not in timing:
             raise ValueError("enter the frames a second, or listen for longer")
-        if clock and wire.kind in (Kind.BINARY, Kind.MODBUS):
-            kind = wire.value_types[wire.fields.index(clock)]
-            timing.setdefault("clock_modulus", None if kind[0] == "f" else 2 ** int(kind[1:]))
+        wire = replace(wire, clock=self.table.clock)
+        timing.setdefault("clock_modulus", clock_modulus(wire))
         return Profile(
             tidy(self.name.text()),
             self.table.sensors(),
-            baud=int(baud),
-            parity=self.wire_form.parity.value or "none",
-            wire=replace(wire, clock=clock),
-            commands=Commands(**self.commands.values()),
+            port=self.wire_form.port(int(baud)),
+            wire=wire,
+            commands=self.commands.commands(),
             **timing,
         )
 

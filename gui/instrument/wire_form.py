@@ -1,29 +1,36 @@
-"""The baud rate and the format: found by listening, unless the user chooses them."""
+"""The port's settings and the format: found by listening, unless the user chooses them."""
+
+from dataclasses import replace
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
-from device.probe import BAUD_RATES
-from device.profile import PARITIES
+from device.discovery.pattern import Proposal, fields_of
+from device.discovery.probe import BAUD_RATES
+from device.profile import PARITIES, PortSettings
 from device.wire import MAX_FIELDS, Checksum, Kind, Wire, read_types
 from gui.inputs import Choice
 from gui.instrument.forms import Fields
-from gui.widgets import column, form
+from gui.widgets import STRETCH, column, form, holder, row
 
 KIND_TITLES = {
-    Kind.DELIMITED: "Delimited lines",
-    Kind.LABELLED: "Labelled lines",
+    Kind.TEXT: "Numbers in text",
     Kind.JSON: "JSON lines",
     Kind.BINARY: "Binary frames",
     Kind.MODBUS: "Modbus RTU",
 }
 _DETAILS = {
-    Kind.DELIMITED: ("separator", "prefix", "count"),
-    Kind.LABELLED: ("names",),
-    Kind.JSON: ("names",),
+    Kind.TEXT: ("pattern", "frame_mark"),
+    Kind.JSON: ("names", "frame_mark"),
     Kind.BINARY: ("header", "types", "big_endian", "checksum", "checksum_covers_header", "tail"),
     Kind.MODBUS: ("device", "function", "register", "types", "big_endian"),
 }
+_FRAMINGS = {
+    f"8{parity[0].upper()}{stop_bits}": (parity, stop_bits)
+    for parity in PARITIES
+    for stop_bits in (1, 2)
+}
+_NOTHING = Proposal(Wire(fields=("1",), clock=""))
 
 
 class WireForm(QWidget):
@@ -31,15 +38,18 @@ class WireForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shown = Wire(fields=("1",), clock="")
-        self.baud, self.parity, self.kind = (Choice(self._changed) for _ in range(3))
-        self.parity.offer(PARITIES, None)
+        self._shown = _NOTHING
+        self.baud, self.framing, self.kind = (Choice(self._changed) for _ in range(3))
+        self.dtr, self.rts = QCheckBox("DTR"), QCheckBox("RTS")
+        for line in (self.dtr, self.rts):
+            line.setToolTip("Untick both if the board restarts, or stays silent, on connecting.")
+            line.clicked.connect(self._changed)
+        lines = holder(row(self.dtr, self.rts, STRETCH))
         self.details = Fields(
             {
-                "separator": ("Separator", str, r", ; \t or a space"),
-                "prefix": ("Line begins", str, "With its first value"),
-                "count": ("Values", int, "On each line"),
-                "names": ("Labels", str, "In order, with commas"),
+                "pattern": ("Pattern", str, r"MQ2: {}\nMQ3: {}"),
+                "names": ("Keys", str, "In order, with commas"),
+                "frame_mark": ("Frame ends", str, "With its line"),
                 "device": ("Device", int, "1 to 247"),
                 "function": ("Function", int, "3 or 4"),
                 "register": ("Register", int, "The first, counted from 0"),
@@ -54,33 +64,42 @@ class WireForm(QWidget):
         self.details.edited.connect(self._detail_edited)
         self.setLayout(
             column(
-                form({"Baud": self.baud, "Parity": self.parity, "Format": self.kind}),
+                form(
+                    {"Baud": self.baud, "Bits": self.framing, "Raise": lines, "Format": self.kind}
+                ),
                 self.details,
                 spacing=6,
             )
         )
-        self.show_choice(None, "none", None)
+        self.show_choice(None, None)
 
-    def show_choice(self, baud: int | None, parity: str, wire: Wire | None) -> None:
-        rates = sorted({*BAUD_RATES, 1200, 2400, *filter(None, [baud])})
+    def show_choice(self, port: PortSettings | None, given: Proposal | None) -> None:
+        """What is None is to be found."""
+        baud, port = port and port.baud, port or PortSettings()
+        rates = sorted({*BAUD_RATES, 1200, 2400, port.baud})
         self.baud.offer(map(str, rates), str(baud), "Find it")
-        self.parity.setCurrentText(parity)
-        self.kind.offer(
-            Kind, wire.kind if wire else None, "Find it", lambda k: KIND_TITLES[Kind(k)]
-        )
-        self._show_wire(wire)
+        self.framing.offer(_FRAMINGS, f"8{port.parity[0].upper()}{port.stop_bits}")
+        self.dtr.setChecked(port.dtr)
+        self.rts.setChecked(port.rts)
+        self.show_given(given)
 
-    def show_found(self, baud: int, wire: Wire) -> None:
+    def show_given(self, given: Proposal | None) -> None:
+        kind = given.wire.kind if given else None
+        self.kind.offer(Kind, kind, "Find it", lambda k: KIND_TITLES[Kind(k)])
+        self._show(given)
+
+    def show_found(self, baud: int, found: Proposal) -> None:
         self.baud.setItemText(0, f"Found: {baud}")
-        if self.kind.value is None:
-            self.kind.setItemText(0, f"Found: {KIND_TITLES[wire.kind]}")
-            self._show_wire(wire)
+        if self.kind.value is None and found != self._shown:
+            self.kind.setItemText(0, f"Found: {KIND_TITLES[found.wire.kind]}")
+            self._show(found)
 
-    def _show_wire(self, wire: Wire | None) -> None:
-        self._shown = wire or Wire(fields=("1",), clock="")
-        shown = self._shown
-        self.details.fill(**vars(shown), count=len(shown.fields), names=", ".join(shown.fields))
-        self.details.show_only(_DETAILS[wire.kind] if wire else ())
+    def _show(self, proposal: Proposal | None) -> None:
+        self._shown = proposal or _NOTHING
+        wire = self._shown.wire
+        texts = {"pattern": "\n".join(wire.phrases), "names": ", ".join(wire.fields)}
+        self.details.fill(**vars(wire) | texts)
+        self.details.show_only(_DETAILS[wire.kind] if proposal else ())
 
     def _changed(self) -> None:
         if self.kind.value:
@@ -90,24 +109,31 @@ class WireForm(QWidget):
     def _detail_edited(self) -> None:
         """A corrected proposal is the user's choice from then on."""
         if self.kind.value is None:
-            self.kind.setCurrentText(KIND_TITLES[self._shown.kind])
+            self.kind.setCurrentText(KIND_TITLES[self._shown.wire.kind])
         self.edited.emit()
 
-    def wire(self) -> Wire | None:
+    def port(self, baud: int) -> PortSettings:
+        parity, stop_bits = _FRAMINGS[self.framing.value or "8N1"]
+        return PortSettings(baud, parity, stop_bits, self.dtr.isChecked(), self.rts.isChecked())
+
+    def given(self) -> Proposal | None:
         """None leaves it to be found. Raises ValueError."""
         if self.kind.value is None:
             return None
-        kind, typed = Kind(self.kind.value), self.details.values()
+        kind, typed, shown = Kind(self.kind.value), self.details.values(), self._shown.wire
         details = {name: typed[name] for name in _DETAILS[kind] if name in typed}
-        if "names" in details:
+        if kind is Kind.TEXT:
+            details["pattern"] = details["pattern"].replace(r"\t", "\t").replace(r"\n", "\n")
+            is_as_shown = details["pattern"] == "\n".join(shown.phrases)
+            fields = shown.fields if is_as_shown else fields_of(details["pattern"])
+            details["pattern"] = shown.pattern if is_as_shown else details["pattern"]
+        elif kind is Kind.JSON:
             fields = tuple(filter(None, map(str.strip, details.pop("names").split(","))))
         else:
-            count = details.pop("count", 0) or len(read_types(details.get("types", "")))
+            count = len(read_types(details.get("types", "")))
             fields = tuple(map(str, range(1, min(count, MAX_FIELDS + 1) + 1)))
-            if (self._shown.kind, len(self._shown.fields)) == (kind, count):
-                fields = self._shown.fields
+            fields = shown.fields if (shown.kind, len(shown.fields)) == (kind, count) else fields
         if not fields:
             raise ValueError("say which values a frame holds")
-        if "separator" in details:
-            details["separator"] = details["separator"].replace(r"\t", "\t")
-        return Wire(kind, fields, "", **details)
+        wire = Wire(kind, fields, "", **details)
+        return replace(self._shown, wire=wire) if fields == shown.fields else Proposal(wire)

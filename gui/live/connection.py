@@ -35,6 +35,8 @@ class Connection(QWidget):
 
     told = Signal(str, str)
     """A message and its tone."""
+    set_up_wanted = Signal(str)
+    """For the instrument on this port."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -101,6 +103,9 @@ class Connection(QWidget):
         self.link, self._problem = Link(port, profile), None
         self._waking.start(partial(_stay_awake, self.link), lambda _: None)
 
+    def ask_for_set_up(self) -> None:
+        self.set_up_wanted.emit("" if self.port.port == SIMULATOR else self.port.port)
+
     def hang_up(self) -> None:
         """The link stays until its thread has let go of the port; `refresh` then drops it."""
         if self.link:
@@ -127,6 +132,9 @@ class Connection(QWidget):
         if link := self.link:
             closed = link.state is State.CLOSED
             self._pass_on_news(link)
+            if closed and link.needs_set_up:
+                self.told.emit("", "")
+                self.set_up_wanted.emit(link.port)
             link = self.link = None if closed else link
         if link is None:
             text, tone = "○ Not connected", "muted"

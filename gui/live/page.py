@@ -240,11 +240,12 @@ class LivePage(QWidget):
             title, next_one = "Consent is not recorded", ("Next patient", self._next_patient)
             offer(title, prompt, "Consent is given", intake.record_consent, False, next_one)
         elif link is None:
-            prompt = (
-                "Switch it on, and choose its port. A new one is first set up on the Instrument "
-                "page."
-            )
-            offer("Connect the instrument", prompt, "Connect", self.connection.dial)
+            prompt, connection = "Switch it on, and choose its port.", self.connection
+            new = ("Set up a new instrument…", connection.ask_for_set_up)
+            offer("Connect the instrument", prompt, "Connect", connection.dial, other=new)
+        elif link.says and not self.connection.ready:
+            prompt = f"No readings yet. It says:\n{link.says}"
+            offer("Waiting for the instrument…", prompt, "Start test", None)
         elif link.state is State.RECONNECTING:
             offer(
                 "Reconnecting…",

@@ -17,10 +17,11 @@ THREE = ("a", "b", "c")
 BINARY = Wire(Kind.BINARY, THREE, "", types="u16 i24 f32", header="AA 55")
 WIRES = {
     "delimited": Wire(fields=THREE, clock="a"),
-    "prefixed": Wire(fields=THREE, clock="", separator=";", prefix="start"),
-    "spaces": Wire(fields=THREE, clock="", separator=" "),
-    "labelled": Wire(Kind.LABELLED, THREE, ""),
-    "key=value": Wire(Kind.LABELLED, THREE, "a"),
+    "prefixed": Wire(fields=THREE, clock="", pattern="start{};{};{}"),
+    "spaces": Wire(fields=THREE, clock="", pattern="{} {} {}"),
+    "labelled": Wire(fields=THREE, clock="", pattern="a: {}\nb: {}\nc: {}"),
+    "a block": Wire(fields=THREE, clock="", pattern="--\n{}\nb 2 = {} V {}"),
+    "no line ends": Wire(fields=THREE, clock="", pattern="<{}|{}|{}>", frame_mark=">"),
     "json": Wire(Kind.JSON, ("t", "gas.0", "gas.1"), "t"),
     "bare binary": BINARY,
     "binary with a tail": replace(BINARY, header="A0", tail="C0", big_endian=False),
@@ -126,6 +127,19 @@ def test_a_binary_frame_that_lost_a_byte_is_dropped_even_without_a_checksum():
 
 def test_boot_text_that_comes_again_is_a_restart():
     messages = codec_for(WIRES["spaces"]).feed(
-        b"\nE-nose v1 ready\nfan ok\n1 2 3\nfan ok\nE-nose v1 ready\n"
+        b"\nE-nose v1 ready\n" + b"Data ready\n1 2 3\n" * 3 + b"E-nose v1 ready\n"
     )
-    assert messages == [Frame([1, 2, 3]), Restart()]
+    assert messages == [*[Frame([1, 2, 3])] * 3, Restart()]
+
+
+def test_a_label_is_not_found_within_a_longer_one():
+    lines = b"\na: 1\nold b: 9\nab: 9\nb: 2\nc: 3\n"
+    assert read(WIRES["labelled"], lines) == [[1, 2, 3]]
+
+
+@pytest.mark.parametrize("name", ["delimited", "prefixed", "spaces"])
+def test_a_list_with_a_value_more_or_less_is_no_frame(name):
+    wire = WIRES[name]
+    pattern, joint = wire.phrases[0], wire.phrases[0][-3]
+    lines = [f"{pattern}{joint}{{}}", pattern[:-3]]
+    assert read(wire, "\n".join(["", *lines, ""]).replace("{}", "5").encode()) == []

@@ -14,13 +14,13 @@ from pymodbus import FramerType
 from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
+from device import exchange, ports
 from device import link as link_module
-from device import ports
 from device.examples import STYLES, in_style
 from device.far_end import NativeEnd, SocketEnd
 from device.journal import Ticket
 from device.link import Link, State
-from device.profile import Phase, Sensor, load_profile
+from device.profile import Phase, PortSettings, Sensor, load_profile
 from device.recording import Origin
 from device.simulator import Simulator
 from device.sources import Synthetic
@@ -157,17 +157,20 @@ def test_the_simulator_drops_what_is_not_read_in_time(wait_until):
         os.close(near)
 
 
-def test_modbus_against_the_librarys_own_server(monkeypatch):
+def test_modbus_against_the_librarys_own_server(monkeypatch, wait_until):
     monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.8)
     blocks = [
         SimData(20, values=-1234, datatype=DataType.INT16),
         SimData(21, values=2.5, datatype=DataType.FLOAT32),
     ]
+    bits = [SimData(0, count=2, values=False, datatype=DataType.BITS)]
     loop = asyncio.new_event_loop()
 
     async def serve():
         server = ModbusTcpServer(
-            SimDevice(7, blocks), framer=FramerType.RTU, address=("127.0.0.1", 0)
+            SimDevice(7, (bits, bits[:], blocks, blocks[:])),
+            framer=FramerType.RTU,
+            address=("127.0.0.1", 0),
         )
         await server.serve_forever(background=True)
         return server
@@ -185,8 +188,39 @@ def test_modbus_against_the_librarys_own_server(monkeypatch):
             )
         with closing(Link(port, replace(profile, wire=replace(wire, register=900)))) as link:
             assert link.settled.wait(20) and "refuses to read" in link.problem
+        writes = Commands(idle="coil 1=1; coils 2=1,0; write 20=9; registers 20=8,16448")
+        with connected(port, replace(profile, commands=writes)) as link:
+            wait_until(lambda: link.recent().values[-1].tolist() == [5, 3])
+        with closing(Link(port, replace(profile, commands=Commands(idle="write 900=1")))) as link:
+            assert link.settled.wait(20) and "refuses the command write 900=1" in link.problem
     finally:
         asyncio.run_coroutine_threadsafe(server.shutdown(), loop).result()
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()
+
+
+def test_modbus_keeps_its_silence_and_a_write_that_is_never_answered_is_told(monkeypatch):
+    monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(exchange, "_MODBUS_PATIENCE_SECONDS", 0.05)
+    silences, writes = [], []
+
+    class Deaf(NativeEnd):
+        sent_at = 0
+
+        def send(self, data):
+            self.sent_at = time.monotonic() if data[:2] == b"\x01\x03" else self.sent_at
+            return super().send(data)
+
+        def receive(self, timeout):
+            if data := super().receive(timeout):
+                silences.append(time.monotonic() - self.sent_at)
+            writes.extend([data] * (data[:2] == b"\x01\x06"))
+            return b"" if data[:2] == b"\x01\x06" else data
+
+    profile = in_style(replace(BRIEF, port=PortSettings(1200), boot_seconds=20), "modbus")
+    monkeypatch.setattr(Link, "_why_no_frames", lambda *_: None)
+    source = Synthetic(0, profile)
+    with Simulator(source, end=Deaf()) as far, closing(Link(far.port, profile)) as link:
+        assert link.settled.wait(20) and "did not confirm write 500=0" in link.problem
+    assert len(writes) >= 3 and np.median(silences) >= 3.5 * 11 / 1200

@@ -1,20 +1,26 @@
 """Through real ptys and sockets."""
 
+import time
 from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import serial
 
 from device import link as link_module
+from device import ports
+from device.discovery import listener
+from device.errors import UserError
 from device.far_end import NativeEnd, SocketEnd
 from device.journal import Ticket, read_journal
 from device.link import Link, State
-from device.profile import Phase, Sensor, load_profile
+from device.profile import Phase, PortSettings, Sensor, load_profile
 from device.recording import Origin, Recording
 from device.sensor_array import simulate_recording
 from device.simulator import Simulator
 from device.sources import Replay, Synthetic
+from device.wire import Commands
 
 SMALL = replace(
     load_profile(),
@@ -36,9 +42,9 @@ def run_test(port, journal):
 class Firmware:
     """An instrument written from the manual alone, and played by hand."""
 
-    def __init__(self, journal):
+    def __init__(self, journal, profile=SMALL):
         self.end, self.journal, self.heard = NativeEnd(), journal, b""
-        self.link = Link(self.end.port, SMALL)
+        self.link = Link(self.end.port, profile)
 
     def confirm(self, command):
         for _ in range(1000):
@@ -152,14 +158,21 @@ def test_a_journal_torn_by_a_crash_gives_its_whole_frames(firmware, wait_until):
 
 @pytest.mark.parametrize(
     ("sent", "cause"),
-    [(b"", "Nothing arrives"), (b"1,2,3\n", "have 3 values"), (b"\xf0\x9c\n", "115200 baud")],
+    [
+        (b"", "Nothing arrives"),
+        (b"1,2,3\n", "have 3 values"),
+        (b"a: 1, b: 2\n", "another form"),
+        (b"1,2,3*00\n", "fail their checksum"),
+        (b"\xf0\x9c\n", "115200 baud"),
+    ],
 )
 def test_a_wrong_instrument_is_explained(sent, cause, monkeypatch):
     monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(listener, "SETTLING_SECONDS", 0.1)
     with closing(NativeEnd()) as end, closing(Link(end.port, load_profile())) as link:
         while not link.settled.wait(0.01):
             end.send(sent)
-    assert cause in link.problem
+    assert cause in link.problem and link.needs_set_up == bool(sent)
 
 
 def test_a_busy_or_absent_port_is_explained(tmp_path):
@@ -168,3 +181,57 @@ def test_a_busy_or_absent_port_is_explained(tmp_path):
         for port, cause in ((simulator.port, "in use"), (str(tmp_path / "no"), "No such file")):
             with closing(Link(port, SMALL)) as link:
                 assert link.settled.wait(20) and cause in link.problem
+
+
+@pytest.mark.parametrize(("code", "cause"), [(5, "is in use"), (31, "not functioning")])
+def test_windows_errors_are_told_apart(code, cause, monkeypatch):
+    def refuse(self):
+        raise serial.SerialException(
+            f"could not open port 'COM3': PermissionError(13, '拒绝访问。', None, {code})"
+        )
+
+    monkeypatch.setattr(serial.Serial, "open", refuse)
+    with pytest.raises(UserError, match=cause):
+        ports.open_port("COM3", PortSettings())
+
+
+def test_the_ports_settings_are_the_profiles():
+    termios = pytest.importorskip("termios")
+    settings = PortSettings(9600, stop_bits=2, dtr=False)
+    with closing(NativeEnd()) as end, ports.open_port(end.port, settings) as port:
+        assert termios.tcgetattr(port.fd)[2] & termios.CSTOPB
+        assert (port.dtr, port.rts) == (False, True)
+
+
+def test_a_board_that_warms_up_is_waited_for_and_its_words_are_shown(
+    tmp_path, wait_until, monkeypatch
+):
+    monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.1)
+    board = Firmware(tmp_path / "journal", replace(SMALL, rate_hz=30, clock_hz=30))
+    with closing(board.end), closing(board.link) as link:
+        wait_until(lambda: board.end.send(b"Heating, 60 s\r\n") and link.says == "Heating, 60 s")
+        time.sleep(1.4)  # past the patience with readings, and with replies
+        assert link.state is State.CONNECTING
+        board.confirm("STOP")
+        board.frames(1)
+        assert link.settled.wait(20) and (link.state, link.says) == (State.READY, "")
+
+
+@pytest.mark.parametrize("closes", [False, True])
+def test_each_line_of_a_command_is_confirmed_and_a_stopped_sample_is_purged(
+    tmp_path, wait_until, closes
+):
+    commands = Commands(
+        baseline=r"BASELINE\n", sample=r"PUMP ON\r\nSAMPLE\r\n", purge=r"AIR\n", idle=r"STOP\n",
+        confirmed=True,
+    )  # fmt: skip
+    board = Firmware(tmp_path / "journal", replace(SMALL, commands=commands))
+    with closing(board.end), closing(board.link) as link:
+        test = board.up_to_the_sample()
+        board.frames(3)
+        wait_until(lambda: len(test.frames) == 3)
+        assert test.phase is Phase.BASELINE
+        board.end.send(b"OK PUMP ON\r\n")
+        wait_until(lambda: test.phase is Phase.SAMPLE)
+        link.close() if closes else link.end_test("Stopped.")
+        assert board.end.receive(10)[:4] == b"AIR\n"

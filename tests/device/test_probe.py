@@ -7,54 +7,21 @@ from itertools import product
 import numpy as np
 import pytest
 
-from device import probe as probe_module
-from device.detection import propose
+from device.discovery import probe as probe_module
+from device.discovery.pattern import Proposal
+from device.discovery.probe import Attempt, Probe
+from device.discovery.proposal import propose
 from device.examples import STYLES, in_style
 from device.far_end import NativeEnd
 from device.formats import codec_for
-from device.probe import Attempt, Probe
 from device.profile import load_profile
 from device.protocol import Frame
 from device.simulator import Simulator
 from device.sources import Synthetic
-from device.wire import Checksum, Kind, Wire
+from device.wire import Checksum, Commands, Kind, Wire
 
 termios = pytest.importorskip("termios")
 FAST = replace(load_profile(), rate_hz=40, clock_hz=None)
-
-
-@pytest.mark.parametrize(
-    ("boot", "line", "fields", "values"),
-    [
-        ("Warming up 10 s\nMQ2,MQ3,Temp\n", "512,498,24.1", "MQ2 MQ3 Temp", [512, 498, 24.1]),
-        ("", "A0: 512, A1: 498, Temp: 24.1", "A0 A1 Temp", [512, 498, 24.1]),
-        ("", "Sensor 1: 5 ppm\tSensor 2: 6 ppm", "Sensor_1 Sensor_2", [5, 6]),
-        ("", "MQ2: 5\nMQ7: 6\n-----", "MQ2 MQ7", [5, 6]),
-        ("status=1\n", "count=7,var1=1.5,var2=-2e3", "count var1 var2", [7, 1.5, -2000]),
-        ("", "start;1.5;2;3;", "1 2 3", [1.5, 2, 3]),
-        ("", "1,5;2,25", "1 2", [1.5, 2.25]),
-        ("", "DATA:1,2,3", "1 2 3", [1, 2, 3]),
-        ("", " 12   13\t14", "1 2 3", [12, 13, 14]),
-        ("", "12:00:01,4,5,6", " 2 3 4", [np.nan, 4, 5, 6]),
-        (
-            "",
-            "MQ2 raw: 5 MQ3 raw: 3,5 Temp: 24C Hum: 4",
-            "MQ2_raw MQ3_raw Temp Hum",
-            [5, 3.5, 24, 4],
-        ),
-        ("", "MQ2 value: 5\nMQ7 value: 6", "MQ2_value MQ7_value", [5, 6]),
-        ("", "[1234] a=1,b=,c=2", "a b c", [1, np.nan, 2]),
-        ("", '{"a":500,"t":nan}', "a t", [500, np.nan]),
-        ("", "417", "1", [417]),
-        ("", "1,2,3,4\nbattery=3", "1 2 3 4", [1, 2, 3, 4]),
-        ("", '{"gas":[1,2],"env":{"t":3}}\nDEBUG: heap=5', "gas.0 gas.1 env.t", [1, 2, 3]),
-    ],
-)
-def test_lines_as_firmware_prints_them(boot, line, fields, values):
-    data = b"\xf0\x00\xfe\n" + (boot + (line + "\n") * 60).replace("\n", "\r\n").encode()
-    wire = propose(data)
-    assert " ".join(name.replace(" ", "_") for name in wire.fields) == fields
-    np.testing.assert_equal(codec_for(wire).feed(data)[-1].values, values)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +48,7 @@ def test_binary_layouts(layout, seed):
     values = (rng.uniform(300, 20000, count) + rng.normal(0, 12, (30, count))).round()
     rows = [[n + 240] * counted + row for n, row in enumerate(values.tolist())]
     data = b"".join(map(codec.encode, rows))[5:]
-    assert Frame(rows[10]) in codec_for(propose(data)).feed(data)
+    assert Frame(rows[10]) in codec_for(propose(data).wire).feed(data)
 
 
 def test_a_high_byte_that_recurs_within_the_frame_is_no_header():
@@ -97,7 +64,7 @@ def test_a_high_byte_that_recurs_within_the_frame_is_no_header():
         )
         rows = (rng.uniform(270, 500, count) + rng.normal(0, 2, (40, count))).round().tolist()
         data = b"".join(map(codec_for(wire).encode, rows))
-        assert Frame(rows[10]) in codec_for(propose(data)).feed(data)
+        assert Frame(rows[10]) in codec_for(propose(data).wire).feed(data)
 
 
 def test_noise_is_no_format():
@@ -109,14 +76,15 @@ def test_the_probe_reads_each_style_from_the_simulator(style, wait_until):
     profile = in_style(FAST, style)
     wire = profile.full_wire
     commands = replace(profile.commands, confirmed=False)
-    attempt = Attempt(wire=wire if style == "modbus" else None, commands=commands, poll_hz=40)
+    given = Proposal(wire) if style == "modbus" else None
+    attempt = Attempt(given=given, commands=commands, poll_hz=40)
     with Simulator(Synthetic(0, profile)) as far, closing(Probe(far.port, attempt)) as probe:
         wait_until(lambda: probe.heard.rate_hz)
         heard = probe.heard
-    assert (heard.wire.kind, len(heard.values)) == (wire.kind, len(wire.fields))
+    assert (heard.proposal.wire.kind, len(heard.values)) == (wire.kind, len(wire.fields))
     assert heard.values[-2] * profile.sensors[-2].scale == pytest.approx(24, abs=3)
     assert heard.rate_hz == pytest.approx(40, rel=0.25)
-    assert heard.clock == ((0, profile.clock_hz) if wire.clock else None)
+    assert (bool(heard.uses.clock), heard.uses.clock_hz) == (bool(wire.clock), profile.clock_hz)
 
 
 class Uart(NativeEnd):
@@ -140,12 +108,13 @@ class Uart(NativeEnd):
         return len(data)
 
 
-def test_the_baud_rate_is_found(wait_until, monkeypatch):
+def test_the_baud_rate_is_found_past_one_that_the_driver_refuses(wait_until, monkeypatch):
+    monkeypatch.setattr(probe_module, "BAUD_RATES", (115200, 2**40, 9600, 57600))
     monkeypatch.setattr(probe_module, "_SECONDS_TO_JUDGE", 0.3)
     source = Synthetic(0, in_style(FAST, "csv"))
     with Simulator(source, end=Uart()) as far, closing(Probe(far.port, Attempt())) as probe:
         wait_until(lambda: probe.heard.values)
-    assert (probe.heard.baud, len(probe.heard.values)) == (57600, 13)
+    assert (probe.baud, len(probe.heard.values)) == (57600, 13)
 
 
 def test_the_probe_writes_nothing_unasked():
@@ -153,3 +122,19 @@ def test_the_probe_writes_nothing_unasked():
         with closing(Probe(end.port, Attempt())):
             assert end.receive(0.5) == b""
         assert end.receive(0.05) == b""
+
+
+def test_a_command_is_tried_and_each_of_its_lines_must_be_confirmed(wait_until, monkeypatch):
+    monkeypatch.setattr(probe_module, "REPLY_SECONDS", 0.4)
+    attempt = Attempt(commands=Commands(confirmed=True))
+    with closing(NativeEnd()) as end, closing(Probe(end.port, attempt)) as probe:
+        wait_until(lambda: end.send(b"a: 1, b: 2\n") and probe.heard.values)
+        for answer in (b"OK PUMP ON\na: 3, b: 4\nOK\n", b"OK PUMP ON\nERR 5\n"):
+            probe.try_command(r"PUMP ON\r\nVALVE AIR\r\n")
+            assert end.receive(10) == b"PUMP ON\r\nVALVE AIR\r\n"
+            count = len(probe.replies)
+            end.send(answer)
+            wait_until(lambda count=count: len(probe.replies) > count)
+    good, bad = probe.replies
+    assert good.is_confirmed and good.lines == ("OK PUMP ON", "OK")
+    assert "did not confirm VALVE AIR" in bad.problem and bad.lines == ("OK PUMP ON", "ERR 5")

@@ -1,14 +1,19 @@
 """Setting an instrument up, and the bench, through the real window."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
+from device import link as link_module
+from device.discovery import listener
+from device.discovery.uses import Use
 from device.examples import in_style
+from device.far_end import NativeEnd
 from device.journal import CRASHED
 from device.profile import Phase, load_profile
 from device.recording import Origin
@@ -18,12 +23,16 @@ from engine import station as station_module
 from engine.home import Home
 from engine.records.entries import Control
 from engine.station import Station
-from gui.instrument.field_table import Use
 from gui.plots.thinning import Thinner
 from tests.filing import breath, enrol, file_test, leave_journal
 
 LONG = 60_000
 FAST = replace(load_profile(), rate_hz=40, clock_hz=None)
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(listener, "SETTLING_SECONDS", 0.2)
 
 
 def enter(qtbot, field, text):
@@ -47,9 +56,10 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
         if style == "binary":
             qtbot.waitUntil(lambda: "Nothing arrives yet" in setup.status.text())
             for name in ("start", "stop"):
-                enter(qtbot, setup.commands.controls[name], getattr(played.commands, name))
+                enter(qtbot, setup.commands.fields.controls[name], getattr(played.commands, name))
         elif style == "modbus":
-            setup.wire_form.kind.setCurrentIndex(5)
+            setup.wire_form.kind.setCurrentText("Modbus RTU")
+            setup.wire_form.kind.activated.emit(0)
             enter(qtbot, setup.wire_form.details.controls["types"], "13*i16")
             enter(qtbot, setup.timing.controls["rate_hz"], 40)
         qtbot.waitUntil(lambda: "times a second" in setup.status.text(), timeout=LONG)
@@ -64,7 +74,9 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
         for row in (-2, -1):
             setup.table.uses[row].setCurrentText(Use.HUMIDITY)
         qtbot.waitUntil(lambda: setup.table.cell(first, 1).text()[:2] == "1.")
-        enter(qtbot, setup.commands.controls["idle"], "write 9=0" if style == "modbus" else "x")
+        enter(
+            qtbot, setup.commands.fields.controls["idle"], "write 9=0" if style == "modbus" else "x"
+        )
         times = {"baseline": 0.5, "sample": 1.5, "purge": 0, "warm_up": 600, "steady": 0.5}
         for name, seconds in times.items():
             enter(qtbot, setup.timing.controls[f"{name}_seconds"], seconds)
@@ -91,6 +103,48 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
         assert test.revision.title == "Room 2, revision 1"
         assert "frames/s" in live.monitor.vitals.pace.text()
         live.connection.shut_down()
+
+
+def test_a_first_connect_leads_to_set_up_where_numbers_are_marked_and_commands_tried(
+    open_window, qtbot, click, monkeypatch
+):
+    monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("device.discovery.probe.REPLY_SECONDS", 0.3)
+    window = open_window()
+    setup, connection = window.instrument.setup, window.live.connection
+    with closing(NativeEnd()) as end:
+
+        def play():
+            end.send(b"pump is on\n" * (b"go" in end.receive(0)) + b"MQ2: 101\nMQ3: 202\nX: 3\n")
+
+        (timer := QTimer(interval=30, timeout=play)).start()
+        connection.port.setEditText(end.port)
+        click(connection.toggle)
+        qtbot.waitUntil(lambda: "✓ Reading 3 values" in setup.status.text(), timeout=LONG)
+        click(setup.mark)
+        text = setup.marking.text
+        for up in (1, 2):
+            cursor = text.textCursor()
+            cursor.setPosition(
+                text.document().findBlockByNumber(text.blockCount() - 1 - up).position() + 6
+            )
+            qtbot.mouseClick(text.viewport(), Qt.LeftButton, pos=text.cursorRect(cursor).center())
+        assert setup.marking.problem.text() == "Marked: MQ2 and MQ3"
+        click(setup.marking.confirm)
+        qtbot.waitUntil(lambda: "✓ Reading 2 values" in setup.status.text(), timeout=LONG)
+        setup.tabs.setCurrentIndex(1)
+        enter(qtbot, setup.commands.fields.controls["sample"], "go")
+        click(setup.commands.tries["sample"])
+        qtbot.waitUntil(lambda: "Waiting" not in setup.commands.reply.text())
+        assert setup.commands.reply.text() == "It replied: pump is on"
+        setup.name.setText("Marked")
+        click(setup.confirm)
+        qtbot.waitUntil(lambda: not setup.isVisible())
+        click(connection.toggle)
+        qtbot.waitUntil(lambda: connection.ready, timeout=LONG)
+        assert connection.link.recent().values[-1].tolist() == [101, 202]
+        connection.shut_down()
+        timer.stop()
 
 
 def test_control_runs_a_replaced_sensor_and_its_acceptance(

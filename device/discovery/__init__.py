@@ -1,0 +1,1 @@
+"""From some seconds of an instrument's bytes to a proposed profile."""
