@@ -49,7 +49,7 @@ def bench(window: Window) -> None:
 
 def instrument(window: Window) -> None:
     def play() -> None:
-        gases = zip(("MQ-2", "MQ-3", "MQ-7", "MQ-135", "TGS2600"), range(310, 800, 97), strict=True)
+        gases = zip(("MQ-2", "MQ-3", "MQ-7", "MQ-135", "TGS2600"), range(310, 790, 97), strict=True)
         lines = [f"{name}: {level + random.randrange(5)} mV" for name, level in gases]
         climate = f"Temp: {24 + random.random() / 5:.1f} °C  Humidity: 41 %"
         end.send("\r\n".join([*lines, climate, "-----", ""]).encode())

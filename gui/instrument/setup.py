@@ -89,7 +89,7 @@ class InstrumentSetup(Dialog):
             )
         )
         left = holder(column(top := scrolling(line), self.raw, self.mark, grow=top))
-        self.raw.setFixedHeight(130)
+        self.raw.setFixedHeight(190)
         left.setFixedWidth(290)
         copy = button("Copy this row's unit, scale and range down", self.table.copy_down, "link")
         caption = row(label("2  SAY WHAT EACH VALUE IS", "caption"), STRETCH, copy)
