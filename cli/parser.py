@@ -32,6 +32,11 @@ def _number(low: float, high: float) -> Callable[[str], float]:
 _SEED = _number(0, 2**32 - 1)
 
 
+def _add_layout(parser: argparse.ArgumentParser) -> None:
+    layouts = ["usual", "transposed", "side-by-side"]
+    parser.add_argument("--layout", choices=layouts, help="how a file is arranged")
+
+
 def _add_data(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", type=Path, metavar="DATA", help="a folder, a zip or a table")
@@ -42,7 +47,7 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
     add("--channels", type=_names, metavar="A,B", help="use only these sensors")
     add("--features", metavar="FIRST:LAST", help="a table's feature columns")
     add("--kind", choices=["recordings", "spectra", "table"], help="what the files are")
-    add("--layout", choices=["usual", "transposed", "side-by-side"], help="how a file is arranged")
+    _add_layout(parser)
     add("--skip-unreadable", action="store_true", help="go on without files that cannot be read")
     add("--average-replicates", action="store_true", help="use the mean of each subject's samples")
 
@@ -101,6 +106,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     predict = command("predict", help="score files; prints file,result,score,threshold")
     predict.add_argument("model", type=Path, metavar="MODEL")
     predict.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    _add_layout(predict)
 
     listen = command("listen", help="propose a profile for the instrument on a port")
     listen.add_argument("--port", required=True, help="such as COM3 or /dev/ttyUSB0")

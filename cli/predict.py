@@ -20,8 +20,10 @@ def print_assessments(card: Card, assessed: Assessed) -> int:
 
 
 def run(arguments: Namespace) -> int:
+    from engine.datasets.dataset import Layout
     from engine.models.prediction import assess_paths
     from engine.models.storage import load_model
 
     model = load_model(arguments.model)
-    return print_assessments(model.card, assess_paths(model, arguments.files))
+    layout = Layout(arguments.layout) if arguments.layout else None
+    return print_assessments(model.card, assess_paths(model, arguments.files, layout=layout))

@@ -38,6 +38,8 @@ _DESIGN_OPTIONS = (
         "channels",
         "features",
         "kind",
+        "layout",
+        "skip_unreadable",
         "average_replicates",
     ),
 )

@@ -67,6 +67,8 @@ class Sample:
     """From a second dataset, which is only tested on."""
     flawed: bool = False
     """A recording that fails the quality checks, so that a model would give it no result."""
+    polarity: str = ""
+    """Of a spectrum whose file states it: `positive` or `negative`."""
 
 
 @dataclass(frozen=True, eq=False)

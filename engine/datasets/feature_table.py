@@ -9,8 +9,10 @@ import numpy as np
 from device.errors import Question, UserError
 from engine.datasets.cells import looks_numeric
 from engine.datasets.dataset import Dataset, ImportOptions, Kind
+from engine.datasets.orientation import has_row_names
 from engine.datasets.sheet import LABEL_NAMES, SUBJECT_NAMES, read_sheet
 from engine.datasets.table import Table
+from engine.datasets.totals import split_off_summaries
 from engine.spectra.axis import is_uneven
 from engine.words import counted, fold, listed
 
@@ -25,11 +27,14 @@ _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
 
 def sample_names(table: Table) -> list[str]:
     column = table.find(*_NAME_COLUMNS)
+    if column is None and table.transposed and has_row_names(table):
+        column = 0  # the file's header, whatever stands in its corner
     given = [""] * len(table) if column is None else table.text(column)
     return [name or f"row {number}" for number, name in enumerate(given, 1)]
 
 
 def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
+    table, summaries = split_off_summaries(table)
     features = (
         _chosen(table, options.features) if options.features else _evident(table, options.label)
     )
@@ -72,7 +77,7 @@ def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
     columns = tuple(names[column] for column in np.flatnonzero(~empty))
     return Dataset(
         Kind.TABLE if mz is None else Kind.SPECTRA, values, columns, tuple(sheet.samples),
-        peak_lists=peak_lists,
+        peak_lists=peak_lists, left_out=summaries,
         label_column=sheet.label_column, subject_column=sheet.subject_column, notes=tuple(notes),
     ).only(sound.tolist(), "as most features are empty")  # fmt: skip
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -51,14 +51,19 @@ def _path_key(name: str) -> str:
     return unicodedata.normalize("NFC", str(PurePosixPath(name.replace("\\", "/")))).casefold()
 
 
-def _bruker_spectrum(key: str, files: dict[str, File]) -> File | None:
+def _bruker_by_folder(files: dict[str, File]) -> dict[str, list[File]]:
+    """The Bruker spectra below each folder."""
+    below = defaultdict(list)
+    for name, file in files.items():
+        for folder in PurePosixPath(name).parents[:-1] if file.calibration else ():
+            below[str(folder)].append(file)
+    return below
+
+
+def _bruker_spectrum(key: str, files: dict[str, File], below: dict[str, list[File]]) -> File | None:
     """A sheet may name it by any path inside its folder, or by a folder that holds it alone."""
-    above = set(map(str, PurePosixPath(key).parents))
-    found = [
-        f
-        for name, f in files.items()
-        if f.calibration and (name in above or name.startswith(f"{key}/"))
-    ]
+    above = (files.get(str(folder)) for folder in PurePosixPath(key).parents)
+    found = [file for file in above if file and file.calibration] + below.get(key, [])[:2]
     return found[0] if len(found) == 1 else None
 
 
@@ -93,11 +98,12 @@ def from_sample_sheet(
     sheet = read_sheet(table, names, others, options)
     exact = {file.name: file for file in files}
     loose = {_path_key(file.name): file for file in files}
+    below = _bruker_by_folder(loose)
     matched: dict[File, Sample] = {}
     left_out, absent = [], {}
     for row, sample in enumerate(sheet.samples):
         key = _path_key(sample.name)
-        file = exact.get(sample.name) or loose.get(key) or _bruker_spectrum(key, loose)
+        file = exact.get(sample.name) or loose.get(key) or _bruker_spectrum(key, loose, below)
         if file in matched:
             raise UserError(
                 f"{table.place(row, column)}: {sample.name} is listed twice. Remove one."

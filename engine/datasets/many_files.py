@@ -14,10 +14,10 @@ from engine.datasets.file_names import sheet_from_names
 from engine.datasets.files import File
 from engine.datasets.layout import read_table
 from engine.datasets.listing import Listing
-from engine.datasets.recording_file import read_recording, recording_in
+from engine.datasets.recording_file import read_recording, recording_in, recording_tables
 from engine.datasets.recordings import gather
 from engine.datasets.sheet import Sheet
-from engine.datasets.side_by_side import find_blocks, is_side_by_side, split_blocks
+from engine.datasets.side_by_side import find_blocks, is_side_by_side
 from engine.datasets.spectra import gather_spectra
 from engine.datasets.spectrum_file import holds_spectrum, is_instrument_file, read_spectrum
 from engine.datasets.table import Table
@@ -106,7 +106,7 @@ def _recordings(file: File, note: Note, layout: Layout | None) -> dict[str, Reco
     if layout is not Layout.SIDE_BY_SIDE:
         return {"": read_recording(file, note, layout)}
     note("Each block of columns is read as a recording")
-    tables = split_blocks(read_table(file, all_numbers=True, layout=layout))
+    tables = recording_tables(file, layout)
     return {name: recording_in(table, note) for name, table in tables.items()}
 
 

@@ -73,7 +73,7 @@ def _class_row(table: Table, names: set[str], ask: bool) -> str | None:
         return tidy(named[0])
     for row in recurring:
         words = [cell for cell in row[1:] if cell and not (looks_numeric(cell) or is_unit(cell))]
-        if row is not table.header and len(words) == width - 1 and _has_row_names(table):
+        if row is not table.header and len(words) == width - 1 and has_row_names(table):
             if not ask:
                 return tidy(row[0])
             raise Question(
@@ -84,11 +84,18 @@ def _class_row(table: Table, names: set[str], ask: bool) -> str | None:
     return None
 
 
+def classes_in_place_of_units(table: Table) -> list[str]:
+    """A few words that each recur in the row below the header, if no clock makes it a recording."""
+    words = Counter(filter(None, table.units))
+    recur = len(words) > 1 and min(words.values()) > 1 and not any(map(is_unit, words))
+    return list(words) if recur and not clock_columns(table) else []
+
+
 def _row(table: Table, place: int) -> list[str]:
     return ["" if cell is None else str(cell) for cell in table.cells[place]]
 
 
-def _has_row_names(table: Table) -> bool:
+def has_row_names(table: Table) -> bool:
     distinct = not table.is_numeric(0) and len(set(table.text(0))) == len(table)
     return distinct and 0 not in clock_columns(table)
 
@@ -112,12 +119,12 @@ def _is_headed_by_sensors(table: Table) -> bool:
     first = table.header if any(table.keys) else _row(table, 0)
     if _TIME_ROW.match(fold(first[0])):
         return all(map(looks_numeric, first[1:]))
-    return bool(_SENSOR_COLUMN.match(fold(first[0]))) and _has_row_names(table)
+    return bool(_SENSOR_COLUMN.match(fold(first[0]))) and has_row_names(table)
 
 
 def _runs_along_rows(table: Table) -> bool:
     """Readings differ less from step to step than from sensor to sensor."""
-    rows, width, named = len(table), len(table.header), _has_row_names(table)
+    rows, width, named = len(table), len(table.header), has_row_names(table)
     steps = not any(table.keys[1:]) or _counts_steps(table.header[1:])
     if width < _FEWEST_STEPS or not steps or not _SAMPLE_COLUMNS.isdisjoint(table.keys):
         return False

@@ -21,7 +21,7 @@ from engine.datasets.listing import (
 )
 from engine.datasets.long_format import sensor_column
 from engine.datasets.many_files import read_listed
-from engine.datasets.orientation import with_sensors_in_columns
+from engine.datasets.orientation import classes_in_place_of_units, with_sensors_in_columns
 from engine.datasets.recording_file import recording_in
 from engine.datasets.recordings import gather
 from engine.datasets.replicates import average_replicates, with_replicates_linked
@@ -114,6 +114,13 @@ def _kind_of(table: Table, options: ImportOptions) -> Kind:
         return Kind.TABLE
     if bosch.is_raw_data(table) or table.stamps:
         return Kind.RECORDINGS
+    if classes := classes_in_place_of_units(table):
+        raise Question(
+            f"{table.name}: the row of {listed(classes)} looks like classes, but has no title. Is "
+            "it one recording? If it is a table with a column per sample, name each row in a "
+            "first column, and that one Class.",
+            "--kind recordings",
+        )
     label = table.find(*LABEL_NAMES)
     names = table.find("sample", "subject")
     named_rows = (

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Collection
 
 import numpy as np
 
@@ -26,7 +27,9 @@ from engine.datasets.files import File
 from engine.datasets.layout import read_table
 from engine.datasets.long_format import with_a_column_per_sensor
 from engine.datasets.orientation import with_sensors_in_columns
+from engine.datasets.side_by_side import has_blocks_of, split_blocks
 from engine.datasets.table import Table
+from engine.datasets.totals import summary_places
 from engine.exports import spreadsheet_text
 from engine.words import fold, listed
 
@@ -45,6 +48,19 @@ def read_recording(
         return journal.read_journal(file.read(), file.name)[1]
     table = read_table(file, all_numbers=True, layout=layout)
     return recording_in(table if layout else with_sensors_in_columns(table), note)
+
+
+def recording_tables(
+    file: File, layout: Layout | None, sensors: Collection[str] = ()
+) -> dict[str, Table]:
+    """A file's recordings by name, for `recording_in`. A file that is one recording names it ''.
+
+    Without a layout, the `sensors` that each must have show whether they stand side by side.
+    """
+    table = read_table(file, all_numbers=True, layout=layout)
+    if layout is Layout.SIDE_BY_SIDE or (not layout and has_blocks_of(table, sensors)):
+        return split_blocks(table)
+    return {"": table if layout else with_sensors_in_columns(table)}
 
 
 def recording_in(table: Table, note: Note) -> Recording:
@@ -100,10 +116,14 @@ def _is_index(table: Table, column: int, note: Note) -> bool:
 
 
 def _sensor_columns(table: Table, reserved: set[int | None], note: Note) -> list[int]:
+    if totals := summary_places(table.header) if table.transposed else []:
+        titles = listed(table.header[column] for column in totals)
+        note(f"Totals and averages are no sensors: {titles} left out")
     others = [
         column
         for column, key in enumerate(table.keys)
         if column not in reserved
+        and column not in totals
         and key not in _DESCRIPTIONS
         and not _is_index(table, column, note)
     ]

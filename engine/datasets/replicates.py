@@ -144,9 +144,9 @@ def average_replicates(dataset: Dataset) -> Dataset:
             key: value if all(o[key] == value for o in others) else ""
             for key, value in first.items()
         }
-        samples.append(
-            Sample(f"{subject} ({label})" if several_classes else subject, label, subject, shared)
-        )
+        name = f"{subject} ({label})" if several_classes else subject
+        polarity = max(dataset.samples[row].polarity for row in rows)  # one, or none stated
+        samples.append(Sample(name, label, subject, shared, polarity=polarity))
         means.append(np.ma.masked_invalid(dataset.values[rows]).mean(0).filled(np.nan))
     note = f"Replicates are averaged: {len(dataset):,} samples became {len(samples):,}."
     return replace(

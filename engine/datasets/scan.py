@@ -1,12 +1,12 @@
 """A spectrum with the polarity of its ions, which instruments' own formats state."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 from engine.spectra.axis import Spectrum
 
 
-class Polarity(Enum):
+class Polarity(StrEnum):
     POSITIVE = auto()
     NEGATIVE = auto()
 

@@ -9,6 +9,7 @@ from device.errors import UserError
 from engine.datasets.columns import in_columns
 from engine.datasets.dataset import Dataset, ImportOptions
 from engine.datasets.reader import read_dataset
+from engine.datasets.spectra import check_polarity
 from engine.origins import common_origin
 from engine.progress import Progress
 from engine.spectra.axis import WHOLE_RANGE
@@ -61,6 +62,7 @@ def with_test_set(
         )
         for sample in second.samples
     ]
+    check_polarity([*first.samples, *samples])
     notes = [f"Second dataset: {note}" for note in second.notes]
     people = [
         {key for s in side for key in (s.subject, s.series)} for side in (first.samples, samples)

@@ -1,7 +1,7 @@
 """Several recordings in one file, each in a block of columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -11,7 +11,7 @@ from device.errors import Question, UserError
 from device.profile import MAX_SENSORS
 from engine.datasets.clock import clock_columns
 from engine.datasets.table import Table, is_missing
-from engine.words import listed
+from engine.words import fold, listed
 
 _NAME_PAIRS = (re.compile(r"(.+?)[ _.:/-]+(.+)"), re.compile(r"(.+)[ _.:/-](.+)"))
 _PANDAS_COPY = re.compile(r"\.\d+$")
@@ -32,7 +32,12 @@ class Blocks:
 def find_blocks(table: Table) -> Blocks | None:
     used = [c for c, name in enumerate(table.header) if name or table.units[c]]
     if used and table.header.count(table.header[used[-1]]) == 1 and not table.is_numeric(used[-1]):
-        used.pop()  # a column of remarks
+        # A column of remarks, or else the last block's own text.
+        return _blocks_among(table, used[:-1]) or _blocks_among(table, used)
+    return _blocks_among(table, used)
+
+
+def _blocks_among(table: Table, used: list[int]) -> Blocks | None:
     leading = [c for c in used[:2] if table.keys[c] in ("index", "#") or c in _clocks(table)]
     for shared in dict.fromkeys([(), tuple(leading[:1]), tuple(leading)]):
         own = [column for column in used if column not in shared]
@@ -87,6 +92,12 @@ def is_side_by_side(first: Table, other: Table | None = None) -> bool:
         "recordings side by side?",
         "--layout usual or --layout side-by-side",
     )
+
+
+def has_blocks_of(table: Table, sensors: Collection[str]) -> bool:
+    """Whether each of its blocks has all these sensors."""
+    blocks = find_blocks(table) if sensors else None
+    return blocks is not None and set(map(fold, sensors)) <= set(map(fold, blocks.sensors))
 
 
 def split_blocks(table: Table) -> dict[str, Table]:

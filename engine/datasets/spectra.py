@@ -1,6 +1,7 @@
 """Many spectra -> one dataset on a common m/z axis."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +27,8 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Scan]) -> Datase
         raise UserError(
             f"More than {MAX_POINTS:,} points are in {listed(longest)}. Bin them first."
         )
-    _check_polarity(named)
+    samples = [replace(s, polarity=str(named[s.name].polarity or "")) for s in samples]
+    check_polarity(samples)
     left_out: list[str] = []
     first, notes = spectra[0], []
     peak_lists = any(spectrum.is_peak_list for spectrum in spectra)
@@ -64,13 +66,13 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Scan]) -> Datase
     )
 
 
-def _check_polarity(named: dict[str, Scan]) -> None:
-    positive = [name for name, scan in named.items() if scan.polarity is Polarity.POSITIVE]
-    negative = [name for name, scan in named.items() if scan.polarity is Polarity.NEGATIVE]
+def check_polarity(samples: Sequence[Sample]) -> None:
+    positive = [sample.name for sample in samples if sample.polarity == Polarity.POSITIVE]
+    negative = [sample.name for sample in samples if sample.polarity == Polarity.NEGATIVE]
     if positive and negative:
         raise UserError(
             f"Spectra of positive ions ({listed(positive, 3)}) are mixed with spectra of negative "
-            f"ions ({listed(negative, 3)}). Make a dataset of each."
+            f"ions ({listed(negative, 3)}). Use one polarity at a time."
         )
 
 

@@ -33,14 +33,19 @@ def workbook_rows(file: File) -> list[list[str]]:
         if not sheet or not sheet.end:
             return []
         check_cell_count(name, (sheet.end[0] + 1) * (sheet.end[1] + 1))
-        formats = formats_of(content, sheet)
+        formats, cells = formats_of(content, sheet), sheet.to_python(skip_empty_area=False)
     except PasswordError as error:
         raise UserError(f"{name} is locked with a password. Save a copy without it.") from error
     except (CalamineError, ValueError, *UNPACKING_ERRORS) as error:
         raise UserError(f"{name} is not a readable workbook: {error}. Save it again.") from error
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # calamine's, which cannot be imported
+            raise
+        raise UserError(
+            f"{name} is not a readable workbook: it is damaged. Save it again."
+        ) from error
     rows = [
-        [str(c).removesuffix(".0") if type(c) is float else str(c) for c in row]
-        for row in sheet.to_python(skip_empty_area=False)
+        [str(c).removesuffix(".0") if type(c) is float else str(c) for c in row] for row in cells
     ]
     for (row, column), text in formats.padded.items():
         rows[row][column] = text

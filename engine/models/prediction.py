@@ -1,20 +1,24 @@
 """A model's assessments of what is in some files. One that cannot be scored gets a reason."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from device import journal
 from device.errors import UserError, explain
 from engine.datasets.cells import looks_numeric
 from engine.datasets.columns import in_columns
-from engine.datasets.dataset import ImportOptions, Kind
+from engine.datasets.dataset import ImportOptions, Kind, Layout
 from engine.datasets.feature_table import read_feature_table, sample_names
 from engine.datasets.files import File, open_files
 from engine.datasets.layout import read_table
 from engine.datasets.listing import is_data, is_sheet
-from engine.datasets.recording_file import read_recording
+from engine.datasets.recording_file import read_recording, recording_in, recording_tables
 from engine.datasets.spectrum_file import is_instrument_file, read_spectrum, spectrum_in
+from engine.datasets.table import Table
+from engine.datasets.totals import split_off_summaries
 from engine.models.assessment import Assessed, Assessment
 from engine.models.model import Model
 from engine.progress import Progress
@@ -28,14 +32,23 @@ Read = list[tuple[str, np.ndarray | Assessment]]
 """By name: a sample's values, or why it has none."""
 
 
-def assess_paths(model: Model, paths: Sequence[Path], progress: Progress | None = None) -> Assessed:
-    """A folder or zip stands for the data files in it. A table's rows are named FILE:SAMPLE.
+def assess_paths(
+    model: Model,
+    paths: Sequence[Path],
+    progress: Progress | None = None,
+    layout: Layout | None = None,
+) -> Assessed:
+    """A folder or archive stands for its data files. Several samples of a file are FILE:NAME.
 
     A table is one batch, and so is a run of files with one sample each.
     """
+    if layout is Layout.SIDE_BY_SIDE and model.card.kind is not Kind.RECORDINGS:
+        raise UserError(
+            f"Only recordings can stand side by side, and this model takes {model.card.kind} data."
+        )
     assessed: Assessed = []
     waiting: Read = []
-    for read in _read_paths(model, paths, progress or Progress()):
+    for read in _read_paths(model, paths, progress or Progress(), layout):
         if len(read) != 1:
             assessed += _assess(model, waiting) + _assess(model, read)
             waiting = []
@@ -52,10 +65,18 @@ def _assess(model: Model, read: Read) -> Assessed:
     return [(name, each if isinstance(each, Assessment) else next(scored)) for name, each in read]
 
 
-def _read_paths(model: Model, paths: Sequence[Path], progress: Progress) -> Iterator[Read]:
-    def refused(name: str, error: UserError | OSError) -> Read:
-        return [(name, Assessment(reason=explain(error)))]
+def _refused(name: str, error: UserError | OSError) -> Read:
+    return [(name, Assessment(reason=explain(error)))]
 
+
+def _left_out(name: str, rows: Sequence[tuple[str, str]]) -> Read:
+    return [(f"{name}:{row}", Assessment(reason=f"It is left out, {why}.")) for row, why in rows]
+
+
+def _read_paths(
+    model: Model, paths: Sequence[Path], progress: Progress, layout: Layout | None
+) -> Iterator[Read]:
+    read = {Kind.RECORDINGS: _read_recordings, Kind.SPECTRA: _read_spectra, Kind.TABLE: _read_rows}
     for path in paths:
         try:
             with open_files(path) as files:
@@ -70,28 +91,55 @@ def _read_paths(model: Model, paths: Sequence[Path], progress: Progress) -> Iter
                     progress.check()
                     name = str(path if len(files) == 1 else path / file.name)
                     try:
-                        yield _read_file(model, file, name)
+                        yield read[model.card.kind](model, file, name, layout)
                     except (UserError, OSError) as error:
-                        yield refused(name, error)
+                        yield _refused(name, error)
         except (UserError, OSError) as error:
-            yield refused(str(path), error)
+            yield _refused(str(path), error)
 
 
-def _read_file(model: Model, file: File, name: str) -> Read:
-    card = model.card
-    if card.kind is Kind.RECORDINGS:
+def _read_recordings(model: Model, file: File, name: str, layout: Layout | None) -> Read:
+    if file.suffix == journal.SUFFIX:
         return [(name, model.values_of(read_recording(file)))]
-    if card.kind is Kind.SPECTRA:
-        return _read_spectra(model, file, name)
-    table = read_table(file, card.columns[:3])
-    values = table.numbers(places_of(card.columns, table.header)).astype(np.float32)
-    return list(zip([f"{name}:{row}" for row in sample_names(table)], values, strict=True))
+    read: Read = []
+    for part, table in recording_tables(file, layout, model.card.columns).items():
+        title = f"{name}:{part}" if part else name
+        try:
+            read.append((title, model.values_of(recording_in(table, lambda _: None))))
+        except UserError as error:
+            read += _refused(title, error)
+    return read
 
 
-def _read_spectra(model: Model, file: File, name: str) -> Read:
+def _read_rows(model: Model, file: File, name: str, layout: Layout | None) -> Read:
+    columns = model.card.columns
+    table, summaries = split_off_summaries(_with_features_in_columns(file, columns, layout))
+    values = table.numbers(places_of(columns, table.header)).astype(np.float32)
+    names = [f"{name}:{row}" for row in sample_names(table)]
+    return [*zip(names, values, strict=True), *_left_out(name, summaries)]
+
+
+def _with_features_in_columns(file: File, features: Sequence[str], layout: Layout | None) -> Table:
+    """New samples have no row of classes, so the features' names show how the table lies."""
+    if layout is Layout.TRANSPOSED:
+        return read_table(file, layout=layout)
+    try:
+        table = read_table(file, features[:3], layout=Layout.USUAL)
+        places_of(features, table.header)
+    except UserError:
+        if layout is None:
+            with suppress(UserError):
+                turned = read_table(file, layout=Layout.TRANSPOSED)
+                places_of(features, turned.header)
+                return turned
+        raise
+    return table
+
+
+def _read_spectra(model: Model, file: File, name: str, layout: Layout | None) -> Read:
     """One spectrum, or a table of them."""
     card, used = model.card, used_range(model.card.settings)
-    table = None if is_instrument_file(file) else read_table(file, all_numbers=True)
+    table = None if is_instrument_file(file) else read_table(file, all_numbers=True, layout=layout)
     if table is None or sum(map(looks_numeric, table.header)) < 2:
         spectrum = read_spectrum(file) if table is None else spectrum_in(table, lambda _: None)
         values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists, used)
@@ -99,8 +147,4 @@ def _read_spectra(model: Model, file: File, name: str) -> Read:
     dataset = read_feature_table(table, ImportOptions(kind=Kind.SPECTRA))
     names = [f"{name}:{sample.name}" for sample in dataset.samples]
     values = in_columns(dataset, card.columns, card.peak_lists, used)
-    left_out = [
-        (f"{name}:{row}", Assessment(reason=f"It is left out, {why}."))
-        for row, why in dataset.left_out
-    ]
-    return [*zip(names, values, strict=True), *left_out]
+    return [*zip(names, values, strict=True), *_left_out(name, dataset.left_out)]

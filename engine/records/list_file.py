@@ -13,7 +13,9 @@ from engine.datasets.cells import UNICODE, WrongEncoding, decode
 from engine.datasets.files import File, open_files
 from engine.datasets.layout import read_list
 from engine.datasets.listing import file_names, is_sheet
+from engine.datasets.packed import is_archive
 from engine.datasets.table import Table
+from engine.datasets.totals import is_total
 from engine.datasets.workbook import WORKBOOKS
 from engine.records.columns import FIELDS, FILE, Column, map_columns
 from engine.records.headings import CODE_HEADINGS
@@ -49,9 +51,6 @@ ENCODINGS = {
     "cp866": "Cyrillic (DOS)",
 }
 _CELL = re.compile(r'[^,;\t|"\r\n]+')
-_TOTAL = re.compile(
-    r"((grand |sub)?totals?|[合总總小共][计計]|共 ?\d+ ?[例人条])([\s:：].*)?", re.I
-)
 _REMARK = re.compile(r"\W+|.*(: |：).*|\S+( \S+){3,}")
 _SAMPLE_LINES, _SAMPLE_CELLS = 200, 5
 
@@ -79,7 +78,7 @@ class Decoding:
 class ListFile:
     file: File
     beside: list[File] | None
-    """For the sheet of a folder or zip, the other files there."""
+    """For the sheet of a folder or archive, the other files there."""
 
     @property
     def fields(self) -> list[str]:
@@ -124,7 +123,7 @@ def split_off_remarks(table: Table) -> tuple[Table, list[str]]:
     for row, cells in enumerate(table.cells.tolist()):
         filled = [cell.strip() for cell in cells if cell and not cell.isspace()]
         alone = len(filled) == 1 < len(header) and _REMARK.fullmatch(filled[0])
-        if alone or filled == header or _TOTAL.fullmatch(filled[0]):
+        if alone or filled == header or is_total(filled[0]):
             remarks[row] = f"row {table.row_numbers[row]} ({filled[0][:30]})"
     return table.select(np.delete(np.arange(len(table)), list(remarks))), list(remarks.values())
 
@@ -146,7 +145,7 @@ def _sample(text: str) -> str:
 
 @contextmanager
 def open_list(path: Path) -> Iterator[ListFile]:
-    if not (path.is_dir() or path.suffix.lower() == ".zip"):
+    if not (path.is_dir() or is_archive(path)):
         yield ListFile(File.at(path), None)
         return
     with open_files(path) as files:

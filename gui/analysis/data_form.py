@@ -16,7 +16,7 @@ from gui.inputs import Choice, Ticks
 from gui.widgets import column, form
 
 _MOST_COLUMNS = 300
-_LAYOUTS: dict[str, str] = {
+LAYOUTS: dict[str, str] = {
     Layout.USUAL: "A row per time step or sample",
     Layout.TRANSPOSED: "A row per sensor or feature",
     Layout.SIDE_BY_SIDE: "Recordings side by side",
@@ -106,7 +106,7 @@ class DataForm(QWidget):
         self._columns = list(filter(None, known))[:_MOST_COLUMNS] or self._columns
         found = f"As found: {dataset.kind}" if dataset and not options.kind else "As found"
         self.kind.offer(Kind, options.kind, found, str.capitalize)
-        self.arrangement.offer(_LAYOUTS, options.layout, "As found", _LAYOUTS.__getitem__)
+        self.arrangement.offer(LAYOUTS, options.layout, "As found", LAYOUTS.__getitem__)
         label = dataset.label_column if dataset else options.label
         subject = dataset.subject_column if dataset else options.subject
         self.label.offer(self._columns, label, "" if label else "Choose…")

@@ -27,14 +27,11 @@ from engine.studies.settings import (
 )
 from engine.studies.splits import MAX_SPLITS, Scheme, Validation
 from engine.studies.workers import MOST_WORKERS, Workers, core_count
+from gui.analysis.file_filters import DATA_FILES
 from gui.inputs import Choice, number
 from gui.session import Session
 from gui.widgets import Fold, button, column, form, holder, label, row, show_text
 
-DATA_FILES = (
-    "Data (*.zip *.tar *.tgz *.gz *.bz2 *.xz *.csv *.tsv *.txt *.xlsx *.xls *.ods *.mzML *.mzXML);;"
-    "All files (*)"
-)
 _FAMILIES = {"breath": "Features and tree ensembles", "spectra": "Feature selection"}
 _SCHEMES = {
     Scheme.RANDOM: "Random 7:2:1 splits",

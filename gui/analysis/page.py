@@ -13,7 +13,7 @@ from engine.studies.comparison import Comparison, compare
 from engine.studies.study import Listed, Study, list_studies, open_study
 from engine.studies.workers import Workers
 from gui.analysis.comparison_view import ComparisonView
-from gui.analysis.design_form import DATA_FILES
+from gui.analysis.file_filters import DATA_FILES
 from gui.analysis.scoring_view import ScoringView
 from gui.analysis.setup import Setup
 from gui.analysis.study_view import StudyView

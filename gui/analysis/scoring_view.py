@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from engine.datasets.dataset import Layout
 from engine.exports import write_csv
 from engine.models.assessment import (
     Assessed,
@@ -15,7 +16,9 @@ from engine.models.assessment import (
     score_and_threshold,
 )
 from engine.progress import Progress
-from gui.analysis.design_form import DATA_FILES
+from gui.analysis.data_form import LAYOUTS
+from gui.analysis.file_filters import DATA_FILES
+from gui.inputs import Choice
 from gui.jobs import Job
 from gui.models.card_view import card_view
 from gui.models.page import MODEL_FILES
@@ -28,6 +31,7 @@ from gui.widgets import (
     button,
     card,
     column,
+    form,
     label,
     row,
     scrolling,
@@ -43,6 +47,7 @@ class ScoringView(QWidget):
         self._session = session
         self._model: Model | None = None
         self._assessed: Assessed = []
+        self._paths: list[Path] = []
         self.banner = Banner()
         self._job = Job(self, self.banner.error)
         self._card = scrolling(
@@ -54,6 +59,8 @@ class ScoringView(QWidget):
             lambda: self.score(session.files.ask_files(self, "Files to score", DATA_FILES)),
         )
         self.folder = button("Score a folder…", self._ask_folder)
+        self.arrangement = Choice(lambda: self.score(self._paths))
+        self.arrangement.offer(LAYOUTS, None, "As found", LAYOUTS.__getitem__)
         self.save = button("Save as CSV…", self._save)
         choose = button(
             "Choose a model…", lambda: self.load(session.files.ask_file(self, "Model", MODEL_FILES))
@@ -63,7 +70,8 @@ class ScoringView(QWidget):
         caveat = label(
             "A result is a screening indication for research, never a diagnosis.", "small"
         )
-        right = card(column(row(self.files, self.folder, STRETCH, self.save), self.results, caveat))
+        actions = row(self.files, self.folder, STRETCH, self.save)
+        right = card(column(actions, form({"Layout": self.arrangement}), self.results, caveat))
         body = row(left, right, spacing=12)
         self.setLayout(column(self.banner, body, grow=body))
         self._show([])
@@ -76,7 +84,7 @@ class ScoringView(QWidget):
             return load_model(path)
 
         def show(model: Model) -> None:
-            self._model = model
+            self._model, self._paths = model, []
             self._card.setWidget(card_view(model.card))
             self._show([])
 
@@ -93,11 +101,13 @@ class ScoringView(QWidget):
         if model is None:
             self.banner.tell("Choose a model first.", "warn")
         elif paths:
+            self._paths = paths
+            layout = Layout(self.arrangement.value) if self.arrangement.value else None
 
             def work(progress: Progress) -> Assessed:
                 from engine.models.prediction import assess_paths
 
-                return assess_paths(model, paths, progress)
+                return assess_paths(model, paths, progress, layout)
 
             self.banner.tell("Scoring…")
             self._job.start(work, self._show)
@@ -108,7 +118,7 @@ class ScoringView(QWidget):
             " ".join(cautions(self._model.card, assessed)) if self._model else "", "warn"
         )
         self.results.fill(assessed, lambda entry: self._cells(*entry))
-        for widget in (self.files, self.folder):
+        for widget in (self.files, self.folder, self.arrangement):
             widget.setEnabled(self._model is not None)
         self.save.setEnabled(bool(assessed))
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from engine.progress import Progress
 from engine.records.columns import to_remember, with_choice
 from engine.records.patient import Patient
+from gui.analysis.file_filters import ARCHIVE_FILES
 from gui.dialog import Dialog
 from gui.patients.column_map import ColumnMap, SteadyChoice
 from gui.session import Session
@@ -55,9 +56,9 @@ class Importer(Dialog):
     def ask_folder(self) -> None:
         self.read(self._session.files.ask_folder(self, "Recordings with a samples.csv"))
 
-    def ask_zip(self) -> None:
+    def ask_archive(self) -> None:
         self.read(
-            self._session.files.ask_file(self, "Recordings with a samples.csv", "Zip (*.zip)")
+            self._session.files.ask_file(self, "Recordings with a samples.csv", ARCHIVE_FILES)
         )
 
     def ask_files(self, patient: Patient) -> None:

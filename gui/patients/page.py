@@ -71,7 +71,7 @@ class PatientsPage(QWidget):
         imports = {
             "Patient list…": self.importer.ask_list,
             "Recordings in a folder…": self.importer.ask_folder,
-            "Recordings in a zip…": self.importer.ask_zip,
+            "Recordings in an archive…": self.importer.ask_archive,
             "Undo the last import…": self.undo_import,
         }
         actions = row(

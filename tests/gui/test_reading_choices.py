@@ -2,6 +2,8 @@
 
 import numpy as np
 
+import resources
+
 
 def test_bad_files_are_left_out_and_a_layout_is_chosen(open_window, qtbot, click, tmp_path):
     rng, folder = np.random.default_rng(0), tmp_path / "data"
@@ -26,3 +28,16 @@ def test_bad_files_are_left_out_and_a_layout_is_chosen(open_window, qtbot, click
     layouts.setCurrentIndex(layouts.findText("A row per sensor or feature"))
     layouts.activated.emit(layouts.currentIndex())
     qtbot.waitUntil(lambda: "20 sensors × 3 steps" in setup.facts.text(), timeout=60_000)
+
+
+def test_scoring_again_in_another_layout(open_window, qtbot, cohort):
+    view = open_window().analysis.scoring
+    view.load(resources.DEMO_MODEL)
+    qtbot.waitUntil(view.files.isEnabled, timeout=60_000)
+    view.score([min(path for path in cohort.rglob("*.csv") if path.name != "samples.csv")])
+    qtbot.waitUntil(view.save.isEnabled, timeout=60_000)
+    assert view.results.topLevelItem(0).text(2)
+
+    view.arrangement.setCurrentIndex(view.arrangement.findText("Recordings side by side"))
+    view.arrangement.activated.emit(view.arrangement.currentIndex())
+    qtbot.waitUntil(lambda: "each recording begins" in view.results.topLevelItem(0).text(4))

@@ -328,3 +328,10 @@ def test_all_bad_files_are_named_and_can_be_left_out(tmp_path):
     dataset = read_dataset(tmp_path, ImportOptions(skip_unreadable=True))
     assert [sample.name for sample in dataset.samples] == ["x.csv", "y.csv"]
     assert all(name in str(error.value) and name in dataset.all_notes()[0] for name in bad)
+
+
+def test_classes_without_a_title_are_not_taken_for_units(tmp_path):
+    path = save(tmp_path / "t.csv", ["a,b,c,d", "ill,ill,well,well", *lines("{},{},{},7")])
+    with pytest.raises(Question, match="the row of ill and well looks like classes"):
+        read_dataset(path)
+    assert len(read_dataset(path, ImportOptions(kind=Kind.RECORDINGS))) == 1

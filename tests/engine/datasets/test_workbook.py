@@ -173,3 +173,11 @@ def test_a_workbook_that_is_cut_short_is_explained(save):
     for end in (0, 100, len(content) // 2):
         with pytest.raises(UserError, match="not a readable workbook"):
             workbook_rows(File("b.xlsx", end, io.BytesIO(content[:end]).read))
+
+
+def test_damage_that_makes_calamine_panic_gets_the_usual_error(tmp_path):
+    xls(path := tmp_path / "t.xls", {"a": ([["a", "b"], [1.5, 2.5]], [], False)})
+    # The last string's flags now promise more bytes than follow.
+    path.write_bytes(path.read_bytes().replace(b"\1\0\0b", b"\1\0\xffb"))
+    with pytest.raises(UserError, match=r"t\.xls is not a readable workbook: it is damaged"):
+        read_dataset(path)

@@ -1,6 +1,7 @@
 """Lists in other encodings and under other headings than our own."""
 
 import csv
+import tarfile
 from contextlib import closing
 from dataclasses import replace
 from datetime import date, datetime
@@ -22,7 +23,7 @@ from engine.records.cohort import Cohort, export_cohort, read_cohort, select
 from engine.records.columns import FIELDS, LEFT_OUT, to_remember
 from engine.records.headings import CODE_HEADINGS, meaning_of
 from engine.records.importing import carry_out, last_import, plan_import, preview_import
-from engine.records.list_file import Choices
+from engine.records.list_file import Choices, open_list
 from engine.records.patient import Consent, Patient, Sex, Smoking
 from engine.records.upgrade import upgrade
 from engine.station import Station
@@ -236,3 +237,10 @@ def test_an_upgrade_takes_back_the_noon_that_imports_gave_a_date(station, tmp_pa
     stored = {test.id == measured.id: test for test in station.records.tests.all()}
     assert stored[True] == measured
     assert (stored[False].started_at, stored[False].day) == (None, date(2020, 2, 3))
+
+
+def test_recordings_come_in_a_tar_archive(cohort, tmp_path):
+    with tarfile.open(path := tmp_path / "tests.tar", "w") as archive:
+        archive.add(cohort, "tests")
+    with open_list(path) as opened:
+        assert (opened.file.name, len(opened.beside)) == ("samples.csv", 30)

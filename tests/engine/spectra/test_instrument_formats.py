@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 
 from device.errors import UserError
 from engine.datasets.bruker import read_flex
+from engine.datasets.dataset import ImportOptions
 from engine.datasets.files import File
 from engine.datasets.reader import read_dataset
+from engine.datasets.second import with_test_set
 from engine.datasets.spectrum_file import read_spectrum
+from engine.progress import Progress
 
 PLAIN = {"DELAY": 30000, "DW": 20.5, "ML1": 400000.5, "ML2": 250.25, "ML3": -0.04, "TD": 2000}
 HPC = {"HPClUse": "yes", "HPClOrd": 1, "HPClBLo": 500, "HPClBHi": 1500}
@@ -180,3 +183,26 @@ def test_deep_nesting_is_refused(tmp_path):
     )
     with pytest.raises(UserError, match="nested too deeply"):
         read_dataset(path)
+
+
+@pytest.mark.parametrize("averaged", [False, True])
+def test_a_test_set_has_the_polarity_of_the_training_data(tmp_path, averaged):
+    for folder, sign in (("first", "+"), ("same", "+"), ("opposite", "-")):
+        for n, label in enumerate("ab"):
+            (tmp_path / folder / label).mkdir(parents=True)
+            mzml(tmp_path / folder / label / "s", [5, 6], [([1, 2 + n], sign, 1)])
+    options = ImportOptions(subject="name prefix", average_replicates=averaged)
+    first = read_dataset(tmp_path / "first", options)
+    assert len(with_test_set(first, tmp_path / "same", options, Progress())) == 4
+    with pytest.raises(UserError, match=r"positive ions \(a/s.*negative ions \(test/a/s"):
+        with_test_set(first, tmp_path / "opposite", options, Progress())
+
+
+def test_a_sheet_names_a_spot_by_any_path_that_is_its_alone(tmp_path):
+    for name in ("a/0_A1", "b/0_A2", "b/0_A3"):
+        spot(tmp_path / name / "1/1SLin")
+    (sheet := tmp_path / "samples.csv").write_text("file,label\na,x\nb/0_A2/1/1SLin/fid,y\n")
+    assert read_dataset(tmp_path).class_counts == {"x": 1, "y": 1}
+    sheet.write_text("file,label\na,x\nb,y\n")
+    with pytest.raises(UserError, match="there is no file 'b'"):
+        read_dataset(tmp_path)
