@@ -24,7 +24,7 @@ program = Analysis(
         ("resources", "resources"),
         ("docs", "docs"),
         *collect_data_files("chardet"),
-        ("engine/records/migrations", "engine/records/migrations"),
+        ("engine/records/db/migrations", "engine/records/db/migrations"),
     ],
     hiddenimports=[
         *collect_submodules("cli"),

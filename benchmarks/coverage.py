@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.program import print_markdown
-from engine.checks.rivalry import difference
+from engine.base.progress import Progress
+from engine.checks.method_comparison import difference
 from engine.datasets.dataset import Dataset, Kind, Sample
 from engine.datasets.task import Task
-from engine.progress import Progress
 from engine.studies.fitting import Data, Fitter
 from engine.studies.metrics import RATES, Predictions
 from engine.studies.outcomes import Outcome, SplitResult, pooled

@@ -14,9 +14,9 @@ import torch
 
 from benchmarks.signals import SETS, training_and_held_out
 from benchmarks.stock_gru import StockAutoencoder, fit_published, reconstruction_error
-from engine.breath.gru_autoencoder import GRUAutoencoder
-from engine.breath.gru_network import Network, Trainer, initial_weights, sequence
-from engine.numerics import one_thread
+from engine.estimators.features.gru_autoencoder import GRUAutoencoder
+from engine.estimators.features.gru_network import Network, Trainer, initial_weights, sequence
+from engine.estimators.numerics import one_thread
 
 CACHE = Path(__file__).parent / "cache"
 PUBLISHED_EPOCHS = 1500

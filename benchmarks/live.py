@@ -17,9 +17,9 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.program import MAIN
 from benchmarks.window import run_until
 from device.profile import load_profile
-from engine.home import Home
-from engine.profiles import save_profile
-from engine.simulated_cohort import write_cohort
+from engine.base.home import Home
+from engine.lab.profiles import save_profile
+from engine.lab.simulated_cohort import write_cohort
 from gui.theme import follow_system_theme
 from gui.window import Window
 

@@ -19,7 +19,7 @@ from benchmarks.program import print_markdown, study
 from benchmarks.signals import DATA, STEPS
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.numerics import resampled
+from engine.estimators.numerics import resampled
 from engine.studies.splits import Scheme, Validation, make_splits
 
 COLUMNS = ("fold_a", "fold_b")

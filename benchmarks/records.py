@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.home import Home
-from engine.progress import Progress
+from engine.base.home import Home
+from engine.base.progress import Progress
+from engine.lab.lab import Lab
 from engine.records.entries import Filter, Order
-from engine.records.importing import carry_out, plan_import
-from engine.station import Station
+from engine.records.imports.importing import carry_out, plan_import
 from tests.filing import breath, file_test
 from tests.servers import PASSWORD, DatabaseServer
 
@@ -37,7 +37,7 @@ def write_list(path: Path, count: int) -> None:
     path.write_text("code,name,birth date,consent,diagnosis,notes\n" + "".join(rows), "utf-8")
 
 
-def time_queries(station: Station) -> None:
+def time_queries(station: Lab) -> None:
     records = station.records
     patient = records.patients.with_code("P77")
 
@@ -68,7 +68,7 @@ def time_queries(station: Station) -> None:
 
 def main(toy: bool) -> None:
     count = 80 if toy else 100_000
-    with tempfile.TemporaryDirectory() as folder, closing(Station(Home(Path(folder)))) as station:
+    with tempfile.TemporaryDirectory() as folder, closing(Lab(Home(Path(folder)))) as station:
         write_list(path := Path(folder, "list.csv"), count)
         records, keeper = station.records, station.keeper
         timed(

@@ -5,13 +5,13 @@ import pandas as pd
 
 from benchmarks.program import print_markdown
 from benchmarks.signals import DATA
-from device.sensor_array import simulate_recording
-from engine.breath.quality import inspect
+from device.simulator.sensor_array import simulate_recording
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.models.assessment import INCONCLUSIVE
 from engine.models.training import train
+from engine.signals.quality import inspect
 from engine.studies.design import with_usual_preprocessing
 
 SETS = (

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.program import breathprint
-from engine.simulated_cohort import write_cohort
+from engine.lab.simulated_cohort import write_cohort
 
 
 def write_spectra(folder: Path, count: int, points: int) -> None:

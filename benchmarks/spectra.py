@@ -11,9 +11,9 @@ from benchmarks.program import breathprint, print_markdown
 from benchmarks.signals import DATA
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.numerics import one_thread
-from engine.spectra.kernels import merits_with_each
-from engine.spectra.training_set import TrainingSet
+from engine.estimators.centroid.kernels import merits_with_each
+from engine.estimators.centroid.training_set import TrainingSet
+from engine.estimators.numerics import one_thread
 
 SETS = ("ovarian", "arcene", "prostate-peaks")
 _PUBLISHED = ("--set", "recipe=published")

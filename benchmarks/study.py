@@ -16,10 +16,10 @@ from benchmarks.program import breathprint
 from benchmarks.stock_gru import StockAutoencoder
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.ensembles.adaboost import AdaBoost
-from engine.ensembles.pool import TreePool
-from engine.numerics import one_thread
-from engine.simulated_cohort import write_cohort
+from engine.estimators.numerics import one_thread
+from engine.estimators.trees.adaboost import AdaBoost
+from engine.estimators.trees.pool import TreePool
+from engine.lab.simulated_cohort import write_cohort
 from engine.studies.workers import core_count
 
 SPLITS, TRAINING_SIZE, BATCH = 50, 150, 60

@@ -16,8 +16,8 @@ import numpy as np  # noqa: E402
 from PySide6.QtCore import QEventLoop, QTimer  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
 
-from engine.home import Home  # noqa: E402
-from engine.simulated_cohort import write_cohort  # noqa: E402
+from engine.base.home import Home  # noqa: E402
+from engine.lab.simulated_cohort import write_cohort  # noqa: E402
 from gui.theme import follow_system_theme  # noqa: E402
 from gui.window import Window  # noqa: E402
 

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from engine.exports import csv_text
+from engine.base.saving import csv_text
 from engine.studies.comparison import compare
 
 

@@ -11,8 +11,8 @@ from dataclasses import replace
 from device.discovery.listener import Heard
 from device.discovery.probe import Attempt, Probe
 from device.errors import UserError
-from engine.home import Home
-from engine.profiles import save_profile
+from engine.base.home import Home
+from engine.lab.profiles import save_profile
 
 _SILENT_SECONDS, _LONGEST_SECONDS, _SETTLING_SECONDS = 30, 180, 12
 

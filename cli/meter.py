@@ -2,7 +2,7 @@
 
 import sys
 
-from engine.progress import Progress
+from engine.base.progress import Progress
 
 
 class Meter(Progress):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from device.examples import STYLES
+from device.simulator.examples import STYLES
 from engine import VERSION
 
 

@@ -9,16 +9,16 @@ from contextlib import closing
 from pathlib import Path
 
 from cli.predict import print_assessments
-from device import journal
 from device.errors import UserError
-from device.journal import Ticket
-from device.link import Link
+from device.link import journal
+from device.link.journal import Ticket
+from device.link.link import Link
 from device.profile import load_profile
 from device.recording import Recording
-from engine.awake import awake
-from engine.datasets.recording_file import recording_csv
-from engine.exports import check_writable, write_csv
-from engine.home import Home
+from engine.base.awake import awake
+from engine.base.home import Home
+from engine.base.saving import check_writable, write_csv
+from engine.datasets.io.recording_file import recording_csv
 from engine.models.assessment import without_model
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import resources
 from engine.checks.review import review_study
-from engine.selftest import Failure, check, run_selftest
+from engine.lab.selftest import Failure, check, run_selftest
 from engine.studies.study import open_study
 from engine.studies.summary import summarise
 from gui.reports.study import write_report_without_window

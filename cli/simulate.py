@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from device.errors import UserError
-from device.examples import in_style
-from device.far_end import SocketEnd
 from device.profile import Phase, load_profile
-from device.simulator import Simulator
-from device.sources import Replay, Source, Synthetic
-from engine.datasets.files import File
-from engine.datasets.recording_file import read_recording
-from engine.simulated_cohort import CANCERS, CONTROLS, write_cohort
+from device.simulator.examples import in_style
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Replay, Source, Synthetic
+from device.simulator.virtual_port import SocketEnd
+from engine.datasets.io.files import File
+from engine.datasets.io.recording_file import read_recording
+from engine.lab.simulated_cohort import CANCERS, CONTROLS, write_cohort
 
 
 def run(arguments: Namespace) -> None:

@@ -9,21 +9,21 @@ from pathlib import Path
 from cli.data import announce, import_options, print_checks, wishes_of
 from cli.meter import Meter
 from device.errors import UserError
+from engine.base.home import Home
+from engine.base.origins import is_simulated
 from engine.checks.review import review_study
 from engine.datasets.dataset import Dataset
-from engine.datasets.files import STUDY_FILE
+from engine.datasets.external_set import with_test_set
+from engine.datasets.io.files import STUDY_FILE
 from engine.datasets.reader import read_dataset
-from engine.datasets.second import with_test_set
 from engine.datasets.task import Task, make_task
-from engine.home import Home
-from engine.origins import is_simulated
+from engine.methods.settings import Settings, parse_settings
+from engine.methods.table import check_settings_apply, resolve_methods
 from engine.records.cohort import FROM_RECORDS, note_study_export
-from engine.spectra.axis import used_range
-from engine.studies.conduct import begin_study, run_study
+from engine.signals.mz_axis import used_range
 from engine.studies.design import Design, k_fold, usual_validation, with_usual_preprocessing
-from engine.studies.methods import check_settings_apply, resolve_methods
+from engine.studies.lifecycle import begin_study, run_study
 from engine.studies.metrics import RATES, rate_text
-from engine.studies.settings import Settings, parse_settings
 from engine.studies.splits import Scheme, Validation
 from engine.studies.study import open_study
 from engine.studies.summary import Summary
@@ -60,9 +60,11 @@ def _validation(arguments: Namespace, methods: tuple[str, ...], settings: Settin
 
 def _clear_with_the_records(dataset: Dataset, out: Path) -> None:
     """Consent may have been withdrawn since, and a later erasure must know of the copy."""
-    from engine.keeper import Keeper  # other studies do without the database library
+    from engine.lab.records_connection import (
+        RecordsConnection,
+    )  # other studies do without the database library
 
-    with closing(Keeper(Home.locate(is_simulated(dataset.origin)))) as keeper:
+    with closing(RecordsConnection(Home.locate(is_simulated(dataset.origin)))) as keeper:
         if not keeper.preferences.has_records:
             raise UserError(
                 "This study is of a lab's patients. It runs again only beside that lab's records, "

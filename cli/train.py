@@ -6,16 +6,16 @@ from argparse import Namespace
 from cli.data import announce, import_options, print_checks, wishes_of
 from cli.meter import Meter
 from device.errors import UserError
+from engine.base.origins import is_simulated
 from engine.checks.check import CHECKS_FILE, write_checks
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
+from engine.methods.settings import parse_settings
+from engine.methods.table import DEFAULT_METHOD, check_settings_apply, resolve_methods
 from engine.models.storage import check_destination, save_model
 from engine.models.training import train
-from engine.origins import is_simulated
 from engine.studies.design import Design, with_usual_preprocessing
-from engine.studies.methods import DEFAULT_METHOD, check_settings_apply, resolve_methods
 from engine.studies.metrics import RATES
-from engine.studies.settings import parse_settings
 
 
 def run(arguments: Namespace) -> None:

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QMessageBox
 
 import resources
 from device.errors import UserError, explain
-from engine.home import Home
-from engine.log import start_log
+from engine.base.home import Home
+from engine.base.log import start_log
 from gui.application import start_qt
 from gui.jobs import UNEXPECTED
 from gui.single_start import SingleStart

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
 
 import resources
 from engine import VERSION
-from engine.home import Home
-from gui.widgets import Rows, card, column, lay_out_page, row
+from engine.base.home import Home
+from gui.widgets.parts import Rows, card, column, lay_out_page, row
 
 PAGES = (
     "operating", "records", "instrument", "protocol", "analysis", "checks", "spectra", "files",

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from device.errors import Question, explain
-from engine.progress import Cancelled, Progress
+from engine.base.progress import Cancelled, Progress
 
 UNEXPECTED = "Something went wrong unexpectedly. Nothing saved is lost; the log has the details."
 

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from device.profile import Profile
-from engine.home import Home
-from engine.profiles import list_profiles
+from engine.base.home import Home
+from engine.lab.profiles import list_profiles
 
 
 class Profiles(QObject):

@@ -7,19 +7,20 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from device.errors import UserError
-from engine.home import Home
-from engine.progress import Progress
+from device.messages import listed
+from engine.base.home import Home
+from engine.base.progress import Progress
+from engine.base.text import counted
+from engine.lab.unfiled_tests import UnfiledTest
 from engine.records.entries import Backup, Todo
 from engine.records.patient import Consent, Patient
-from engine.waiting import Waiting
-from engine.words import counted, listed
-from gui.file_dialogs import FileDialogs
 from gui.jobs import Job
 from gui.profiles import Profiles
+from gui.widgets.file_dialogs import FileDialogs
 
 if TYPE_CHECKING:
+    from engine.lab.lab import Lab, Status
     from engine.records.store import Records
-    from engine.station import Station, Status
 
 _POLL_MILLISECONDS = 10_000
 _BACKUP_MILLISECONDS = 600_000
@@ -47,10 +48,10 @@ class Session(QObject):
         self.memory = QSettings(str(home.folder() / "window.ini"), QSettings.Format.IniFormat, self)
         self.files = FileDialogs(self.memory)
         self.profiles = Profiles(home, self.memory, self)
-        self._station: Station | None = None
+        self._lab: Lab | None = None
         self.testing = self.blinded = False
         self.outage = self.backup_problem = ""
-        self.unmatched: list[Waiting] = []
+        self.unmatched: list[UnfiledTest] = []
         self.todos: list[Todo] = []
         self.last_backup: Backup | None = None
         self._problems: list[str] = []
@@ -67,32 +68,32 @@ class Session(QObject):
 
     @property
     def is_open(self) -> bool:
-        return self._station is not None
+        return self._lab is not None
 
     @property
-    def station(self) -> Station:
-        assert self._station, "pages stay disabled until the station is open"
-        return self._station
+    def lab(self) -> Lab:
+        assert self._lab, "pages stay disabled until the station is open"
+        return self._lab
 
     @property
     def records(self) -> Records:
         """For jobs only: it may have to connect."""
-        return self.station.records
+        return self.lab.records
 
     def _complain(self, message: str) -> None:
         self.told.emit(message, "bad")
 
-    def _open(self, _: Progress) -> Station:
-        from engine.station import Station  # the database library would delay the window
+    def _open(self, _: Progress) -> Lab:
+        from engine.lab.lab import Lab  # the database library would delay the window
 
-        station = Station(self.home)
+        station = Lab(self.home)
         with suppress(UserError):  # catching up reports it
             if self.home.demo and not station.records.patients.find(limit=1):
                 station.records.patients.register(Patient("DEMO-001", consent=Consent.GIVEN))
         return station
 
-    def _take_station(self, station: Station) -> None:
-        self._station = station
+    def _take_station(self, station: Lab) -> None:
+        self._lab = station
         self.reload()
         self._poller.start()
         self._backup_timer.start()
@@ -107,7 +108,7 @@ class Session(QObject):
 
         self.replaced.emit()
         self._polling.disown()
-        self.model_job.start(lambda _: self.station.catch_up(), done)
+        self.model_job.start(lambda _: self.lab.catch_up(), done)
 
     def poll(self) -> None:
         """Follow what other stations have changed, and see whether a lost server is back."""
@@ -120,12 +121,12 @@ class Session(QObject):
             self._take_status(status)
             if changed or status.filed:
                 self.records_changed.emit()
-            if changed or self.station.scorer.model_in_use() != model:
+            if changed or self.lab.scorer.model_in_use() != model:
                 self.models_changed.emit()
 
         if not (self.testing or self.model_job.running or self._polling.running):
-            model = self.station.scorer.model_in_use()
-            self._polling.start(lambda _: self.station.catch_up(), done)
+            model = self.lab.scorer.model_in_use()
+            self._polling.start(lambda _: self.lab.catch_up(), done)
 
     def _take_status(self, status: Status) -> None:
         news = [problem for problem in status.problems if problem not in self._problems]
@@ -149,7 +150,7 @@ class Session(QObject):
         self.status_changed.emit()
 
     def back_up(self, by_request: bool = False) -> None:
-        keeper, outage = self.station.keeper, self.outage
+        keeper, outage = self.lab.keeper, self.outage
 
         def work(progress: Progress) -> None:
             try:
@@ -178,5 +179,5 @@ class Session(QObject):
         self._backup_timer.stop()
 
     def close(self) -> None:
-        if self._station:
-            self._station.close()
+        if self._lab:
+            self._lab.close()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from PySide6.QtCore import QLockFile, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
-from engine.home import Home
+from engine.base.home import Home
 
 _ANY_PROCESS = -1
 

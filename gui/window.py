@@ -4,21 +4,21 @@ from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
-from engine.home import Home
+from engine.base.home import Home
 from engine.records.cohort import Cohort
 from engine.records.entries import Control
-from gui.analysis.page import AnalysisPage
 from gui.help import Manual, about
-from gui.instrument.page import InstrumentPage
 from gui.jobs import Job
-from gui.live.page import LivePage
-from gui.models.page import ModelsPage
-from gui.patients.cohort_dialog import CohortDialog
-from gui.patients.page import PatientsPage
+from gui.pages.analysis.page import AnalysisPage
+from gui.pages.bench.page import LivePage
+from gui.pages.instrument.page import InstrumentPage
+from gui.pages.models.page import ModelsPage
+from gui.pages.patients.cohort_dialog import CohortDialog
+from gui.pages.patients.page import PatientsPage
+from gui.pages.settings.page import SettingsPage
 from gui.session import Session
-from gui.settings.page import SettingsPage
-from gui.top_bar import TopBar
-from gui.widgets import Banner, column, holder, menu_button
+from gui.widgets.parts import Banner, column, holder, menu_button
+from gui.widgets.top_bar import TopBar
 
 _MANUAL_PAGES = ("operating", "records", "analysis", "records", "instrument", "administration")
 _MEANWHILE = "Tests can go on under a typed study code, and are filed when the records are back."

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from benchmarks.scaling import write_spectra
 from benchmarks.window import run_until
-from device.far_end import NativeEnd
 from device.recording import Origin
-from engine.home import Home
-from engine.simulated_cohort import write_cohort
+from device.simulator.virtual_port import NativeEnd
+from engine.base.home import Home
+from engine.lab.simulated_cohort import write_cohort
 from gui.theme import follow_system_theme
 from gui.window import Window
 from tests.filing import enrol_cohort
@@ -40,7 +40,7 @@ def bench(window: Window) -> None:
     run_until(lambda: live.outcome.test)
     run_until(lambda: len(live.connection.link.recent().values) > 30)
     shoot(window, "test")
-    enrol_cohort(window.session.station, 8, Origin.SIMULATED)
+    enrol_cohort(window.session.lab, 8, Origin.SIMULATED)
     window.tabs.setCurrentIndex(1)
     shoot(window, "patients")
     window.tabs.setCurrentIndex(3)

@@ -16,13 +16,13 @@ from hypothesis import settings
 
 import main
 import resources
+from engine.base.home import Home
+from engine.base.progress import Progress
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.home import Home
+from engine.lab.lab import Lab
+from engine.lab.simulated_cohort import write_cohort
 from engine.models.storage import load_model
-from engine.progress import Progress
-from engine.simulated_cohort import write_cohort
-from engine.station import Station
 from tests.servers import PASSWORD, DatabaseServer, MemoryKeyring
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -181,7 +181,7 @@ def open_station(request, tmp_path):
         server = request.getfixturevalue("mysql").new_database()
 
     def start(name="home", demo=False):
-        stations.append(station := Station(Home(tmp_path / (name if server else "home"), demo)))
+        stations.append(station := Lab(Home(tmp_path / (name if server else "home"), demo)))
         if server and not station.keeper.preferences.server:
             station.keeper.move_to(server, PASSWORD, False, Progress())
         return station

@@ -5,12 +5,12 @@ from datetime import date
 
 import numpy as np
 
-from device.journal import Journal, Ticket
+from device.link.journal import Journal, Ticket
 from device.profile import Phase
 from device.recording import Origin
-from device.sensor_array import simulate_recording
+from device.simulator.sensor_array import simulate_recording
+from engine.lab.unfiled_tests import UnfiledTest, journal_path
 from engine.records.patient import Consent, Patient, Sex, Smoking
-from engine.waiting import Waiting, journal_path
 
 FULL = Patient(
     "A-1", "Zoë 张𠮷", Sex.FEMALE, date(1961, 4, 23), Consent.GIVEN, Smoking.FORMER, 12.5, "COPD",
@@ -30,7 +30,7 @@ def enrol(station, code, diagnosis="", **others):
 
 def file_test(station, patient, recording=None, **ticket):
     ticket = Ticket(patient.id, **ticket)
-    waiting = Waiting(journal_path(station.home, ticket), ticket, recording or breath(), True)
+    waiting = UnfiledTest(journal_path(station.home, ticket), ticket, recording or breath(), True)
     return station.file_under(waiting, patient)
 
 

@@ -12,20 +12,20 @@ from pathlib import Path
 import pymysql
 import pytest
 
-from device.examples import in_style
 from device.formats import codec_for
-from device.journal import Conditions
+from device.link.journal import Conditions
 from device.profile import load_profile
+from device.simulator.examples import in_style
+from engine.base.home import Home
+from engine.base.progress import Progress
 from engine.checks.check import read_checks
 from engine.datasets.reader import read_dataset
-from engine.home import Home
+from engine.lab.lab import Lab
+from engine.lab.preferences import Preferences
 from engine.models.prediction import assess_paths
 from engine.models.storage import load_model
-from engine.preferences import Preferences
-from engine.progress import Progress
 from engine.records import seals
 from engine.records.patient import Consent
-from engine.station import Station
 from engine.studies.narrative import methods_section
 from engine.studies.study import open_study
 from engine.studies.summary import summarise
@@ -47,7 +47,7 @@ def of(*releases):
 
 @of("0.1.0", "0.2.0")
 def test_records_journal_profile_and_the_model_in_use(release):
-    station = Station(Home(release / "home", demo=True))
+    station = Lab(Home(release / "home", demo=True))
     with closing(station):
         records = station.records
         (patient,) = records.patients.find("测试")
@@ -211,7 +211,7 @@ def test_a_backup_with_a_sealed_trail_and_tombstones(release, open_station):
 
 @of("0.2.1")
 def test_unfiled_journals_a_labs_profile_and_its_settings(release):
-    with closing(Station(home := Home(release / "lab"))) as station:
+    with closing(Lab(home := Home(release / "lab"))) as station:
         status = station.catch_up()
         (test,), (stray,) = status.filed, status.unmatched
         recording = station.records.tests.recording(test.id)
@@ -226,7 +226,7 @@ def test_unfiled_journals_a_labs_profile_and_its_settings(release):
 
 @of("0.2.0", "0.2.1")
 def test_a_lab_that_is_blinded_and_has_erased_a_patient(release):
-    with closing(Station(Home(release / "lab"))) as station:
+    with closing(Lab(Home(release / "lab"))) as station:
         check_the_lab(station, release)
         assert len(station.records.instruments.control_runs()) == 2  # one was in the journal
         station.keeper.restore(station.keeper.backups.all()[-1].path, Progress())
@@ -257,5 +257,5 @@ def test_records_on_a_server(release, mysql):
     settings["server"] |= {"port": server.port, "database": server.database}
     (home := Home(release / "on the server")).folder()
     (home.folder() / "settings.json").write_text(json.dumps(settings))
-    with closing(Station(home)) as station:
+    with closing(Lab(home)) as station:
         check_the_lab(station, release)

@@ -13,9 +13,9 @@ from device.discovery.series import ramp_step
 from device.discovery.uses import USUAL_TIMES, Uses, clock_modulus, propose_uses, rounded_rate
 from device.formats import codec_for
 from device.formats.lines import line_text
-from device.pace import Pace
+from device.formats.protocol import Decoded, Frame
+from device.link.frame_rate import Pace
 from device.profile import PortSettings, Profile
-from device.protocol import Frame, Message
 from device.wire import Commands, Kind
 
 SETTLING_SECONDS = 2.5
@@ -80,7 +80,7 @@ class Listener:
         for arrival, chunk in self._chunks if self._codec else ():
             self._count(self._codec.feed(chunk), arrival)  # type: ignore[union-attr]
 
-    def _count(self, messages: list[Message], now: float) -> None:
+    def _count(self, messages: list[Decoded], now: float) -> None:
         frames = [message.values for message in messages if isinstance(message, Frame)]
         if frames:
             self._frames.extend(frames)
@@ -89,7 +89,7 @@ class Listener:
                 self._pace.count(now, now)
             self._first_frame_at, self._last_frame_at = min(self._first_frame_at, now), now
 
-    def feed(self, chunk: bytes, now: float, decoded: list[Message] | None = None) -> None:
+    def feed(self, chunk: bytes, now: float, decoded: list[Decoded] | None = None) -> None:
         """Modbus is `decoded` by the codec that asked, as it alone knows what the replies mean."""
         if chunk:
             self._chunks.append((now, chunk))

@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 
 import serial
 
-from device.confirmations import Confirmations
 from device.discovery.binary import is_proven
 from device.discovery.listener import Heard, Listener
 from device.discovery.pattern import Proposal
 from device.discovery.proposal import is_text, without_announcements
 from device.errors import UserError
-from device.exchange import Exchange
 from device.formats.lines import line_text
-from device.ports import open_port, set_baud
+from device.formats.protocol import Decoded
+from device.link.confirmations import Confirmations
+from device.link.exchange import Exchange
+from device.link.ports import open_port, set_baud
 from device.profile import PortSettings
-from device.protocol import Message
 from device.wire import Commands, Kind
 
 BAUD_RATES = (115200, 9600, 57600, 38400, 19200, 230400, 460800, 921600, 4800, 250000, 500000)
@@ -61,7 +61,7 @@ class _Trial:
         self.is_awaited = self.owed.expect(command, now)
         exchange.send(command)
 
-    def hear(self, chunk: bytes, messages: list[Message], now: float) -> bool:
+    def hear(self, chunk: bytes, messages: list[Decoded], now: float) -> bool:
         """Says whether it is over."""
         self.data += chunk
         try:
@@ -182,7 +182,7 @@ class Probe:
             exchange.finish()
 
     def _try_commands(
-        self, exchange: Exchange, chunk: bytes, messages: list[Message], now: float
+        self, exchange: Exchange, chunk: bytes, messages: list[Decoded], now: float
     ) -> None:
         if (trial := self._trial) and trial.hear(chunk, messages, now):
             came = _kinds_of_line(trial.data) if is_text(trial.data) else {}

@@ -10,7 +10,7 @@ from device.discovery.pattern import Proposal, lines_of, proposal_for, with_head
 from device.discovery.series import interleaved_sensors
 from device.formats.json_lines import leaves_in
 from device.formats.lines import BAD_CHECKSUM, line_text, without_checksum
-from device.protocol import ANNOUNCEMENT, LineSplitter
+from device.formats.protocol import ANNOUNCEMENT, LineSplitter
 from device.wire import Kind, Wire
 
 _ANNOUNCEMENTS = re.compile(b"\n" + re.escape(ANNOUNCEMENT) + b"[^\n]*(\n|$)")

@@ -9,7 +9,7 @@ from operator import xor
 from typing import Literal
 
 from device.formats.codec import Codec
-from device.protocol import Frame, Message
+from device.formats.protocol import Decoded, Frame
 from device.wire import Checksum, Wire, from_hex, size_of
 
 CHECKSUM_BYTES = {Checksum.NONE: 0, Checksum.SUM: 1, Checksum.XOR: 1, Checksum.CRC: 2}
@@ -76,9 +76,9 @@ class Binary(Codec):
     def encode(self, values: Sequence[float]) -> bytes:
         return self._framed(self._values.pack(values))
 
-    def feed(self, chunk: bytes) -> list[Message]:
+    def feed(self, chunk: bytes) -> list[Decoded]:
         data, header, at = self._buffer + chunk, self._header, 0
-        frames: list[Message] = []
+        frames: list[Decoded] = []
         while (start := data.find(header, at)) >= 0:
             self._in_step &= start == at
             at, end = start, start + self._size

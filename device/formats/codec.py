@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from device.protocol import Message
+from device.formats.protocol import Decoded
 from device.wire import Wire, command_bytes
 
 
@@ -14,7 +14,7 @@ class Codec(ABC):
         """What was last wrong with the bytes, where the format can tell."""
 
     @abstractmethod
-    def feed(self, chunk: bytes) -> list[Message]:
+    def feed(self, chunk: bytes) -> list[Decoded]:
         """Any chunking of a stream gives the same messages, and garbage takes bounded memory."""
 
     @abstractmethod

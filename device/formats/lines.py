@@ -7,7 +7,14 @@ from functools import reduce
 from operator import xor
 
 from device.formats.codec import Codec
-from device.protocol import ANNOUNCEMENT, Confirmation, Frame, LineSplitter, Message, Restart
+from device.formats.protocol import (
+    ANNOUNCEMENT,
+    Confirmation,
+    Decoded,
+    Frame,
+    LineSplitter,
+    Restart,
+)
 from device.wire import Wire
 
 BAD_CHECKSUM = "Its lines fail their checksum, which should be the XOR of the bytes before the *."
@@ -57,8 +64,8 @@ class Lines(Codec):
         self._mid_line, self._frames_since_boot = True, 0
         self._boot_lines: set[bytes] = set()
 
-    def feed(self, chunk: bytes) -> list[Message]:
-        messages: list[Message] = []
+    def feed(self, chunk: bytes) -> list[Decoded]:
+        messages: list[Decoded] = []
         for line in self._splitter.feed(chunk):
             # The first line may lack its start, and 512 would pass for 12.
             may_be_cut, self._mid_line = self._mid_line, False

@@ -18,7 +18,7 @@ from pymodbus.pdu.data_message import (
 
 from device.formats.binary import Values
 from device.formats.codec import Codec
-from device.protocol import Confirmation, Frame, Message, Refusal
+from device.formats.protocol import Confirmation, Decoded, Frame, Refusal
 from device.wire import Wire, command_bytes, modbus_write
 
 _MOST_REGISTERS = 124  # the protocol allows 125, which could part a 32-bit value
@@ -100,10 +100,10 @@ class Modbus(Codec):
             self._find(start, _EXCEPTION_BYTES), PDUexception
         )
 
-    def feed(self, chunk: bytes) -> list[Message]:
+    def feed(self, chunk: bytes) -> list[Decoded]:
         self._buffer += chunk
         device, function = self.wire.device, self.wire.function
-        messages: list[Message] = []
+        messages: list[Decoded] = []
         while reply := self._find(
             bytes([device, function, 2 * self._wanted]), 5 + 2 * self._wanted
         ):

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from engine.exports import write_whole
-from engine.words import listed
+from device.messages import listed
+from engine.base.saving import write_whole
 
 FORMAT = 1
 CHECKS_FILE = "checks.json"

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from engine.base.dates import is_day_first, read_date
+from engine.base.text import fold
 from engine.datasets.dataset import Dataset
 from engine.datasets.task import Task
-from engine.dates import is_day_first, read_date
-from engine.words import fold
 
 _BOOKKEEPING = re.compile(r"fold.*|split|sample|file(name)?|testid|patientid|nameprefix")
 _CIRCUMSTANCE = re.compile(

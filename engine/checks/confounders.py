@@ -7,17 +7,17 @@ import numpy as np
 from scipy.stats import norm
 from sklearn.tree import DecisionTreeClassifier
 
+from device.messages import listed
 from engine.checks.check import Check, p_text
 from engine.checks.columns import Column, bond, columns_of, one_each
 from engine.datasets.dataset import Kind
-from engine.datasets.recording_file import is_climate
+from engine.datasets.io.recording_file import is_climate
 from engine.datasets.task import Task
-from engine.learners.ridge import ShrinkageLDA
-from engine.numerics import resampled, spaced_rows
-from engine.sampling import strata
-from engine.spectra.axis import MATRIX_REGION_END, has_matrix_region
+from engine.estimators.committees.ridge import ShrinkageLDA
+from engine.estimators.numerics import resampled, spaced_rows
+from engine.estimators.sampling import strata
+from engine.signals.mz_axis import MATRIX_REGION_END, has_matrix_region
 from engine.studies.splits import Split, folds
-from engine.words import listed
 
 _MOST_SPLITS = 20
 _FALSE_ALARMS = 0.02

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy import stats
 
+from device.messages import listed
+from engine.base.text import counted
 from engine.checks.check import SIGNIFICANT, Check
 from engine.checks.columns import Column, bond, columns_of, independence, one_each
 from engine.datasets.task import Task
-from engine.words import counted, listed
 
 _GIVES_AWAY = 0.95
 _FEATURE_GIVES_AWAY = 0.99

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.awake import awake
+from engine.base.awake import awake
+from engine.base.progress import Progress
 from engine.checks.check import Check, p_text
 from engine.datasets.task import Task
-from engine.numerics import one_thread
-from engine.progress import Progress
-from engine.sampling import draw_subjects, strata
+from engine.estimators.numerics import one_thread
+from engine.estimators.sampling import draw_subjects, strata
+from engine.methods.names import method_title
 from engine.studies.design import Design
 from engine.studies.fitting import Data
-from engine.studies.names import method_title
 from engine.studies.runner import Work, fit_split
 from engine.studies.splits import Scheme, Split, folds, make_splits
 from engine.studies.workers import Workers, run_each

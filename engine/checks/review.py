@@ -5,17 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from device.errors import UserError
-from engine.checks import leaks, rivalry, usefulness
+from engine.base.progress import Progress
+from engine.checks import leaks, usefulness
+from engine.checks import method_comparison as rivalry
 from engine.checks.check import CHECKS_FILE, Check, read_checks, write_checks
 from engine.checks.confounders import confounders
 from engine.checks.prevalence import at_prevalence
 from engine.checks.refitting import learning_curve, permutation_test
 from engine.datasets.task import Task
-from engine.numerics import one_thread
-from engine.progress import Progress
+from engine.estimators.numerics import one_thread
+from engine.methods.names import method_title
 from engine.studies.design import Design
 from engine.studies.metrics import Estimate, Predictions
-from engine.studies.names import method_title
 from engine.studies.outcomes import SplitResult
 from engine.studies.splits import Split
 from engine.studies.summary import Summary

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from device.messages import listed
+from engine.base.text import fold, natural_order
 from engine.checks.check import SIGNIFICANT, Check
 from engine.checks.columns import Column, columns_of, independence
 from engine.datasets.task import Task
+from engine.methods.names import gives_probabilities, method_title
 from engine.studies.metrics import Predictions, rate_text
-from engine.studies.names import gives_probabilities, method_title
-from engine.words import fold, listed, natural_order
 
 _BINS = 5
 _MOST_SUBGROUPS = 8

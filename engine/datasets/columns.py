@@ -3,9 +3,10 @@
 import numpy as np
 
 from device.errors import UserError
+from device.messages import listed
+from engine.base.text import places_of
 from engine.datasets.dataset import Dataset, Kind
-from engine.spectra.axis import Spectrum, on_axis, peak_bins
-from engine.words import listed, places_of
+from engine.signals.mz_axis import Spectrum, on_axis, peak_bins
 
 
 def in_columns(

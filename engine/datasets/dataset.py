@@ -10,10 +10,11 @@ from typing import Self
 
 import numpy as np
 
+from device.messages import listed
 from device.recording import Origin
-from engine.breath.grid import Grid
-from engine.datasets.twins import find_twins
-from engine.words import counted, listed
+from engine.base.text import counted
+from engine.datasets.duplicates import find_twins
+from engine.signals.grid import Grid
 
 PATIENT_COLUMN = "patient_id"
 """Metadata of data from the records: the patient's id there, which says nothing about them."""

@@ -7,14 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from device.errors import Question, UserError
-from engine.datasets.cells import looks_numeric
+from device.messages import listed
+from engine.base.text import counted, fold
 from engine.datasets.dataset import Dataset, ImportOptions, Kind
+from engine.datasets.io.cells import looks_numeric
+from engine.datasets.io.table import Table
 from engine.datasets.orientation import has_row_names
 from engine.datasets.sheet import LABEL_NAMES, SUBJECT_NAMES, read_sheet
-from engine.datasets.table import Table
 from engine.datasets.totals import split_off_summaries
-from engine.spectra.axis import is_uneven
-from engine.words import counted, fold, listed
+from engine.signals.mz_axis import is_uneven
 
 _NAME_COLUMNS = ("sample", "sample id", "sample name", "id")
 _USUAL_METADATA = (

@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 from statistics import median
 
 from device.errors import UserError
+from device.messages import listed
+from engine.base.text import fold, unify
 from engine.datasets.dataset import ImportOptions, Sample
 from engine.datasets.sheet import NO_SUBJECTS, Sheet
-from engine.words import fold, listed, unify
 
 _DELIMITER = re.compile(r"[\s_.()-]+")
 _COUNTER = re.compile(r"^\d+(?=\D{3})|\d+$")

@@ -7,16 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from device.errors import UserError
-from engine.datasets import bosch
-from engine.datasets.cells import TEXT_FILES
+from device.messages import listed
+from engine.base.text import fold, unify
 from engine.datasets.dataset import ImportOptions, Sample
-from engine.datasets.files import File
-from engine.datasets.layout import read_table
+from engine.datasets.io import bosch
+from engine.datasets.io.cells import TEXT_FILES
+from engine.datasets.io.files import File
+from engine.datasets.io.layout import read_table
+from engine.datasets.io.spectrum_file import is_instrument_file
+from engine.datasets.io.table import Table
+from engine.datasets.io.workbook import WORKBOOKS
 from engine.datasets.sheet import NO_SUBJECTS, Sheet, read_sheet
-from engine.datasets.spectrum_file import is_instrument_file
-from engine.datasets.table import Table
-from engine.datasets.workbook import WORKBOOKS
-from engine.words import fold, listed, unify
 
 _PROSE = re.compile(r"(read ?me|licen[cs]e|notes?)\b", re.IGNORECASE)
 _REPLICATE = re.compile(

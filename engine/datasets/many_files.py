@@ -7,22 +7,23 @@ from dataclasses import replace
 from itertools import islice, takewhile
 
 from device.errors import Question, UserError, explain
+from device.messages import listed
 from device.recording import Recording
-from engine.datasets.clock import Note
+from engine.base.progress import Progress
+from engine.base.text import counted
 from engine.datasets.dataset import UNREADABLE, Dataset, ImportOptions, Kind, Layout
 from engine.datasets.file_names import sheet_from_names
-from engine.datasets.files import File
-from engine.datasets.layout import read_table
+from engine.datasets.io.clock import Note
+from engine.datasets.io.files import File
+from engine.datasets.io.layout import read_table
+from engine.datasets.io.recording_file import read_recording, recording_in, recording_tables
+from engine.datasets.io.side_by_side import find_blocks, is_side_by_side
+from engine.datasets.io.spectrum_file import holds_spectrum, is_instrument_file, read_spectrum
+from engine.datasets.io.table import Table
 from engine.datasets.listing import Listing
-from engine.datasets.recording_file import read_recording, recording_in, recording_tables
 from engine.datasets.recordings import gather
 from engine.datasets.sheet import Sheet
-from engine.datasets.side_by_side import find_blocks, is_side_by_side
 from engine.datasets.spectra import gather_spectra
-from engine.datasets.spectrum_file import holds_spectrum, is_instrument_file, read_spectrum
-from engine.datasets.table import Table
-from engine.progress import Progress
-from engine.words import counted, listed
 
 _MOST_CAUSES = 8
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.datasets.twins import changes, shortened
+from engine.datasets.duplicates import changes, shortened
 
 MOST_REPLICATES = 12
 _REACH = 2 * MOST_REPLICATES

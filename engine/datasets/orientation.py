@@ -9,13 +9,13 @@ import numpy as np
 
 from device.errors import Question, UserError
 from device.profile import MAX_SENSORS
-from engine.datasets.cells import looks_numeric
-from engine.datasets.clock import clock_columns
+from engine.base.text import fold, tidy
 from engine.datasets.dataset import Layout
-from engine.datasets.header import count_numeric
-from engine.datasets.table import Table
-from engine.datasets.units import is_unit
-from engine.words import fold, tidy
+from engine.datasets.io.cells import looks_numeric
+from engine.datasets.io.clock import clock_columns
+from engine.datasets.io.header import count_numeric
+from engine.datasets.io.table import Table
+from engine.datasets.io.units import is_unit
 
 _CLASS_ROWS = {"label", "class", "group", "condition", "diagnosis", "phenotype", "disease"}
 _SAMPLE_COLUMNS = {"sample", "id", "label", "class", "subject"}

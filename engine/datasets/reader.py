@@ -4,14 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from device.errors import Question, UserError
+from device.messages import listed
 from device.profile import MAX_SENSORS
-from engine.datasets import bosch
-from engine.datasets.cells import looks_numeric
-from engine.datasets.clock import clock_columns, has_clock_column
+from engine.base.progress import Progress
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Layout, Sample
 from engine.datasets.feature_table import read_feature_table
-from engine.datasets.files import File, open_files
-from engine.datasets.layout import read_table
+from engine.datasets.io import bosch
+from engine.datasets.io.cells import looks_numeric
+from engine.datasets.io.clock import clock_columns, has_clock_column
+from engine.datasets.io.files import File, open_files
+from engine.datasets.io.layout import read_table
+from engine.datasets.io.long_format import sensor_column
+from engine.datasets.io.recording_file import recording_in
+from engine.datasets.io.side_by_side import is_side_by_side
+from engine.datasets.io.spectrum_file import holds_spectrum, is_instrument_file
+from engine.datasets.io.table import Table
 from engine.datasets.listing import (
     from_class_folders,
     from_sample_sheet,
@@ -19,18 +26,11 @@ from engine.datasets.listing import (
     is_sheet,
     unlabelled,
 )
-from engine.datasets.long_format import sensor_column
 from engine.datasets.many_files import read_listed
 from engine.datasets.orientation import classes_in_place_of_units, with_sensors_in_columns
-from engine.datasets.recording_file import recording_in
 from engine.datasets.recordings import gather
 from engine.datasets.replicates import average_replicates, with_replicates_linked
 from engine.datasets.sheet import LABEL_NAMES
-from engine.datasets.side_by_side import is_side_by_side
-from engine.datasets.spectrum_file import holds_spectrum, is_instrument_file
-from engine.datasets.table import Table
-from engine.progress import Progress
-from engine.words import listed
 
 
 def read_dataset(

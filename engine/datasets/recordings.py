@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from device.errors import UserError
+from device.messages import listed
 from device.profile import Phase
 from device.recording import Recording
-from engine.breath.grid import Grid, clean_air, on_grid, sensor_columns
-from engine.breath.quality import Flaw, inspect, misfit, usual_signs
+from engine.base.origins import common_origin
+from engine.base.text import counted, fold
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample, checksum
-from engine.datasets.units import base_unit
-from engine.origins import common_origin
-from engine.words import counted, fold, listed
+from engine.datasets.io.units import base_unit
+from engine.signals.grid import Grid, clean_air, on_grid, sensor_columns
+from engine.signals.quality import Flaw, inspect, misfit, usual_signs
 
 MAX_STEPS = 10_000
 _SHORT_OF_USUAL = 0.9

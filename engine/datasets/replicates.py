@@ -9,9 +9,9 @@ import numpy as np
 
 from device.errors import Question, UserError
 from engine.datasets.dataset import Dataset, Sample
+from engine.datasets.duplicates import alike_by_chance
 from engine.datasets.neighbours import MOST_REPLICATES, Neighbours
 from engine.datasets.sheet import NO_SUBJECTS
-from engine.datasets.twins import alike_by_chance
 
 _FEWEST_SUBJECTS, _FEWEST_SAMPLES, _MANY_SUBJECTS = 3, 12, 20
 _MOST_COMPARED = 20_000

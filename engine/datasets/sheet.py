@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from device.errors import UserError
+from device.messages import listed
+from engine.base.text import tidy, unify
 from engine.datasets.dataset import ImportOptions, Sample
-from engine.datasets.table import Table
-from engine.words import listed, tidy, unify
+from engine.datasets.io.table import Table
 
 LABEL_NAMES = ("label", "class")
 SUBJECT_NAMES = ("subject", "subject id", "patient", "patient id", "participant", "person")

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from device.errors import UserError
+from device.messages import listed
 from engine.datasets.dataset import Dataset, Kind, Sample
-from engine.datasets.scan import Polarity, Scan
-from engine.spectra.axis import (
+from engine.datasets.io.scan import Polarity, Scan
+from engine.signals.mz_axis import (
     PEAK_TOLERANCE,
     mz_name,
     nearest_places,
     on_axis,
     peak_bins,
 )
-from engine.words import listed
 
 MAX_POINTS = 2_000_000
 _LEAST_COVERAGE = 0.8

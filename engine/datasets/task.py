@@ -10,9 +10,10 @@ from itertools import combinations
 import numpy as np
 
 from device.errors import Question, UserError
+from device.messages import listed
+from engine.base.text import describe_classes, fold
 from engine.datasets.dataset import Dataset
 from engine.datasets.neighbours import components
-from engine.words import describe_classes, fold, listed
 
 MAX_CLASSES = 50
 _HEALTHY = re.compile(

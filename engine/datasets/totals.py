@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.datasets.table import Table
+from engine.datasets.io.table import Table
 
 _TOTAL = r"(grand |sub)?totals?|[合总總小共][计計]|共 ?\d+ ?[例人条]"
 _TOTAL_AND_MORE = re.compile(rf"({_TOTAL})([\s:：].*)?", re.I)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from device.recording import Recording
-from engine.breath.quality import Finding, inspect
-from engine.exports import csv_text
+from engine.base.origins import is_simulated
+from engine.base.saving import csv_text
 from engine.models.card import Card
-from engine.origins import is_simulated
+from engine.signals.quality import Finding, inspect
 
 INCONCLUSIVE = "inconclusive"
 """A result that names no class: the recording is sound, and the evidence thin."""

@@ -4,14 +4,14 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from device.recording import Origin
-from engine.breath.grid import Grid
 from engine.checks.check import Check
 from engine.datasets.dataset import Kind
-from engine.models.familiar import Familiar
+from engine.methods.names import gives_probabilities
+from engine.methods.settings import Settings
 from engine.models.performance import Performance
+from engine.models.response_range import Familiar
+from engine.signals.grid import Grid
 from engine.studies.metrics import Estimate
-from engine.studies.names import gives_probabilities
-from engine.studies.settings import Settings
 
 
 @dataclass(frozen=True)

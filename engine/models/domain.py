@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from engine.models.familiar import Familiar, mean_changes
+from engine.estimators.preprocessing.spectra import Cleaning, Reduction
 from engine.models.novelty import Novelty
-from engine.spectra.preprocessing import Cleaning, Reduction
+from engine.models.response_range import Familiar, mean_changes
 
 _MOST_MISSING = 0.1
 _SCALE_SLACK, _INTENSITY_SLACK = 5, 1.3

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from engine.ensembles.pruners import Jury
-from engine.learners.committee import calls
+from engine.estimators.committees.committee import calls
+from engine.estimators.numerics import one_thread
+from engine.estimators.trees.pruners import Jury
 from engine.models.domain import Domain
-from engine.numerics import one_thread
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,17 +7,17 @@ from sklearn.pipeline import Pipeline
 
 from device.errors import UserError
 from device.recording import Recording
-from engine.breath.grid import on_grid
-from engine.breath.preprocessing import BaselineCorrection
-from engine.breath.quality import inspect
+from engine.base.origins import scoring_refusal
 from engine.datasets.dataset import checksum
 from engine.datasets.recordings import checksums_on
+from engine.estimators.preprocessing.recordings import BaselineCorrection
 from engine.models.assessment import INCONCLUSIVE, Assessment, refusal
 from engine.models.card import Card
 from engine.models.domain import Domain
 from engine.models.judgement import judge
 from engine.models.novelty import Novelty
-from engine.origins import scoring_refusal
+from engine.signals.grid import on_grid
+from engine.signals.quality import inspect
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from scipy.optimize import nnls
 from scipy.special import chdtri
 from sklearn.base import BaseEstimator
 
-from engine.numerics import spaced_rows
+from engine.estimators.numerics import spaced_rows
 
 _MOST_FEATURES, _MOST_FITTED, _MOST_COMPONENTS = 1000, 500, 30
 _FOLDS = 5

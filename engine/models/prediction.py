@@ -6,24 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
-from device import journal
 from device.errors import UserError, explain
-from engine.datasets.cells import looks_numeric
+from device.link import journal
+from engine.base.progress import Progress
+from engine.base.text import places_of
 from engine.datasets.columns import in_columns
 from engine.datasets.dataset import ImportOptions, Kind, Layout
 from engine.datasets.feature_table import read_feature_table, sample_names
-from engine.datasets.files import File, open_files
-from engine.datasets.layout import read_table
+from engine.datasets.io.cells import looks_numeric
+from engine.datasets.io.files import File, open_files
+from engine.datasets.io.layout import read_table
+from engine.datasets.io.recording_file import read_recording, recording_in, recording_tables
+from engine.datasets.io.spectrum_file import is_instrument_file, read_spectrum, spectrum_in
+from engine.datasets.io.table import Table
 from engine.datasets.listing import is_data, is_sheet
-from engine.datasets.recording_file import read_recording, recording_in, recording_tables
-from engine.datasets.spectrum_file import is_instrument_file, read_spectrum, spectrum_in
-from engine.datasets.table import Table
 from engine.datasets.totals import split_off_summaries
 from engine.models.assessment import Assessed, Assessment
 from engine.models.model import Model
-from engine.progress import Progress
-from engine.spectra.axis import on_axis, used_range
-from engine.words import places_of
+from engine.signals.mz_axis import on_axis, used_range
 
 _MOST_VALUES = 20_000_000
 """Files are scored in batches of about this many numbers, which bounds the memory."""

@@ -9,15 +9,15 @@ from sklearn.pipeline import make_pipeline
 
 from device.errors import UserError
 from device.profile import MAX_SENSORS
-from engine.archive import Arrays, Format
-from engine.datasets.files import File
+from engine.base.archive import Arrays, Format
+from engine.base.saving import check_writable, write_whole
+from engine.datasets.io.files import File
 from engine.datasets.recordings import MAX_STEPS
-from engine.ensembles.forest import Forest
-from engine.exports import check_writable, write_whole
+from engine.estimators.trees.forest import Forest
+from engine.methods.table import METHODS, STEP_TYPES
 from engine.models.card import Card
 from engine.models.model import Model
 from engine.models.novelty import Gaussian, Novelty
-from engine.studies.methods import METHODS, STEP_TYPES
 from engine.studies.metrics import RATES
 
 FORMAT = Format("model", 3)

@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 
 from engine import VERSION
-from engine.awake import awake
+from engine.base.awake import awake
+from engine.base.progress import Progress
 from engine.checks.review import Wishes, for_the_card, on_request, review
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, checksum
 from engine.datasets.task import Task
+from engine.methods.settings import Settings
+from engine.methods.table import check_suitable, effective_settings
 from engine.models.card import Card
 from engine.models.model import Model
 from engine.models.performance import Performance
@@ -22,14 +25,11 @@ from engine.models.validation import (
     lowest_first,
     performances,
 )
-from engine.progress import Progress
 from engine.studies.design import Design
 from engine.studies.fitting import Data
 from engine.studies.identifiers import without_identifiers
-from engine.studies.methods import check_suitable, effective_settings
 from engine.studies.outcomes import inconclusive_share, pooled, reliance_shares
 from engine.studies.runner import Work
-from engine.studies.settings import Settings
 from engine.studies.splits import Split
 from engine.studies.summary import Summary
 from engine.studies.workers import run_each

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from engine.base.text import natural_order
 from engine.checks.columns import columns_of
 from engine.datasets.task import Task
+from engine.estimators.numerics import one_thread
+from engine.estimators.sampling import strata
 from engine.models.domain import Domain
 from engine.models.judgement import judge
 from engine.models.performance import Performance
-from engine.numerics import one_thread
-from engine.sampling import strata
+from engine.studies.occlusion import reliance_of
 from engine.studies.outcomes import Outcome, SplitResult, pooled
-from engine.studies.reliance import reliance_of
 from engine.studies.runner import Work, fit_split
 from engine.studies.splits import Scheme, Split, Validation, make_splits
-from engine.words import natural_order
 
 FOLDS = 5
 _MOST_COLUMNS = 3

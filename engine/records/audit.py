@@ -12,13 +12,13 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from device.errors import UserError
-from engine.dates import now
+from engine.base.dates import now
+from engine.base.text import tidy
 from engine.records import seals
-from engine.records.database import MOST_VARIABLES, Database
+from engine.records.db.database import MOST_VARIABLES, Database
+from engine.records.db.schema import changes, events, tests
+from engine.records.db.upgrade import check_current
 from engine.records.entries import Change, Event, FiledTest
-from engine.records.schema import changes, events, tests
-from engine.records.upgrade import check_current
-from engine.words import tidy
 
 ERASED, EXPORTED, REMOVED = "Erased", "Exported", "A restore removed a test"
 _LONGEST_REASON = 1000

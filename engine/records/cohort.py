@@ -9,7 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from device.errors import UserError
+from device.messages import listed
 from device.recording import Recording
+from engine.base.origins import is_a_breath
+from engine.base.progress import Progress
+from engine.base.saving import csv_text, make_folder, write_csv
+from engine.base.text import counted, fold, unify
 from engine.datasets.dataset import (
     PATIENT_COLUMN,
     REVISION_COLUMN,
@@ -18,15 +23,11 @@ from engine.datasets.dataset import (
     ImportOptions,
     Sample,
 )
-from engine.datasets.recording_file import recording_csv
+from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.recordings import gather
 from engine.datasets.task import names_within
-from engine.exports import csv_text, make_folder, write_csv
-from engine.origins import is_a_breath
-from engine.progress import Progress
 from engine.records.entries import FiledTest
 from engine.records.patient import Consent, as_text
-from engine.words import counted, fold, listed, unify
 
 if TYPE_CHECKING:
     from engine.records.store import Records

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from statistics import mean, stdev
 
+from engine.base.text import natural_order, unify
 from engine.records.entries import FiledTest
 from engine.records.patient import PARTICULARS, Patient, as_text
-from engine.words import natural_order, unify
 
 _COUNTED = ("sex", "smoking", "lung_disease", "histology", "stage")
 _UNKNOWN = "unknown"

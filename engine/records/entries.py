@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from device.errors import UserError
-from device.journal import Conditions
+from device.link.journal import Conditions
 from device.recording import Origin
 from engine.models.assessment import Assessment
 from engine.models.card import Card

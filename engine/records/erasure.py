@@ -6,8 +6,8 @@ from itertools import batched
 import sqlalchemy as sa
 
 from engine.records.audit import Act
-from engine.records.database import MOST_VARIABLES, Database
-from engine.records.schema import (
+from engine.records.db.database import MOST_VARIABLES, Database
+from engine.records.db.schema import (
     UNCOMPACTED,
     changes,
     events,

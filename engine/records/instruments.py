@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from device.journal import Ticket
+from device.link.journal import Ticket
+from device.messages import listed
 from device.profile import Phase, Profile
 from device.recording import Recording
 from device.wire import Kind
-from engine.breath.grid import clean_air
-from engine.breath.quality import Flaw, inspect
-from engine.breath.response import response
-from engine.dates import now
+from engine.base.dates import now
 from engine.models.card import Card
-from engine.records import pieces
 from engine.records.audit import Act, Audit, reason_given
+from engine.records.db import pieces
+from engine.records.db.schema import acceptances, control_runs, models, revisions, tests
 from engine.records.entries import Change, Control, ControlRun, Revision
 from engine.records.readings import pack_recording
-from engine.records.schema import acceptances, control_runs, models, revisions, tests
-from engine.words import listed
+from engine.signals.grid import clean_air
+from engine.signals.quality import Flaw, inspect
+from engine.signals.response import response
 
 _NO_FLAWS_OF_A_BLANK = (Flaw.NO_BREATH, Flaw.LATE_ONSET, Flaw.UNSTEADY_BASELINE, Flaw.FLAT)
 

@@ -3,14 +3,14 @@
 import sqlalchemy as sa
 
 from device.errors import UserError
-from engine.dates import now
+from engine.base.dates import now
+from engine.base.origins import model_refusal
 from engine.models.card import Card
-from engine.origins import model_refusal
-from engine.records import pieces, schema
 from engine.records.audit import Audit
+from engine.records.db import pieces, schema
+from engine.records.db.schema import models
 from engine.records.entries import Change, FiledModel
 from engine.records.policies import MODEL, policy, set_policy
-from engine.records.schema import models
 from engine.records.tombstones import Tombstones
 
 

@@ -10,8 +10,9 @@ from enum import StrEnum
 from typing import Any, Self
 
 from device.errors import UserError
-from engine.dates import read_date
-from engine.words import fold, listed, tidy
+from device.messages import listed
+from engine.base.dates import read_date
+from engine.base.text import fold, tidy
 
 _OLDEST = date(1900, 1, 1)
 _UNKNOWN = re.compile(

@@ -7,13 +7,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from device.errors import UserError
-from engine.dates import now
+from engine.base.dates import now
+from engine.base.text import fold
 from engine.records.audit import Act, Audit
+from engine.records.db.keys import keys_of, plain
+from engine.records.db.schema import patients, tests
 from engine.records.entries import MOST_LISTED, Change, Conflict, Filter, Order
-from engine.records.keys import keys_of, plain
 from engine.records.patient import PARTICULARS, Consent, Patient, Sex, Smoking, as_text
-from engine.records.schema import patients, tests
-from engine.words import fold
 
 _FILTERS: dict[Filter, Any] = {
     Filter.ALL: sa.true(),

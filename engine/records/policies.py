@@ -3,9 +3,9 @@
 import sqlalchemy as sa
 
 from engine.records.audit import Act, Audit, reason_given
+from engine.records.db.schema import policies, results, tests
 from engine.records.patient import Patient
 from engine.records.patients import held
-from engine.records.schema import policies, results, tests
 
 MODEL, BLINDED = "model", "blinded"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from device.profile import Profile, Sensor
 from device.recording import Origin, Recording
-from engine.archive import Format
+from engine.base.archive import Format
 
 _FORMAT = Format("recording", 2)
 

@@ -13,8 +13,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from engine.records.database import Database
-from engine.records.schema import LAST_SEAL, changes, events, patients, state
+from engine.records.db.database import Database
+from engine.records.db.schema import LAST_SEAL, changes, events, patients, state
 
 _FIELDS = ("id", "at", "who", "station", "action", "patient_id", "other_patient_id", "test_id")
 Row = Mapping[Any, Any]

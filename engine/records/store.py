@@ -3,12 +3,12 @@
 import sqlalchemy as sa
 
 from engine.records.audit import Audit
-from engine.records.database import Database
+from engine.records.db.database import Database
+from engine.records.db.schema import tombstones
 from engine.records.instruments import Instruments
 from engine.records.models import Models
 from engine.records.patients import Patients
 from engine.records.policies import Blinding
-from engine.records.schema import tombstones
 from engine.records.tests import Tests
 from engine.records.todos import Todos
 from engine.records.tombstones import Tombstones

@@ -10,23 +10,23 @@ from typing import Any
 import sqlalchemy as sa
 
 from device.errors import UserError
-from device.journal import Conditions, Ticket
+from device.link.journal import Conditions, Ticket
 from device.recording import Origin, Recording
+from engine.base.dates import now
+from engine.base.origins import storage_refusal
 from engine.datasets.dataset import checksum
-from engine.dates import now
 from engine.models.assessment import Assessment
 from engine.models.card import Card
-from engine.origins import storage_refusal
-from engine.records import pieces
 from engine.records.audit import Act, Audit, reason_given
-from engine.records.derived import derived_from
+from engine.records.db import pieces
+from engine.records.db.derived import derived_from
+from engine.records.db.schema import models, patients, results, revisions, tests
 from engine.records.entries import Change, FiledTest, Result, Revision
 from engine.records.instruments import revision_in
 from engine.records.patient import Patient
 from engine.records.patients import held, patient_of
 from engine.records.policies import BLINDED, policy
 from engine.records.readings import pack_recording, unpack_recording
-from engine.records.schema import models, patients, results, revisions, tests
 
 _HIDDEN = Assessment(reason="Blinded: the result is stored, and hidden until it is unblinded.")
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from engine.dates import now
-from engine.records import pieces
+from engine.base.dates import now
 from engine.records.audit import Act, Audit
+from engine.records.db import pieces
+from engine.records.db.schema import todos
 from engine.records.entries import Change, Todo
-from engine.records.schema import todos
 
 
 def add(act: Act, texts: Iterable[str], occasion: str = "") -> None:

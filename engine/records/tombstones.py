@@ -9,9 +9,9 @@ from typing import Self
 
 import sqlalchemy as sa
 
+from engine.base.text import fold
 from engine.records.audit import ERASED
-from engine.records.schema import events, tombstones
-from engine.words import fold
+from engine.records.db.schema import events, tombstones
 
 PATIENT, TEST, CODE, READINGS = "patient", "test", "code", "readings"
 """Patients, tests and models are marked by their opaque ids, and the others by keyed hashes."""

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.base.text import fold
 from engine.datasets.task import names_within
 from engine.models.assessment import INCONCLUSIVE
 from engine.records.cohort import Cohort
 from engine.records.entries import FiledModel, FiledTest, Result
 from engine.studies.metrics import Estimate, Predictions
-from engine.words import fold
 
 if TYPE_CHECKING:
     from engine.records.store import Records

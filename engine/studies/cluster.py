@@ -9,16 +9,16 @@ from typing import Any
 
 from device.errors import UserError
 from engine import VERSION
-from engine.progress import Progress
+from engine.base.progress import Progress
 
 _CONNECT_SECONDS = 5
 
 
 def _check_workers(client: Any, address: str) -> None:
     def greet() -> str:  # nested, so that it is sent whole, also to a worker without Breathprint
-        import engine.numerics
+        import engine.estimators.numerics
 
-        engine.numerics.one_thread()  # for good, as a worker's threads share the setting
+        engine.estimators.numerics.one_thread()  # for good, as a worker's threads share the setting
         return engine.VERSION
 
     versions = client.run(greet, on_error="return")

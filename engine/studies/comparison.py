@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from device.errors import UserError
-from engine.origins import is_simulated
+from engine.base.origins import is_simulated
 from engine.studies.study import open_study
 from engine.studies.summary import MethodSummary, Summary, summarise
 

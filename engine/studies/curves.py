@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from engine.datasets.dataset import Dataset, Kind
 from engine.datasets.overview import Overview, overview
-from engine.studies.settings import SPECTRA_PREPROCESSING, Settings
+from engine.methods.settings import SPECTRA_PREPROCESSING, Settings
 
 
 def overview_of(dataset: Dataset, settings: Settings) -> Overview:
@@ -14,6 +14,6 @@ def overview_of(dataset: Dataset, settings: Settings) -> Overview:
         settings.get(n) is None for n in SPECTRA_PREPROCESSING
     ):
         return raw
-    from engine.studies.methods import preprocessed  # loads scikit-learn
+    from engine.methods.table import preprocessed  # loads scikit-learn
 
     return replace(overview(preprocessed(dataset, settings)), before=raw)

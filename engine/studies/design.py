@@ -5,9 +5,9 @@ from typing import Any, Self
 
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, Kind
-from engine.spectra.axis import MATRIX_REGION_END, has_matrix_region, used_range
-from engine.studies.names import SPECTRA_TITLES
-from engine.studies.settings import MAX_BUDGET, Settings
+from engine.methods.names import SPECTRA_TITLES
+from engine.methods.settings import MAX_BUDGET, Settings
+from engine.signals.mz_axis import MATRIX_REGION_END, has_matrix_region, used_range
 from engine.studies.splits import Scheme, Validation
 
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.archive import Arrays
-from engine.breath.components import PCA
-from engine.breath.gru_autoencoder import GRUAutoencoder
-from engine.learners.committee import Auto
+from engine.base.archive import Arrays
+from engine.estimators.committees.committee import Auto
+from engine.estimators.features.gru_autoencoder import GRUAutoencoder
+from engine.estimators.features.pca import PCA
+from engine.methods.names import parts
+from engine.methods.settings import SWEPT_SETTING, SWEPT_VALUES, Settings
 from engine.studies.fitting import Fitted, Fitter, Stage
-from engine.studies.names import parts
-from engine.studies.reliance import reliance_of
-from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES, Settings
+from engine.studies.occlusion import reliance_of
 from engine.studies.splits import Split
 
 

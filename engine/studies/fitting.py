@@ -11,12 +11,12 @@ from sklearn.utils.validation import has_fit_parameter
 
 from engine.datasets.dataset import Kind
 from engine.datasets.task import Task
-from engine.ensembles.pool import TreePool
-from engine.learners.committee import calls
-from engine.sampling import pruning_part
-from engine.spectra.projections import FisherAxis
-from engine.studies.methods import build_steps
-from engine.studies.settings import Settings
+from engine.estimators.committees.committee import calls
+from engine.estimators.features.projections import FisherAxis
+from engine.estimators.sampling import pruning_part
+from engine.estimators.trees.pool import TreePool
+from engine.methods.settings import Settings
+from engine.methods.table import build_steps
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from datetime import date
 
 import numpy as np
 
+from engine.base.text import fold
 from engine.checks.columns import Column, column_of
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN, Dataset
 from engine.datasets.task import Task
-from engine.words import fold
 
 _NAME = re.compile(
     r"(patient|participant|subject|person|full|first|last|middle|family|given|sur|fore|vor|nach)?"

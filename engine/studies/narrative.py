@@ -1,14 +1,15 @@
 """A study's methods section, written from what was actually done."""
 
+from device.messages import listed
+from engine.base.origins import is_simulated
+from engine.base.text import counted
 from engine.datasets.dataset import Kind
-from engine.origins import is_simulated
-from engine.studies.names import CLASSIFIER_TITLES, FEATURE_TITLES, SPECTRA_TITLES, parts
+from engine.methods.names import CLASSIFIER_TITLES, FEATURE_TITLES, SPECTRA_TITLES, parts
+from engine.methods.settings import INNER_FOLDS
 from engine.studies.narrative_own import own_methods_paragraph
 from engine.studies.narrative_spectra import preprocessing_paragraph, selection_paragraph
-from engine.studies.settings import INNER_FOLDS
 from engine.studies.splits import Scheme
 from engine.studies.study import Study
-from engine.words import counted, listed
 
 _BASELINES = {
     "difference": "the clean-air level was subtracted",

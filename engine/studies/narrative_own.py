@@ -1,6 +1,6 @@
 """The methods section's sentences on the methods that come from neither paper."""
 
-from engine.studies.names import parts
+from engine.methods.names import parts
 from engine.studies.study import Study
 
 _TABULAR = "shrinkage LDA, a least-squares SVM and extra trees, on asinh-scaled features"

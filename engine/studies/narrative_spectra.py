@@ -1,7 +1,7 @@
 """The paragraphs of a methods section that concern spectra and feature selection."""
 
-from engine.studies.settings import Settings
-from engine.words import listed
+from device.messages import listed
+from engine.methods.settings import Settings
 
 _PREPROCESSING = {
     "mz_min": "m/z below {:g} was cut",

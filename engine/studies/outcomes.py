@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.archive import Arrays, Format
+from engine.base.archive import Arrays, Format
+from engine.methods.settings import Settings
 from engine.studies.metrics import Predictions
-from engine.studies.settings import Settings
 
 _FORMAT = Format("study's split file", 1)
 

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from engine.datasets.dataset import Dataset, Kind
-from engine.spectra.axis import MATRIX_REGION_END, mz_name
+from engine.signals.mz_axis import MATRIX_REGION_END, mz_name
 from engine.studies.summary import Summary
 
 _MOST_PAIRED_SPLITS = 30

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.numerics import one_thread
+from engine.estimators.numerics import one_thread
+from engine.methods.settings import Settings
+from engine.methods.table import effective_settings
 from engine.studies.design import Design
 from engine.studies.details import Details
 from engine.studies.fitting import Data, Fitter
-from engine.studies.methods import effective_settings
 from engine.studies.outcomes import Outcome, SplitResult
 from engine.studies.search import best_settings
-from engine.studies.settings import Settings
 from engine.studies.splits import Split
 
 

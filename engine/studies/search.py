@@ -3,10 +3,10 @@
 import numpy as np
 
 from device.errors import UserError
+from engine.methods.settings import GRID, INNER_FOLDS, Settings
+from engine.methods.table import effective_settings
 from engine.studies.design import Design
 from engine.studies.fitting import Data, Fitter
-from engine.studies.methods import effective_settings
-from engine.studies.settings import GRID, INNER_FOLDS, Settings
 from engine.studies.splits import folds
 
 

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from device.errors import UserError
+from device.messages import listed
+from engine.base.text import counted, fold, natural_order
 from engine.datasets.task import Task
-from engine.sampling import draw_subjects, strata
-from engine.words import counted, fold, listed, natural_order
+from engine.estimators.sampling import draw_subjects, strata
 
 MAX_SPLITS = 5000
 FEWEST_SUBJECTS = 3

@@ -16,16 +16,16 @@ import numpy as np
 from device.errors import UserError
 from device.recording import Origin
 from engine import VERSION
-from engine.archive import Format
-from engine.breath.grid import Grid
+from engine.base.archive import Format
+from engine.base.saving import write_whole
+from engine.base.text import counted
 from engine.datasets.dataset import Dataset, Kind, Sample, checksum
-from engine.datasets.files import STUDY_FILE
+from engine.datasets.io.files import STUDY_FILE
 from engine.datasets.task import Task
-from engine.exports import write_whole
+from engine.methods.settings import Settings
+from engine.signals.grid import Grid
 from engine.studies.design import Design
 from engine.studies.outcomes import SplitResult, read_result, write_result
-from engine.studies.settings import Settings
-from engine.words import counted
 
 FORMAT = 2
 _DATA = Format("study's data file", FORMAT)

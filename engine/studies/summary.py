@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.archive import Arrays
-from engine.checks.rivalry import ranking
+from engine.base.archive import Arrays
+from engine.checks.method_comparison import ranking
+from engine.methods.names import CLASSIFIER_TITLES, is_the_breath_papers, parts
 from engine.studies.metrics import Estimate, Predictions
-from engine.studies.names import CLASSIFIER_TITLES, is_the_breath_papers, parts
 from engine.studies.outcomes import SplitResult, pooled
 from engine.studies.study import Study
 

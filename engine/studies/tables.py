@@ -4,11 +4,11 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from engine.exports import check_empty, csv_text, write_csv
+from engine.base.saving import check_empty, csv_text, write_csv
+from engine.methods.names import parts
+from engine.methods.settings import SWEPT_SETTING, SWEPT_VALUES
 from engine.studies.metrics import RATES, Estimate
-from engine.studies.names import parts
 from engine.studies.panels import feature_namer, panels
-from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES
 from engine.studies.summary import Summary
 
 Rows = Iterator[Sequence[object]]

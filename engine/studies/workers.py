@@ -15,7 +15,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from device.errors import UserError
-from engine.progress import Progress
+from engine.base.progress import Progress
 from engine.studies.cluster import run_on_cluster
 
 Workers = int | str | None

@@ -3,8 +3,8 @@
 import numpy as np
 import pyqtgraph as pg
 
-from engine.studies.names import ALL_FEATURE_TITLES, CLASSIFIER_TITLES, parts
-from engine.studies.settings import SWEPT_SETTING, SWEPT_VALUES
+from engine.methods.names import ALL_FEATURE_TITLES, CLASSIFIER_TITLES, parts
+from engine.methods.settings import SWEPT_SETTING, SWEPT_VALUES
 from engine.studies.summary import PAPER_RATES, Summary
 from gui.plots.canvas import Canvas, add_dots, add_line, colour, name_ticks, pen, use_small_ticks
 from gui.plots.classes import small_multiples

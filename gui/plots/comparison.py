@@ -1,7 +1,7 @@
 """Levner's Figure 1: each method's balanced accuracy on each dataset."""
 
+from engine.methods.names import method_title
 from engine.studies.comparison import Comparison
-from engine.studies.names import method_title
 from gui.plots.canvas import Canvas, name_ticks
 from gui.plots.prediction_figures import add_estimate, axis_title
 

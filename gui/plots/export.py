@@ -9,7 +9,7 @@ from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPaintDevice, QPainter, QPalette
 from PySide6.QtSvg import QSvgGenerator
 
-from engine.exports import write_whole
+from engine.base.saving import write_whole
 from gui.plots.canvas import Canvas
 
 Draw = Callable[[Canvas], object]

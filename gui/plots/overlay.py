@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from device.profile import Phase, Sensor
 from device.recording import Recording
-from engine.breath.grid import clean_air
+from engine.signals.grid import clean_air
 from gui.plots.canvas import Canvas, add_line, pen, use_small_ticks
 from gui.plots.thinning import Thinner, times_of
 

@@ -9,8 +9,8 @@ import pyqtgraph as pg
 
 from engine.datasets.dataset import Kind
 from engine.datasets.overview import Overview
-from engine.spectra.axis import MATRIX_REGION_END
-from engine.studies.names import method_title
+from engine.methods.names import method_title
+from engine.signals.mz_axis import MATRIX_REGION_END
 from engine.studies.panels import Pick, overlaps
 from engine.studies.summary import Summary
 from gui.plots.canvas import INK, Canvas, add_dots, add_line, add_matrix, colour, name_ticks, pen

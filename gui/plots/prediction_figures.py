@@ -4,8 +4,8 @@ import numpy as np
 import pyqtgraph as pg
 
 from engine.datasets.task import in_colour_order
+from engine.methods.names import ALL_FEATURE_TITLES, method_title, parts
 from engine.studies.metrics import RATES, Estimate, rate_text
-from engine.studies.names import ALL_FEATURE_TITLES, method_title, parts
 from engine.studies.summary import Summary
 from gui.plots.canvas import (
     INK,

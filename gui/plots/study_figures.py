@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.studies.names import method_title, parts
+from engine.methods.names import method_title, parts
 from engine.studies.outcomes import reliance_shares
 from engine.studies.panels import panels
 from engine.studies.summary import Summary
 from gui.plots import breath_figures, panel_figures, prediction_figures
 from gui.plots.canvas import Canvas
-from gui.plots.reliance import draw_reliance
+from gui.plots.occlusion import draw_reliance
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from engine.records.entries import FiledTest
 from gui.plots.export import figure_image
 from gui.plots.traces import Traces
 from gui.reports.pdf import element, picture, write_pdf
-from gui.result_view import caveat, detail, headline, source_of, validated
+from gui.widgets.result_view import caveat, detail, headline, source_of, validated
 
 _LONGEST_TEXT = 300
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from engine.reports.study_tables import comparison_table
 from engine.studies.comparison import FIGURES, Comparison
 from gui.plots.comparison import draw_comparison
 from gui.plots.export import figure_image
 from gui.reports.pdf import element, figure_pages, table, write_pdf
-from gui.study_tables import comparison_table
 
 
 def write_comparison_report(path: Path, comparison: Comparison) -> None:

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
     QTextDocument,
 )
 
-from engine.exports import write_whole
+from engine.base.saving import write_whole
 
 _STYLE = """
 body { font-size: 9pt; }

@@ -4,16 +4,16 @@ from pathlib import Path, PurePath
 
 from PySide6.QtGui import QImage
 
+from engine.base.origins import is_simulated
 from engine.checks.check import Check
 from engine.datasets.overview import Overview
-from engine.origins import is_simulated
+from engine.methods.names import method_title
+from engine.reports.study_tables import class_table, error_table, pick_table, summary_table
 from engine.studies.curves import overview_of
-from engine.studies.names import method_title
 from engine.studies.narrative import methods_section
 from engine.studies.panels import picks
 from engine.studies.summary import Summary
 from gui.application import start_qt
-from gui.checks_view import verdict
 from gui.plots.classes import draw_classes
 from gui.plots.export import Draw, figure_image
 from gui.plots.panel_figures import draw_biomarkers
@@ -25,7 +25,7 @@ from gui.reports.pdf import (
     table,
     write_pdf,
 )
-from gui.study_tables import class_table, error_table, pick_table, summary_table
+from gui.widgets.checks_view import verdict
 
 _MOST_ROWS = 15
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.studies import conduct
+from engine.studies import lifecycle as conduct
 from engine.studies.design import Design
 from engine.studies.splits import Scheme, Validation
 from tests.servers import free_port

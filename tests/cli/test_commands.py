@@ -5,10 +5,10 @@ from subprocess import PIPE, Popen
 import pytest
 
 import resources
-from device.examples import in_style
 from device.profile import load_profile, profile_text
-from device.simulator import Simulator
-from device.sources import Synthetic
+from device.simulator.examples import in_style
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Synthetic
 from tests.conftest import PROGRAM
 
 

@@ -9,9 +9,9 @@ import pytest
 from cli.dispatch import run_command
 from cli.parser import parse
 from device.discovery import listener
-from device.far_end import NativeEnd
 from device.profile import load_profile
-from engine.home import Home
+from device.simulator.virtual_port import NativeEnd
+from engine.base.home import Home
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from device.clock import ArrivalClock, InstrumentClock
+from device.link.clock import ArrivalClock, InstrumentClock
 from device.profile import load_profile
 
 

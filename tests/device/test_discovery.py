@@ -12,7 +12,7 @@ from device.discovery.proposal import Misfit, propose
 from device.discovery.tokens import tokens_in
 from device.formats import codec_for
 from device.formats.lines import checksum
-from device.protocol import Frame
+from device.formats.protocol import Frame
 
 BOOT = "\xf0\0\nrst:0x1 (POWERON),boot:0x13\nload:0x3ff0,len:1184\nNose v1.2 ready\n"
 UNNAMED = "Sensor 1|Sensor 2|Sensor 3"

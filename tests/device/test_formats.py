@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.formats import codec_for
-from device.protocol import MAX_LINE_BYTES, Confirmation, Frame, Restart
+from device.formats.protocol import MAX_LINE_BYTES, Confirmation, Frame, Restart
 from device.wire import Checksum, Kind, Wire
 
 THREE = ("a", "b", "c")

@@ -14,16 +14,16 @@ from pymodbus import FramerType
 from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
-from device import exchange, ports
-from device import link as link_module
-from device.examples import STYLES, in_style
-from device.far_end import NativeEnd, SocketEnd
-from device.journal import Ticket
-from device.link import Link, State
+from device.link import exchange, ports
+from device.link import link as link_module
+from device.link.journal import Ticket
+from device.link.link import Link, State
 from device.profile import Phase, PortSettings, Sensor, load_profile
 from device.recording import Origin
-from device.simulator import Simulator
-from device.sources import Synthetic
+from device.simulator.examples import STYLES, in_style
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Synthetic
+from device.simulator.virtual_port import NativeEnd, SocketEnd
 from device.wire import Commands, Kind, Wire
 
 BRIEF = replace(

@@ -8,18 +8,18 @@ import numpy as np
 import pytest
 import serial
 
-from device import link as link_module
-from device import ports
 from device.discovery import listener
 from device.errors import UserError
-from device.far_end import NativeEnd, SocketEnd
-from device.journal import Ticket, read_journal
-from device.link import Link, State
+from device.link import link as link_module
+from device.link import ports
+from device.link.journal import Ticket, read_journal
+from device.link.link import Link, State
 from device.profile import Phase, PortSettings, Sensor, load_profile
 from device.recording import Origin, Recording
-from device.sensor_array import simulate_recording
-from device.simulator import Simulator
-from device.sources import Replay, Synthetic
+from device.simulator.sensor_array import simulate_recording
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Replay, Synthetic
+from device.simulator.virtual_port import NativeEnd, SocketEnd
 from device.wire import Commands
 
 SMALL = replace(

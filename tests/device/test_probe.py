@@ -11,13 +11,13 @@ from device.discovery import probe as probe_module
 from device.discovery.pattern import Proposal
 from device.discovery.probe import Attempt, Probe
 from device.discovery.proposal import propose
-from device.examples import STYLES, in_style
-from device.far_end import NativeEnd
 from device.formats import codec_for
+from device.formats.protocol import Frame
 from device.profile import load_profile
-from device.protocol import Frame
-from device.simulator import Simulator
-from device.sources import Synthetic
+from device.simulator.examples import STYLES, in_style
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Synthetic
+from device.simulator.virtual_port import NativeEnd
 from device.wire import Checksum, Commands, Kind, Wire
 
 termios = pytest.importorskip("termios")

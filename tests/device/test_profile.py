@@ -3,10 +3,10 @@ import json
 import pytest
 
 from device.errors import UserError
-from device.examples import STYLES, in_style
+from device.formats.protocol import Announcement
 from device.profile import load_profile, profile_text
-from device.protocol import Announcement
 from device.recording import Origin
+from device.simulator.examples import STYLES, in_style
 from device.wire import command_bytes
 
 

@@ -3,7 +3,7 @@ import gc
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.home import Home
+from engine.base.home import Home
 from gui.theme import follow_system_theme
 from gui.window import Window
 

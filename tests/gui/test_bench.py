@@ -9,8 +9,8 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from device.profile import Phase
-from device.simulator import Simulator
-from device.sources import Synthetic
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Synthetic
 from gui.jobs import Job
 from tests.filing import enrol
 
@@ -171,7 +171,7 @@ def test_the_window_opens_without_the_heavy_libraries():
 def test_by_keyboard_a_part_of_another_code_is_registered_and_not_mistaken(open_window, qtbot):
     window = open_window(demo=True)
     intake = window.live.intake
-    enrol(window.session.station, "P10")
+    enrol(window.session.lab, "P10")
     qtbot.waitUntil(lambda: bool(intake.whom) and intake.picker.hasFocus())
     qtbot.keyClicks(intake.picker, "P1\r")
     popup = QApplication.activePopupWidget

@@ -9,20 +9,20 @@ from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
-from device import link as link_module
 from device.discovery import listener
 from device.discovery.uses import Use
-from device.examples import in_style
-from device.far_end import NativeEnd
-from device.journal import CRASHED
+from device.link import link as link_module
+from device.link.journal import CRASHED
 from device.profile import Phase, load_profile
 from device.recording import Origin
-from device.simulator import Simulator
-from device.sources import Synthetic
-from engine import station as station_module
-from engine.home import Home
+from device.simulator.examples import in_style
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Synthetic
+from device.simulator.virtual_port import NativeEnd
+from engine.base.home import Home
+from engine.lab import lab as station_module
+from engine.lab.lab import Lab
 from engine.records.entries import Control
-from engine.station import Station
 from gui.plots.thinning import Thinner
 from tests.filing import breath, enrol, file_test, leave_journal
 
@@ -153,7 +153,7 @@ def test_control_runs_a_replaced_sensor_and_its_acceptance(
     kept_awake, real = [], station_module.awake
     monkeypatch.setattr(station_module, "awake", lambda: kept_awake.append(1) or real())
     window = open_window(demo=True)
-    page, live, station = window.instrument, window.live, window.session.station
+    page, live, station = window.instrument, window.live, window.session.lab
     patient, simulated = enrol(station, "A"), breath(diseased=False, origin=Origin.SIMULATED)
     simulated = replace(simulated, values=(simulated.values + breath(diseased=True).values) / 2)
     assert file_test(station, patient, simulated).assessment.result
@@ -179,7 +179,7 @@ def test_control_runs_a_replaced_sensor_and_its_acceptance(
 
 
 def test_after_a_crash_the_interrupted_test_is_offered(open_window, qtbot, click):
-    station = Station(Home.locate())
+    station = Lab(Home.locate())
     patient = enrol(station, "A")
     leave_journal(station, ending=CRASHED, patient_id=patient.id)
     station.close()

@@ -7,12 +7,12 @@ import pytest
 from PySide6.QtWidgets import QLabel
 
 from device.recording import Origin
-from device.simulator import Simulator
-from device.sources import Replay
-from engine.home import Home
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Replay
+from engine.base.home import Home
+from engine.lab.erasure import erase_patient
 from engine.records.entries import Filter
 from engine.records.patient import Consent
-from engine.withdrawal import erase_patient
 from gui.single_start import SingleStart
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
 from tests.servers import PASSWORD, DatabaseServer
@@ -41,7 +41,7 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     open_window, qtbot, click, monkeypatch, tmp_path
 ):
     window = open_window(demo=True)
-    station, page = window.session.station, window.patients
+    station, page = window.session.lab, window.patients
     enrol_cohort(station, 15, Origin.SIMULATED)
     late = enrol(station, "LATE")
     file_test(station, late, breath(50, origin=Origin.SIMULATED))
@@ -139,7 +139,7 @@ def test_blinding_hides_the_result_on_screen_and_on_paper(
 
 def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
     window = open_window()
-    station = window.session.station
+    station = window.session.lab
     wrong, right = enrol(station, "W", consent=Consent.WITHDRAWN), enrol(station, "R")
     for seed, patient in enumerate([wrong, wrong, right]):
         file_test(station, patient, breath(seed))
@@ -176,7 +176,7 @@ def test_an_import_shows_its_plan_first(open_window, qtbot, click, tmp_path):
 def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, click, answer):
     window = open_window()
     session, live, form = window.session, window.live, window.settings.database
-    known = enrol(session.station, "K-1")
+    known = enrol(session.lab, "K-1")
     with DatabaseServer() as mysql, Simulator(Replay(breath()), speed=300) as simulator:
         server = mysql.new_database()
         for name in ("host", "user", "database"):
@@ -232,7 +232,7 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
 
 def test_renaming_a_station_with_a_history_asks_first(open_window, qtbot, answer):
     window = open_window()
-    station, lab = window.session.station, window.settings.lab
+    station, lab = window.session.lab, window.settings.lab
     file_test(station, enrol(station, "A"))
     lab.station.clear()
     qtbot.keyClicks(lab.station, "Room 2\r")
@@ -244,7 +244,7 @@ def test_renaming_a_station_with_a_history_asks_first(open_window, qtbot, answer
 
 def test_hours_typed_ahead_stay_with_the_next_patient_only(open_window):
     window = open_window()
-    intake, station = window.live.intake, window.session.station
+    intake, station = window.live.intake, window.session.lab
     intake.conditions.fasting.setText("8")
     intake.picker.choose(None)
     intake.picker.choose(enrol(station, "A"))
@@ -255,7 +255,7 @@ def test_hours_typed_ahead_stay_with_the_next_patient_only(open_window):
 
 def test_a_misspelt_diagnosis_is_queried_once(open_window, qtbot, click):
     window = open_window()
-    editor, patient = window.patients.editor, enrol(window.session.station, "A")
+    editor, patient = window.patients.editor, enrol(window.session.lab, "A")
     editor.edit(patient)
     editor.fields["diagnosis"].setCurrentText("lung canser")
     click(editor.confirm)
@@ -266,7 +266,7 @@ def test_a_misspelt_diagnosis_is_queried_once(open_window, qtbot, click):
 
 def test_no_long_name_widens_the_window(open_window, qtbot, look_up):
     window = open_window(demo=True)
-    station = window.session.station
+    station = window.session.lab
     patient = enrol(station, "W" * 64, "W" * 200, name="W" * 200)
     test = file_test(station, patient, breath(origin=Origin.SIMULATED))
     window.live.intake.picker.choose(patient)
@@ -279,7 +279,7 @@ def test_no_long_name_widens_the_window(open_window, qtbot, look_up):
 
 def test_what_an_erasure_leaves_to_do_outlasts_a_restart(open_window, qtbot, click, tmp_path):
     window = open_window()
-    station = window.session.station
+    station = window.session.lab
     patient = enrol(station, "GONE", consent=Consent.WITHDRAWN)
     station.records.audit.note_export([file_test(station, patient)], tmp_path / "GONE 1.pdf")
     erase_patient(station.keeper, patient)
@@ -298,7 +298,7 @@ def test_a_changed_profile_is_told_before_start_and_looking_changes_nothing(
 ):
     window = open_window(demo=True)
     session, guide = window.session, window.live.guide
-    station, usual = session.station, session.profiles.current
+    station, usual = session.lab, session.profiles.current
     file_test(station, enrol(station, "A"), breath(origin=Origin.SIMULATED))
     rescaled = replace(usual, sensors=(replace(usual.sensors[0], scale=7.0), *usual.sensors[1:]))
     session.profiles.choose(station.save_profile(rescaled, "default"))

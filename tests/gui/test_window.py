@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QUrl
 
 import resources
 from engine import VERSION
-from engine.home import Home
+from engine.base.home import Home
 from gui.help import PAGES
 from gui.jobs import UNEXPECTED
 from gui.single_start import SingleStart

@@ -3,22 +3,22 @@ import json
 import numpy as np
 import pytest
 
-from engine.checks import rivalry
+from engine.base.progress import Progress
+from engine.checks import method_comparison as rivalry
 from engine.checks.columns import columns_of, independence
 from engine.checks.confounders import confounders
 from engine.checks.prevalence import at_prevalence
 from engine.checks.refitting import _shuffled, learning_curve, permutation_test
 from engine.checks.review import Wishes, review_study
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
+from engine.datasets.duplicates import find_twins
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.datasets.twins import find_twins
+from engine.lab.simulated_cohort import write_cohort
 from engine.models.storage import model_file
 from engine.models.training import train
-from engine.progress import Progress
-from engine.simulated_cohort import write_cohort
-from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design
+from engine.studies.lifecycle import begin_study, run_study
 from engine.studies.metrics import Estimate, Predictions
 from engine.studies.splits import Scheme, Validation, make_splits
 from engine.studies.study import open_study

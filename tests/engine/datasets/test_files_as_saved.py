@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from device.errors import UserError
 from device.profile import Sensor
 from device.recording import Origin, Recording
-from engine.datasets.files import File
+from engine.datasets.io.files import File
+from engine.datasets.io.recording_file import read_recording, recording_csv
 from engine.datasets.reader import read_dataset
-from engine.datasets.recording_file import read_recording, recording_csv
 
 rng = np.random.default_rng(0)
 RECORDINGS = {

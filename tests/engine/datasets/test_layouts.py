@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from device.errors import Question, UserError
 from engine.datasets.dataset import ImportOptions, Kind, Layout
-from engine.datasets.files import File
+from engine.datasets.io.files import File
+from engine.datasets.io.recording_file import read_recording
 from engine.datasets.many_files import UnreadableFiles
 from engine.datasets.reader import read_dataset
-from engine.datasets.recording_file import read_recording
 
 rng = np.random.default_rng(0)
 NAMES, CHANNELS = ["MQ2", "MQ3", "MQ7"], ["Channel 1", "Channel 2", "Channel 3"]

@@ -6,8 +6,8 @@ import zipfile
 import pytest
 
 from device.errors import UserError
-from engine.datasets import limits
-from engine.datasets.files import open_files
+from engine.datasets.io import limits
+from engine.datasets.io.files import open_files
 from engine.datasets.reader import read_dataset
 
 CONTENTS = {"a/1.csv": b"one", "a/empty.csv": b"", "b/2.csv": random.Random(0).randbytes(30_000)}

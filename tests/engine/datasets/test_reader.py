@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from device.errors import Question, UserError
-from engine.datasets import limits
+from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions, Kind
+from engine.datasets.external_set import with_test_set
+from engine.datasets.io import limits
 from engine.datasets.reader import read_dataset
-from engine.datasets.second import with_test_set
 from engine.datasets.task import evident_positive, make_task
-from engine.progress import Progress
 
 rng = np.random.default_rng(0)
 

@@ -8,9 +8,9 @@ import xlwt
 
 from device.errors import UserError
 from engine.datasets.dataset import ImportOptions
-from engine.datasets.files import File
+from engine.datasets.io.files import File
+from engine.datasets.io.workbook import workbook_rows
 from engine.datasets.reader import read_dataset
-from engine.datasets.workbook import workbook_rows
 
 # A cell is a value, or (number, format, the text that a spreadsheet shows for it).
 # A sheet is (rows, merged ranges as (top, left, bottom, right), hidden).

@@ -7,8 +7,8 @@ import resources
 from device.errors import UserError
 from device.profile import Sensor
 from device.recording import Origin
-from device.sensor_array import simulate_recording
-from engine.archive import Format
+from device.simulator.sensor_array import simulate_recording
+from engine.base.archive import Format
 from engine.models.assessment import NO_MODEL, without_model
 from engine.models.storage import FORMAT, load_model, save_model
 from engine.models.training import train

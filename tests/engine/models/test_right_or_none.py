@@ -8,18 +8,18 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from engine.breath.quality import inspect
-from engine.datasets.files import File
+from engine.datasets.io.files import File
+from engine.datasets.io.recording_file import read_recording
 from engine.datasets.reader import read_dataset
-from engine.datasets.recording_file import read_recording
 from engine.datasets.task import make_task
 from engine.models.assessment import INCONCLUSIVE, score_and_threshold
 from engine.models.domain import SHIFTED
 from engine.models.storage import model_file, model_in
 from engine.models.training import train
-from engine.studies.conduct import begin_study, run_study
+from engine.signals.quality import inspect
 from engine.studies.design import Design, with_usual_preprocessing
 from engine.studies.fitting import Data, Fitter
+from engine.studies.lifecycle import begin_study, run_study
 from engine.studies.splits import Scheme, Validation
 from engine.studies.workers import IN_THIS_PROCESS
 from tests.engine.checks.test_checks import table

@@ -6,17 +6,17 @@ from contextlib import closing
 from pathlib import Path
 
 from device.errors import UserError
-from device.journal import Conditions
-from device.link import Link
+from device.link.journal import Conditions
+from device.link.link import Link
 from device.profile import load_profile
-from device.simulator import Simulator
-from device.sources import Synthetic
-from engine.home import Home
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Synthetic
+from engine.base.home import Home
+from engine.lab.lab import Lab
 from engine.records.patient import Consent, Patient
-from engine.station import Station
 
 if __name__ == "__main__":
-    station = Station(Home(Path(sys.argv[1]), demo=True))
+    station = Lab(Home(Path(sys.argv[1]), demo=True))
     station.keeper._typed_passwords = {sys.argv[2]: sys.argv[3]}
     with Simulator(Synthetic(), speed=1e4) as far, closing(Link(far.port, load_profile())) as link:
         link.settled.wait()

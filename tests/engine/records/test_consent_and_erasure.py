@@ -17,27 +17,34 @@ import pytest
 import sqlalchemy as sa
 
 from device.errors import Question, UserError, explain
-from device.journal import Conditions
+from device.link.journal import Conditions
 from device.profile import load_profile
 from device.recording import Origin
+from engine.base.home import Home
+from engine.base.progress import Progress
+from engine.base.saving import write_csv, write_whole
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
-from engine.datasets.recording_file import recording_csv
+from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.task import make_task
-from engine.exports import write_csv, write_whole
-from engine.home import Home
-from engine.progress import Progress
-from engine.records import schema, seals
+from engine.lab.erasure import erase_patient
+from engine.lab.lab import Lab
+from engine.records import seals
+from engine.records.backup.restrictions import Restrictions
 from engine.records.cohort import FROM_RECORDS, Cohort, export_cohort, read_cohort, select
-from engine.records.importing import carry_out, last_import, plan_files, plan_import, undo_import
+from engine.records.db import schema
+from engine.records.imports.importing import (
+    carry_out,
+    last_import,
+    plan_files,
+    plan_import,
+    undo_import,
+)
 from engine.records.patient import Consent
-from engine.records.restrictions import Restrictions
 from engine.records.tombstones import Tombstones
-from engine.station import Station
-from engine.studies.conduct import begin_study
 from engine.studies.design import Design
 from engine.studies.identifiers import without_identifiers
+from engine.studies.lifecycle import begin_study
 from engine.studies.splits import Validation
-from engine.withdrawal import erase_patient
 from tests.conftest import ROOT
 from tests.filing import breath, enrol, enrol_cohort, file_test
 from tests.servers import PASSWORD
@@ -47,7 +54,7 @@ NAME = "Zebedee Unique"
 
 @pytest.fixture
 def lab():
-    with closing(Station(Home.locate())) as station:
+    with closing(Lab(Home.locate())) as station:
         yield station
 
 
@@ -73,11 +80,11 @@ def killed(station, action):
     """In a process of its own, which dies at the first step of progress."""
     script = f"""
 import os, pathlib
-from engine.home import Home
-from engine.progress import Progress
+from engine.base.home import Home
+from engine.base.progress import Progress
 from engine.records.cohort import Cohort, export_cohort
-from engine.station import Station
-station, progress, Path = Station(Home.locate()), Progress(), pathlib.Path
+from engine.lab.lab import Lab
+station, progress, Path = Lab(Home.locate()), Progress(), pathlib.Path
 progress.advance = lambda *_: os.kill(os.getpid(), 9)
 {action}"""
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == -signal.SIGKILL
@@ -127,7 +134,7 @@ def test_a_replacement_pc_keeps_erasure_withdrawal_and_blinding(lab, tmp_path):
     withdraw(lab, objector)
     lab.records.blinding.begin()
     lab.close()
-    with closing(Station(Home(tmp_path / "new PC"))) as new:
+    with closing(Lab(Home(tmp_path / "new PC"))) as new:
         new.keeper.restore(old, Progress())
         consents = {p.study_code: p.consent for p in new.records.patients.everyone()}
         assert consents == {"P1": "withdrawn", "P2": "given"} and new.records.blinding.is_on()
@@ -184,7 +191,7 @@ def test_another_station_clears_its_own_backups(open_station):
 
 def test_a_backup_of_an_earlier_release_is_cleared_too(tmp_path):
     home = Home(shutil.copytree(ROOT / "tests/stored/0.1.0/home", tmp_path / "old"), demo=True)
-    with closing(Station(home)) as station:
+    with closing(Lab(home)) as station:
         erase(station, *station.records.patients.find("测试"))
         assert station.keeper.backups.all() and holding("测试", home.root) == []
 
@@ -389,7 +396,7 @@ def test_no_statement_takes_a_variable_for_each_row(lab):
 
 
 def test_migrations_import_nothing_that_may_change():
-    for path in (ROOT / "engine/records/migrations/versions").glob("*.py"):
+    for path in (ROOT / "engine/records/db/migrations/versions").glob("*.py"):
         assert "from engine" not in path.read_text() and "from device" not in path.read_text()
 
 

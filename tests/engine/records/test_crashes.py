@@ -14,11 +14,11 @@ import pytest
 import sqlalchemy as sa
 
 from device.errors import UserError
-from engine.home import Home
-from engine.progress import Progress
+from engine.base.home import Home
+from engine.base.progress import Progress
+from engine.lab.lab import Lab
+from engine.lab.unfiled_tests import UnfiledTest, journal_paths
 from engine.records.patient import Consent, Patient
-from engine.station import Station
-from engine.waiting import Waiting, journal_paths
 from tests.servers import PASSWORD, DatabaseServer
 
 ROUNDS = int(os.environ.get("BREATHPRINT_KILLS", "4"))
@@ -53,7 +53,7 @@ def bench(station, told, **options):
 def check(station, told):
     begun = {path.stem for path in journal_paths(station.home) if b"\n" in path.read_bytes()}
     frames = {
-        p.stem: len(Waiting.read(p).recording.values)
+        p.stem: len(UnfiledTest.read(p).recording.values)
         for p in journal_paths(station.home)
         if p.stem in begun
     }
@@ -104,7 +104,7 @@ def _closed(station, earlier):
 @pytest.mark.soak
 def test_killing_the_server_during_saves(tmp_path):
     told, rng = [], random.Random(0)
-    with DatabaseServer() as mysql, closing(Station(Home(tmp_path, demo=True))) as station:
+    with DatabaseServer() as mysql, closing(Lab(Home(tmp_path, demo=True))) as station:
         station.keeper.move_to(mysql.new_database(), PASSWORD, False, Progress())
         station.records.patients.register(Patient("A", consent=Consent.GIVEN))
         for _ in range(max(ROUNDS // 10, 1)):
@@ -122,7 +122,7 @@ def test_killing_the_server_during_saves(tmp_path):
 
 
 def test_a_connection_lost_just_as_a_save_begins(tmp_path, mysql):
-    with closing(Station(Home(tmp_path))) as station:
+    with closing(Lab(Home(tmp_path))) as station:
         station.keeper.move_to(mysql.new_database(), PASSWORD, False, Progress())
         database = station.records.database
 
@@ -144,7 +144,7 @@ def test_a_full_disk(tmp_path, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    with closing(Station(Home(tmp_path, demo=True))) as station:
+    with closing(Lab(Home(tmp_path, demo=True))) as station:
         station.records.patients.register(Patient("A", consent=Consent.GIVEN))
         with bench(station, told := [], preexec_fn=limit) as hear:
             assert hear("kept") and hear("kept")

@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.errors import UserError
+from engine.base.dates import read_date
+from engine.base.home import Home
+from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
+from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.reader import read_dataset
-from engine.datasets.recording_file import recording_csv
-from engine.dates import read_date
-from engine.home import Home
-from engine.progress import Progress
+from engine.lab.lab import Lab
 from engine.records.cohort import Cohort, export_cohort, read_cohort
-from engine.records.importing import carry_out, plan_files, plan_import
+from engine.records.imports.importing import carry_out, plan_files, plan_import
 from engine.records.patient import Consent, Patient, Sex, Smoking
-from engine.station import Station
 from tests.filing import breath, enrol, file_test
 
 CLEAN = """study code,name,sex,birth date,consent,smoking,pack-years,diagnosis
@@ -44,7 +44,7 @@ EXPECTED = [
 
 @pytest.fixture
 def plan(tmp_path):
-    with closing(Station(Home(tmp_path / "home"))) as station:
+    with closing(Lab(Home(tmp_path / "home"))) as station:
 
         def of(content, name="list.csv"):
             if content:

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from device.errors import UserError
+from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.task import make_task
-from engine.drift import chart, compare_revisions, drifting
 from engine.models.storage import model_file
 from engine.models.training import train
-from engine.progress import Progress
 from engine.records.cohort import Cohort, read_cohort
 from engine.records.entries import Control, ControlRun, Revision
+from engine.signals.control_charts import chart, compare_revisions, drifting
 from engine.studies.workers import IN_THIS_PROCESS
 from tests.filing import breath, enrol, enrol_cohort, file_control, file_test, leave_journal
 

@@ -17,25 +17,25 @@ from alembic.runtime.migration import MigrationContext
 
 from device.errors import UserError
 from device.recording import Origin
+from engine.base.home import Home
+from engine.base.log import start_log
+from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.task import make_task
-from engine.home import Home
-from engine.log import start_log
+from engine.lab.erasure import erase_patient
+from engine.lab.lab import Lab
 from engine.models.storage import model_file
 from engine.models.training import train
-from engine.progress import Progress
-from engine.records import schema
 from engine.records.cohort import Cohort, export_cohort, read_cohort
-from engine.records.database import OnServer
+from engine.records.db import schema
+from engine.records.db.database import OnServer
+from engine.records.db.server import Server
+from engine.records.db.upgrade import upgrade
 from engine.records.patient import Consent
-from engine.records.server import Server
-from engine.records.upgrade import upgrade
-from engine.station import Station
-from engine.studies.conduct import begin_study
 from engine.studies.design import Design
+from engine.studies.lifecycle import begin_study
 from engine.studies.splits import Validation
 from engine.studies.workers import IN_THIS_PROCESS
-from engine.withdrawal import erase_patient
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test, leave_journal
 from tests.servers import PASSWORD, DatabaseServer
 
@@ -47,7 +47,7 @@ def local(tmp_path):
     stations = []
 
     def start(name="odd ?% 名", demo=False):
-        stations.append(Station(Home(tmp_path / name, demo)))
+        stations.append(Lab(Home(tmp_path / name, demo)))
         return stations[-1]
 
     yield start
@@ -319,15 +319,15 @@ def test_the_log_holds_no_patient_data(tmp_path):
 def test_the_data_move_to_a_folder_that_accounts_share(tmp_path, monkeypatch):
     (shared := tmp_path / "shared").mkdir()
     shared.chmod(0o770)
-    with closing(Station(Home.locate())) as station:
+    with closing(Lab(Home.locate())) as station:
         enrol_cohort(station, 2)
         before = contents(station)
         station.keeper.share_folder(shared)
         assert "has moved" in station.catch_up().outage and not station.home.database.exists()
     monkeypatch.setenv("BREATHPRINT_HOME", str(tmp_path / "second account"))
-    with closing(Station(Home.locate())) as station:
+    with closing(Lab(Home.locate())) as station:
         station.keeper.share_folder(shared)
-    with closing(Station(Home.locate())) as station:
+    with closing(Lab(Home.locate())) as station:
         assert contents(station) == before and station.home.root == shared
         assert stat.S_IMODE(station.home.database.stat().st_mode) == 0o660
 

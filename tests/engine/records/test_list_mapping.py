@@ -11,28 +11,28 @@ import sqlalchemy as sa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from device.journal import Conditions
-from engine.datasets.cells import WrongEncoding
+from device.link.journal import Conditions
+from engine.base.home import Home
+from engine.base.progress import Progress
+from engine.base.saving import from_spreadsheet_text, spreadsheet_text
 from engine.datasets.dataset import ImportOptions
-from engine.datasets.recording_file import recording_csv
-from engine.exports import from_spreadsheet_text, spreadsheet_text
-from engine.home import Home
-from engine.progress import Progress
-from engine.records import schema
+from engine.datasets.io.cells import WrongEncoding
+from engine.datasets.io.recording_file import recording_csv
+from engine.lab.lab import Lab
 from engine.records.cohort import Cohort, export_cohort, read_cohort, select
-from engine.records.columns import FIELDS, LEFT_OUT, to_remember
-from engine.records.headings import CODE_HEADINGS, meaning_of
-from engine.records.importing import carry_out, last_import, plan_import, preview_import
-from engine.records.list_file import Choices, open_list
+from engine.records.db import schema
+from engine.records.db.upgrade import upgrade
+from engine.records.imports.columns import FIELDS, LEFT_OUT, to_remember
+from engine.records.imports.headings import CODE_HEADINGS, meaning_of
+from engine.records.imports.importing import carry_out, last_import, plan_import, preview_import
+from engine.records.imports.list_file import Choices, open_list
 from engine.records.patient import Consent, Patient, Sex, Smoking
-from engine.records.upgrade import upgrade
-from engine.station import Station
 from tests.filing import FULL, breath, enrol, file_test
 
 
 @pytest.fixture
 def lab(tmp_path):
-    with closing(Station(Home(tmp_path / "lab"))) as station:
+    with closing(Lab(Home(tmp_path / "lab"))) as station:
         yield station
 
 

@@ -9,18 +9,18 @@ import pytest
 
 from device.errors import UserError
 from device.recording import Origin
+from engine.base.home import Home
+from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.home import Home
+from engine.lab.lab import Lab
 from engine.models.storage import model_file
 from engine.models.training import train
-from engine.progress import Progress
 from engine.records.cohort import Cohort, check_still_holds, export_cohort, read_cohort, select
 from engine.records.demographics import demographics
 from engine.records.patient import Consent, Sex
 from engine.records.track_record import track_record
-from engine.station import Station
 from engine.studies.workers import IN_THIS_PROCESS
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
 
@@ -108,7 +108,7 @@ def test_a_model_is_judged_only_on_patients_that_it_never_saw(open_station):
 
 
 def test_a_model_from_files_knows_a_patient_by_their_readings(tmp_path):
-    with closing(Station(Home(tmp_path))) as station:
+    with closing(Lab(Home(tmp_path))) as station:
         patients = enrol_cohort(station)
         dataset = dataset_of(station)
         bare = tuple(replace(sample, metadata={}) for sample in dataset.samples)

@@ -10,9 +10,9 @@ import sqlalchemy as sa
 
 import resources
 from device.errors import UserError
-from device.journal import Conditions
+from device.link.journal import Conditions
 from device.recording import Origin
-from engine.records import schema
+from engine.records.db import schema
 from engine.records.entries import Change, Conflict, Filter, Order
 from engine.records.patient import Consent, Patient, Smoking
 from tests.filing import FULL, breath, enrol, file_test, leave_journal

@@ -7,7 +7,7 @@ from sklearn.model_selection import StratifiedKFold
 from device.errors import UserError
 from engine.datasets.dataset import Dataset, Kind, Sample
 from engine.datasets.task import make_task
-from engine.sampling import pruning_part
+from engine.estimators.sampling import pruning_part
 from engine.studies.splits import Scheme, Validation, make_splits
 
 

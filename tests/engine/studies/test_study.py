@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 from device.errors import UserError
+from engine.base.progress import Cancelled, Progress
 from engine.datasets.dataset import Kind
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.progress import Cancelled, Progress
-from engine.simulated_cohort import write_cohort
+from engine.lab.simulated_cohort import write_cohort
+from engine.methods.table import resolve_methods
 from engine.studies import fitting, search
-from engine.studies.conduct import begin_study, run_study
 from engine.studies.design import Design
 from engine.studies.fitting import Data, Fitter
-from engine.studies.methods import resolve_methods
+from engine.studies.lifecycle import begin_study, run_study
 from engine.studies.narrative import methods_section
 from engine.studies.splits import Scheme, Validation
 from engine.studies.study import open_study

@@ -1,0 +1,1 @@
+"""A simulated instrument, on the far end of a real port."""

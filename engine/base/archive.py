@@ -1,0 +1,60 @@
+"""Arrays and JSON in one checksummed safetensors file. Opening one runs no code."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from device.errors import UserError
+from engine.base.saving import write_whole
+
+Arrays = dict[str, np.ndarray]
+_DESCRIPTION, _CHECKSUM = "description.json", "sha256"
+
+
+def _digest(arrays: Arrays) -> np.ndarray:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)
+
+
+@dataclass(frozen=True)
+class Format:
+    kind: str
+    version: int
+
+    def pack(self, description: dict[str, Any], arrays: Arrays) -> bytes:
+        text = json.dumps({"kind": self.kind, "format": self.version, **description})
+        entries = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        entries[_DESCRIPTION] = np.frombuffer(text.encode(), np.uint8)
+        return safetensors.numpy.save({**entries, _CHECKSUM: _digest(entries)})
+
+    def unpack(self, content: bytes, name: object) -> tuple[dict[str, Any], Arrays]:
+        try:
+            arrays = safetensors.numpy.load(content)
+            if not np.array_equal(arrays.pop(_CHECKSUM), _digest(arrays)):
+                raise UserError(
+                    f"{name} is damaged: its checksum does not match. Get another copy."
+                )
+            description = json.loads(arrays.pop(_DESCRIPTION).tobytes())
+            kind, version = description.pop("kind"), int(description.pop("format"))
+        except (SafetensorError, KeyError, ValueError, TypeError, AttributeError) as error:
+            raise UserError(f"{name} is not a Breathprint {self.kind}, or is damaged.") from error
+        if kind != self.kind:
+            raise UserError(f"{name} is a {kind}, not a {self.kind}.")
+        if version > self.version:
+            raise UserError(f"{name} was made by a newer Breathprint. Update this one to open it.")
+        return description, arrays
+
+    def write(self, path: Path, description: dict[str, Any], arrays: Arrays) -> None:
+        write_whole(path, self.pack(description, arrays))
+
+    def read(self, path: Path) -> tuple[dict[str, Any], Arrays]:
+        return self.unpack(path.read_bytes(), path)

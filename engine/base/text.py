@@ -1,0 +1,57 @@
+"""Comparing and listing what people typed."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from device.errors import UserError
+from device.messages import listed
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u200b\ufeff]")
+_SPACING = re.compile(r"(?<!\d)[ _]|[ _](?!\d)")
+_WHOLE_NUMBER = re.compile(r"^(\d+)\.0+$")
+
+
+def tidy(text: str) -> str:
+    """One space between words, none around them, and accents in one form."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def fold(text: str) -> str:
+    """The key under which spellings that differ only in case or spaces are the same."""
+    key = unicodedata.normalize("NFKC", tidy(text)).casefold()
+    return _WHOLE_NUMBER.sub(r"\1", _SPACING.sub("", key).rstrip("."))
+
+
+def unify(values: Sequence[str]) -> list[str]:
+    """Each value in the commonest spelling among those that fold alike."""
+    counts = Counter(values)
+    usual: dict[str, str] = {}
+    for spelling, _ in counts.most_common():
+        usual.setdefault(fold(spelling), tidy(spelling))
+    spelled = {spelling: usual[fold(spelling)] for spelling in counts}
+    return [spelled[value] for value in values]
+
+
+def places_of(wanted: Sequence[str], present: Sequence[str]) -> list[int]:
+    """Where each wanted sensor or feature stands, however it is spelled."""
+    position = {fold(name): column for column, name in enumerate(present)}
+    if lacking := [name for name in wanted if fold(name) not in position]:
+        raise UserError(f"It lacks the features {listed(lacking)}.")
+    return [position[fold(name)] for name in wanted]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def describe_classes(counts: dict[str, int], positive: str | None) -> str:
+    return listed(
+        (f"{n:,} {name}{' (positive)' * (name == positive)}" for name, n in counts.items()), 20
+    )
+
+
+def natural_order(text: str) -> list[str]:
+    """A sort key that puts 2 before 10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)]

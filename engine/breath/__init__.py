@@ -1,1 +1,0 @@
-"""Recordings: quality checks, preprocessing and features."""

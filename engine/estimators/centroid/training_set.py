@@ -1,0 +1,58 @@
+"""Two classes as the centroid methods need them, and the inner leave-one-subject-out score."""
+
+from functools import cached_property
+
+import numpy as np
+
+from device.errors import UserError
+from engine.estimators.numerics import as_features
+
+TIE = 1e-11
+"""Each gap is lowered by this share of its feature's range, so that rounding breaks no tie."""
+
+
+class TrainingSet:
+    def __init__(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> None:
+        features = as_features(X)
+        self.classes, self.y = np.unique(y, return_inverse=True)
+        if len(self.classes) != 2:
+            raise ValueError("the centroid methods take two classes")
+        self.group = np.unique(
+            np.arange(len(y)) if groups is None else groups, return_inverse=True
+        )[1]
+        # L1 distances ignore a shift, and after this one a constant feature is exactly zero.
+        self.origin = features[0].astype(float)
+        self.values = features - self.origin
+        self.ties = TIE * np.ptp(self.values, axis=0)
+        self.counts = np.bincount(self.y)
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        return np.ascontiguousarray(self.values.T)
+
+    def centroids(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """(2, features), from the origin."""
+        members = (self.y == np.arange(2)[:, None]) * (1.0 if weights is None else weights)
+        return members @ self.values / members.sum(1, keepdims=True)
+
+    @cached_property
+    def worth(self) -> np.ndarray:
+        """What calling each sample positive adds to the merit.
+
+        The merit is balanced accuracy in whole numbers, so that equal scores compare equal.
+        """
+        return np.where(self.y, self.counts[0], -self.counts[1])
+
+    def balanced_accuracy(self, merit: np.ndarray) -> np.ndarray:
+        return 0.5 + merit / (2 * self.counts.prod())
+
+    def check_leave_one_out(self) -> None:
+        if min(len(np.unique(self.group[self.y == label])) for label in (0, 1)) < 2:
+            raise UserError("A training part has under two subjects of a class. Use more folds.")
+
+    def left_out_gaps(self) -> np.ndarray:
+        """(features, samples), as `kernels` defines them."""
+        from engine.estimators.centroid import kernels  # numba is not needed to predict
+
+        self.check_leave_one_out()
+        return kernels.left_out_gaps(self.columns, self.y, self.group, self.ties)

@@ -1,0 +1,1 @@
+"""Classifiers calibrated on held-out subjects, and committees of them."""

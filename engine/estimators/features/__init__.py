@@ -1,0 +1,1 @@
+"""Transformers that extract or select features."""

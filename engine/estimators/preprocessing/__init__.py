@@ -1,0 +1,1 @@
+"""Transformers that clean and scale recordings, spectra and tables."""

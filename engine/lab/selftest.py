@@ -1,0 +1,89 @@
+"""Every part of the engine, once, in a temporary folder: proof that an installation works."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from device.link.journal import Conditions
+from device.link.link import Link
+from device.profile import load_profile
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Synthetic
+from engine.base.home import Home
+from engine.datasets.io.recording_file import recording_csv
+from engine.datasets.reader import read_dataset
+from engine.datasets.task import make_task
+from engine.lab import selftest_parts as parts
+from engine.lab.lab import Lab
+from engine.lab.simulated_cohort import write_cohort
+from engine.methods.table import resolve_methods
+from engine.models.prediction import assess_paths
+from engine.models.storage import load_model, model_in, save_model
+from engine.models.training import train
+from engine.records.patient import Consent, Patient
+from engine.studies.design import Design
+from engine.studies.lifecycle import begin_study, run_study
+from engine.studies.splits import Validation
+from engine.studies.workers import IN_THIS_PROCESS
+
+
+class Failure(Exception):
+    pass
+
+
+def check(holds: bool, claim: str) -> str:
+    if not holds:
+        raise Failure(claim)
+    return claim
+
+
+def run_selftest(folder: Path, port: str | None = None) -> Iterator[str]:
+    """Yields each claim as it is seen to hold. It leaves a finished study in `folder`/study."""
+    yield from _breath_test(folder, port)
+    write_cohort(folder / "cohort", effect=4, cancers=20, controls=20)
+    task = make_task(read_dataset(folder / "cohort"))
+    design = Design(
+        resolve_methods(["breath", "auto"], task.dataset.kind),
+        Validation(count=2),
+        {"updates": 100},
+    )
+    summary = run_study(begin_study(folder / "study", "cohort", task, design), jobs=2)
+    accuracy = np.mean([own.overall["accuracy"].value for own in summary.methods.values()])
+    yield check(bool(accuracy > 0.75), "a study in two worker processes tells easy classes apart")
+    model = train(task, "selftest", "gru-ae+msep", design.settings, jobs=IN_THIS_PROCESS)
+    save_model(model, folder / "model")
+    values = task.dataset.values
+    same = load_model(folder / "model").score(values) == model.score(values)
+    yield check(same, "a trained model scores the same once saved")
+    yield check(parts.imports_spectra(folder), "an mzML spectrum is read, and its baseline removed")
+    yield check(
+        parts.reads_workbooks() and parts.speaks_modbus(), "the workbook and Modbus libraries load"
+    )
+    yield check(
+        parts.migrates_records(folder), "the first release's records are backed up and migrated"
+    )
+    yield check(parts.loads_mysql_driver(folder), "the MySQL driver understands a server's refusal")
+    yield check(bool(name := parts.keyring_in_use()), f"the keyring: {name}")
+
+
+def _breath_test(folder: Path, port: str | None) -> Iterator[str]:
+    home = Home(folder / "home", demo=True)
+    station = Lab(home)
+    with closing(station), Simulator(Synthetic(seed=0), speed=200) as simulator:
+        station.catch_up()
+        patient = station.records.patients.register(Patient("SELFTEST", consent=Consent.GIVEN))
+        with closing(Link(port := port or simulator.port, load_profile())) as link:
+            link.settled.wait()
+            test = station.run_test(link, patient, Conditions()).test
+    outcome = test.assessment.result or test.assessment.reason
+    yield check(test.assessment.result is not None, f"a test over {port}: {outcome}")
+    station = Lab(home)
+    with closing(station):
+        records = station.records
+        yield check(records.tests.of(patient) == [test], "the records hold it after reopening")
+        (folder / "test.csv").write_text(recording_csv(records.tests.recording(test.id)), "utf-8")
+        model = model_in(records.models.content(records.models.all()[0].id), "The demo model")
+    ((_, again),) = assess_paths(model, [folder / "test.csv"])
+    yield check(again == test.assessment, "its exported file gets the same score")

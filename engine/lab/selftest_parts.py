@@ -1,0 +1,108 @@
+"""The selftest's checks of what a frozen or freshly installed program most easily loses."""
+
+import base64
+import socket
+import struct
+import sys
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import keyring
+import numpy as np
+import sqlalchemy as sa
+
+from device.errors import UserError
+from device.formats import codec_for
+from device.formats.protocol import Frame
+from device.wire import Kind, Wire
+from engine.base.home import Home
+from engine.datasets.reader import read_dataset
+from engine.lab.lab import Lab
+from engine.methods.table import preprocessed
+from engine.records.db.database import LocalFile
+from engine.records.db.server import Server
+from engine.records.db.upgrade import migrate
+
+_ACCESS_DENIED = b"\xff" + struct.pack("<H", 1045) + b"#28000no"
+
+
+def imports_spectra(folder: Path) -> bool:
+    mz = np.linspace(1000, 2000, 400)
+
+    def array(name: str, values: np.ndarray) -> str:
+        terms = "".join(
+            f'<cvParam accession="MS:1" name="{n}" value=""/>'
+            for n in (name, "64-bit float", "no compression")
+        )
+        encoded = base64.b64encode(values.tobytes()).decode()
+        return f"<binaryDataArray>{terms}<binary>{encoded}</binary></binaryDataArray>"
+
+    arrays = array("m/z array", mz) + array(
+        "intensity array", 5 + np.exp(-(((mz - 1500) / 9) ** 2))
+    )
+    spectrum = (
+        f'<spectrum id="1" index="0"><binaryDataArrayList>{arrays}</binaryDataArrayList></spectrum>'
+    )
+    (path := folder / "spectrum.mzML").write_text(
+        f'<mzML version="1.1.0"><run><spectrumList>{spectrum}</spectrumList></run></mzML>'
+    )
+    cleaned = preprocessed(read_dataset(path), {"background": 30})
+    return bool(
+        abs(cleaned.axis[cleaned.values[0].argmax()] - 1500) < 3 and cleaned.values.max() < 1.1
+    )
+
+
+def reads_workbooks() -> bool:
+    from python_calamine import CalamineWorkbook
+
+    return callable(CalamineWorkbook.from_filelike)
+
+
+def speaks_modbus() -> bool:
+    codec = codec_for(Wire(Kind.MODBUS, ("a",), "", types="i16"))
+    return codec.feed(codec.encode([-7])) == [Frame([-7])]
+
+
+def migrates_records(folder: Path) -> bool:
+    home = Home(folder / "first release")
+    with closing(LocalFile(home.database)) as database, database.migrating() as connection:
+        migrate(connection, "0001")
+        connection.execute(
+            sa.text("INSERT INTO patients VALUES ('1', 'A', 'a', 'Zoë 张', '', NULL, NULL, '')")
+        )
+    with closing(Lab(home)) as station:
+        return len(station.records.patients.find("zoe")) == len(station.keeper.backups.all()) == 1
+
+
+def loads_mysql_driver(folder: Path) -> bool:
+    """Against a listener of its own, which turns it away as a server would."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+
+        def refuse() -> None:
+            with listener.accept()[0] as client:
+                client.sendall(struct.pack("<I", len(_ACCESS_DENIED)) + _ACCESS_DENIED)
+
+        (thread := threading.Thread(target=refuse, daemon=True)).start()
+        try:
+            Lab(Home(folder)).keeper.try_server(
+                Server("127.0.0.1", "nobody", port=listener.getsockname()[1]), "none"
+            )
+        except UserError as error:
+            thread.join()
+            return "password is wrong" in str(error)
+    return False
+
+
+def keyring_in_use() -> str | None:
+    """None if it fails. Only that of Windows is written to, as others may ask for a password."""
+    name = keyring.get_keyring().name
+    if sys.platform != "win32":
+        return name.replace(
+            "fail Keyring", "none on this system, so a password is typed at each start"
+        )
+    server = Server("selftest.invalid", "selftest")
+    works = server.store_password("pä55") and server.stored_password() == "pä55"
+    server.forget_password()
+    return name if works else None

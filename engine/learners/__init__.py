@@ -1,1 +1,0 @@
-"""Classifiers that know how they do on subjects they did not see, and committees of them."""

@@ -1,0 +1,81 @@
+"""Putting a backup's records in place of the present ones, or adding another database's."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from device.errors import UserError
+from engine.base.progress import Progress
+from engine.base.text import counted
+from engine.records.audit import REMOVED, Audit
+from engine.records.backup.backups import reading
+from engine.records.backup.restrictions import Restrictions
+from engine.records.db import schema
+from engine.records.db.copying import copy_rows
+from engine.records.db.database import Database
+from engine.records.entries import Change
+from engine.records.erasure import compact_if_due, forget
+from engine.records.patients import changes_between, patient_of
+
+_OUTLAST = (schema.events, schema.changes, schema.tombstones, schema.todos, schema.state)
+_EVENTS = sa.select(schema.events.c.id)
+
+
+def missing(database: Database, backup: Database) -> list[str]:
+    """Such as '3 tests': what the one holds and the other does not."""
+    counts = {}
+    for noun in ("patient", "test", "model"):
+        ids = sa.select(schema.metadata.tables[f"{noun}s"].c.id)
+        counts[noun] = len({*database.rows(ids)} - {*backup.rows(ids)})
+    return [counted(count, noun) for noun, count in counts.items() if count]
+
+
+def known_elsewhere(database: Database, paths: Iterable[Path]) -> Restrictions:
+    """Those of backups that know of events which the records do not, as on a replacement PC.
+
+    A backup whose events are all in a fuller one is out of date, whatever the clock said.
+    """
+    sizes = {}
+    for path in paths:
+        with suppress(UserError), reading(path) as rows:
+            sizes[path] = rows.scalar(sa.select(sa.func.count()).select_from(schema.events)) or 0
+    known, found = {row.id for row in database.rows(_EVENTS)}, Restrictions()
+    for path in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        with suppress(UserError), reading(path) as rows:
+            own, ids = Restrictions.of(rows), set(rows.scalars(_EVENTS))
+            found |= Restrictions(own.erased) if ids <= known else own
+            known |= ids
+    return found
+
+
+def take_in(
+    audit: Audit, source: Database, replacing: bool, remembered: Restrictions, progress: Progress
+) -> None:
+    """Add the source's records, or put them in place of those here. All of it, or nothing."""
+    tables, filed = (
+        schema.metadata.sorted_tables,
+        sa.select(schema.tests.c.id, schema.tests.c.patient_id),
+    )
+    with source.reading() as rows, audit.acting() as act:
+        execute = act.connection.execute
+        restrictions = Restrictions.of(act.connection) | remembered | Restrictions.of(rows)
+        before = {row.id: patient_of(row) for row in execute(schema.patients.select())}
+        tests_before = execute(filed).all()
+        for table in reversed(tables):
+            if replacing and table not in _OUTLAST:
+                execute(table.delete())
+        copy_rows(rows, act.connection, tables, progress)
+        action = "Restored a backup" if replacing else "Copied records in"
+        act.note(action, None, [Change("From", "", source.name)])
+        for row in execute(schema.patients.select()).all():
+            if changed := changes_between(before.pop(row.id, patient_of(row)), patient_of(row)):
+                act.note(action, row.id, changed)
+        remaining = {row.id for row in execute(filed)}
+        for test in (test for test in tests_before if test.id not in remaining):
+            act.note(REMOVED, test.patient_id, test_id=test.id)
+        forget(act, before)  # registered since the backup, and now beyond an erasure's reach
+        restrictions.impose(act)
+    with suppress(UserError):  # it stays due
+        compact_if_due(audit.database)

@@ -1,0 +1,67 @@
+"""What no restore and no copy may undo: erasures, withdrawn consent, and blinding."""
+
+from dataclasses import dataclass, field, replace
+from itertools import batched
+from typing import Self
+
+import sqlalchemy as sa
+
+from engine.records import patients as patient_rows
+from engine.records.audit import ERASED, Act
+from engine.records.db.database import MOST_VARIABLES
+from engine.records.db.schema import events, patients, results
+from engine.records.erasure import erase
+from engine.records.patient import Consent
+from engine.records.policies import BLINDED, policy, set_policy
+from engine.records.tombstones import PATIENT, Tombstones
+
+
+@dataclass(frozen=True)
+class Restrictions:
+    erased: Tombstones = field(default_factory=Tombstones)
+    objectors: dict[str, Consent] = field(default_factory=dict)
+    unblinded: frozenset[str] | None = None
+    """In blinded mode, the results that may be shown."""
+
+    @classmethod
+    def of(cls, connection: sa.Connection) -> Self:
+        objecting = sa.select(patients.c.id, patients.c.consent).where(
+            patients.c.consent != Consent.GIVEN.value
+        )
+        shown = sa.select(results.c.id).where(~results.c.blinded)
+        return cls(
+            Tombstones.of(connection),
+            {row.id: Consent(row.consent) for row in connection.execute(objecting)},
+            frozenset(connection.scalars(shown)) if policy(connection, BLINDED) else None,
+        )
+
+    def __or__(self, other: Restrictions) -> Restrictions:
+        shown = [each.unblinded for each in (self, other) if each.unblinded is not None]
+        return Restrictions(
+            self.erased | other.erased,
+            other.objectors | self.objectors,
+            frozenset().union(*shown) if shown else None,
+        )
+
+    def covers(self, other: Restrictions) -> bool:
+        return (
+            self.erased.marks.keys() >= other.erased.marks.keys()
+            and self.objectors.keys() >= other.objectors.keys()
+            and (self.unblinded is not None or other.unblinded is None)
+        )
+
+    def impose(self, act: Act) -> None:
+        execute = act.connection.execute
+        present = set(execute(sa.select(patients.c.id)).scalars())
+        noted = set(execute(sa.select(events.c.patient_id).filter_by(action=ERASED)).scalars())
+        for patient_id in (self.erased.ids(PATIENT) & present) - noted:
+            act.note(ERASED, patient_id)
+        erase(act, self.erased)
+        for patient_id in (self.objectors.keys() & present) - self.erased.ids(PATIENT):
+            patient = patient_rows.held(act, patient_id)
+            patient_rows.edit(act, patient, replace(patient, consent=self.objectors[patient_id]))
+        if self.unblinded is not None:
+            set_policy(act, BLINDED, "on")
+            execute(results.update().values(blinded=True))
+            for ids in batched(self.unblinded, MOST_VARIABLES, strict=False):
+                execute(results.update().where(results.c.id.in_(ids)).values(blinded=False))

@@ -1,0 +1,1 @@
+"""The database itself: SQLite or MySQL, its schema and its migrations."""

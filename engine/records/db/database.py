@@ -1,0 +1,221 @@
+"""Transactions on SQLite or MySQL, and all that differs between the two."""
+
+import sqlite3
+import ssl
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from device.errors import UserError, disk_full
+from engine.records.db.schema import pieces
+from engine.records.db.server import Server
+from engine.records.entries import Unreachable
+
+RESTORE = "Nothing was changed. Restore a backup in Settings."
+_BUSY_SECONDS = 30
+_CONNECT_SECONDS, _ANSWER_SECONDS = 4, 20
+_MIGRATION_SECONDS, _COMPACTION_WAIT = 600, 1
+_HOLD_PATIENTS_DATA = ("patients", "tests", "results", "changes", "pieces")
+MOST_VARIABLES = 400
+"""Of a list of ids that is sent in parts. Two such lists fit an old SQLite's limit of 999."""
+
+
+class Damaged(UserError):
+    """A file that only a restore will mend."""
+
+
+class Database(ABC):
+    """Errors leave it as UserError, without their parameters, which may hold names."""
+
+    def __init__(self, name: str, engine: sa.Engine) -> None:
+        self.name, self._engine = name, engine
+        self._claim_errors(engine)
+
+    def _claim_errors(self, engine: sa.Engine) -> None:
+        """While rows are copied, an error passes through the other database's block too."""
+
+        @sa.event.listens_for(engine, "handle_error")
+        def claim(context: sa.engine.ExceptionContext) -> None:
+            vars(context.original_exception)["database"] = self
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _connected(
+        self, engine: sa.Engine | None = None, **options: Any
+    ) -> Iterator[sa.Connection]:
+        try:
+            with (engine or self._engine).connect() as connection:
+                yield connection.execution_options(**options)
+                connection.commit()
+        except sa.exc.DBAPIError as error:
+            raise getattr(error.orig, "database", self)._explain(error) from error
+        except self._engine.dialect.loaded_dbapi.Error as error:  # bare, from setting an option
+            raise self._explain(sa.exc.DBAPIError(None, None, error)) from error
+
+    def reading(self) -> AbstractContextManager[sa.Connection]:
+        """It sees the records as they were at one moment."""
+        return self._connected()
+
+    def rows(self, query: sa.Executable) -> list[sa.Row[Any]]:
+        with self.reading() as connection:
+            return list(connection.execute(query))
+
+    @abstractmethod
+    def writing(self) -> AbstractContextManager[sa.Connection]:
+        """All or nothing. Rows that it reads `with_for_update` stay as they are until it ends."""
+
+    @abstractmethod
+    def migrating(self) -> AbstractContextManager[sa.Connection]:
+        """Like `writing`, for one station at a time."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raises UserError if the database is damaged."""
+
+    @abstractmethod
+    def compact(self) -> None:
+        """Rewrite the tables, so that nothing deleted lingers in their free pages."""
+
+    @abstractmethod
+    def _explain(self, error: sa.exc.DBAPIError) -> UserError: ...
+
+
+def _code(error: sa.exc.DBAPIError) -> int:
+    return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+
+
+class LocalFile(Database):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        url = sa.URL.create("sqlite", database=str(path))
+        options = {"timeout": _BUSY_SECONDS, "isolation_level": None}  # BEGIN is ours, below
+        super().__init__(
+            str(path),
+            sa.create_engine(url, hide_parameters=True, connect_args=options, max_overflow=-1),
+        )
+
+        @sa.event.listens_for(self._engine, "begin")
+        def begin(connection: sa.Connection) -> None:
+            options = connection.get_execution_options()
+            # Rebuilding a table in a migration would trip over the keys that point at it.
+            keys = "OFF" if options.get("migrating") else "ON"
+            for pragma in (f"foreign_keys = {keys}", "secure_delete = ON", "synchronous = EXTRA"):
+                connection.exec_driver_sql(f"PRAGMA {pragma}")
+            if statement := options.get("begin", "BEGIN"):
+                connection.exec_driver_sql(statement)
+
+    def writing(self) -> AbstractContextManager[sa.Connection]:
+        return self._connected(begin="BEGIN IMMEDIATE")
+
+    def migrating(self) -> AbstractContextManager[sa.Connection]:
+        return self._connected(begin="BEGIN IMMEDIATE", migrating=True)
+
+    def check(self) -> None:
+        """Not the pieces, which are most of the file, and have checksums of their own."""
+        with self.reading() as connection:
+            for table in set(sa.inspect(connection).get_table_names()) - {pieces.name}:
+                quoted = connection.dialect.identifier_preparer.quote(table)
+                if connection.exec_driver_sql(f"PRAGMA quick_check({quoted})").scalar() != "ok":
+                    raise Damaged(f"{self.name} is damaged, in its table {table}. {RESTORE}")
+
+    def compact(self) -> None:
+        with self._connected(begin=None) as connection:
+            connection.exec_driver_sql("VACUUM")
+
+    def copy_into(self, path: Path) -> None:
+        with self._connected(begin=None) as connection:
+            try:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+            except sa.exc.OperationalError as error:
+                if _code(error) not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN):
+                    raise
+                raise UserError(f"{path.parent} cannot take the backup: {error.orig}.") from error
+
+    def _explain(self, error: sa.exc.DBAPIError) -> UserError:
+        if _code(error) == sqlite3.SQLITE_FULL:
+            return UserError(disk_full(self.path.parent))
+        if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return Damaged(f"{self.name} is damaged: {error.orig}. {RESTORE}")
+        return UserError(f"The records in {self.name} cannot be used: {error.orig}.")
+
+
+class OnServer(Database):
+    _REMEDIES = {  # noqa: RUF012
+        1044: "This user has no rights on the database. Ask its administrator to grant them.",
+        1045: "The user or the password is wrong. Enter them in Settings.",
+        1049: "The database does not exist. Ask the server's administrator to create it.",
+        2026: "It offers no TLS, and patients' data do not travel without.",
+    }
+    _GONE = (1053, 1927, 2003, 2006, 2013, 2055)
+
+    def __init__(self, server: Server, password: str) -> None:
+        self._server = server
+        url = sa.URL.create(
+            "mysql+pymysql", server.user, None, server.host, server.port, server.database
+        )
+        options: dict[str, Any] = {
+            "password": password.encode(),  # PyMySQL would send text as Latin-1
+            "charset": "utf8mb4",
+            "connect_timeout": _CONNECT_SECONDS,
+            # A lax server would cut long text short instead of refusing it.
+            "sql_mode": "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION",
+        }
+        if server.needs_tls:
+            try:
+                options["ssl"] = ssl.create_default_context(cafile=server.certificate or None)
+            except OSError as error:
+                raise UserError(f"{server.certificate} is no readable certificate.") from error
+        limits = dict.fromkeys(("read_timeout", "write_timeout"), _ANSWER_SECONDS)
+        common: dict[str, Any] = {"hide_parameters": True, "isolation_level": "REPEATABLE READ"}
+        # The ping renews a connection that the server dropped during an idle night.
+        engine = sa.create_engine(
+            url, connect_args=options | limits, pool_pre_ping=True, max_overflow=-1, **common
+        )
+        self._unhurried = sa.create_engine(
+            url, connect_args=options, poolclass=sa.NullPool, **common
+        )
+        super().__init__(str(server), engine)
+        self._claim_errors(self._unhurried)
+
+    def writing(self) -> AbstractContextManager[sa.Connection]:
+        # Under REPEATABLE READ, locks on gaps would let two stations' inserts deadlock.
+        return self._connected(isolation_level="READ COMMITTED")
+
+    @contextmanager
+    def migrating(self) -> Iterator[sa.Connection]:
+        lock = sa.func.get_lock(f"breathprint {self._server.database}"[:64], _MIGRATION_SECONDS)
+        with self._connected(self._unhurried) as connection:  # closing it frees the lock
+            if not connection.scalar(sa.select(lock)):
+                raise Unreachable(f"Another station is still upgrading {self.name}.")
+            yield connection
+
+    def check(self) -> None:
+        """The server checks each page as it reads it."""
+
+    def compact(self) -> None:
+        with self._connected(self._unhurried) as connection:
+            # While it waits for a table, every station waits behind it.
+            connection.exec_driver_sql(f"SET SESSION lock_wait_timeout = {_COMPACTION_WAIT}")
+            for table in _HOLD_PATIENTS_DATA:
+                report = connection.exec_driver_sql(f"OPTIMIZE TABLE {table}")
+                if failures := [row.Msg_text for row in report if row.Msg_type.lower() == "error"]:
+                    raise UserError(f"The server could not rewrite its tables: {failures[0]}.")
+
+    def _explain(self, error: sa.exc.DBAPIError) -> UserError:
+        assert error.orig
+        code, cause = error.orig.args[0], getattr(error.orig, "original_exception", None)
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return UserError(
+                f"The certificate of {self._server.host} is not trusted: {cause.verify_message}. "
+                "In Settings, give the address that it names, and its authority's file."
+            )
+        if code in self._GONE or error.connection_invalidated:
+            return Unreachable(f"The server of the records, {self.name}, does not answer.")
+        remedy = self._REMEDIES.get(code, f"The server says: {error.orig.args[-1]}.")
+        return UserError(f"The records in {self.name} cannot be used. {remedy}")

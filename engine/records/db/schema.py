@@ -1,0 +1,204 @@
+"""The tables as the newest migration leaves them. Moments are ISO 8601 text in UTC."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.mysql import LONGTEXT
+
+from engine.records.db.keys import KEY_LENGTH, SEARCH_LENGTH
+
+metadata = sa.MetaData()
+LAYOUT_LENGTH = 191
+
+
+class _JsonText(sa.TypeDecorator[Any]):
+    """MySQL's own JSON type rewrites numbers, and is sorted in a memory that a card overflows."""
+
+    impl, cache_ok = LONGTEXT, True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+_JSON = sa.JSON(none_as_null=True).with_variant(_JsonText(), "mysql")
+
+
+def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    # A binary collation compares text as SQLite does.
+    return sa.Table(
+        name, metadata, *parts,
+        mysql_engine="InnoDB", mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin",
+    )  # fmt: skip
+
+
+def _text(name: str, length: int, **options: Any) -> sa.Column[str]:
+    return sa.Column(name, sa.String(length), nullable=False, **options)
+
+
+def _id(length: int = 36) -> sa.Column[str]:
+    return _text("id", length, primary_key=True)
+
+
+patients = _table(
+    "patients",
+    _id(),
+    _text("study_code", 64),
+    _text("name", 200),
+    sa.Column("sex", sa.String(16)),
+    sa.Column("birth_date", sa.Date),
+    sa.Column("consent", sa.String(16)),
+    sa.Column("smoking", sa.String(16)),
+    sa.Column("pack_years", sa.Double),
+    _text("lung_disease", 200),
+    sa.Column("comorbidities", sa.Text, nullable=False),
+    _text("diagnosis", 200),
+    sa.Column("diagnosis_date", sa.Date),
+    _text("diagnosis_source", 200),
+    _text("histology", 200),
+    _text("stage", 200),
+    sa.Column("treatment_start", sa.Date),
+    sa.Column("notes", sa.Text, nullable=False),
+    _text("registered_at", 32),
+    _text("code_key", KEY_LENGTH, unique=True),
+    _text("code_likeness", KEY_LENGTH, index=True),
+    _text("name_likeness", KEY_LENGTH, index=True),
+    _text("search_key", SEARCH_LENGTH),
+    sa.Column("import_id", sa.String(36), index=True),
+    sa.Column("age", sa.Double),
+    _text("treatment", 200, server_default=""),
+    # A search reads this alone, not the wide rows.
+    sa.Index("ix_patients_search", "registered_at", "search_key", "diagnosis", "consent", "id"),
+)
+
+tests = _table(
+    "tests",
+    _id(),
+    sa.Column("patient_id", sa.ForeignKey("patients.id"), nullable=False, index=True),
+    sa.Column("started_at", sa.String(32)),  # of an imported recording, the date alone
+    _text("operator", 200),
+    _text("station", 255),
+    _text("origin", 16),
+    sa.Column("profile", _JSON),
+    sa.Column("hours_fasting", sa.Double),
+    sa.Column("hours_since_cigarette", sa.Double),
+    sa.Column("interruption", sa.Text),
+    sa.Column("findings", _JSON, nullable=False),
+    _text("checksum", 64),
+    _text("fingerprint", 32, index=True),  # of the values alone, which an export keeps
+    sa.Column("voided", sa.Text),
+    sa.Column("revision_id", sa.String(36)),
+    sa.Column("import_id", sa.String(36), index=True),
+    sa.Column("layout", sa.String(LAYOUT_LENGTH), index=True),
+    sa.Column("age", sa.Double),
+)
+
+# Readings and models' files, in pieces that fit any server's packets.
+pieces = _table(
+    "pieces",
+    _text("owner_id", 64, primary_key=True),
+    sa.Column("place", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("content", sa.LargeBinary(2**24 - 1), nullable=False),
+)
+
+models = _table(
+    "models",
+    _id(64),
+    sa.Column("card", _JSON, nullable=False),
+    _text("added_at", 32),
+)
+
+# What a model made of a test. A reference diagnosis is never kept here, nor derived from here.
+results = _table(
+    "results",
+    _id(),
+    sa.Column("test_id", sa.ForeignKey("tests.id"), nullable=False, index=True),
+    sa.Column("model_id", sa.ForeignKey("models.id")),
+    _text("assessed_at", 32),
+    sa.Column("result", sa.Text),
+    sa.Column("score", sa.Double),
+    sa.Column("votes", _JSON),
+    sa.Column("reason", sa.Text),
+    sa.Column("seen_in_training", sa.Boolean, nullable=False),
+    sa.Column("blinded", sa.Boolean, nullable=False),
+)
+
+revisions = _table(
+    "revisions",
+    _id(),
+    _text("station", 255),
+    _text("instrument", 100),
+    sa.Column("number", sa.Integer, nullable=False),
+    _text("began_at", 32),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("scales", _JSON, nullable=False),
+)
+
+control_runs = _table(
+    "control_runs",
+    _id(),
+    sa.Column("revision_id", sa.ForeignKey("revisions.id"), nullable=False, index=True),
+    _text("kind", 32),
+    _text("started_at", 32),
+    _text("operator", 200),
+    sa.Column("figures", _JSON, nullable=False),
+    sa.Column("flaws", sa.Text, nullable=False),
+)
+
+# A model may score on these revisions, beside those that it was trained on.
+acceptances = _table(
+    "acceptances",
+    sa.Column("model_id", sa.ForeignKey("models.id"), primary_key=True),
+    sa.Column("revision_id", sa.ForeignKey("revisions.id"), primary_key=True),
+)
+
+# What holds for every station: the model in use, and blinded mode.
+policies = _table("policies", _text("name", 32, primary_key=True), _text("value", 64))
+
+# The audit trail. Events outlive their patients; an erasure deletes only the changes.
+events = _table(
+    "events",
+    _id(),
+    _text("at", 32, index=True),
+    _text("who", 255),
+    _text("station", 255),
+    _text("action", 64, index=True),
+    sa.Column("patient_id", sa.String(36), index=True),
+    sa.Column("other_patient_id", sa.String(36), index=True),
+    sa.Column("test_id", sa.String(36), index=True),
+    # The chain of `seals`. Events from before revision 0004 are outside it.
+    sa.Column("previous", sa.String(64)),
+    sa.Column("digest", sa.String(64)),
+    sa.Column("seal", sa.String(64)),
+)
+
+changes = _table(
+    "changes",
+    sa.Column("event_id", sa.ForeignKey("events.id"), primary_key=True),
+    sa.Column("place", sa.Integer, primary_key=True, autoincrement=False),
+    _text("what", 64),
+    sa.Column("old", sa.Text, nullable=False),
+    sa.Column("new", sa.Text, nullable=False),
+    sa.Column("salt", sa.String(32)),
+)
+
+# What was erased: opaque ids, and keyed hashes of study codes and readings.
+tombstones = _table(
+    "tombstones", _text("mark", 64, primary_key=True), _text("kind", 16), _text("salt", 32)
+)
+
+# What an erasure could not reach, until someone has seen to it.
+todos = _table(
+    "todos",
+    _id(64),
+    _text("added_at", 32),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("done", sa.Boolean, nullable=False),
+)
+
+# This database's own, and never copied over another's. Each row also serves as a lock.
+state = _table("state", _text("name", 32, primary_key=True), _text("value", 64))
+STATES = LAST_SEAL, IMPORTS, UNCOMPACTED = "last seal", "imports", "uncompacted"

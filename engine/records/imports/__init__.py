@@ -1,0 +1,1 @@
+"""Importing patient lists and existing recordings."""

@@ -1,0 +1,171 @@
+"""What each column of a patient list becomes, and its cells as values."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import islice
+from typing import Any
+
+from device.errors import UserError
+from device.messages import listed
+from engine.base.dates import is_day_first
+from engine.base.saving import from_spreadsheet_text
+from engine.base.text import tidy
+from engine.datasets.io.table import Table
+from engine.records.imports import headings
+from engine.records.patient import PARTICULARS, Particular
+
+OF_THE_TEST = {
+    "test_date": Particular("Test date", date),
+    "hours_fasting": Particular("Hours fasting", float, most=1000, unit="h|hours?|小时"),
+    "hours_since_cigarette": Particular(
+        "Hours since a cigarette", float, most=1_000_000, unit="h|hours?|小时"
+    ),
+    "operator": Particular("Operator"),
+    "station": Particular("Station", longest=255),
+}
+FIELDS = PARTICULARS | OF_THE_TEST
+LEFT_OUT, FILE = "left out", "file"
+_TAKE_SEVERAL = {"name", "treatment_start", "notes"}
+_NEVER_DROPPED_UNASKED = {"consent", "treatment", "treatment_start"}
+_OUR_OWN = {"subject", *(headings.key_of(t) for n, f in FIELDS.items() for t in (n, f.title))}
+_LOST_LETTERS = re.compile(r"\?\?|\w\?\w")
+_ROUNDED_CODE = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
+_QUOTED_FOR_EXCEL = re.compile(r'="([^"]*)"')
+_NO_BIRTH_DATE = date(1900, 1, 1)  # what hospitals' databases give for an empty one
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Column:
+    place: int
+    heading: str
+    examples: tuple[str, ...]
+    field: str | None
+    """One of `FIELDS`, `LEFT_OUT` or `FILE`. None until the user has decided."""
+    chosen: bool = False
+    """By the user, now or for an earlier list with these headings."""
+
+    @property
+    def title(self) -> str:
+        return self.heading or f"column {self.place + 1}"
+
+
+def map_columns(
+    table: Table, fields: Collection[str], remembered: Mapping[str, str], chosen: Mapping[int, str]
+) -> list[Column]:
+    """What the user has chosen for such a list comes first, then our own heading, then others."""
+    meanings = list(map(headings.meaning_of, table.header))
+    if "name" not in meanings:
+        parts = map(headings.is_part_of_a_name, table.header)
+        meanings = ["name" if part else m for part, m in zip(parts, meanings, strict=True)]
+    layout, columns = _layout(table.header), {}
+    ranks = defaultdict[str, dict[int, int]](dict)
+    for place, heading in enumerate(table.header):
+        key = headings.key_of(heading)
+        texts = (tidy(cell or "") for cell in dict.fromkeys(table.cells[:, place]))
+        examples = tuple(islice(filter(None, texts), _EXAMPLES))
+        choice = chosen.get(place) or remembered.get(f"{layout}:{place}:{key}")
+        field = choice or meanings[place] or remembered.get(key)
+        if field not in (*fields, LEFT_OUT, FILE):
+            field = None if examples and headings.may_decide_the_cohort(heading) else LEFT_OUT
+        if heading or examples:
+            columns[place] = Column(place, heading, examples, field, field == choice)
+        if field in fields and place in columns:
+            rank = [place in chosen, choice, key in _OUR_OWN, True]
+            ranks[str(field)][place] = list(map(bool, rank)).index(True)
+    for name, rivals in ranks.items():
+        if len(rivals) > 1 and not _join(name, [columns[place] for place in rivals]):
+            best = [place for place, rank in rivals.items() if rank == min(rivals.values())]
+            for place in rivals if len(best) > 1 else rivals.keys() - best:
+                ask = place in best or name in _NEVER_DROPPED_UNASKED
+                columns[place] = replace(columns[place], field=None if ask else LEFT_OUT)
+    return list(columns.values())
+
+
+def _layout(header: Sequence[str]) -> str:
+    keys = [key for key in map(headings.key_of, header) if key]
+    return hashlib.sha256(repr(keys).encode()).hexdigest()[:12]
+
+
+def _join(field: str, columns: Sequence[Column]) -> bool:
+    """Whether these make one value together. A whole name joins no other, unless the user says."""
+    if field == "name":
+        return all(each.chosen or not headings.meaning_of(each.heading) for each in columns)
+    return field in _TAKE_SEVERAL
+
+
+def with_choice(chosen: Mapping[int, str], place: int, field: str) -> dict[int, str]:
+    """A field that takes one column goes to the latest choice."""
+    shared = field == LEFT_OUT or field in _TAKE_SEVERAL
+    return {n: other for n, other in chosen.items() if shared or other != field} | {place: field}
+
+
+def to_remember(columns: Sequence[Column]) -> dict[str, str]:
+    """Each choice for lists with these very headings, and for any list if its heading is unknown.
+
+    One hospital's 'date' must not decide what another's is.
+    """
+    layout, remembered = _layout([column.heading for column in columns]), {}
+    for column in columns:
+        if column.chosen and column.field and column.field != FILE:
+            key = headings.key_of(column.heading)
+            remembered[f"{layout}:{column.place}:{key}"] = column.field
+            if key and column.field != LEFT_OUT and not headings.meaning_of(key):
+                remembered[key] = column.field
+    return remembered
+
+
+def read_columns(table: Table, columns: Sequence[Column]) -> dict[str, list[Any]]:
+    """For each field that has a column, its value in each row."""
+    if undecided := [f"'{column.title}'" for column in columns if column.field is None]:
+        raise UserError(f"{table.name}: choose what becomes of {listed(undecided)}.")
+    sources = {name: [each for each in columns if each.field == name] for name in FIELDS}
+    if not sources["study_code"]:
+        raise UserError(f"{table.name}: choose the column that holds the study code.")
+    return {name: _read_field(table, name, found) for name, found in sources.items() if found}
+
+
+def _read_field(table: Table, field: str, columns: Sequence[Column]) -> list[Any]:
+    values = [_read_column(table, field, column) for column in columns]
+    if len(values) == 1:
+        return values[0]
+    known = (filter(None, row) for row in zip(*values, strict=True))
+    if field == "treatment_start":
+        return [min(days, default=None) for days in known]
+    return [(" " if field == "name" else "\n").join(texts) for texts in known]
+
+
+def _read_cell(text: str, field: str, day_first: bool | None) -> Any:
+    if "\ufffd" in text or (field == "name" and _LOST_LETTERS.search(text)):
+        raise ValueError("has lost letters. Save the original as a workbook")
+    if field == "study_code" and _ROUNDED_CODE.fullmatch(text):
+        raise ValueError("has lost digits. Format the original's column as text")
+    quoted = _QUOTED_FOR_EXCEL.fullmatch(text)
+    value = FIELDS[field].read(quoted[1] if quoted else from_spreadsheet_text(text), day_first)
+    FIELDS[field].check(value)
+    return None if field == "birth_date" and value == _NO_BIRTH_DATE else value
+
+
+def _read_column(table: Table, field: str, column: Column) -> list[Any]:
+    texts, prefix = table.text(column.place), ""
+    if field == "notes":
+        texts = [cell or "" for cell in table.cells[:, column.place]]
+        if column.heading and headings.meaning_of(column.heading) != "notes":
+            prefix = f"{column.heading}: "
+    day_first = is_day_first(set(texts)) if FIELDS[field].kind is date else None
+    if day_first is None:
+        day_first = headings.says_day_first(column.heading)
+    values = {}
+    for text in dict.fromkeys(texts):
+        try:
+            value = _read_cell(text, field, day_first)
+        except (ValueError, UserError) as error:
+            place = table.place(texts.index(text), column.place)
+            fault = error if isinstance(error, UserError) else f"'{text[:40]}' {error}."
+            raise UserError(f"{place}: {fault}") from error
+        values[text] = prefix + value if prefix and value else value
+    return [values[text] for text in texts]

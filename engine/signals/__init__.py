@@ -1,0 +1,1 @@
+"""One recording or spectrum: its grid, its quality, readiness, and control charts."""

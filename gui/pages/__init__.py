@@ -1,0 +1,1 @@
+"""The window's pages, a package for each."""

@@ -1,0 +1,89 @@
+"""A study's checks for the method in view, and those that run on request."""
+
+from typing import Any
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from engine.base.progress import Progress
+from engine.checks.check import Check
+from engine.studies.summary import Summary
+from gui.jobs import Job
+from gui.widgets.checks_view import checks_view
+from gui.widgets.inputs import read_prevalence
+from gui.widgets.parts import STRETCH, Placeholder, button, column, holder, label, row, scrolling
+
+_SHUFFLES = 99
+
+
+class ChecksTab(QWidget):
+    checked = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.checks: list[Check] = []
+        self._case: tuple[Summary, str] | None = None
+        self._area, self.status = scrolling(QWidget()), label(role="muted")
+        self.job = Job(self, self.status.setText)
+        self.prevalence = QLineEdit(placeholderText="such as 2")
+        self.prevalence.setFixedWidth(90)
+        self.prevalence.editingFinished.connect(
+            lambda: None if self.job.running else self._review()
+        )
+        self.permute = button("Permutation test", lambda: self._review(permutations=_SHUFFLES))
+        self.curve = button("Learning curve", lambda: self._review(learning_curve=True))
+        self.stop = button("Cancel", self.job.cancel, "link")
+        self._rates = holder(
+            row(label("PPV and NPV at a prevalence of"), self.prevalence, label("%"))
+        )
+        actions = row(self._rates, STRETCH, self.status, self.stop, self.permute, self.curve)
+        self.setLayout(column(self._area, actions, grow=self._area))
+        self._ticker = QTimer(self, interval=300)
+        self._ticker.timeout.connect(self._show_progress)
+        self.job.ended.connect(self._show_progress)
+        self.job.cancelled.connect(self.status.clear)
+
+    def show_method(self, summary: Summary, method: str) -> None:
+        if self._case == (summary, method):
+            return
+        if not self._case or self._case[0] is not summary:
+            self.checks = []
+        self._case = summary, method
+        self._rates.setVisible(summary.study.task.positive is not None)
+        self.job.disown()
+        self._area.setWidget(
+            Placeholder("Checking…" if summary.complete else "The checks follow the last split")
+        )
+        self._review()
+
+    def _review(self, **wanted: Any) -> None:
+        def work(progress: Progress) -> list[Check]:
+            from engine.checks.review import Wishes, review_study  # loads scikit-learn
+
+            wishes = Wishes(
+                read_prevalence(typed) if summary.study.task.positive else None, **wanted
+            )
+            return review_study(summary, method, wishes, None, progress)
+
+        def show(checks: list[Check]) -> None:
+            self.checks = checks
+            self.status.clear()
+            self._area.setWidget(holder(column(checks_view(checks), STRETCH), 8))
+            self.checked.emit()
+
+        assert self._case
+        (summary, method), typed = self._case, self.prevalence.text()
+        if summary.complete:
+            self.job.start(work, show)
+            self._ticker.start()
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        progress = self.job.progress
+        for action in (self.permute, self.curve):
+            action.setEnabled(not progress and bool(self._case and self._case[0].complete))
+        self.stop.setVisible(bool(progress and progress.total))
+        if progress:
+            self.status.setText(progress.describe())
+        else:
+            self._ticker.stop()

@@ -1,0 +1,67 @@
+"""Several finished studies side by side."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QTabBar, QWidget
+
+from engine.base.saving import csv_text, write_csv
+from engine.reports.study_tables import comparison_table
+from engine.studies.comparison import FIGURES, Comparison
+from gui.plots.canvas import Canvas
+from gui.plots.comparison import draw_comparison
+from gui.plots.export import save_figure
+from gui.reports.comparison import write_comparison_report
+from gui.session import Session
+from gui.widgets.parts import STRETCH, Banner, Rows, button, card, column, label, row
+
+_KINDS = "Report (*.pdf);;Table (*.csv);;Figure (*.png *.svg)"
+
+
+class ComparisonView(QWidget):
+    def __init__(self, session: Session, leave: Callable[[], object]) -> None:
+        super().__init__()
+        self._session = session
+        self._comparison: Comparison | None = None
+        self.banner, self.table, self.canvas = Banner(), Rows(), Canvas()
+        self._tabs = QTabBar(drawBase=False, expanding=False)
+        for title in FIGURES:
+            self._tabs.addTab(title)
+        self._tabs.currentChanged.connect(self._show_table)
+        self.export = button("Export…", self._export)
+        heading = row(
+            button("‹ Back", leave, "link"),
+            6,
+            label("Studies side by side", "title"),
+            STRETCH,
+            self.export,
+        )
+        body = row(column(self._tabs, self.table), self.canvas, spacing=16)
+        for side in (0, 1):
+            body.setStretch(side, 1)
+        self.setLayout(column(self.banner, card(column(heading, body, grow=body))))
+
+    def show_comparison(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self.banner.clear()
+        draw_comparison(self.canvas, comparison)
+        self._show_table()
+
+    def _show_table(self) -> None:
+        if self._comparison:
+            figure = self._tabs.tabText(self._tabs.currentIndex())
+            self.table.show_table(*comparison_table(self._comparison, figure))
+
+    def _export(self) -> None:
+        if path := self._session.files.ask_new_file(self, "Export", "Side by side.pdf", _KINDS):
+            self.banner.report_saving(path, self._write)
+
+    def _write(self, path: Path) -> None:
+        comparison = self._comparison
+        assert comparison
+        if path.suffix.lower() == ".csv":
+            write_csv(path, csv_text(comparison.rows()))
+        elif path.suffix.lower() in (".png", ".svg"):
+            save_figure(lambda canvas: draw_comparison(canvas, comparison), path)
+        else:
+            write_comparison_report(path, comparison)

@@ -1,0 +1,197 @@
+"""The Analysis page: from a start view, through the set-up, to a study."""
+
+from pathlib import Path, PurePath
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from engine.base.progress import Progress
+from engine.datasets.io.files import STUDY_FILE
+from engine.lab.simulated_cohort import write_cohort
+from engine.records.cohort import Cohort
+from engine.studies.comparison import Comparison, compare
+from engine.studies.study import Listed, Study, list_studies, open_study
+from engine.studies.workers import Workers
+from gui.jobs import Job
+from gui.pages.analysis.comparison_view import ComparisonView
+from gui.pages.analysis.file_filters import DATA_FILES
+from gui.pages.analysis.scoring_view import ScoringView
+from gui.pages.analysis.setup import Setup
+from gui.pages.analysis.study_view import StudyView
+from gui.session import Session
+from gui.widgets.parts import (
+    STRETCH,
+    Banner,
+    Placeholder,
+    Rows,
+    button,
+    card,
+    column,
+    holder,
+    label,
+    lay_out_page,
+    row,
+)
+
+_HINT = (
+    "Drop a folder, a zip or a table here: recordings or mass spectra with a samples.csv or one "
+    "subfolder per class, or one table with a row per sample. A study's own folder opens that "
+    "study."
+)
+
+
+def _cells(study: Listed) -> list[str]:
+    done = study.splits_done == study.split_count
+    state = "Finished" if done else f"Stopped at {study.splits_done} of {study.split_count}"
+    return [
+        f"{study.created_at.astimezone():%Y-%m-%d %H:%M}",
+        PurePath(study.source).name,
+        str(study.methods),
+        state,
+    ]
+
+
+class AnalysisPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__(acceptDrops=True)
+        self._session = session
+        self.banner = Banner()
+        self._listing, self._opening = Job(self, self.banner.error), Job(self, self.banner.error)
+        self.studies = Rows("Begun", "Data", "Methods", "State")
+        self._views = QStackedWidget()
+        self._start = self._start_view()
+        self._before_study: QWidget = self._start
+        self.setup = Setup(session, lambda: self._go_to(self._start))
+        self.study_view = StudyView(session, lambda: self._go_to(self._before_study))
+        self.comparison = ComparisonView(session, lambda: self._go_to(self._start))
+        self.scoring = ScoringView(session, lambda: self._go_to(self._start))
+        for view in (self._start, self.setup, self.study_view, self.comparison, self.scoring):
+            self._views.addWidget(view)
+        lay_out_page(self, column(self.banner, self._views, grow=self._views))
+        self.setup.begun.connect(self._begin)
+        self.studies.itemActivated.connect(self._open_selected)
+
+    def _start_view(self) -> QWidget:
+        session = self._session
+        actions = [
+            button(
+                "Choose a folder…",
+                lambda: self.open_path(session.files.ask_folder(self, "Data to analyse")),
+                "primary",
+            ),
+            button(
+                "Choose a zip or table…",
+                lambda: self.open_path(session.files.ask_file(self, "Data to analyse", DATA_FILES)),
+            ),
+        ]
+        self.from_records = button("From the records…", session.cohort_wanted.emit)
+        self.from_records.setEnabled(False)
+        session.opened.connect(lambda: self.from_records.setEnabled(True))
+        actions.append(self.from_records)
+        self.studies.setSelectionMode(Rows.SelectionMode.ExtendedSelection)
+        self.side_by_side = button("Side by side", self._compare_selected)
+        self.side_by_side.setToolTip("Select two or more finished studies, with Ctrl and a click")
+        self.studies.itemSelectionChanged.connect(
+            lambda: self.side_by_side.setEnabled(len(self.studies.selectedItems()) > 1)
+        )
+        score = button("Apply a saved model to files…", lambda: self._go_to(self.scoring), "link")
+        simulate = button("Try a simulated cohort", self._simulate, "link")
+        self.open = button("Open", self._open_selected)
+        self._earlier = card(
+            column(
+                label("EARLIER STUDIES", "caption"),
+                self.studies,
+                row(STRETCH, self.side_by_side, self.open),
+            )
+        )
+        self._earlier.setFixedWidth(480)
+        self._earlier.hide()
+        welcome = card(
+            column(
+                Placeholder("Compare methods on your data", _HINT, *actions),
+                row(STRETCH, score, *[simulate] * session.home.demo, STRETCH, spacing=24),
+            )
+        )
+        return holder(row(welcome, self._earlier, spacing=12))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._go_to(self._views.currentWidget() or self._start)
+
+    def _go_to(self, view: QWidget) -> None:
+        def show(studies: list[Listed]) -> None:
+            self._earlier.setVisible(bool(studies))
+            self.studies.fill(studies, _cells)
+            self.studies.choose()
+
+        self.banner.clear()
+        self._views.setCurrentWidget(view)
+        if view is self._start:
+            self._listing.start(lambda _: list_studies(self._session.home.folder("studies")), show)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if self._views.currentWidget() is self.scoring:
+            self.scoring.score(paths)
+        elif len(paths) > 1:
+            self.banner.tell("Drop one thing: the folder that holds these files, or a zip.", "warn")
+        else:
+            self.open_path(paths[0])
+
+    def open_path(self, path: Path | None) -> None:
+        if path is None:
+            return
+        folder = path.parent if path.name == STUDY_FILE else path
+        if (folder / STUDY_FILE).exists() and not self._is_busy():
+            self._opening.start(lambda _: open_study(folder), self._reopen)
+        else:
+            self.open_source(path)
+
+    def open_source(self, source: Path | Cohort) -> None:
+        if not self._is_busy():
+            self._opening.disown()
+            self._go_to(self.setup)
+            self.setup.open_source(source)
+
+    def _is_busy(self) -> bool:
+        if busy := self.study_view.job.running:
+            self.banner.tell("A study is running. Let it finish, or cancel it, first.", "warn")
+        return busy
+
+    def _open_selected(self) -> None:
+        if study := self.studies.current():
+            self.open_path(study.folder)
+
+    def _compare_selected(self) -> None:
+        def show(comparison: Comparison) -> None:
+            self._go_to(self.comparison)
+            self.comparison.show_comparison(comparison)
+
+        rows = sorted(index.row() for index in self.studies.selectionModel().selectedRows())
+        folders = [self.studies.entries[place].folder for place in reversed(rows)]
+        self._opening.start(lambda _: compare(folders), show)
+
+    def _reopen(self, study: Study) -> None:
+        self._before_study = self._start
+        self._go_to(self.study_view)
+        self.study_view.show_study(study)
+
+    def _begin(self, study: Study, workers: Workers) -> None:
+        self._before_study = self.setup
+        self._go_to(self.study_view)
+        self.study_view.show_study(study, workers, run=True)
+
+    def _simulate(self) -> None:
+        folder = self._session.home.folder() / "Simulated cohort"
+
+        def write(_: Progress) -> Path:
+            if not (folder / "samples.csv").exists():
+                write_cohort(folder)
+            return folder
+
+        if not self._opening.running:
+            self.banner.tell("Simulating 214 tests…")
+            self._opening.start(write, self.open_path)

@@ -1,0 +1,204 @@
+"""What was read, beside the choices that make a study of it."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from device.errors import Question, UserError
+from engine.base.origins import is_simulated
+from engine.base.progress import Progress
+from engine.base.text import describe_classes
+from engine.datasets.external_set import with_test_set
+from engine.datasets.many_files import UnreadableFiles
+from engine.datasets.task import make_task
+from engine.methods.settings import Settings
+from engine.records.cohort import Cohort
+from engine.signals.mz_axis import used_range
+from engine.studies.splits import Scheme
+from engine.studies.study import Study
+from gui.jobs import Job, window_message
+from gui.pages.analysis.browser import SampleBrowser
+from gui.pages.analysis.data_form import DataForm
+from gui.pages.analysis.design_form import DesignForm
+from gui.pages.analysis.reading import Reading, Request, read
+from gui.session import Session
+from gui.widgets.parts import (
+    STRETCH,
+    Banner,
+    Placeholder,
+    button,
+    card,
+    column,
+    holder,
+    label,
+    row,
+    scrolling,
+    show_text,
+)
+
+
+def _defaults(reading: Reading) -> Settings:
+    from engine.methods.table import default_settings  # loads scikit-learn
+
+    return default_settings(reading.dataset.kind) if reading.dataset else {}
+
+
+class Setup(QWidget):
+    begun = Signal(object, object)
+    """A frozen study, and the workers to run it on."""
+
+    def __init__(self, session: Session, leave: Callable[[], object]) -> None:
+        super().__init__()
+        self._session = session
+        self.reading: Reading | None = None
+        self.banner = Banner()
+        self._reading_job, self._freezing = (
+            Job(self, self.banner.error),
+            Job(self, self.banner.error),
+        )
+        self.data_form, self.design_form = DataForm(), DesignForm(session)
+        self.skip = button("Go on without them", self.data_form.skip_unreadable, "primary")
+        self.skip.hide()
+        self.run = button("Run study", self._run, "primary")
+        self.run.setMinimumHeight(38)
+        self._title, self.facts = label(role="title"), label(wrap=True)
+        self._badge, self.notes = label("SIMULATED", "badge"), label(role="muted", wrap=True)
+        self.browser, self._waiting, self._preview = (
+            SampleBrowser(300),
+            Placeholder("", "", self.skip),
+            QStackedWidget(),
+        )
+        self._notes_area = scrolling(holder(column(self.notes, STRETCH)))
+        self._notes_area.setMaximumHeight(64)
+        self._preview.addWidget(self._waiting)
+        self._preview.addWidget(
+            holder(column(self.facts, self._notes_area, self.browser, spacing=4, grow=self.browser))
+        )
+        forms = scrolling(
+            holder(
+                column(
+                    label("DATA", "caption"),
+                    self.data_form,
+                    4,
+                    self.design_form,
+                    STRETCH,
+                    spacing=6,
+                )
+            )
+        )
+        side = card(column(forms, self.run, grow=forms))
+        side.setFixedWidth(372)
+        heading = row(
+            button("‹ Back", leave, "link"),
+            6,
+            self._title,
+            STRETCH,
+            column(STRETCH, self._badge, STRETCH),
+        )
+        body = row(card(column(heading, self._preview, grow=self._preview)), side, spacing=12)
+        self.setLayout(column(self.banner, body, grow=body))
+        self.data_form.requested.connect(self._read)
+        self._ticker = QTimer(self, interval=100)
+        self._ticker.timeout.connect(self._show_progress)
+        for job in (self._reading_job, self._freezing):
+            job.ended.connect(self._show_progress)
+
+    def open_source(self, source: Path | Cohort) -> None:
+        self._title.setText(Path(str(source)).name[:70])
+        self.show_reading(Reading(Request(source)), {})
+        self._read(Request(source))
+
+    def _read(self, request: Request) -> None:
+        earlier = self.reading
+
+        def work(progress: Progress) -> tuple[Reading, Settings]:
+            reading = read(request, earlier, lambda: self._session.records, progress)
+            return reading, _defaults(reading)
+
+        self._reading_job.start(work, lambda outcome: self.show_reading(*outcome))
+        self._ticker.start()
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        progress = self._reading_job.progress or self._freezing.progress
+        self.run.setEnabled(not progress and bool(self.reading and self.reading.task))
+        self.run.setText(
+            "Starting…" if self._freezing.running else "Reading…" if progress else "Run study"
+        )
+        unreadable = bool(self.reading and isinstance(self.reading.problem, UnreadableFiles))
+        self.skip.setVisible(unreadable and not progress)
+        if progress:
+            self._waiting.say("Reading…", progress.describe())
+            return
+        self._ticker.stop()
+        if unreadable:
+            self._waiting.say(
+                "Some files cannot be read",
+                "Mend them and open the data again, or leave them out. Reports will name them.",
+            )
+        else:
+            self._waiting.say("Nothing to show yet", "The message above says what is needed.")
+
+    def show_reading(self, reading: Reading, defaults: Settings) -> None:
+        self.reading, dataset = reading, reading.shown
+        problem = reading.problem
+        message = (window_message(problem) or "") if problem else ""
+        self.banner.tell(message, "warn" if isinstance(problem, Question) else "bad")
+        self.data_form.show_reading(reading)
+        self._badge.setVisible(bool(dataset and is_simulated(dataset.origin)))
+        self._preview.setCurrentIndex(reading.curves is not None)
+        if not dataset or not reading.curves:
+            return
+        self.design_form.adapt_to(dataset, defaults)
+        classes = describe_classes(
+            dataset.class_counts, reading.task.positive if reading.task else None
+        )
+        self.facts.setText(f"{dataset.describe()}: {classes or 'no labels'}.")
+        show_text(self.notes, "\n".join(dataset.all_notes()))
+        self._notes_area.setFixedHeight(min(len(dataset.all_notes()), 3) * 20)
+        rows = [[sample.name, sample.label, sample.subject] for sample in dataset.samples]
+        self.browser.show_samples(
+            dataset, reading.curves, (["Sample", "Label", "Subject"], rows), range(len(rows))
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            (self.skip if self.skip.isVisible() else self.run).click()
+        else:
+            super().keyPressEvent(event)
+
+    def _run(self) -> None:
+        assert self.reading and self.reading.dataset and self.reading.task
+        try:
+            design = self.design_form.design(self.reading.request.preprocessing or ())
+        except UserError as error:
+            self.banner.error(str(error))
+            return
+        request, dataset, task = self.reading.request, self.reading.dataset, self.reading.task
+        second = (
+            self.design_form.second if design.validation.scheme is Scheme.SECOND_DATASET else None
+        )
+        folder = self._session.home.folder("studies") / f"{datetime.now():%Y-%m-%d %H%M%S %f}"
+
+        def freeze(progress: Progress) -> Study:
+            from engine.methods.table import check_settings_apply
+            from engine.studies.lifecycle import begin_study
+
+            check_settings_apply(design, dataset.kind)
+            both = (
+                with_test_set(
+                    dataset, second, request.options, progress, used_range(design.settings)
+                )
+                if second
+                else None
+            )
+            final = make_task(both, request.classes, request.positive) if both else task
+            return begin_study(folder, str(request.source), final, design)
+
+        self.banner.clear()
+        self._freezing.start(freeze, lambda study: self.begun.emit(study, self.design_form.workers))
+        self._show_progress()

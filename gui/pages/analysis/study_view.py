@@ -1,0 +1,162 @@
+"""One study: its progress while it runs, and its results as they come."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+
+from engine.base.origins import is_simulated
+from engine.base.progress import Progress
+from engine.base.text import counted
+from engine.datasets.overview import Overview
+from engine.records.cohort import FROM_RECORDS, check_consent
+from engine.studies.curves import overview_of
+from engine.studies.study import Study
+from engine.studies.summary import Summary, summarise
+from engine.studies.workers import Workers
+from gui.jobs import Job
+from gui.pages.analysis.exporting import ExportMenu
+from gui.pages.analysis.results import Results
+from gui.session import Session
+from gui.widgets.parts import (
+    STRETCH,
+    Banner,
+    Placeholder,
+    button,
+    card,
+    column,
+    label,
+    restyle,
+    row,
+)
+
+
+class StudyView(QWidget):
+    def __init__(self, session: Session, leave: Callable[[], object]) -> None:
+        super().__init__()
+        self._session = session
+        self.study: Study | None = None
+        self.summary: Summary | None = None
+        self._curves: Overview | None = None
+        self._workers: Workers = None
+        self.banner, self.results = Banner(), Results()
+        self.job, self._summarising = Job(self, self.banner.error), Job(self, self.banner.error)
+        self._title, self._facts = label(role="title"), label(role="muted", wrap=True)
+        self._badge, self.status = label("SIMULATED", "badge"), label()
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setFixedWidth(250)
+        self.back = button("‹ Back", leave, "link")
+        self.action = button("", lambda: self.job.cancel() if self.job.running else self._run())
+        self.export = ExportMenu(session, self.results, self.banner)
+        self.train = button("", self.export.train_for_bench, "primary")
+        self._waiting, self._body = Placeholder(), QStackedWidget()
+        self._body.addWidget(self._waiting)
+        self._body.addWidget(self.results)
+        state = column(STRETCH, self.status, self._bar, STRETCH, spacing=4)
+        names = column(
+            row(self.back, 6, self._title, 6, self._badge, STRETCH), self._facts, spacing=2
+        )
+        heading = card(
+            row(names, 12, state, 8, self.action, self.export, self.train, grow=names), 12
+        )
+        self.setLayout(
+            column(self.banner, heading, body := card(column(self._body), 12), grow=body)
+        )
+        self._ticker = QTimer(self, interval=500)
+        self._ticker.timeout.connect(self._refresh)
+        self.job.ended.connect(self._refresh)
+        self.results.methods.currentTextChanged.connect(self._name_method)
+
+    def _name_method(self) -> None:
+        self.train.setText(f"Train {self.results.methods.currentText()}")
+
+    def show_study(self, study: Study, workers: Workers = None, run: bool = False) -> None:
+        self.study, self.summary, self._curves, self._workers = study, None, None, workers
+        self._summarising.disown()
+        self.banner.clear()
+        self.export.offer(None)
+        self._body.setCurrentIndex(0)
+        self._title.setText(PurePath(study.source).name[:50])
+        self._badge.setVisible(is_simulated(study.task.dataset.origin))
+        self._show_facts()
+        if run:
+            self._run()
+        self._refresh()
+
+    def _show_facts(self) -> None:
+        assert self.study
+        study, design = self.study, self.study.design
+        self._facts.setText(
+            f"{study.task.dataset.describe()}: {study.task.describe_classes()}.\n"
+            f"{counted(len(design.methods), 'method')}, by {design.validation.describe()}."
+            + (f" {study.describe_tested()}" if study.finished else "")
+        )
+
+    def _run(self) -> None:
+        assert self.study
+        study, workers = self.study, self._workers
+
+        def work(progress: Progress) -> Summary:
+            from engine.studies.lifecycle import run_study  # loads scikit-learn
+
+            if study.source == FROM_RECORDS:
+                check_consent(self._session.records, study.task.dataset)
+            return run_study(study, workers, progress)
+
+        self.banner.clear()
+        self.job.start(work, self._summarise)
+        self._refresh()
+
+    def _summarise(self, ready: Summary | None = None) -> None:
+        assert self.study
+        study, curves = self.study, self._curves
+        self._summarising.start(
+            lambda _: (
+                ready or summarise(study),
+                curves or overview_of(study.task.dataset, study.design.settings),
+            ),
+            self._show,
+        )
+
+    def _show(self, shown: tuple[Summary, Overview]) -> None:
+        self.summary, self._curves = shown
+        self.results.show_summary(*shown)
+        self._name_method()
+        self._show_facts()
+        self._body.setCurrentIndex(1)
+        self.export.offer(shown if self.summary.complete else None)
+        if not self.job.running:
+            self._refresh()  # more splits may have ended meanwhile
+
+    def _refresh(self) -> None:
+        assert self.study
+        study, progress = self.study, self.job.progress
+        done, shown = len(study.results), len(self.summary.results) if self.summary else 0
+        # A running study brings its own last summary.
+        if done > shown and not self._summarising.running and not (progress and study.finished):
+            self._summarise()
+        if progress:
+            text, tone = "Finishing…" if study.finished else progress.describe() or "Starting…", ""
+            self._waiting.say("Running the first split…", "Results appear here as splits finish.")
+        elif study.finished:
+            text, tone = f"✓ Finished: {counted(done, 'split')}", "good"
+            self._waiting.say("Opening…")
+        else:
+            text, tone = f"Stopped after {done} of {study.split_count} splits", "warn"
+            self._waiting.say("No split has finished", "Press Resume to go on.")
+        if not progress:
+            self._ticker.stop()
+        elif not self._ticker.isActive():
+            self._ticker.start()
+        self.status.setText(text)
+        restyle(self.status, tone=tone)
+        self._bar.setRange(0, study.split_count)
+        self._bar.setValue(done)
+        self._bar.setVisible(not study.finished)
+        self.action.setText("Cancel" if progress else "Resume")
+        restyle(self.action, role="" if progress else "primary")
+        self.action.setVisible(not study.finished)
+        whole = bool(self.summary and self.summary.complete)
+        self.train.setVisible(whole and study.task.dataset.grid is not None)
+        self.back.setEnabled(not progress)

@@ -1,0 +1,152 @@
+"""Choosing a profile and a port, and holding the link to it."""
+
+import time
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from device.link.link import Link, State
+from device.simulator.simulator import Simulator
+from device.simulator.sources import Synthetic
+from engine.base.origins import storage_refusal
+from engine.base.progress import Progress
+from gui.jobs import Job
+from gui.session import Session
+from gui.widgets.inputs import Choice
+from gui.widgets.parts import STRETCH, button, column, label, restyle, row
+from gui.widgets.port_choice import SIMULATOR, PortChoice
+
+SPEEDS = {"Real time": 1, "5× speed": 5, "10× speed": 10, "50× speed": 50}
+
+
+def _stay_awake(link: Link, progress: Progress) -> None:
+    """Sleep would cut the sensors' power, and their warm-up would begin again."""
+    from engine.base.awake import awake  # not needed to open the window
+
+    with awake():
+        while link.state is not State.CLOSED:
+            progress.check()
+            time.sleep(0.1)
+
+
+class Connection(QWidget):
+    """No port is opened until the user has chosen it."""
+
+    told = Signal(str, str)
+    """A message and its tone."""
+    set_up_wanted = Signal(str)
+    """For the instrument on this port."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.link: Link | None = None
+        self._simulator: Simulator | None = None
+        self._problem: str | None = None
+        self._waking = Job(self, lambda message: self.told.emit(message, "warn"))
+        self.port = PortChoice(with_simulator=session.home.demo)
+        self.profile = Choice(lambda: session.profiles.choose(self.profile.value or ""))
+        self.speed = QComboBox()
+        self.speed.addItems(list(SPEEDS))
+        self.speed.setCurrentText("10× speed")
+        self.speed.currentIndexChanged.connect(self._set_speed)
+        self.toggle = button("Connect", lambda: self.hang_up() if self.link else self.dial())
+        self.toggle.setMinimumWidth(104)
+        self.status = label()
+        self.setLayout(
+            column(
+                row(label("INSTRUMENT", "caption"), STRETCH, self.status),
+                row(self.port, self.toggle, grow=self.port),
+                row(self.profile, self.speed, grow=self.profile),
+                spacing=6,
+            )
+        )
+        session.profiles.changed.connect(self._offer_profiles)
+        self._offer_profiles()
+
+    @property
+    def ready(self) -> bool:
+        return self.link is not None and self.link.state is State.READY
+
+    def _offer_profiles(self) -> None:
+        profiles, session = self._session.profiles, self._session
+        self.profile.offer(
+            profiles.all,
+            profiles.chosen,
+            "" if profiles.current else "Choose a profile",
+            lambda stem: profiles.all[stem].name,
+        )
+        if self.link and not session.testing and self.link.chosen != profiles.current:
+            self.hang_up()
+        self.port.setEditText(str(session.memory.value("port", SIMULATOR * session.home.demo)))
+
+    def _set_speed(self) -> None:
+        if self._simulator:
+            self._simulator.speed = SPEEDS[self.speed.currentText()]
+
+    def dial(self) -> None:
+        port, profile = self.port.port, self._session.profiles.current
+        if not port or not profile:
+            missing = "Choose the instrument's port, or type its name, such as COM3."
+            self.told.emit(
+                missing if profile else "Set the instrument up on the Instrument page.", "bad"
+            )
+            self.port.setFocus()
+            return
+        self.told.emit("", "")
+        self._session.memory.setValue("port", port)
+        if port == SIMULATOR:
+            self._simulator = self._simulator or Simulator(Synthetic())
+            self._set_speed()
+            port = self._simulator.port
+        self.link, self._problem = Link(port, profile), None
+        self._waking.start(partial(_stay_awake, self.link), lambda _: None)
+
+    def ask_for_set_up(self) -> None:
+        self.set_up_wanted.emit("" if self.port.port == SIMULATOR else self.port.port)
+
+    def hang_up(self) -> None:
+        """The link stays until its thread has let go of the port; `refresh` then drops it."""
+        if self.link:
+            self.link.close(wait=False)
+
+    def shut_down(self) -> None:
+        if self.link:
+            self.link.close()
+        if self._simulator:
+            self._simulator.close()
+
+    def _pass_on_news(self, link: Link) -> None:
+        if link.problem != self._problem:
+            self._problem = link.problem
+            self.told.emit(link.problem or "", "bad")
+        while link.notices:
+            self.told.emit(link.notices.popleft(), "warn")
+        if self.ready and (refusal := storage_refusal(self._session.home.demo, link.origin)):
+            self._problem = link.problem = None
+            self.told.emit(refusal, "bad")
+            self.hang_up()
+
+    def refresh(self) -> None:
+        if link := self.link:
+            closed = link.state is State.CLOSED
+            self._pass_on_news(link)
+            if closed and link.needs_set_up:
+                self.told.emit("", "")
+                self.set_up_wanted.emit(link.port)
+            link = self.link = None if closed else link
+        if link is None:
+            text, tone = "○ Not connected", "muted"
+        elif link.state in (State.CONNECTING, State.RECONNECTING):
+            text, tone = f"◌ {link.state.name.capitalize()}…", "warn"
+        else:
+            played = link.profile.sensors != link.chosen.sensors
+            text, tone = "● Connected" + ", with the simulator's own profile" * played, "good"
+        self.status.setText(text)
+        restyle(self.status, tone=tone)
+        self.toggle.setText("Disconnect" if link else "Connect")
+        self.toggle.setEnabled(not self._session.testing)
+        for field in (self.port, self.profile):
+            field.setEnabled(link is None)
+        self.speed.setVisible(self.port.currentText() == SIMULATOR)

@@ -1,0 +1,113 @@
+"""Whose breath is next, and under what conditions; or which control run."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from device.errors import UserError
+from engine.records.entries import Control
+from engine.records.patient import Patient
+from gui.jobs import Job
+from gui.pages.bench.conditions import ConditionsForm
+from gui.pages.patients.editor import PatientEditor
+from gui.pages.patients.picker import PatientPicker
+from gui.session import Session
+from gui.widgets.parts import button, column, label, row
+
+
+class Intake(QWidget):
+    changed = Signal()
+    failed = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._control: Control | None = None
+        self._looking_up = Job(self, lambda _: session.poll())  # which says what is wrong
+        self._recording = Job(self, self.failed.emit)
+        self.picker, self.conditions = PatientPicker(session, may_register=True), ConditionsForm()
+        self.registration = PatientEditor(session, self)
+        self.register = button("Register…", self.registration.register)
+        self.register.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.register.setAutoDefault(True)  # so that Enter presses it, once it has been tabbed to
+        self.setLayout(
+            column(
+                label("PATIENT", "caption"),
+                row(self.picker, self.register),
+                self.conditions,
+                spacing=6,
+            )
+        )
+        self.picker.changed.connect(self._picked)
+        self.picker.unknown.connect(self.take_typed)
+        self.registration.saved.connect(self.picker.choose)
+        session.opened.connect(self._greet)
+        session.records_changed.connect(self._follow_records)
+
+    @property
+    def whom(self) -> Patient | Control | None:
+        return self._control or self.picker.patient
+
+    def _picked(self) -> None:
+        self._control = None
+        self.conditions.belong_to(self.picker.patient)
+        self.changed.emit()
+
+    def clear(self) -> None:
+        self.picker.choose(None)
+        self.picker.setFocus()
+
+    def choose_control(self, control: Control) -> None:
+        self.clear()
+        self.picker.setText(f"Control run: {control}")
+        self._control = control
+        if page := self.parentWidget():
+            page.setFocus()
+
+    def take_typed(self) -> None:
+        """Register the code; or, while the records are away, take it on trust."""
+        if not self._session.outage:
+            self.registration.register(self.picker.text())
+            return
+        try:
+            self.picker.choose(Patient(self.picker.text(), id="").checked())
+        except UserError as error:
+            self.failed.emit(str(error))
+
+    def record_consent(self) -> None:
+        def done(agreed: Patient) -> None:
+            if self.picker.patient and self.picker.patient.study_code == agreed.study_code:
+                self.picker.patient = agreed
+            self._session.records_changed.emit()
+
+        if (patient := self.picker.patient) and not self._recording.running:
+            self._recording.start(lambda _: self._session.lab.record_consent(patient), done)
+
+    def refresh(self) -> None:
+        session = self._session
+        self.setEnabled(not session.testing)
+        self.register.setEnabled(not session.outage)
+        self.conditions.setEnabled(not self._control)
+
+    def _greet(self) -> None:
+        def show(found: list[Patient]) -> None:
+            if found and not self.picker.text():
+                self.picker.choose(found[0])
+
+        if self._session.home.demo:
+            self._looking_up.start(lambda _: self._session.records.patients.find(limit=1), show)
+
+    def _follow_records(self) -> None:
+        """The patient may have been edited or erased, on another page or station."""
+
+        def show(current: Patient | None) -> None:
+            if self.picker.patient is not patient or self._session.testing:
+                return
+            if current and patient and current.title == patient.title:
+                self.picker.patient = current
+            else:
+                self.picker.choose(current)
+
+        if (patient := self.picker.patient) and (patient_id := patient.id):
+            self._looking_up.start(
+                lambda _: self._session.records.patients.with_id(patient_id), show
+            )

@@ -1,0 +1,64 @@
+"""At a glance: each sensor's health, the frame rate, and lost frames."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from device.link.link import Link
+from engine.base.text import counted
+from engine.signals.readiness import Health, describe_health, health
+from gui.plots.canvas import colour
+from gui.widgets.parts import label, restyle, row
+
+_COLOURS = {Health.SOUND: 2, Health.SETTLING: 1}
+_FAULT_COLOUR = 3
+
+
+class _Lamps(QWidget):
+    """One for each sensor. A sound one is a dot, and any other a bar."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._verdicts: list[Health] = []
+
+    def show_health(self, verdicts: list[Health]) -> None:
+        self._verdicts = verdicts
+        self.setFixedSize(min(10 * len(verdicts), 260), 16)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for place, verdict in enumerate(self._verdicts):
+                width, inset = self.width() / len(self._verdicts), 4.5 * (verdict is Health.SOUND)
+                painter.setBrush(colour(_COLOURS.get(verdict, _FAULT_COLOUR)))
+                painter.drawRoundedRect(
+                    QRectF(place * width, inset, 0.7 * width, 16 - 2 * inset), 3, 3
+                )
+
+
+class Vitals(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lamps, self.health, self.pace = _Lamps(), label(), label()
+        self.health.setMinimumWidth(1)
+        self.setLayout(row(6, self._lamps, self.health, self.pace, 6, grow=self.health))
+
+    def follow(self, link: Link) -> None:
+        test, pace = link.test, link.pace
+        recording = test.frames.recording() if test else link.recent()
+        verdicts = health(recording)
+        faults = describe_health(recording, verdicts)
+        self._lamps.show_health(verdicts)
+        self.health.setText(faults or f"{counted(len(verdicts), 'sensor')} sound")
+        restyle(self.health, tone="warn" if faults else "muted")
+        rate = (
+            f"{pace.rate_hz:.{pace.rate_hz < 100:d}f} frames/s"
+            if pace.rate_hz
+            else "Counting frames"
+        )
+        self.pace.setText(
+            f"{rate} · {pace.dropped:,} lost" if pace.dropped else f"{rate} · none lost"
+        )
+        restyle(self.pace, tone="warn" if pace.dropped else "muted")

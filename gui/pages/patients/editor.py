@@ -1,0 +1,197 @@
+"""The dialog that registers a patient, or edits one."""
+
+from dataclasses import replace
+from datetime import date
+from enum import StrEnum
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
+
+from device.errors import UserError
+from device.messages import listed
+from engine.base.progress import Progress
+from engine.base.text import unify
+from engine.records.entries import Conflict
+from engine.records.patient import GROUPS, PARTICULARS, Particular, Patient, as_text, near_miss
+from gui.jobs import Job
+from gui.session import Session
+from gui.widgets.dialog import Dialog
+from gui.widgets.parts import STRETCH, button, column, form, label, row
+
+Field = QLineEdit | QComboBox | QPlainTextEdit
+
+
+def _field(particular: Particular) -> Field:
+    if particular is PARTICULARS["notes"]:
+        notes = QPlainTextEdit(tabChangesFocus=True)
+        notes.setFixedHeight(96)
+        return notes
+    if issubclass(particular.kind, StrEnum):
+        choice = QComboBox()
+        choice.addItems(["unknown", *particular.kind])
+        return choice
+    if particular.usual:
+        choice = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        if line := choice.lineEdit():
+            line.setPlaceholderText("Unknown")
+        # Completion would turn a typed stage I into II, or COP into COPD, unasked.
+        choice.setCompleter(None)  # type: ignore[arg-type]
+        choice.addItems(particular.usual)
+        return choice
+    return QLineEdit(placeholderText="YYYY-MM-DD" if particular.kind is date else "Unknown")
+
+
+def _text(field: Field) -> str:
+    if isinstance(field, QComboBox):
+        return field.currentText()
+    return field.text() if isinstance(field, QLineEdit) else field.toPlainText()
+
+
+def _set_text(field: Field, text: str) -> None:
+    if isinstance(field, QComboBox):
+        field.setCurrentIndex(-1 if field.isEditable() else 0)
+        field.setCurrentText(text)
+    elif isinstance(field, QLineEdit):
+        field.setText(text)
+        field.setCursorPosition(0)
+    else:
+        field.setPlainText(text)
+
+
+class PatientEditor(Dialog):
+    saved = Signal(object)
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._stored: Patient | None = None
+        self._blank = Patient("")
+        self._shown: dict[str, str] = {}
+        self._warned: tuple[Patient, list[Patient]] | None = None
+        self._diagnoses: list[str] = []
+        self._queried = ""
+        self._suggesting = Job(self, self.tell)
+        self.fields = {
+            name: _field(PARTICULARS[name]) for names in GROUPS.values() for name in names
+        }
+        self.fields["study_code"].setPlaceholderText("Required")
+        self.take_existing = button("", self._take_existing)
+        groups = [
+            column(
+                label(title.upper(), "caption"),
+                form({PARTICULARS[name].title: self.fields[name] for name in names}),
+                STRETCH,
+            )
+            for title, names in GROUPS.items()
+        ]
+        body = row(*groups, spacing=22)
+        for place in range(len(groups)):
+            body.setStretch(place, 1)
+        self.lay_out(1000, body, others=(self.take_existing,))
+
+    def register(self, code: str = "") -> None:
+        self._blank = Patient(code)
+        self._begin(None, "study_code")
+
+    def edit(self, patient: Patient, focus: str = "study_code") -> None:
+        self._begin(patient, focus)
+
+    def _begin(self, patient: Patient | None, focus: str) -> None:
+        self._stored, self._warned = patient, None
+        self._queried = patient.diagnosis if patient else ""
+        self.setWindowTitle("Edit a patient" if patient else "Register a patient")
+        self.confirm.setText("Save" if patient else "Register")
+        self.take_existing.hide()
+        self._show(patient or self._blank)
+        self.tell("")
+        self.fields[focus].setFocus()
+        self._suggesting.start(lambda _: self._session.records.patients.diagnoses(), self._suggest)
+        self.open()
+
+    def _show(self, patient: Patient) -> None:
+        for name, field in self.fields.items():
+            _set_text(field, as_text(getattr(patient, name)))
+        self._shown = {name: _text(field) for name, field in self.fields.items()}
+
+    def _suggest(self, diagnoses: list[str]) -> None:
+        """Those in use, so that one diagnosis keeps one spelling."""
+        field = self.fields["diagnosis"]
+        assert isinstance(field, QComboBox)
+        typed, self._diagnoses = field.currentText(), diagnoses
+        field.clear()
+        field.addItems(list(dict.fromkeys(unify([*diagnoses, *PARTICULARS["diagnosis"].usual]))))
+        _set_text(field, typed)
+
+    def _typed(self) -> Patient:
+        changed = {}
+        for name, field in self.fields.items():
+            try:
+                if (text := _text(field)) != self._shown[name]:
+                    changed[name] = PARTICULARS[name].read(text)
+            except ValueError as error:
+                field.setFocus()
+                raise UserError(f"{PARTICULARS[name].title}: '{text[:40]}' {error}.") from error
+        return replace(self._stored or self._blank, **changed).checked()
+
+    def act(self) -> None:
+        try:
+            typed = self._typed()
+        except UserError as error:
+            self.tell(str(error))
+            return
+        if self._queries(typed.diagnosis):
+            return
+        stored, insisting = self._stored, self._warned and self._warned[0] == typed
+
+        def save(_: Progress) -> Patient | Conflict | list[Patient]:
+            patients = self._session.records.patients
+            if not stored:
+                alike = [] if insisting else patients.resembling(typed)
+                return alike or patients.register(typed)
+            try:
+                return patients.edit(stored, typed)
+            except Conflict as conflict:
+                return conflict
+
+        self.run(save, lambda outcome: self._take(typed, outcome))
+
+    def _queries(self, diagnosis: str) -> bool:
+        """Once, where a slip of the finger would make a class of its own."""
+        meant = diagnosis != self._queried and near_miss(diagnosis, self._diagnoses)
+        self._queried = diagnosis
+        if meant:
+            self.tell(
+                f"Nobody has the diagnosis '{diagnosis}' yet. Is '{meant}' meant? If it is right "
+                f"as typed, press {self.confirm.text()} again.",
+                "warn",
+            )
+            self.fields["diagnosis"].setFocus()
+        return bool(meant)
+
+    def _take(self, typed: Patient, outcome: Patient | Conflict | list[Patient]) -> None:
+        if isinstance(outcome, Patient):
+            self.accept()
+            self.saved.emit(outcome)
+            self._session.records_changed.emit()
+        elif isinstance(outcome, Conflict):
+            assert self._stored
+            mine = self._stored.differences(typed)
+            self._stored = outcome.current
+            self._show(outcome.current)
+            for name in mine:
+                _set_text(self.fields[name], as_text(getattr(typed, name)))
+            self.tell(f"{outcome} Yours is not saved. Save again to replace theirs.", "warn")
+        else:
+            self._warned = typed, outcome
+            others = listed(
+                f"{p.title} (born {p.birth_date or 'on an unknown date'})" for p in outcome
+            )
+            self.tell(f"This may be someone who is registered already: {others}.", "warn")
+            self.take_existing.setText(f"It is {outcome[0].study_code}".replace("&", "&&"))
+            self.take_existing.show()
+            self.confirm.setText("Register anyway")
+
+    def _take_existing(self) -> None:
+        assert self._warned
+        self.accept()
+        self.saved.emit(self._warned[1][0])

@@ -1,0 +1,190 @@
+"""The Patients page: the list beside one patient's record."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+
+from engine.base.text import counted
+from engine.records.entries import MOST_LISTED, Filter, Order
+from engine.records.patient import Patient
+from gui.jobs import Job
+from gui.pages.patients.editor import PatientEditor
+from gui.pages.patients.importer import Importer
+from gui.pages.patients.record import PatientRecord
+from gui.pages.patients.todo_list import TodoList
+from gui.pages.patients.unmatched import Unmatched
+from gui.session import Session
+from gui.widgets.dialog import Ask
+from gui.widgets.inputs import Choice
+from gui.widgets.parts import (
+    Banner,
+    Placeholder,
+    Rows,
+    button,
+    card,
+    column,
+    label,
+    lay_out_page,
+    menu_button,
+    row,
+)
+
+
+class PatientsPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__(enabled=False)
+        self._session = session
+        self._wanted: str | None = None
+        self._typed = self._entered = False  # since the list was last filled
+        self.banner = Banner()
+        self._finding, self._looking_up = Job(self, self._show_outage), Job(self, self.banner.error)
+        self.search = QLineEdit(
+            placeholderText="Search by study code or name", clearButtonEnabled=True
+        )
+        self.only, self.order = Choice(self._find), Choice(self._find)
+        self.only.offer(Filter, None)
+        self.order.offer(Order, None)
+        self.patients, self._count = Rows("Study code", "Name", "Diagnosis"), label(role="muted")
+        self.patients.share_width(92, 126)
+        self.editor, self.importer = PatientEditor(session, self), Importer(session, self)
+        self.record = PatientRecord(session, self.banner, self.editor, self.importer)
+        self.unmatched = Unmatched(session, self)
+        self.waiting = button("", self.unmatched.begin, "primary")
+        self.todo_list, self.ask = TodoList(session, self), Ask(self)
+        self.todo = button("", self.todo_list.begin)
+        self._empty, self._detail = Placeholder(), QStackedWidget()
+        self._detail.addWidget(card(column(self._empty)))
+        self._detail.addWidget(self.record)
+        self._lay_out()
+        self.search.textChanged.connect(self._find)
+        self.patients.chosen.connect(self._show)
+        self.patients.itemActivated.connect(self._enter_diagnosis)
+        self.editor.saved.connect(self._keep_in_view)
+        self.importer.imported.connect(self.banner.tell)
+        session.opened.connect(lambda: self.setEnabled(True))
+        session.replaced.connect(self.banner.clear)
+        session.records_changed.connect(self._find)
+        session.status_changed.connect(self._show_waiting)
+        self._show_waiting()
+
+    def _lay_out(self) -> None:
+        imports = {
+            "Patient list…": self.importer.ask_list,
+            "Recordings in a folder…": self.importer.ask_folder,
+            "Recordings in an archive…": self.importer.ask_archive,
+            "Undo the last import…": self.undo_import,
+        }
+        actions = row(
+            button("Register…", self.editor.register),
+            menu_button("Import", imports),
+            button("Cohort…", self._session.cohort_wanted.emit),
+        )
+        finder = card(
+            column(
+                self.waiting, self.todo, self.search, row(self.only, self.order), self.patients,
+                self._count, actions,
+            )
+        )  # fmt: skip
+        finder.setFixedWidth(372)
+        body = row(finder, self._detail, spacing=12)
+        lay_out_page(self, column(self.banner, body, grow=body))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._find()
+        self.search.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.search.hasFocus() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if self._finding.running:  # as when a scanner types the code
+                self._entered = True
+            else:
+                self._enter_diagnosis()
+        elif self.search.hasFocus() and event.key() == Qt.Key.Key_Down:
+            self.patients.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _enter_diagnosis(self) -> None:
+        if patient := self.patients.current():
+            self.editor.edit(patient, "diagnosis")
+
+    def _show_waiting(self) -> None:
+        count = len(self._session.unmatched)
+        self.waiting.setText(f"File {counted(count, 'waiting test')}…")
+        self.waiting.setVisible(count > 0)
+        self.todo.setText(f"⚠ {counted(len(self._session.todos), 'thing')} to do…")
+        self.todo.setVisible(bool(self._session.todos))
+
+    def undo_import(self) -> None:
+        from engine.records.imports.importing import last_import, undo_import
+
+        def done(_: None) -> None:
+            self.banner.tell("The import is undone.")
+            session.records_changed.emit()
+
+        def ask(found: tuple[str, str] | None) -> None:
+            if not found:
+                self.banner.tell("There is no import to undo.")
+                return
+            text = (
+                f"Remove {found[1]}, from the records, their backups and studies? What was entered "
+                "for those patients since goes too. What it filled in for known patients stays, "
+                "and so do patients who object or have other tests."
+            )
+            self.ask.begin(
+                "Undo the import",
+                text,
+                lambda why, _: undo_import(session.records, found[0], why),
+                done,
+            )
+
+        session = self._session
+        self._looking_up.start(lambda _: last_import(session.records), ask)
+
+    def _keep_in_view(self, patient: Patient) -> None:
+        if all(listed.id != patient.id for listed in self.patients.entries):
+            self.only.setCurrentIndex(0)
+            self.search.setText(patient.study_code)
+        self._wanted = patient.id
+        self.search.selectAll()  # so that the next code can be typed at once
+
+    def _find(self) -> None:
+        if not (self._session.is_open and self.isVisible()):
+            return
+        text, before = self.search.text(), self.patients.current()
+        only, order = Filter(self.only.value or ""), Order(self.order.value or "")
+        if self.sender() is self.search:
+            self._typed, self._entered = True, False
+
+        def show(found: list[Patient]) -> None:
+            # While typing, the best match leads: P1 must not leave P10 selected.
+            wanted = self._wanted or (before and not self._typed and before.id)
+            entered = self._entered
+            self._wanted, self._typed, self._entered = None, False, False
+            self.patients.fill(found, lambda p: [p.study_code, p.name, p.diagnosis])
+            self.patients.choose(lambda patient: patient.id == wanted)
+            cut = f"The first {MOST_LISTED}. Type to find others."
+            self._count.setText(counted(len(found), "patient") if len(found) < MOST_LISTED else cut)
+            if entered:
+                self._enter_diagnosis()
+
+        self._finding.start(lambda _: self._session.records.patients.find(text, only, order), show)
+
+    def _show_outage(self, message: str) -> None:
+        self._entered = False
+        self.patients.fill([], list)
+        self._count.clear()
+        self._show_empty("The records cannot be read", message)
+
+    def _show_empty(self, title: str, hint: str) -> None:
+        self._empty.say(title, hint)
+        self._detail.setCurrentIndex(0)
+
+    def _show(self, patient: Patient | None) -> None:
+        if patient:
+            self.record.show_patient(patient)
+            self._detail.setCurrentIndex(1)
+        elif self.search.text() or self.only.currentIndex():
+            self._show_empty("Nobody matches", "Try fewer letters, or register the patient.")
+        else:
+            self._show_empty("No patients yet", "Register one, or import a patient list.")

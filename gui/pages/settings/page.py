@@ -1,0 +1,24 @@
+"""The Settings page."""
+
+from PySide6.QtWidgets import QWidget
+
+from gui.pages.settings.backups import BackupsForm
+from gui.pages.settings.database import DatabaseForm
+from gui.pages.settings.lab import LabForm
+from gui.session import Session
+from gui.widgets.parts import Banner, card, column, lay_out_page, row, scrolling
+
+
+class SettingsPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__(enabled=False)
+        self.banner = Banner()
+        self.database = DatabaseForm(session, self.banner)
+        self.backups = BackupsForm(session, self.banner)
+        self.lab = LabForm(session, self.banner)
+        parts = (self.database, self.backups, self.lab)
+        body = row(*(card(column(scrolling(part)), 16) for part in parts), spacing=12)
+        for place in range(len(parts)):
+            body.setStretch(place, 1)
+        lay_out_page(self, column(self.banner, body, grow=body))
+        session.opened.connect(lambda: self.setEnabled(True))

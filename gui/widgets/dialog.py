@@ -1,0 +1,101 @@
+"""A dialog with one action, done in a job, whose problems show in place."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+
+from engine.base.progress import Progress
+from gui.jobs import Job
+from gui.widgets.parts import STRETCH, Part, button, column, label, restyle, row, show_text
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str = "", action: str = "") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.problem, self._progress = label(wrap=True), label(role="muted")
+        self.job = Job(self, self.tell)
+        self.confirm = button(action, lambda: None if self.job.running else self.act(), "primary")
+        self.confirm.setDefault(True)
+        self.cancel = button("Cancel", self.reject)
+        self.job.cancelled.connect(self.reject)
+        self._ticker = QTimer(self, interval=200)
+        self._ticker.timeout.connect(self._show_progress)
+        self.tell("")
+
+    def act(self) -> None:
+        raise NotImplementedError
+
+    def lay_out(
+        self, width: int, *parts: Part, grow: Part = None, others: tuple[QWidget, ...] = ()
+    ) -> None:
+        buttons = row(self._progress, STRETCH, self.cancel, *others, self.confirm)
+        layout = column(*parts, self.problem, 4, buttons, spacing=10, grow=grow)
+        layout.setContentsMargins(18, 18, 18, 18)
+        self.setLayout(layout)
+        self.setMinimumWidth(width)
+
+    def tell(self, text: str, tone: str = "bad") -> None:
+        restyle(self.problem, tone=tone)
+        show_text(self.problem, text)
+
+    def run[Result](
+        self, work: Callable[[Progress], Result], done: Callable[[Result], object]
+    ) -> None:
+        self.tell("")
+        self.job.start(work, done)
+        self._ticker.start()
+
+    def _show_progress(self) -> None:
+        progress = self.job.progress
+        self._progress.setText((progress.describe() or "Working…") if progress else "")
+        if not progress:
+            self._ticker.stop()
+
+    def reject(self) -> None:
+        """It stays until its work has stopped, so that the outcome is seen."""
+        if self.job.running:
+            self.job.cancel()
+        else:
+            super().reject()
+
+
+class Ask(Dialog):
+    """Says what is about to happen, and takes a line of text, such as the reason."""
+
+    def __init__(self, parent: QWidget, *fields: QWidget) -> None:
+        super().__init__(parent)
+        self.text, self.answer = label(wrap=True), QLineEdit()
+        self._work: Callable[[str, Progress], object] = lambda *_: None
+        self._done: Callable[..., object] = lambda _: None
+        self.lay_out(480, self.text, *fields, self.answer, STRETCH)
+
+    def begin[Result](
+        self,
+        action: str,
+        text: str,
+        work: Callable[[str, Progress], Result],
+        done: Callable[[Result], object],
+        prompt: str = "Reason, for the audit trail",
+    ) -> None:
+        """Without a prompt it only asks whether to go on."""
+        self._work, self._done = work, done
+        self.setWindowTitle(action)
+        self.confirm.setText(action)
+        self.text.setText(text)
+        self.answer.clear()
+        self.answer.setPlaceholderText(prompt)
+        self.answer.setVisible(bool(prompt))
+        self.tell("")
+        self.adjustSize()
+        self.open()
+        self.answer.setFocus()
+
+    def act(self) -> None:
+        def done(result: object) -> None:
+            self.accept()
+            self._done(result)
+
+        answer, work = self.answer.text(), self._work
+        self.run(lambda progress: work(answer, progress), done)

@@ -1,0 +1,55 @@
+"""The bar above every page: the pages, the state of the records, and who is at the bench."""
+
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QFrame, QLineEdit, QTabBar, QWidget
+
+import resources
+from engine.base.text import tidy
+from gui.pages.settings.backups import backup_state
+from gui.session import Session
+from gui.widgets.parts import STRETCH, column, label, restyle, row
+
+
+class TopBar(QFrame):
+    def __init__(self, session: Session, help_button: QWidget) -> None:
+        super().__init__()
+        self.setProperty("role", "bar")
+        self._session = session
+        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
+        self.tabs.setProperty("role", "pages")
+        self.backup, self.blinded = label(), label("BLINDED", "badge")
+        self.operator = QLineEdit(maxLength=100, placeholderText="Your name")
+        self.operator.setEnabled(False)
+        self.operator.setFixedWidth(110)
+        self.operator.editingFinished.connect(self._sign_in)
+        logo = label()
+        logo.setPixmap(QIcon(str(resources.ICON)).pixmap(24, 24))
+        demo = session.home.demo
+        mode = label("DEMO", "badge") if demo else label("For research use", "muted")
+        badges = column(STRETCH, row(self.blinded, mode), STRETCH)
+        self.setLayout(
+            row(
+                14, logo, label("Breathprint", "brand"), 18, self.tabs, STRETCH, self.backup, 10,
+                label("Operator", "muted"), self.operator, 10, badges, 4, help_button,
+                14,
+            )
+        )  # fmt: skip
+        self.blinded.hide()
+        session.opened.connect(self._open)
+        session.status_changed.connect(self._show_status)
+
+    def _open(self) -> None:
+        self.operator.setEnabled(True)
+        self.operator.setText(self._session.lab.keeper.operator)
+
+    def _sign_in(self) -> None:
+        """It is not remembered: tomorrow's operator must not sign as today's by oversight."""
+        keeper = self._session.lab.keeper
+        keeper.operator = tidy(self.operator.text())
+        self.operator.setText(keeper.operator)
+
+    def _show_status(self) -> None:
+        text, tone = backup_state(self._session)
+        self.backup.setText(text)
+        restyle(self.backup, tone=tone)
+        self.blinded.setVisible(self._session.blinded)

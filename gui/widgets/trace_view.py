@@ -1,0 +1,89 @@
+"""A recording's plot with its controls: the view, raw or relative, which sensors, and a cursor."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QSettings
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
+
+from device.recording import Recording
+from engine.signals.grid import clean_air
+from gui.plots.multiples import Multiples
+from gui.plots.radar import Radar
+from gui.plots.thinning import Sketch, Thinner, times_of
+from gui.plots.traces import Traces
+from gui.widgets.inputs import Ticks
+from gui.widgets.parts import STRETCH, column, row
+
+
+class TraceView(QWidget):
+    def __init__(self, memory: QSettings) -> None:
+        super().__init__()
+        self._memory, self._thinner = memory, Thinner()
+        self._sketch: Sketch | None = None
+        self._names: list[str] = []
+        self._cursor_time: float | None = None
+        self.together, self.apart, self.radar = Traces(), Multiples(), Radar()
+        self.views, self._stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        for title, view in (
+            ("One plot", self.together),
+            ("Each sensor", self.apart),
+            ("Radar", self.radar),
+        ):
+            self.views.addTab(title)
+            self._stack.addWidget(view)
+        self.relative, self.sensors = QCheckBox("Relative"), Ticks("All {} sensors", "All")
+        self.relative.setToolTip("Show the change from clean air")
+        self.sensors.setFixedWidth(150)
+        for watched in (self.together.viewport(), self.apart):
+            watched.setMouseTracking(True)
+            watched.installEventFilter(self)
+        self.setLayout(
+            column(
+                row(self.views, STRETCH, self.relative, 4, self.sensors),
+                self._stack,
+                spacing=2,
+                grow=self._stack,
+            )
+        )
+        self.views.setCurrentIndex(int(str(memory.value("traces", 0))))
+        self.views.currentChanged.connect(lambda place: memory.setValue("traces", place))
+        for signal in (self.views.currentChanged, self.relative.toggled, self.sensors.edited):
+            signal.connect(self._draw)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseMove:
+            view = self.apart if watched is self.apart else self.together
+            self._cursor_time = view.time_at(event.position())
+            self._draw()
+        elif event.type() == QEvent.Type.Leave:
+            self._cursor_time = None
+            self._draw()
+        return False
+
+    def show_recording(
+        self, recording: Recording, span: tuple[float, float] | None = None, growing: object = None
+    ) -> None:
+        if recording.sensor_names != self._names:
+            self._names = recording.sensor_names
+            self.sensors.offer(self._names, self._names)
+        self._sketch = self._thinner.sketch(recording, span, growing)
+        self._draw()
+
+    def _draw(self) -> None:
+        self._stack.setCurrentIndex(self.views.currentIndex())
+        view = self._stack.currentWidget()
+        self.relative.setEnabled(view is not self.radar)
+        if not (sketch := self._sketch):
+            return
+        recording, ticked = sketch.recording, set(self.sensors.ticked or self._names)
+        shown = [place for place, name in enumerate(self._names) if name in ticked]
+        if view is self.radar:
+            self.radar.draw(sketch, shown, clean_air(recording))
+            return
+        level = clean_air(recording) if self.relative.isChecked() else None
+        time, cursor = times_of(recording), None
+        if self._cursor_time is not None and len(time):
+            cursor = min(
+                int(np.searchsorted(time, self._cursor_time - recording.period / 2)), len(time) - 1
+            )
+        (self.apart if view is self.apart else self.together).draw(sketch, shown, level, cursor)
