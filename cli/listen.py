@@ -11,6 +11,7 @@ from dataclasses import replace
 from device.discovery.listener import Heard
 from device.discovery.probe import Attempt, Probe
 from device.errors import UserError
+from device.messages import Message
 from engine.base.home import Home
 from engine.lab.profiles import save_profile
 
@@ -39,13 +40,10 @@ def _why_not(heard: Heard) -> str:
     if heard.misfit:
         return heard.misfit
     if not heard.data:
-        return "Nothing arrives. If the instrument must be asked, set it up in the window."
+        return Message("discovery.nothing_arrives")
     if not heard.is_text:
-        return "What arrives is no frames, at any usual baud rate. Set it up in the window."
-    return (
-        f"No steady readings came. Its last words were: {heard.last_words}\n"
-        "Listen for longer with --seconds, or mark its numbers in the window's set-up."
-    )
+        return Message("discovery.no_frames")
+    return Message("discovery.no_readings", words=heard.last_words)
 
 
 def run(arguments: Namespace) -> None:
@@ -55,7 +53,7 @@ def run(arguments: Namespace) -> None:
     try:
         profile = heard.profile(arguments.save or "Proposed", settings)
     except ValueError as error:
-        raise UserError(f"This makes no profile: {error}.") from error
+        raise UserError(Message("discovery.no_profile", cause=error)) from error
     last = [float(heard.values[profile.wire.fields.index(s.field)]) for s in profile.sensors]
     told = {
         "sensors": [sensor.name for sensor in profile.sensors],

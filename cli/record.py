@@ -1,5 +1,7 @@
 """`breathprint record`."""
 
+__lazy_modules__ = ["engine.models.storage"]
+
 import os
 import sys
 import threading
@@ -13,6 +15,7 @@ from device.errors import UserError
 from device.link import journal
 from device.link.journal import Ticket
 from device.link.link import Link
+from device.messages import Message
 from device.profile import load_profile
 from device.recording import Recording
 from engine.base.awake import awake
@@ -20,14 +23,15 @@ from engine.base.home import Home
 from engine.base.saving import check_writable, write_csv
 from engine.datasets.io.recording_file import recording_csv
 from engine.models.assessment import without_model
+from engine.models.storage import load_model
 
 
 def _begin_sample_on_enter(link: Link) -> None:
-    print("Press Enter as you connect the breath.", file=sys.stderr)
+    print(Message("record.press_enter"), file=sys.stderr)
     if os.read(sys.stdin.fileno(), 1024):  # unbuffered, or exit would wait for its lock
         link.begin_sample()
     else:
-        link.end_test("This instrument has no valve, and nobody was there to press Enter.")
+        link.end_test(Message("record.nobody_there"))
 
 
 def _run_test(link: Link, journal_path: Path) -> Recording:
@@ -36,7 +40,7 @@ def _run_test(link: Link, journal_path: Path) -> Recording:
         if link.says not in ("", said):
             print(said := link.says, file=sys.stderr)
     if link.needs_set_up:
-        raise UserError(f"{link.problem} Set it up with `breathprint listen --save NAME`.")
+        raise UserError(Message("record.set_it_up", problem=link.problem))
     test, announced, asked = link.start_test(journal_path, Ticket()), None, False
     try:
         while not wait([test.finished], 0.05).done:
@@ -44,7 +48,12 @@ def _run_test(link: Link, journal_path: Path) -> Recording:
                 announced = test.phase
                 seconds = link.profile.seconds(announced)
                 print(
-                    f"{announced.name.title()}, {seconds:.0f} s: {announced.prompt}",
+                    Message(
+                        "record.phase",
+                        title=announced.title,
+                        seconds=seconds,
+                        prompt=announced.prompt,
+                    ),
                     file=sys.stderr,
                 )
             if test.awaits_operator and not asked:
@@ -52,7 +61,7 @@ def _run_test(link: Link, journal_path: Path) -> Recording:
                 # Apart, so that a test that ends meanwhile is saved without a key.
                 threading.Thread(target=_begin_sample_on_enter, args=[link], daemon=True).start()
     except KeyboardInterrupt:
-        link.end_test("The operator stopped the test.")
+        link.end_test(Message("link.stopped_by_operator"))
     return test.finished.result()
 
 
@@ -62,19 +71,18 @@ def run(arguments: Namespace) -> int:
     check_writable(out)
     for path in (out, journal_path):
         if path.exists() and path.stat().st_size:
-            raise UserError(
-                f"{path} exists, and a recording is never overwritten. Name a new file."
-            )
+            raise UserError(Message("record.exists", path=path))
     profile, model = load_profile(arguments.profile, Home.locate().profiles), None
     if arguments.model:
-        from engine.models.storage import load_model
-
         model = load_model(arguments.model)
     with closing(Link(arguments.port, profile)) as link, awake():
         recording = _run_test(link, journal_path)
     write_csv(out, recording_csv(recording))
     journal_path.unlink()
-    print(f"Saved {len(recording.values):,} {recording.origin} frames in {out}", file=sys.stderr)
+    print(
+        Message(f"record.saved.{recording.origin}", count=len(recording.values), out=out),
+        file=sys.stderr,
+    )
     if model:
         return print_assessments(model.card, [(str(out), model.assess(recording))])
     if (assessment := without_model(recording)).is_refusal:

@@ -3,6 +3,8 @@
 import errno
 from collections.abc import Sequence
 
+from device.messages import Message
+
 
 class UserError(Exception):
     """Something the user can put right. Shown as it is, without a traceback."""
@@ -12,7 +14,7 @@ class Question(UserError):
     """The data are ambiguous. The window asks `question`; the command line names the option."""
 
     def __init__(self, question: str, option: str, columns: Sequence[str] = ()) -> None:
-        super().__init__(f"{question} Answer with {option}.")
+        super().__init__(Message("errors.question", question=question, option=option))
         self.question = question
         self.option, self.columns = option, columns
 
@@ -21,19 +23,20 @@ class Question(UserError):
 
 
 def disk_full(place: object) -> str:
-    return f"The disk{f' of {place}' * bool(place)} is full. Make room on it, and try again."
+    if place:
+        return Message("errors.disk_of_full", place=place)
+    return Message("errors.disk_full")
 
 
 def explain(error: Exception) -> str | None:
     """The plain message for an expected error, or None for a fault in the program."""
-    if isinstance(error, UserError):
-        return str(error)
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return disk_full(error.filename)
-    if isinstance(error, OSError):
-        # On Windows, a file that Excel has open can be neither written nor replaced.
-        held = isinstance(error, PermissionError) and error.filename
-        advice = " If another program has it open, close it there." * bool(held)
-        cause = f"{error.strerror}." if error.strerror else str(error)
-        return f"{error.filename}: {cause}{advice}" if error.filename else cause
-    return None
+    if not isinstance(error, OSError):
+        return str(error) if isinstance(error, UserError) else None
+    path, cause = error.filename, error.strerror
+    if error.errno == errno.ENOSPC:
+        return disk_full(path)
+    if not path:
+        return Message("errors.system", cause=cause) if cause else str(error)
+    if isinstance(error, PermissionError):  # on Windows, also for a file that Excel has open
+        return Message("errors.file_held", path=path, cause=cause)
+    return Message("errors.file", path=path, cause=cause)

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import resources
 from device.errors import UserError
+from device.messages import Message
 from device.wire import FRAME_NUMBER, OWN_COMMANDS, SLOT, Checksum, Commands, Kind, Wire
 
 FORMAT = 3
@@ -29,11 +30,11 @@ class Phase(IntEnum):
 
     @property
     def prompt(self) -> str:
-        return (
-            "Keep the inlet on clean air, and have the breath bag ready.",
-            "Connect the breath bag now, and keep it connected.",
-            "Remove the bag. Clean air is flushing the sensors.",
-        )[self]
+        return Message(f"profile.prompt.{self.name.lower()}")
+
+    @property
+    def title(self) -> str:
+        return Message(f"profile.phase.{self.name.lower()}")
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,13 @@ class Sensor:
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
-            raise ValueError("each sensor needs a name")
+            raise ValueError(Message("profile.sensor_nameless"))
         if not all(isinstance(limit, int | float | None) for limit in (self.low, self.high)):
-            raise ValueError(f"low and high of {self.name} must be numbers")
+            raise ValueError(Message("profile.range_not_numbers", sensor=self.name))
         if self.low is not None and self.high is not None and not self.low < self.high:
-            raise ValueError(f"low of {self.name} must be below its high")
+            raise ValueError(Message("profile.range_reversed", sensor=self.name))
         if not (self.scale and math.isfinite(self.scale) and math.isfinite(self.offset)):
-            raise ValueError(f"{self.name} needs a scale other than 0, and an offset")
+            raise ValueError(Message("profile.bad_scale", sensor=self.name))
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -80,9 +81,9 @@ class PortSettings:
 
     def __post_init__(self) -> None:
         if self.parity not in PARITIES or not 50 <= self.baud <= 12_000_000:
-            raise ValueError("the parity is none, even or odd, and the baud rate 50 or more")
+            raise ValueError(Message("profile.bad_parity_or_baud"))
         if self.stop_bits not in (1, 2) or not {self.dtr, self.rts} <= {True, False}:
-            raise ValueError("stop_bits is 1 or 2, and dtr and rts are true or false")
+            raise ValueError(Message("profile.bad_stop_bits_or_lines"))
 
 
 @dataclass(frozen=True)
@@ -108,34 +109,32 @@ class Profile:
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.sensors) <= MAX_SENSORS:
-            raise ValueError(f"it needs 1 to {MAX_SENSORS} sensors")
+            raise ValueError(Message("profile.sensor_count", most=MAX_SENSORS))
         if len({sensor.name.casefold() for sensor in self.sensors}) < len(self.sensors):
-            raise ValueError("two sensors have the same name")
+            raise ValueError(Message("profile.sensor_twice"))
         if not isinstance(self.name, str) or not 0 < len(self.name.strip()) <= 100:
-            raise ValueError("it needs a name of up to 100 characters")
+            raise ValueError(Message("profile.bad_name"))
         if not 0.01 <= self.rate_hz <= 2000 or not (self.clock_hz is None or self.clock_hz > 0):
-            raise ValueError("rate_hz must be 0.01 to 2000, and clock_hz above 0")
+            raise ValueError(Message("profile.bad_rate"))
         if (self.clock_modulus or math.inf) < 4 * (self.clock_hz or self.rate_hz) / self.rate_hz:
-            raise ValueError("clock_modulus is too small to tell a wrap from a restart")
+            raise ValueError(Message("profile.modulus_too_small"))
         if not (
             0 <= self.warm_up_seconds <= 86400
             and 0 <= self.boot_seconds <= 86400
             and 0 <= self.steady_seconds <= 600
             and self.steady_percent > 0
         ):
-            raise ValueError(
-                "warming up takes up to a day, and steadiness is judged over up to 600 s"
-            )
+            raise ValueError(Message("profile.bad_warm_up"))
         wanted = [sensor.field or sensor.name for sensor in self.sensors]
         if lacking := {*wanted, *filter(None, [self.wire.clock])} - set(self.full_wire.fields):
-            raise ValueError(f"the wire has no field '{min(lacking)}'")
+            raise ValueError(Message("profile.field_lacking", field=min(lacking)))
         if self.commands.confirmed and self.wire.kind in (Kind.BINARY, Kind.MODBUS):
-            raise ValueError("only an instrument that sends text can reply OK")
+            raise ValueError(Message("profile.confirmed_needs_text"))
         lengths = [self.seconds(phase) for phase in Phase]
         if not self.sample_seconds or not all(0 <= s <= MAX_PHASE_SECONDS for s in lengths):
-            raise ValueError(f"phases last 0 to {MAX_PHASE_SECONDS} s, and the sample more than 0")
+            raise ValueError(Message("profile.bad_phases", most=MAX_PHASE_SECONDS))
         if self.test_seconds * self.rate_hz * len(self.sensors) > MAX_READINGS:
-            raise ValueError(f"a test may have at most {MAX_READINGS:,} readings")
+            raise ValueError(Message("profile.too_many_readings", most=MAX_READINGS))
 
     @cached_property
     def full_wire(self) -> Wire:
@@ -171,7 +170,7 @@ class Profile:
         try:
             fields = dict(stored)
             if (version := fields.pop("format", None)) not in range(1, FORMAT + 1):
-                raise ValueError(f'this version reads "format" 1 to {FORMAT}')
+                raise ValueError(Message("profile.unknown_format", newest=FORMAT))
             fields["sensors"] = tuple(Sensor(**sensor) for sensor in fields.get("sensors", ()))
             of_port = [each.name for each in fields_of(PortSettings) if each.name in fields]
             fields["port"] = PortSettings(**{name: fields.pop(name) for name in of_port})
@@ -207,10 +206,10 @@ def _usual_fields(clock: str, sensors: tuple[Sensor, ...]) -> tuple[str, ...]:
 def read_profile(path: Path) -> Profile:
     try:
         if path.stat().st_size > _MOST_BYTES:
-            raise ValueError("it is far too large")
+            raise ValueError(Message("profile.too_large"))
         return Profile.from_dict(json.loads(path.read_bytes()))
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not a valid instrument profile: {error}.") from error
+        raise UserError(Message("profile.invalid", path=path, cause=error)) from error
 
 
 def profile_paths(folder: Path | None = None) -> dict[str, Path]:
@@ -230,7 +229,7 @@ def load_profile(name: str = "default", folder: Path | None = None) -> Profile:
     for path in (known.get(name), Path(name), known.get(file_stem(name))):
         if path and path.is_file():
             return read_profile(path)
-    raise UserError(f"There is no profile '{name}'. Name a file, or one of: {', '.join(known)}.")
+    raise UserError(Message("profile.not_found", name=name, known=", ".join(known)))
 
 
 def profile_text(profile: Profile) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from device.messages import Message
+
 MAX_FIELDS = 256
 FRAME_NUMBER = "#"
 SLOT = "{}"
@@ -57,29 +59,27 @@ class Wire:
     def __post_init__(self) -> None:
         named = [name for name in self.fields if name]
         if len(self.fields) > MAX_FIELDS or len(set(named)) < len(named):
-            raise ValueError(f"a frame has at most {MAX_FIELDS} fields, each with its own name")
+            raise ValueError(Message("profile.bad_fields", most=MAX_FIELDS))
         if self.pattern and not 0 < self.pattern.count(SLOT) == len(self.fields):
-            raise ValueError("the pattern needs one {} for each field")
+            raise ValueError(Message("profile.pattern_slots"))
         if len(self.pattern + self.frame_mark) > _MOST_PATTERN_CHARACTERS:
-            raise ValueError("the pattern is far too long")
+            raise ValueError(Message("profile.pattern_too_long"))
         if self.kind is Kind.BINARY and not 0 < len(from_hex(self.header)) <= 8:
-            raise ValueError("a binary frame begins with a header of 1 to 8 bytes")
+            raise ValueError(Message("profile.bad_header"))
         from_hex(self.tail)
         if self.kind in (Kind.BINARY, Kind.MODBUS) and len(self.value_types) != len(self.fields):
-            raise ValueError("it needs one type for each field")
+            raise ValueError(Message("profile.types_count"))
         if self.kind is Kind.MODBUS:
             sizes = [size_of(name) for name in self.value_types]
             if any(size % 2 for size in sizes):
-                raise ValueError("a register has 16 bits, so types have 16, 32 or 64")
+                raise ValueError(Message("profile.register_types"))
             last = self.register + sum(sizes) // 2
             if not (
                 1 <= self.device <= 247
                 and self.function in (3, 4)
                 and 0 <= self.register < last <= 2**16
             ):
-                raise ValueError(
-                    "Modbus takes device 1 to 247, function 3 or 4, and registers 0 to 65535"
-                )
+                raise ValueError(Message("profile.bad_modbus"))
 
     @property
     def phrases(self) -> list[str]:
@@ -109,7 +109,7 @@ def read_types(text: str) -> list[str]:
     types: list[str] = []
     for word in text.lower().replace(",", " ").split():
         if not (match := _TYPE.fullmatch(word)) or len(types) > MAX_FIELDS:
-            raise ValueError(f"'{word}' is no type, such as u8, i16, u24, f32 or 13*u16")
+            raise ValueError(Message("profile.bad_type", word=word))
         types += [match[2]] * int(match[1] or 1)
     return types
 
@@ -122,7 +122,7 @@ def from_hex(text: str) -> bytes:
     try:
         return bytes.fromhex(text.lower().replace("0x", "").replace(",", " "))
     except ValueError:
-        raise ValueError(f"'{text}' is not bytes in hex, such as AA 55") from None
+        raise ValueError(Message("profile.bad_hex", text=text)) from None
 
 
 class ModbusWrite(NamedTuple):
@@ -139,7 +139,7 @@ def modbus_write(command: str) -> ModbusWrite | None:
     is_coil = word.startswith("coil")
     highest = 1 if is_coil else 2**16 - 1
     if address + len(values) > 2**16 or max(values) > highest or len(values) > _MOST_WRITTEN:
-        raise ValueError(f"a number in the command '{command[:20]}' is too high")
+        raise ValueError(Message("profile.number_too_high", command=command[:20]))
     single, multiple = (5, 15) if is_coil else (6, 16)
     return ModbusWrite(multiple if word.endswith("s") or values[1:] else single, address, values)
 
@@ -149,7 +149,7 @@ def command_bytes(command: str) -> bytes:
 
     def unescape(match: re.Match[str]) -> str:
         if len(match[1]) < 3 and match[1] not in _ESCAPED:
-            raise ValueError(f"'{command}' has an escape other than \\n, \\r, \\t, \\\\ or \\xHH")
+            raise ValueError(Message("profile.bad_escape", command=command))
         return _ESCAPED.get(match[1]) or chr(int(match[1][1:], 16))
 
     if command.startswith("hex "):
@@ -157,7 +157,7 @@ def command_bytes(command: str) -> bytes:
     try:
         return _ESCAPE.sub(unescape, command).encode("latin-1")
     except UnicodeEncodeError:
-        raise ValueError(f"'{command}' is not plain text; write such bytes in hex") from None
+        raise ValueError(Message("profile.command_not_text", command=command)) from None
 
 
 @dataclass(frozen=True)
@@ -179,11 +179,11 @@ class Commands:
     def __post_init__(self) -> None:
         for command in self.texts.values():
             if len(command_bytes(command)) > 1000:
-                raise ValueError(f"the command '{command[:20]}' is too long")
+                raise ValueError(Message("profile.command_too_long", command=command[:20]))
             for part in command.split(";"):
                 modbus_write(part)
         if not 0.05 <= self.keep_alive_seconds <= 3600:
-            raise ValueError("keep_alive_seconds must be 0.05 to 3600")
+            raise ValueError(Message("profile.bad_keep_alive"))
 
     @property
     def texts(self) -> dict[str, str]:

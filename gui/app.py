@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMessageBox
 
 import resources
 from device.errors import UserError, explain
+from device.messages import Message
 from engine.base.home import Home
 from engine.base.log import start_log
 from gui.application import start_qt
@@ -25,7 +26,7 @@ _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 def run_window(demo: bool) -> int:
     if sys.platform == "linux" and not any(map(os.environ.get, _SCREEN_VARIABLES)):
-        print("breathprint: There is no screen for the window. See --help.", file=sys.stderr)
+        print(Message("window.no_screen"), file=sys.stderr)
         return 2
     app = start_qt(with_window=True)
     app.setWindowIcon(QIcon(str(resources.ICON)))
@@ -36,16 +37,14 @@ def run_window(demo: bool) -> int:
         start_log(home)
     except (UserError, OSError) as error:
         QMessageBox.critical(
-            None, "Breathprint", f"The data folder cannot be used. {explain(error)}"
+            None, "Breathprint", Message("window.no_data_folder", cause=explain(error))
         )
         return 2
     start = SingleStart(home)
     if not start.is_first():
         if start.knock():
             return 0
-        QMessageBox.information(
-            None, "Breathprint", "It is already open, perhaps in another account."
-        )
+        QMessageBox.information(None, "Breathprint", Message("window.already_open"))
         return 2
     # Left to itself, Python may collect a Qt object from a job's thread, which crashes Qt.
     _collector = GarbageCollector()
@@ -59,7 +58,11 @@ def run_window(demo: bool) -> int:
             window.banner.error(UNEXPECTED)
         else:
             QMessageBox.critical(
-                None, "Breathprint", f"{UNEXPECTED} It is in {home.root / 'logs'}."
+                None,
+                "Breathprint",
+                Message(
+                    "window.unexpected_at_start", unexpected=UNEXPECTED, folder=home.root / "logs"
+                ),
             )
 
     sys.excepthook = report

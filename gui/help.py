@@ -7,6 +7,7 @@ from PySide6.QtGui import QImage, QTextBlockFormat, QTextCursor, QTextDocument, 
 from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
 
 import resources
+from device.messages import Message
 from engine import VERSION
 from engine.base.home import Home
 from gui.widgets.parts import Rows, card, column, lay_out_page, row
@@ -16,10 +17,6 @@ PAGES = (
     "command-line", "methods", "administration", "measurements", "architecture",
 )  # fmt: skip
 _IMAGE_WIDTH = 720
-_INTENDED_USE = (
-    "It is for research with an electronic nose. A result is a screening indication, never a "
-    "diagnosis, and the program is no medical device."
-)
 
 
 def _markdown(page: str) -> str:
@@ -70,9 +67,9 @@ def _space_out(document: QTextDocument) -> None:
 class Manual(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Breathprint manual")
+        self.setWindowTitle(Message("window.manual_title"))
         self.resize(1060, 660)
-        self.contents, self.page = Rows("Contents"), _Page(openLinks=False)
+        self.contents, self.page = Rows(Message("window.contents")), _Page(openLinks=False)
         self.page.setFrameShape(QTextBrowser.Shape.NoFrame)
         self.contents.fill(PAGES, lambda page: [_markdown(page).partition("\n")[0].lstrip("# ")])
         (side := card(column(self.contents), 8)).setFixedWidth(230)
@@ -92,11 +89,8 @@ class Manual(QDialog):
 
 
 def about(parent: QWidget, home: Home) -> QMessageBox:
-    text = (
-        f"Breathprint {VERSION}\n\n{_INTENDED_USE}\n\nData folder: {home.root}\n\nIt is under the "
-        "MIT licence, and uses Qt under the LGPL."
-    )
-    box = QMessageBox(QMessageBox.Icon.NoIcon, "About Breathprint", text, parent=parent)
+    text = Message("window.about_text", version=VERSION, root=home.root)
+    box = QMessageBox(QMessageBox.Icon.NoIcon, Message("window.about_title"), text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     box.setIconPixmap(parent.windowIcon().pixmap(56, 56))

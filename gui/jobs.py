@@ -8,9 +8,10 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from device.errors import Question, explain
+from device.messages import Message
 from engine.base.progress import Cancelled, Progress
 
-UNEXPECTED = "Something went wrong unexpectedly. Nothing saved is lost; the log has the details."
+UNEXPECTED = Message("window.unexpected")
 
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
+from device.messages import Message
 from engine.base.home import Home
 from engine.records.cohort import Cohort
 from engine.records.entries import Control
@@ -21,13 +22,13 @@ from gui.widgets.parts import Banner, column, holder, menu_button
 from gui.widgets.top_bar import TopBar
 
 _MANUAL_PAGES = ("operating", "records", "analysis", "records", "instrument", "administration")
-_MEANWHILE = "Tests can go on under a typed study code, and are filed when the records are back."
+_MEANWHILE = Message("window.during_outage")
 
 
 class Window(QMainWindow):
     def __init__(self, home: Home) -> None:
         super().__init__()
-        self.setWindowTitle("Breathprint demo" if home.demo else "Breathprint")
+        self.setWindowTitle(Message("window.demo_title") if home.demo else "Breathprint")
         self.session = Session(home, self)
         self.banner = Banner()
         self.session.told.connect(self.banner.tell)
@@ -43,7 +44,13 @@ class Window(QMainWindow):
         self.bar, self.outage, self._pages = (
             TopBar(
                 self.session,
-                menu_button("Help", {"Manual\tF1": self.show_manual, "About": self.show_about}),
+                menu_button(
+                    Message("window.help"),
+                    {
+                        Message("window.manual"): self.show_manual,
+                        Message("window.about"): self.show_about,
+                    },
+                ),
             ),
             Banner(lasting=True),
             QStackedWidget(),
@@ -104,7 +111,7 @@ class Window(QMainWindow):
         self.outage.error(self.session.outage and f"{self.session.outage} {_MEANWHILE}")
 
     def _confirm_stop(self) -> bool:
-        question = "A test is running. Stop it and close? What was recorded is kept."
+        question = Message("window.confirm_stop")
         yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
         return QMessageBox.question(self, "Breathprint", question, yes | no, no) == yes
 

@@ -9,6 +9,7 @@ from itertools import compress
 from device.discovery.cycle import Line, headings
 from device.discovery.phrases import phrases_in
 from device.discovery.tokens import Token, values_in
+from device.messages import Message
 from device.wire import SLOT, Wire, distinct
 
 _HEADER_CELLS = (r"\s*[,;|\t]\s*", r"\s+")
@@ -79,7 +80,7 @@ def proposal_for(lines: Sequence[Line], frame_mark: str = "") -> Proposal:
     if (pattern := _pattern(lines)) is None:
         lines = [replace(n, phrases=phrases_in(n.text, n.tokens, whole=True)) for n in lines]
         if (pattern := _pattern(lines)) is None:
-            raise ValueError("these lines look alike, and nothing shows which is the first")
+            raise ValueError(Message("discovery.lines_alike"))
     values, names = [value for line in lines for value in line.values], _names(lines)
     return Proposal(
         Wire(fields=names, clock="", pattern=pattern, frame_mark=frame_mark),

@@ -19,6 +19,7 @@ from device.formats.protocol import Decoded
 from device.link.confirmations import Confirmations
 from device.link.exchange import Exchange
 from device.link.ports import open_port, set_baud
+from device.messages import Message
 from device.profile import PortSettings
 from device.wire import Commands, Kind
 
@@ -130,7 +131,7 @@ class Probe:
             self.problem = str(error)
         except Exception:
             log.exception("the probe failed")
-            self.problem = f"{name} does not take these settings; the log has the details."
+            self.problem = Message("discovery.settings_refused", port=name)
 
     def _goes_on(self, attempt: Attempt) -> bool:
         return self.attempt is attempt and not self._closing.is_set()
@@ -142,7 +143,7 @@ class Probe:
         while self._goes_on(attempt):
             if chosen := attempt.baud or next(iter(doubtful), None):
                 if not set_baud(port, chosen):
-                    raise UserError(f"The driver of {port.name} does not take {chosen} baud.")
+                    raise UserError(Message("discovery.baud_refused", port=port.name, baud=chosen))
                 self._listen(port, attempt, None)
             for baud in rates:
                 if self._goes_on(attempt) and set_baud(port, baud):

@@ -11,15 +11,13 @@ from device.discovery.series import interleaved_sensors
 from device.formats.json_lines import leaves_in
 from device.formats.lines import BAD_CHECKSUM, line_text, without_checksum
 from device.formats.protocol import ANNOUNCEMENT, LineSplitter
+from device.messages import Message
 from device.wire import Kind, Wire
 
 _ANNOUNCEMENTS = re.compile(b"\n" + re.escape(ANNOUNCEMENT) + b"[^\n]*(\n|$)")
 _CONTROL_BYTES = re.compile(rb"[\0-\1\4-\x08\x0b\x0e-\x1a\x1c-\x1f\x7f]")
 _MOST_LINES, _MOST_CHARACTERS = 1000, 24_000
-_INTERLEAVED = (
-    "Several sensors seem to take turns on its lines, and nothing says which is which. "
-    "The firmware must label them, or print a line between frames."
-)
+_INTERLEAVED = Message("discovery.interleaved")
 
 
 class Misfit(Exception):

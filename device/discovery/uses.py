@@ -24,11 +24,11 @@ _TEMPERATURE = re.compile(r"temp|(^|\.)t\b|温度|°[cf]|℃", re.IGNORECASE)
 
 
 class Use(StrEnum):
-    GAS = "gas sensor"
+    GAS = "gas"
     TEMPERATURE = "temperature"
     HUMIDITY = "humidity"
-    CLOCK = "counter or clock"
-    UNUSED = "not used"
+    CLOCK = "clock"
+    UNUSED = "unused"
 
 
 CLIMATE_UNITS = {Use.TEMPERATURE: "°C", Use.HUMIDITY: "% RH"}

@@ -1,5 +1,7 @@
 """Fixed binary frames: a header, the values, and optionally a checksum and a tail."""
 
+__lazy_modules__ = ["pymodbus.framer"]
+
 import math
 import struct
 from collections.abc import Sequence
@@ -8,8 +10,11 @@ from itertools import accumulate
 from operator import xor
 from typing import Literal
 
+from pymodbus.framer import FramerRTU
+
 from device.formats.codec import Codec
 from device.formats.protocol import Decoded, Frame
+from device.messages import Message
 from device.wire import Checksum, Wire, from_hex, size_of
 
 CHECKSUM_BYTES = {Checksum.NONE: 0, Checksum.SUM: 1, Checksum.XOR: 1, Checksum.CRC: 2}
@@ -17,8 +22,6 @@ CHECKSUM_BYTES = {Checksum.NONE: 0, Checksum.SUM: 1, Checksum.XOR: 1, Checksum.C
 
 def checksum_of(kind: Checksum, data: bytes) -> bytes:
     if kind is Checksum.CRC:
-        from pymodbus.framer import FramerRTU
-
         return FramerRTU.compute_CRC(data).to_bytes(2, "big")
     if kind is Checksum.NONE:
         return b""
@@ -92,7 +95,7 @@ class Binary(Codec):
             if self._in_step:
                 frames.append(Frame(self._values.unpack(payload)))
             else:
-                self.misfit = "Its frames have another length, checksum or tail than the profile's."
+                self.misfit = Message("link.binary_misfit")
             at = end if self._in_step else start + 1
         else:
             kept = max(at, len(data) - len(header) + 1)

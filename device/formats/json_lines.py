@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from device.formats.lines import Lines, number
+from device.messages import Message
 from device.wire import distinct
 
 _BARE_FAILURE = re.compile(rb"(?<=[:,\[]) *-?(?:nan|inf|ovf)\b", re.IGNORECASE)
@@ -47,7 +48,7 @@ class JsonLines(Lines):
             return [[leaves[name] for name in self.wire.fields]]
         except KeyError as error:
             if leaves:
-                self.misfit = f"Its lines lack the field {error}."
+                self.misfit = Message("link.field_lacking", field=error)
             return []
 
     def encode(self, values: Sequence[float]) -> bytes:

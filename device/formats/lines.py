@@ -15,9 +15,10 @@ from device.formats.protocol import (
     LineSplitter,
     Restart,
 )
+from device.messages import Message
 from device.wire import Wire
 
-BAD_CHECKSUM = "Its lines fail their checksum, which should be the XOR of the bytes before the *."
+BAD_CHECKSUM = Message("link.bad_checksum")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _FULL_WIDTH = str.maketrans("：，；＝（）", ":,;=()")
 _CHECKSUM = re.compile(rb"([^*]*)\*([\dA-Fa-f]{1,2})")

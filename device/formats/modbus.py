@@ -19,6 +19,7 @@ from pymodbus.pdu.data_message import (
 from device.formats.binary import Values
 from device.formats.codec import Codec
 from device.formats.protocol import Confirmation, Decoded, Frame, Refusal
+from device.messages import Message
 from device.wire import Wire, command_bytes, modbus_write
 
 _MOST_REGISTERS = 124  # the protocol allows 125, which could part a 32-bit value
@@ -118,7 +119,7 @@ class Modbus(Codec):
         elif self._echo and self._is_refused(self._echo[1]):
             messages.append(Refusal(self._echo))
         elif self._is_refused(function):
-            self.misfit = "It refuses to read these registers. Check their number and function."
+            self.misfit = Message("link.registers_refused")
         self._buffer = self._buffer[-_LONGEST_REPLY:]
         return messages
 

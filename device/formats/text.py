@@ -18,6 +18,7 @@ from device.formats.lines import (
     number,
     without_checksum,
 )
+from device.messages import Message
 from device.wire import SLOT, Wire
 
 _DIGITS = r"[-+]?(?:0[xX][\da-fA-F]+|(?:\d+(?:\.\d+|\.(?!\w)%s)?|\.\d+)(?:[eE][-+]?\d+)?)"
@@ -117,11 +118,11 @@ class Text(Lines):
             if self._came == self._turns:
                 frames.append(self._frame())
             elif len(self._came) == len(self._turns):
-                self.misfit = "Its labels are not the profile's, in their order."
+                self.misfit = Message("link.other_labels")
         if is_first and len(self._turns) == 1 and _ONLY_NUMBERS.fullmatch(text):
             count, wanted = len(re.findall(r"[\d.]+", text)), len(self.wire.fields)
             if count != wanted:
-                self.misfit = f"Its lines have {count} values, and the profile has {wanted}."
+                self.misfit = Message("link.other_count", count=count, wanted=wanted)
         return frames
 
     def _frame(self) -> list[float]:

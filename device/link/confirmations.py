@@ -3,6 +3,7 @@
 from device.errors import UserError
 from device.formats.codec import Codec
 from device.formats.protocol import Confirmation, Decoded, Refusal
+from device.messages import Message
 
 
 class Confirmations:
@@ -34,10 +35,10 @@ class Confirmations:
             self._owed.pop(message.command or next(iter(self._owed), b""), None)
         elif isinstance(message, Refusal) and message.command in self._owed:
             command = self._owed.pop(message.command)[0]
-            raise UserError(f"The instrument refuses the command {command}. Check its address.")
+            raise UserError(Message("link.command_refused", command=command))
 
     def check(self, sent_before: float) -> None:
         for reply, (command, sent) in self._owed.items():
             if sent < sent_before:
                 line = reply.decode(errors="replace") if self._replies_ok else command
-                raise UserError(f"The instrument sends readings but did not confirm {line}.")
+                raise UserError(Message("link.command_unconfirmed", command=line))

@@ -10,6 +10,7 @@ from device.errors import UserError
 from device.formats import codec_for
 from device.formats.protocol import Decoded
 from device.link.ports import drain
+from device.messages import Message
 from device.wire import Commands, Kind, Wire
 
 _TURN_SECONDS = 0.015
@@ -100,7 +101,7 @@ class Exchange:
                 deadline = min(quiet_at, deadline)
             return self._read_until(deadline)
         except OSError as error:
-            raise UserError(f"The connection on {self._port.name} was lost.") from error
+            raise UserError(Message("link.lost", port=self._port.name)) from error
 
     def _read_until(self, deadline: float) -> bytes:
         """The port's own timeout would hold a poll up, and under Wine it counts as a fault."""

@@ -13,12 +13,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from device.errors import UserError
+from device.messages import Message, from_json, to_json
 from device.profile import Phase, Profile
 from device.recording import FrameBuffer, Origin, Recording
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".journal"
-CRASHED = "The program closed during the test."
+CRASHED = Message("link.crashed")
 _SYNC_SECONDS = 1.0
 
 
@@ -57,7 +58,7 @@ class Journal:
         except OSError as error:
             self.close(None)
             path.unlink()
-            raise UserError(f"The test cannot be written to disk: {error.strerror}.") from error
+            raise UserError(Message("link.journal_unwritable", cause=error.strerror)) from error
 
     def _write(self, entry: object) -> None:
         self._file.write(json.dumps(entry) + "\n")
@@ -75,7 +76,7 @@ class Journal:
     def close(self, interruption: str | None) -> None:
         # On a full disk the readings are still in memory, and the caller goes on to save those.
         with suppress(OSError), self._file:
-            self._write({"interruption": interruption})
+            self._write({"interruption": to_json(interruption)})
             self._synced = 0.0
             self.flush()
 
@@ -86,18 +87,18 @@ def read_journal(content: bytes, name: str) -> tuple[Ticket, Recording]:
     try:
         header = json.loads(first)
         if header["format"] > FORMAT:
-            raise UserError(f"{name} was written by a newer Breathprint. Update this one.")
+            raise UserError(Message("link.journal_newer", name=name))
         ticket = header["ticket"]
         ticket = Ticket(**ticket | {"conditions": Conditions(**ticket.get("conditions", {}))})
         frames = FrameBuffer(Profile.from_dict(header["profile"]), Origin(header["origin"]))
     except (ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{name} is damaged: its first line is not a journal header.") from error
+        raise UserError(Message("link.journal_damaged", name=name)) from error
     interruption: str | None = CRASHED
     for line in lines:
         with suppress(ValueError, KeyError, TypeError, IndexError):
             entry = json.loads(line)
             if isinstance(entry, dict):
-                interruption = entry["interruption"]
+                interruption = from_json(entry["interruption"])
             else:
                 frames.append(entry[0], Phase(entry[1]), entry[2:])
     return ticket, frames.recording(interruption)

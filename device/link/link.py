@@ -27,6 +27,7 @@ from device.link.frame_rate import Pace
 from device.link.journal import Journal, Ticket
 from device.link.ports import find_again, identity_of, open_port
 from device.link.sequence import BreathTest
+from device.messages import Message
 from device.profile import Phase, Profile, load_profile
 from device.recording import FrameBuffer, Origin, Recording
 
@@ -111,7 +112,7 @@ class Link:
     def start_test(self, journal_path: Path, ticket: Ticket) -> BreathTest:
         with self._lock:
             if self.state is not State.READY:
-                raise UserError(self.problem or "The instrument is not ready for a test.")
+                raise UserError(self.problem or Message("link.not_ready"))
             journal = Journal(journal_path, ticket, self.profile, self.origin)
             self.test = BreathTest(self.profile, self.origin, journal, self._switch_to)
             self.test.request_next_phase()
@@ -171,7 +172,7 @@ class Link:
         problem = None
         try:
             if name is None:
-                raise UserError(f"The instrument that was on {self.port} is unplugged.")
+                raise UserError(Message("link.unplugged", port=self.port))
             with open_port(name, self.profile.port) as self._port:
                 self.port = name
                 try:
@@ -183,12 +184,12 @@ class Link:
             problem = str(error)
         except Exception:
             log.exception("the link failed")
-            problem = "The connection failed unexpectedly; the log has the details."
+            problem = Message("link.failed")
         with self._lock:
             # The first cause is the one to tell, not each failure to come back.
             if self.state is not State.RECONNECTING or problem is None:
                 self.problem = problem
-            self.end_test(problem or "The instrument was disconnected.")
+            self.end_test(problem or Message("link.disconnected"))
             self.state = State.RECONNECTING if self.settled.is_set() else State.CONNECTING
 
     def _start_over(self, profile: Profile) -> None:
@@ -220,10 +221,7 @@ class Link:
                 self._listener.feed(chunk, now)
                 self.says = self._listener.heard.last_words
             if abs((offset := time.time() - time.monotonic()) - calendar) > _CALENDAR_JUMP_SECONDS:
-                self.notices.append(
-                    "The PC's clock has changed. Readings are not timed by it, but tests are "
-                    "dated by it."
-                )
+                self.notices.append(Message("link.clock_changed"))
             calendar = offset
             self._check_patience(now)
 
@@ -240,7 +238,7 @@ class Link:
             self._send(commands.idle)
         if self._greeted_at and not self._unconfirmed and len(self._monitor):
             if self.problem:
-                self.notices.append(f"The instrument is back, on {self.port}.")
+                self.notices.append(Message("link.back", port=self.port))
             self.state, self.problem, self._has_worked = State.READY, None, True
             self.settled.set()
 
@@ -249,7 +247,7 @@ class Link:
         if not self._listener:
             self._unconfirmed.check(now - patience - 1)
         if now - self._last_frame_at > patience and (cause := self._why_no_frames(now, patience)):
-            raise UserError(f"No readings from {self.port}. {cause}")
+            raise UserError(Message("link.no_readings", port=self.port, cause=cause))
 
     def _why_no_frames(self, now: float, patience: float) -> str | None:
         """None while they may yet come."""
@@ -258,18 +256,18 @@ class Link:
             return None
         if not self._bytes_since_frame:
             if self.pace.frames:
-                return "It has gone silent. Check the cable and the power."
-            return "Nothing arrives. Check the cable, the power and the port."
+                return Message("link.gone_silent")
+            return Message("link.nothing_arrives")
         if not heard:
-            return misfit or "Its readings have stopped."
+            return misfit or Message("link.readings_stopped")
         if not heard.is_text:
             baud = self.profile.port.baud
-            return misfit or f"What arrives is not frames. Is it set to {baud} baud?"
+            return misfit or Message("link.not_frames", baud=baud)
         if heard.is_settled or heard.misfit:
-            return misfit or heard.misfit or "It sends readings in another form than the profile's."
+            return misfit or heard.misfit or Message("link.other_form")
         if now - self.running_since < max(self.profile.warm_up_seconds, WARM_UP_PATIENCE_SECONDS):
             return None
-        return misfit or f"Its last words were: {self.says}"
+        return misfit or Message("link.last_words", words=self.says)
 
     def _hear(self, announcement: Announcement) -> None:
         """The lab's own profile stays, if it can read what the simulator plays."""
@@ -278,7 +276,7 @@ class Link:
         keeps = not announcement.binding and len(shapes) == 1 and chosen != self._built_in
         profile = chosen if keeps else theirs
         if (announcement.origin, profile) != (self.origin, self.profile):
-            self.end_test("Another source took over the port.")
+            self.end_test(Message("link.other_source"))
             self.origin = announcement.origin
             self._start_over(profile)
             self.state = State.CONNECTING
@@ -297,7 +295,7 @@ class Link:
             if self.test:
                 self.test.journal.flush()
         except OSError as error:
-            self.end_test(f"The readings could not be written to disk: {error.strerror}.")
+            self.end_test(Message("link.readings_unwritable", cause=error.strerror))
 
     def _confirm(self, message: Decoded) -> None:
         self._unconfirmed.take(message)
@@ -319,8 +317,8 @@ class Link:
         return seconds
 
     def _restarted(self, now: float) -> None:
-        self.end_test("The instrument restarted.")
-        self.notices.append("The instrument restarted.")
+        self.end_test(Message("link.restarted"))
+        self.notices.append(Message("link.restarted"))
         self.running_since = now
 
     def _take(self, seconds: float, fields: list[float], now: float) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import serial
 
 from device.errors import UserError
+from device.messages import Message
 from device.profile import PortSettings
 
 _RECEIVE_BUFFER_BYTES = 1 << 20
@@ -77,14 +78,11 @@ def _why_not_opened(name: str, error: Exception) -> str:
     # pyserial gives Windows' code only within its message, and Python has one class for 5 and 31.
     code = int(found[1]) if (found := re.search(r", None, (\d+)\)", str(error))) else None
     if code in _WINDOWS_IN_USE or getattr(error, "errno", None) in (errno.EBUSY, errno.EAGAIN):
-        return f"{name} is in use. Close the program that has it."
+        return Message("link.port_in_use", port=name)
     if code == _WINDOWS_NOT_FUNCTIONING:
-        return (
-            f"Windows says that the device on {name} is not functioning (error 31). Plug it in "
-            "again. If that does not help, install another version of its USB driver."
-        )
+        return Message("link.port_not_functioning", port=name)
     cause = getattr(error.__context__, "strerror", None) or error
-    return f"Cannot open {name}: {cause}. Check cable and name."
+    return Message("link.port_unopened", port=name, cause=cause)
 
 
 def set_baud(port: serial.Serial, baud: int) -> bool:

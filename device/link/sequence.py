@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from device.link.journal import Journal
+from device.messages import Message
 from device.profile import Phase, Profile
 from device.recording import TIME_DECIMALS, FrameBuffer, Origin, Recording
 
@@ -70,7 +71,7 @@ class BreathTest:
             return Ending(None)
         if self._upcoming[0] is Phase.SAMPLE and not self._profile.commands.sample:
             self.awaits_operator = True
-            return Ending("No breath was connected.") if -left > _LONGEST_WAIT_SECONDS else None
+            return Ending(Message("link.no_breath")) if -left > _LONGEST_WAIT_SECONDS else None
         self.request_next_phase()
         return None
 

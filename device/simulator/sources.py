@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 from device.profile import Phase, Profile
 from device.recording import Origin, Recording
 from device.simulator.sensor_array import SensorArray
@@ -85,7 +86,7 @@ class Replay:
                 purge_seconds=recording.duration(Phase.PURGE),
             )
         except ValueError as error:
-            raise UserError(f"This recording cannot be replayed: {error}.") from error
+            raise UserError(Message("link.not_replayable", cause=error)) from error
 
     def readings(self, phase: Phase | None) -> Readings:
         values = self._recording.values

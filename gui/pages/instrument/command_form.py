@@ -4,23 +4,24 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from device.discovery.probe import Reply
+from device.messages import Message
 from device.wire import COMMAND_NAMES, OWN_COMMANDS, Commands
 from gui.pages.instrument.forms import Fields
 from gui.widgets.parts import STRETCH, button, column, label, restyle
 
 _COMMANDS = {
-    "start": ("Start", str, "It sends by itself"),
-    "stop": ("Stop", str, ""),
-    "poll": ("Poll", str, "For each frame"),
-    "keep_alive": ("Keep-alive", str, ""),
-    "keep_alive_seconds": ("every (s)", float, "1"),
-    "baseline": ("Baseline", str, "Pump and valves"),
-    "sample": ("Sample", str, "Waits for a key"),
-    "purge": ("Purge", str, ""),
-    "idle": ("After a test", str, ""),
-    "confirmed": (" ", bool, "It replies OK to these"),
+    "start": (Message("setup.start"), str, Message("setup.start_hint")),
+    "stop": (Message("setup.stop"), str, ""),
+    "poll": (Message("setup.poll"), str, Message("setup.poll_hint")),
+    "keep_alive": (Message("setup.keep_alive"), str, ""),
+    "keep_alive_seconds": (Message("setup.keep_alive_seconds"), float, "1"),
+    "baseline": (Message("profile.phase.baseline"), str, Message("setup.baseline_hint")),
+    "sample": (Message("profile.phase.sample"), str, Message("setup.sample_hint")),
+    "purge": (Message("profile.phase.purge"), str, ""),
+    "idle": (Message("setup.idle"), str, ""),
+    "confirmed": (" ", bool, Message("setup.replies_ok")),
 }
-_HINT = r"Text such as go\n, bytes such as hex 55 AA 01, or for Modbus write 10=1 or coil 2=1."
+_HINT = Message("setup.commands_hint")
 
 
 class CommandForm(QWidget):
@@ -31,12 +32,12 @@ class CommandForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.tries = {
-            name: button("Try", lambda name=name: self.tried.emit(name), "link")  # type: ignore[misc]
+            name: button(Message("setup.try"), lambda name=name: self.tried.emit(name), "link")  # type: ignore[misc]
             for name in COMMAND_NAMES
         }
         self.fields, self.reply = Fields(_COMMANDS, self.tries), label(_HINT, "small", True)
         self.fields.edited.connect(self.edited)
-        own = button("Use Breathprint's own commands", self._use_own, "link")
+        own = button(Message("setup.own_commands"), self._use_own, "link")
         self.setLayout(column(4, self.fields, self.reply, own, STRETCH, spacing=4))
 
     def commands(self) -> Commands:
@@ -57,10 +58,10 @@ class CommandForm(QWidget):
 
     def show_reply(self, reply: Reply) -> None:
         words = " ⏎ ".join(reply.lines[:4])[:120]
-        said = [f"It replied: {words}"] * bool(words)
+        said = [Message("setup.replied", words=words)] * bool(words)
         if reply.problem:
             self.say("\n".join([reply.problem, *said]), "bad")
         elif reply.is_confirmed:
-            self.say("\n".join(["✓ Confirmed.", *said]), "good")
+            self.say("\n".join([Message("setup.confirmed"), *said]), "good")
         else:
-            self.say("\n".join(said) or "Sent. It gave no reply in words.", "")
+            self.say("\n".join(said) or Message("setup.no_reply"), "")

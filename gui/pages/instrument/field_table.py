@@ -7,12 +7,23 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from device.discovery.uses import CLIMATE_UNITS, Use, Uses, use_of
+from device.messages import Message
 from device.profile import Sensor
 from gui.pages.instrument.forms import number_text, read_number
 from gui.plots.end_labels import reading_text
 from gui.widgets.inputs import Choice
 
-_TITLES = ("Field", "Now", "Is", "Name", "Unit", "Scale", "Offset", "Low", "High")
+_TITLES = (
+    Message("column.field"),
+    Message("column.now"),
+    Message("column.use"),
+    Message("column.name"),
+    Message("column.unit"),
+    Message("column.scale"),
+    Message("column.offset"),
+    Message("column.low"),
+    Message("column.high"),
+)
 _FIELD, _NOW, _USE, _NAME, _UNIT, _SCALE, _OFFSET, _LOW, _HIGH = range(len(_TITLES))
 _WIDTHS = (72, 64, 140, 104, 52, 58, 52, 48, 48)
 
@@ -45,8 +56,8 @@ class FieldTable(QTableWidget):
         self.fields, self.shown, self.uses, self.is_edited = fields, uses, [], False
         self.setRowCount(len(fields))
         for row, field in enumerate(fields):
-            name = f"Field {field}" if field.isdecimal() else field
-            sensor = known.get(field) or Sensor(name or "Text")
+            name = Message("setup.field", field=field) if field.isdecimal() else field
+            sensor = known.get(field) or Sensor(name or "–")
             if field not in known:
                 use = Use.CLOCK if field and field == uses.clock else Use.UNUSED
             elif sensor.climate:
@@ -55,13 +66,13 @@ class FieldTable(QTableWidget):
                 use = Use.GAS
             numbers = map(number_text, (sensor.scale, sensor.offset, sensor.low, sensor.high))
             for column, text in enumerate(
-                (field or "text", "", "", sensor.name, sensor.unit, *numbers)
+                (field or "–", "", "", sensor.name, sensor.unit, *numbers)
             ):
                 self.setItem(row, column, item := QTableWidgetItem(text))
                 if column < _NAME:
                     item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             choice = Choice(lambda row=row: self._use_chosen(row))  # type: ignore[misc]
-            choice.offer(Use, use)
+            choice.offer(Use, use, title=lambda use: Message(f"setup.use.{use}"))
             choice.setEnabled(bool(field))
             self.uses.append(choice)
             self.setCellWidget(row, _USE, choice)
@@ -74,8 +85,14 @@ class FieldTable(QTableWidget):
         use = Use(self.uses[row].value or "")
         if use in CLIMATE_UNITS:
             self.cell(row, _UNIT).setText(self.cell(row, _UNIT).text() or CLIMATE_UNITS[use])
-            if self.cell(row, _NAME).text().startswith("Sensor "):
+            if (
+                self.cell(row, _NAME).text() == self._proposed_name(row)
+                and self.fields[row].isdecimal()
+            ):
                 self.cell(row, _NAME).setText(use)
+
+    def _proposed_name(self, row: int) -> str | None:
+        return next((s.name for s in self.shown.sensors if s.field == self.fields[row]), None)
 
     def copy_down(self) -> None:
         """The current row's unit, scaling and range go to the gas sensors below it."""
@@ -88,7 +105,9 @@ class FieldTable(QTableWidget):
     def _numbers(self, row: int) -> list[float | None]:
         name = self.cell(row, _NAME).text()
         return [
-            read_number(f"{_TITLES[c]} of {name}", self.cell(row, c).text())
+            read_number(
+                Message("setup.cell", column=_TITLES[c], sensor=name), self.cell(row, c).text()
+            )
             for c in range(_SCALE, len(_TITLES))
         ]
 
@@ -109,7 +128,7 @@ class FieldTable(QTableWidget):
             f for f, use in zip(self.fields, self.uses, strict=True) if use.value == Use.CLOCK
         ]
         if len(clocks) > 1:
-            raise ValueError("only one field can be the counter or clock")
+            raise ValueError(Message("setup.two_clocks"))
         return "".join(clocks)
 
     def sensors(self) -> tuple[Sensor, ...]:

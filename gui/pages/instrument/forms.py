@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from device.messages import Message
 from gui.widgets.inputs import Choice
 from gui.widgets.parts import form, holder, row
 
@@ -19,7 +20,7 @@ def read_number(title: str, text: str) -> float | None:
     try:
         return float(text.replace(",", ".")) if text.strip() else None
     except ValueError:
-        raise ValueError(f"{title}: '{text[:20]}' is not a number") from None
+        raise ValueError(Message("setup.not_a_number", title=title, text=text[:20])) from None
 
 
 def number_text(value: float | None) -> str:
@@ -89,6 +90,6 @@ class Fields(QWidget):
                 values[name] = control.text()
             elif (number := read_number(title.strip(), control.text())) is not None:
                 if not abs(number) < 1e18:
-                    raise ValueError(f"{title} is out of range")
+                    raise ValueError(Message("setup.out_of_range", title=title))
                 values[name] = kind(number)
         return values

@@ -10,12 +10,12 @@ from device.discovery.pattern import Proposal, from_marks
 from device.discovery.proposal import frame_mark_in, text_lines
 from device.discovery.tokens import Token, tokens_in
 from device.formats.lines import line_text, without_checksum
-from device.messages import listed
+from device.messages import Message, listed
 from gui.widgets.dialog import Dialog
 from gui.widgets.parts import label
 
 _MOST_LINES = 300
-_HOW = "Click each sensor's number, in one round of readings. Click again to take a mark off."
+_HOW = Message("setup.marking_how")
 
 
 def _utf16_length(text: str) -> int:
@@ -35,7 +35,7 @@ class _RawText(QPlainTextEdit):
 
 class Marking(Dialog):
     def __init__(self, parent: QWidget, take: Callable[[Proposal], object]) -> None:
-        super().__init__(parent, "Mark the readings", "Read these")
+        super().__init__(parent, Message("setup.marking_title"), Message("setup.marking_confirm"))
         self._take = take
         self._lines: list[str] = []
         self._frame_mark = ""
@@ -89,9 +89,9 @@ class Marking(Dialog):
             if self._marks:
                 self._proposal = found = from_marks(self._lines, self._marks, self._frame_mark)
                 names = [name for name in found.wire.fields if name and name not in found.asides]
-                self.tell(f"Marked: {listed(names, 12)}", "good")
+                self.tell(Message("setup.marked", names=listed(names, 12)), "good")
         except ValueError as error:
-            self.tell(f"Not yet: {error}.", "warn")
+            self.tell(Message("setup.not_yet", cause=error), "warn")
         self.confirm.setEnabled(self._proposal is not None)
 
     def act(self) -> None:

@@ -12,9 +12,10 @@ from device.discovery.pattern import Proposal
 from device.discovery.probe import Attempt, Probe
 from device.discovery.uses import USUAL_TIMES, Uses, clock_modulus, propose_uses, rounded_rate
 from device.formats.lines import line_text
+from device.messages import Message
 from device.profile import PortSettings, Profile
 from device.wire import Commands, Wire
-from engine.base.text import counted, tidy
+from engine.base.text import tidy
 from gui.pages.instrument.command_form import CommandForm
 from gui.pages.instrument.field_table import FieldTable
 from gui.pages.instrument.forms import Fields
@@ -37,20 +38,18 @@ from gui.widgets.parts import (
 from gui.widgets.port_choice import PortChoice
 
 _TIMING = {
-    "rate_hz": ("Frames a second", float, "As measured"),
-    "clock_hz": ("Clock ticks a second", float, "It counts frames"),
-    "clock_modulus": ("Clock wraps at", int, "Found as it does"),
-    "baseline_seconds": ("Baseline (s)", float, ""),
-    "sample_seconds": ("Sample (s)", float, ""),
-    "purge_seconds": ("Purge (s)", float, ""),
-    "boot_seconds": ("Silent at first (s)", float, "Up to 6"),
-    "warm_up_seconds": ("Warm-up (s)", float, "None"),
-    "steady_seconds": ("Steady for (s)", float, "10"),
-    "steady_percent": ("to within (%)", float, "1"),
+    "rate_hz": (Message("setup.rate"), float, Message("setup.rate_hint")),
+    "clock_hz": (Message("setup.clock_rate"), float, Message("setup.clock_rate_hint")),
+    "clock_modulus": (Message("setup.clock_modulus"), int, Message("setup.clock_modulus_hint")),
+    "baseline_seconds": (Message("setup.baseline_seconds"), float, ""),
+    "sample_seconds": (Message("setup.sample_seconds"), float, ""),
+    "purge_seconds": (Message("setup.purge_seconds"), float, ""),
+    "boot_seconds": (Message("setup.boot_seconds"), float, Message("setup.boot_seconds_hint")),
+    "warm_up_seconds": (Message("setup.warm_up_seconds"), float, Message("setup.none")),
+    "steady_seconds": (Message("setup.steady_seconds"), float, "10"),
+    "steady_percent": (Message("setup.steady_percent"), float, "1"),
 }
-_SILENCE = (
-    "Nothing arrives yet. If it must be asked, enter a start or poll command, or choose Modbus."
-)
+_SILENCE = Message("setup.silence")
 
 
 def _as_shown(heard: Heard) -> str:
@@ -63,7 +62,7 @@ class InstrumentSetup(Dialog):
     saved = Signal()
 
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent, "Set up an instrument", "Save the profile")
+        super().__init__(parent, Message("setup.title"), Message("setup.save"))
         self._session = session
         self._probe: Probe | None = None
         self._editing: str | None = None
@@ -72,13 +71,13 @@ class InstrumentSetup(Dialog):
         self._is_doubtful = False
         self._rate_is_typed = False
         self.port, self.name = PortChoice(with_simulator=False), QLineEdit(maxLength=100)
-        self.name.setPlaceholderText("Such as: E-nose, room 2")
-        self.listen, self.status = button("Listen", self._listen), label(wrap=True)
+        self.name.setPlaceholderText(Message("setup.name_hint"))
+        self.listen, self.status = button(Message("setup.listen"), self._listen), label(wrap=True)
         self.wire_form, self.table = WireForm(), FieldTable()
         self.timing, self.commands = Fields(_TIMING), CommandForm()
         self.marking = Marking(self, self._take_marks)
-        self.mark = button("Mark the readings in this text…", self._mark, "link")
-        self.raw = QPlainTextEdit(readOnly=True, placeholderText="The raw bytes appear here.")
+        self.mark = button(Message("setup.mark"), self._mark, "link")
+        self.raw = QPlainTextEdit(readOnly=True, placeholderText=Message("setup.raw_hint"))
         self.raw.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._lay_out()
         self.wire_form.edited.connect(self._try)
@@ -92,7 +91,7 @@ class InstrumentSetup(Dialog):
     def _lay_out(self) -> None:
         line = holder(
             column(
-                label("1  LISTEN", "caption"),
+                label(Message("setup.step_listen"), "caption"),
                 row(self.port, self.listen, grow=self.port),
                 self.status,
                 self.wire_form,
@@ -102,22 +101,22 @@ class InstrumentSetup(Dialog):
         left = holder(column(top := scrolling(line), self.raw, self.mark, grow=top))
         self.raw.setFixedHeight(190)
         left.setFixedWidth(290)
-        copy = button("Copy this row's unit, scale and range down", self.table.copy_down, "link")
-        caption = row(label("2  SAY WHAT EACH VALUE IS", "caption"), STRETCH, copy)
+        copy = button(Message("setup.copy_down"), self.table.copy_down, "link")
+        caption = row(label(Message("setup.step_fields"), "caption"), STRETCH, copy)
         hint = label(
-            "A reading is the value × Scale + Offset. Low and High are where it saturates.",
+            Message("setup.fields_hint"),
             "muted",
             True,
         )
         middle = card(column(caption, self.table, hint), 10)
         self.tabs = QTabWidget(documentMode=True)
-        self.tabs.addTab(holder(column(4, self.timing, STRETCH)), "Timing")
-        self.tabs.addTab(self.commands, "Commands")
+        self.tabs.addTab(holder(column(4, self.timing, STRETCH)), Message("setup.timing"))
+        self.tabs.addTab(self.commands, Message("setup.commands"))
         self.tabs.tabBar().setDrawBase(False)
         right = holder(
             column(
-                label("3  NAME AND TIME IT", "caption"),
-                form({"Name": self.name}),
+                label(Message("setup.step_name"), "caption"),
+                form({Message("column.name"): self.name}),
                 self.tabs,
                 grow=self.tabs,
             )
@@ -144,9 +143,7 @@ class InstrumentSetup(Dialog):
         self.raw.clear()
         self.mark.setEnabled(False)
         self.tell("")
-        self._say(
-            "Choose the port. Nothing is sent to it but the commands that you enter.", "muted"
-        )
+        self._say(Message("setup.begin"), "muted")
         self.open()
         self.port.setFocus()
 
@@ -184,7 +181,7 @@ class InstrumentSetup(Dialog):
                 rate if rate and 0 < rate <= 2000 else Attempt.poll_hz,
             )
         except ValueError as error:
-            self.tell(f"Not yet: {error}.", "warn")
+            self.tell(Message("setup.not_yet", cause=error), "warn")
             return None
         self.tell("")
         return attempt
@@ -200,9 +197,9 @@ class InstrumentSetup(Dialog):
 
     def _try_command(self, name: str) -> None:
         if not self._probe:
-            self.commands.say("Press Listen first.", "warn")
+            self.commands.say(Message("setup.listen_first"), "warn")
         elif (attempt := self._try()) and (command := attempt.commands.texts[name]):
-            self.commands.say("Waiting for its reply…", "")
+            self.commands.say(Message("setup.awaiting_reply"), "")
             self._probe.try_command(command)
 
     def _mark(self) -> None:
@@ -218,7 +215,7 @@ class InstrumentSetup(Dialog):
         self._let_go()
         self._baud = None
         if not self.port.port:
-            self._say("Choose the port, or type its name, such as COM3.", "bad")
+            self._say(Message("setup.choose_port"), "bad")
         elif attempt := self._attempt():
             self._probe = Probe(self.port.port, attempt)
             self._watcher.start()
@@ -248,9 +245,9 @@ class InstrumentSetup(Dialog):
         elif heard.misfit or not heard.data:
             self._say(heard.misfit or _SILENCE, "warn")
         elif heard.is_text:
-            self._say("Text is coming, but no readings yet. It may be warming up.", "warn")
+            self._say(Message("setup.text_only"), "warn")
         else:
-            self._say(f"Listening at {baud} baud: no frames yet.", "warn")
+            self._say(Message("setup.no_frames", baud=baud), "warn")
 
     def _take_frames(self, baud: int, heard: Heard, found: Proposal) -> None:
         self.wire_form.show_found(baud, found)
@@ -260,11 +257,11 @@ class InstrumentSetup(Dialog):
             self.table.show_fields(found.wire.fields, heard.uses)
             self.timing.fill(clock_hz=heard.uses.clock_hz)
         self.table.show_values(heard.values)
-        values = counted(sum(map(bool, found.wire.fields)), "value")
+        count = sum(map(bool, found.wire.fields))
         if heard.is_settled:
-            self._say(f"✓ Reading {values}, {heard.rate_hz:.3g} times a second.", "good")
+            self._say(Message("setup.reading", count=count, rate=heard.rate_hz), "good")
         else:
-            self._say(f"It seems to send {values}. Listening on, to be sure…", "warn")
+            self._say(Message("setup.doubtful", count=count), "warn")
         if heard.boot_seconds and not self.timing.controls["boot_seconds"].text():
             self.timing.fill(boot_seconds=heard.boot_seconds)
         is_typing = self._rate_is_typed or self.timing.controls["rate_hz"].hasFocus()
@@ -274,12 +271,12 @@ class InstrumentSetup(Dialog):
     def _profile(self) -> Profile:
         given, baud = self.wire_form.given(), self.wire_form.baud.value or self._baud
         if not (wire := given.wire if given else self._wire) or not baud:
-            raise ValueError("press Listen, or choose the baud rate and the format")
+            raise ValueError(Message("setup.no_format"))
         if self._is_doubtful and not given:
-            raise ValueError("its format is not yet sure. Wait for the tick, or mark the readings")
+            raise ValueError(Message("setup.unsettled"))
         timing = dict.fromkeys(USUAL_TIMES, 0) | self.timing.values()
         if "rate_hz" not in timing:
-            raise ValueError("enter the frames a second, or listen for longer")
+            raise ValueError(Message("setup.no_rate"))
         wire = replace(wire, clock=self.table.clock)
         timing.setdefault("clock_modulus", clock_modulus(wire))
         return Profile(
@@ -304,6 +301,6 @@ class InstrumentSetup(Dialog):
         try:
             profile = self._profile()
         except ValueError as error:
-            self.tell(f"The profile is not saved: {error}.")
+            self.tell(Message("setup.not_saved", cause=error))
             return
-        self.run(lambda _: session.lab.save_profile(profile, self._editing), done)
+        self.run(lambda _: session.lab.instruments.save_profile(profile, self._editing), done)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from device.discovery.pattern import Proposal, fields_of
 from device.discovery.probe import BAUD_RATES
+from device.messages import Message
 from device.profile import PARITIES, PortSettings
 from device.wire import MAX_FIELDS, Checksum, Kind, Wire, read_types
 from gui.pages.instrument.forms import Fields
@@ -14,10 +15,10 @@ from gui.widgets.inputs import Choice
 from gui.widgets.parts import STRETCH, column, form, holder, row
 
 KIND_TITLES = {
-    Kind.TEXT: "Numbers in text",
-    Kind.JSON: "JSON lines",
-    Kind.BINARY: "Binary frames",
-    Kind.MODBUS: "Modbus RTU",
+    Kind.TEXT: Message("kind.text"),
+    Kind.JSON: Message("kind.json"),
+    Kind.BINARY: Message("kind.binary"),
+    Kind.MODBUS: Message("kind.modbus"),
 }
 _DETAILS = {
     Kind.TEXT: ("pattern", "frame_mark"),
@@ -42,30 +43,35 @@ class WireForm(QWidget):
         self.baud, self.framing, self.kind = (Choice(self._changed) for _ in range(3))
         self.dtr, self.rts = QCheckBox("DTR"), QCheckBox("RTS")
         for line in (self.dtr, self.rts):
-            line.setToolTip("Untick both if the board restarts, or stays silent, on connecting.")
+            line.setToolTip(Message("setup.lines_hint"))
             line.clicked.connect(self._changed)
         lines = holder(row(self.dtr, self.rts, STRETCH))
         self.details = Fields(
             {
-                "pattern": ("Pattern", str, r"MQ2: {}\nMQ3: {}"),
-                "names": ("Keys", str, "In order, with commas"),
-                "frame_mark": ("Frame ends", str, "With its line"),
-                "device": ("Device", int, "1 to 247"),
-                "function": ("Function", int, "3 or 4"),
-                "register": ("Register", int, "The first, counted from 0"),
-                "header": ("Header", str, "In hex: AA 55"),
-                "types": ("Types", str, "Such as u8 13*i16"),
-                "big_endian": ("Order", bool, "Most significant first"),
-                "checksum": ("Checksum", Checksum, ""),
-                "checksum_covers_header": (" ", bool, "It covers the header too"),
-                "tail": ("Tail", str, "None"),
+                "pattern": (Message("setup.pattern"), str, r"MQ2: {}\nMQ3: {}"),
+                "names": (Message("setup.keys"), str, Message("setup.keys_hint")),
+                "frame_mark": (Message("setup.frame_mark"), str, Message("setup.frame_mark_hint")),
+                "device": (Message("setup.device"), int, Message("setup.device_hint")),
+                "function": (Message("setup.function"), int, Message("setup.function_hint")),
+                "register": (Message("setup.register"), int, Message("setup.register_hint")),
+                "header": (Message("setup.header"), str, Message("setup.header_hint")),
+                "types": (Message("setup.types"), str, Message("setup.types_hint")),
+                "big_endian": (Message("setup.order"), bool, Message("setup.order_hint")),
+                "checksum": (Message("setup.checksum"), Checksum, ""),
+                "checksum_covers_header": (" ", bool, Message("setup.covers_header")),
+                "tail": (Message("setup.tail"), str, Message("setup.none")),
             }
         )
         self.details.edited.connect(self._detail_edited)
         self.setLayout(
             column(
                 form(
-                    {"Baud": self.baud, "Bits": self.framing, "Raise": lines, "Format": self.kind}
+                    {
+                        Message("setup.baud"): self.baud,
+                        Message("setup.bits"): self.framing,
+                        Message("setup.lines"): lines,
+                        Message("setup.format"): self.kind,
+                    }
                 ),
                 self.details,
                 spacing=6,
@@ -77,7 +83,7 @@ class WireForm(QWidget):
         """What is None is to be found."""
         baud, port = port and port.baud, port or PortSettings()
         rates = sorted({*BAUD_RATES, 1200, 2400, port.baud})
-        self.baud.offer(map(str, rates), str(baud), "Find it")
+        self.baud.offer(map(str, rates), str(baud), Message("setup.find_it"))
         self.framing.offer(_FRAMINGS, f"8{port.parity[0].upper()}{port.stop_bits}")
         self.dtr.setChecked(port.dtr)
         self.rts.setChecked(port.rts)
@@ -85,13 +91,13 @@ class WireForm(QWidget):
 
     def show_given(self, given: Proposal | None) -> None:
         kind = given.wire.kind if given else None
-        self.kind.offer(Kind, kind, "Find it", lambda k: KIND_TITLES[Kind(k)])
+        self.kind.offer(Kind, kind, Message("setup.find_it"), lambda k: KIND_TITLES[Kind(k)])
         self._show(given)
 
     def show_found(self, baud: int, found: Proposal) -> None:
-        self.baud.setItemText(0, f"Found: {baud}")
+        self.baud.setItemText(0, Message("setup.found", what=baud))
         if self.kind.value is None and found != self._shown:
-            self.kind.setItemText(0, f"Found: {KIND_TITLES[found.wire.kind]}")
+            self.kind.setItemText(0, Message("setup.found", what=KIND_TITLES[found.wire.kind]))
             self._show(found)
 
     def _show(self, proposal: Proposal | None) -> None:
@@ -134,6 +140,6 @@ class WireForm(QWidget):
             fields = tuple(map(str, range(1, min(count, MAX_FIELDS + 1) + 1)))
             fields = shown.fields if (shown.kind, len(shown.fields)) == (kind, count) else fields
         if not fields:
-            raise ValueError("say which values a frame holds")
+            raise ValueError(Message("setup.no_fields"))
         wire = Wire(kind, fields, "", **details)
         return replace(self._shown, wire=wire) if fields == shown.fields else Proposal(wire)
