@@ -31,7 +31,7 @@ def enrol(station, code, diagnosis="", **others):
 def file_test(station, patient, recording=None, **ticket):
     ticket = Ticket(patient.id, **ticket)
     waiting = UnfiledTest(journal_path(station.home, ticket), ticket, recording or breath(), True)
-    return station.file_under(waiting, patient)
+    return station.bench.file_under(waiting, patient)
 
 
 def file_control(station, kind, recording):

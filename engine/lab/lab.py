@@ -1,69 +1,28 @@
-"""This PC's work at the bench: run a test or a control, and file it, now or when that is possible.
+"""This PC's lab: the way in to every use case.
 
 Its methods wait on ports, disks and models, so the window calls them from jobs.
 """
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 
 from device.errors import UserError, explain
-from device.link.journal import CRASHED, Conditions, Ticket
-from device.link.link import Link
-from device.messages import listed
-from device.profile import Profile
-from device.recording import Recording
-from engine.base.awake import awake
 from engine.base.home import Home
-from engine.base.origins import is_a_breath, storage_refusal
+from engine.lab.bench import Bench, Recovered
 from engine.lab.erasure import clear_leftovers
-from engine.lab.profiles import list_profiles, save_profile
+from engine.lab.instruments import Instruments
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
-from engine.lab.unfiled_tests import UnfiledTest, journal_path, journal_paths
-from engine.models.assessment import UNFILED, without_model
-from engine.records.audit import reason_given
 from engine.records.entries import (
-    Change,
-    Control,
-    ControlRun,
-    FiledTest,
-    Result,
-    Revision,
     Todo,
-    Unreachable,
 )
-from engine.records.patient import Consent, Patient
 from engine.records.store import Records
-from engine.signals.control_charts import drifting
-from engine.signals.quality import cannot_fit
-
-_RUN_FIRST = "Make a control run, then accept the comparison on the Instrument page."
-_NEW_REVISION = "It scores once a comparison is accepted on the Instrument page."
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How a test ended: filed, or else kept in the journal for `why_unfiled`."""
-
-    test: FiledTest
-    recording: Recording
-    why_unfiled: str = ""
 
 
 @dataclass
-class Status:
+class Status(Recovered):
     outage: str = ""
     """Why the records cannot be used."""
-    problems: list[str] = field(default_factory=list)
-    filed: list[FiledTest] = field(default_factory=list)
-    interrupted: FiledTest | None = None
-    """The last of those that a crash cut off."""
-    unmatched: list[UnfiledTest] = field(default_factory=list)
-    """Tests that wait for a person to say whose they are."""
     todos: list[Todo] = field(default_factory=list)
     blinded: bool = False
     changed_at: datetime | None = None
@@ -74,8 +33,8 @@ class Lab:
         self.home = home
         self.keeper = RecordsConnection(home)
         self.scorer = Scorer(self.keeper)
-        self._running: set[Path] = set()
-        self._filing = threading.RLock()
+        self.bench = Bench(self.keeper, self.scorer)
+        self.instruments = Instruments(self.keeper, self.scorer)
         self._cleared: int | None = None
 
     @property
@@ -92,10 +51,7 @@ class Lab:
         try:
             status.blinded = self.records.blinding.is_on()
             status.problems += self.scorer.get_ready()
-            with self._filing:
-                for path in journal_paths(self.home):
-                    if path not in self._running:
-                        self._recover(path, status)
+            self.bench.recover(status)
             self._clear_leftovers(status)
             status.todos = self.records.todos.open()
             status.changed_at = self.records.audit.last_event_at()
@@ -111,170 +67,3 @@ class Lab:
                 clear_leftovers(self.keeper)
         except OSError as error:
             status.problems.append(f"Leftover files could not be deleted. {explain(error)}")
-
-    def _recover(self, path: Path, status: Status) -> None:
-        try:
-            with path.open("rb") as file:
-                begun = file.readline().endswith(b"\n")
-            if not begun:  # the program ended before the first frame
-                path.unlink()
-                return
-            waiting = UnfiledTest.read(path)
-            if waiting.ticket.control:
-                self._file_control(waiting)
-            elif patient := self._whose(waiting.ticket):
-                status.filed.append(test := self.file_under(waiting, patient))
-                if waiting.recording.interruption == CRASHED:
-                    status.interrupted = test
-                if patient.consent is not Consent.GIVEN:
-                    status.problems.append(
-                        f"{patient.study_code} was tested, but consent is "
-                        f"{patient.consent or 'unknown'}. See to that on the Patients page."
-                    )
-            elif waiting.ticket.patient_id in self.records.erased().marks:
-                path.unlink()
-            else:
-                status.unmatched.append(waiting)
-        except FileNotFoundError:
-            pass  # filed since it was listed
-        except (UserError, OSError) as error:
-            self.records.blinding.is_on()  # raises if the fault lies with the records
-            status.problems.append(
-                f"A test in the journal could not be filed, and is kept. {explain(error)}"
-            )
-
-    def _whose(self, ticket: Ticket) -> Patient | None:
-        if ticket.patient_id:
-            return self.records.patients.with_id(ticket.patient_id)
-        # A mistyped code must not fall to whoever is registered under it later.
-        return self.records.patients.with_code(ticket.study_code, ticket.started_at or "")
-
-    @contextmanager
-    def _recorded(self, link: Link, ticket: Ticket) -> Iterator[UnfiledTest]:
-        """Waits until the run has ended, however it ends, and keeps its journal for the caller."""
-        if reason := storage_refusal(self.home.demo, link.origin):
-            raise UserError(reason)
-        ticket = replace(
-            ticket, operator=self.keeper.operator, station=self.keeper.preferences.station
-        )
-        self._running.add(path := journal_path(self.home, ticket))
-        try:
-            with awake():
-                yield UnfiledTest(
-                    path, ticket, link.start_test(path, ticket).finished.result(), True
-                )
-        finally:
-            self._running.discard(path)
-
-    def run_test(self, link: Link, patient: Patient, conditions: Conditions) -> Outcome:
-        """For a patient without an id, the study code decides whose it is."""
-        self._check_consent(patient)
-        ticket = Ticket(patient.id or None, study_code=patient.study_code, conditions=conditions)
-        with self._recorded(link, ticket) as waiting:
-            try:
-                if not (owner := self._whose(ticket)):
-                    raise UserError(f"Nobody is registered as {patient.study_code}.")
-                return Outcome(self.file_under(waiting, owner), waiting.recording)
-            except (UserError, OSError) as error:
-                return self._unfiled(waiting, patient, explain(error) or "")
-
-    def _check_consent(self, patient: Patient) -> None:
-        """As the records have it now; while they are away, as the operator has it."""
-        with suppress(UserError):
-            known = self.records.patients
-            stored = (
-                known.with_id(patient.id) if patient.id else known.with_code(patient.study_code)
-            )
-            patient = stored or (replace(patient, consent=None) if patient.id else patient)
-        if patient.consent is not Consent.GIVEN:
-            raise UserError(
-                f"The consent of {patient.study_code} is {patient.consent or 'not recorded'}, so "
-                "no test may start."
-            )
-
-    def record_consent(self, patient: Patient) -> Patient:
-        """While the records are away it holds for the next test only, and filing that reminds."""
-        agreed = replace(patient, consent=Consent.GIVEN)
-        with suppress(Unreachable):
-            return self.records.patients.edit(patient, agreed) if patient.id else agreed
-        return agreed
-
-    def why_no_result(self, profile: Profile) -> str:
-        """What is known before a breath is spent: empty if the model in use could score it."""
-        if not (model := self.scorer.model_in_use()) or not model.card.grid:
-            return ""
-        if finding := cannot_fit(profile, model.card.grid):
-            return finding
-        instruments, station = self.records.instruments, self.keeper.preferences.station
-        revision, changes = instruments.current(profile, station)
-        if changes and revision:
-            return f"The profile has changed: {listed(changes)}. {_RUN_FIRST}"
-        if revision is None and (model.card.revisions or instruments.revisions()):
-            return f"The model has not met this instrument. {_RUN_FIRST}"
-        if revision and not instruments.may_score(model.id, model.card, revision):
-            return f"The model is from another revision of the instrument. {_NEW_REVISION}"
-        return ""
-
-    def save_profile(self, profile: Profile, replacing: str | None) -> str:
-        """Returns the name of its file."""
-        before = list_profiles(self.home)[0].get(replacing or "")
-        stem = save_profile(self.home, profile, replacing)
-        old, new = (before or profile).to_dict(), profile.to_dict()
-        changed = [Change(k, str(old[k]), str(new[k])) for k in new if old[k] != new[k]]
-        if changed and stem == replacing:
-            # Without the records, the revision that its first use begins still tells.
-            with suppress(UserError), self.records.audit.acting() as act:
-                act.note("Changed a profile", None, [Change("Profile", "", profile.name), *changed])
-        return stem
-
-    def run_control(self, link: Link, kind: Control) -> tuple[str, bool]:
-        """Returns what came of it in words, and whether all is well."""
-        if not is_a_breath(self.home.demo, link.origin):
-            raise UserError("A replayed file says nothing about the instrument.")
-        with self._recorded(link, Ticket(control=kind.value)) as waiting:
-            try:
-                run, revision = self._file_control(waiting)
-            except UserError as error:
-                return f"{error} The run is kept in the journal, and waits to be filed.", False
-        if run.flaws:
-            return f"The run is kept, but not charted. {run.flaws}", False
-        if sensors := drifting(self.records.instruments.control_runs(), revision, kind):
-            return f"Outside the control limits: {listed(sensors)}. See the Instrument page.", False
-        return f"The {kind} run is filed, and charted on the Instrument page.", True
-
-    def _unfiled(self, waiting: UnfiledTest, patient: Patient, why: str) -> Outcome:
-        """No result is shown that is not stored. What is reported is what the disk holds."""
-        recording = UnfiledTest.read(waiting.path).recording
-        if len(recording.values) < len(waiting.recording.values):
-            recording = replace(recording, interruption=waiting.recording.interruption)
-        results = (Result(without_model(recording, UNFILED)),)
-        test = FiledTest(waiting.ticket.test_id, patient, None, recording.origin, results=results)
-        return Outcome(test, recording, why)
-
-    def _revision(self, waiting: UnfiledTest) -> Revision | None:
-        ticket, recording = waiting.ticket, waiting.recording
-        if not recording.profile or not is_a_breath(self.home.demo, recording.origin):
-            return None
-        station = ticket.station or self.keeper.preferences.station
-        as_of = None if waiting.is_fresh else ticket.started_at
-        return self.records.instruments.revision_for(recording.profile, station, as_of)
-
-    def file_under(self, waiting: UnfiledTest, patient: Patient) -> FiledTest:
-        """The journal goes only after the commit, and a test filed before is not filed again."""
-        ticket, revision = replace(waiting.ticket, patient_id=patient.id), self._revision(waiting)
-        result = self.scorer.assess(waiting.recording, patient, revision)
-        test = self.records.tests.file(ticket, waiting.recording, result, revision)
-        waiting.path.unlink(missing_ok=True)
-        return test
-
-    def _file_control(self, waiting: UnfiledTest) -> tuple[ControlRun, Revision]:
-        if not (revision := self._revision(waiting)):
-            raise UserError("It is no run of this lab's instrument.")
-        run = self.records.instruments.file_control(waiting.ticket, waiting.recording, revision)
-        waiting.path.unlink(missing_ok=True)
-        return run, revision
-
-    def discard(self, waiting: UnfiledTest, reason: str) -> None:
-        with self.records.audit.acting() as act:
-            act.note("Discarded a waiting test", None, [reason_given(reason)])
-        waiting.path.unlink(missing_ok=True)

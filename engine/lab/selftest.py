@@ -76,7 +76,7 @@ def _breath_test(folder: Path, port: str | None) -> Iterator[str]:
         patient = station.records.patients.register(Patient("SELFTEST", consent=Consent.GIVEN))
         with closing(Link(port := port or simulator.port, load_profile())) as link:
             link.settled.wait()
-            test = station.run_test(link, patient, Conditions()).test
+            test = station.bench.run_test(link, patient, Conditions()).test
     outcome = test.assessment.result or test.assessment.reason
     yield check(test.assessment.result is not None, f"a test over {port}: {outcome}")
     station = Lab(home)

@@ -301,7 +301,7 @@ def test_a_changed_profile_is_told_before_start_and_looking_changes_nothing(
     station, usual = session.lab, session.profiles.current
     file_test(station, enrol(station, "A"), breath(origin=Origin.SIMULATED))
     rescaled = replace(usual, sensors=(replace(usual.sensors[0], scale=7.0), *usual.sensors[1:]))
-    session.profiles.choose(station.save_profile(rescaled, "default"))
+    session.profiles.choose(station.instruments.save_profile(rescaled, "default"))
     window.tabs.setCurrentIndex(4)
     qtbot.waitUntil(lambda: bool(window.instrument.revisions.entries))
     assert len(station.records.instruments.revisions()) == 1

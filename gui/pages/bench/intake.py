@@ -80,7 +80,7 @@ class Intake(QWidget):
             self._session.records_changed.emit()
 
         if (patient := self.picker.patient) and not self._recording.running:
-            self._recording.start(lambda _: self._session.lab.record_consent(patient), done)
+            self._recording.start(lambda _: self._session.lab.bench.record_consent(patient), done)
 
     def refresh(self) -> None:
         session = self._session

@@ -19,7 +19,7 @@ from gui.session import Session
 from gui.widgets.parts import STRETCH, Banner, card, column, holder, lay_out_page, row
 
 if TYPE_CHECKING:
-    from engine.lab.lab import Outcome
+    from engine.lab.bench import Outcome
 
 _REDRAW_MILLISECONDS = 30
 _CONTROL_PROMPTS = {
@@ -107,9 +107,11 @@ class LivePage(QWidget):
         self._session.testing = True
         self.setFocus()  # a stray space bar must not press Stop
         if isinstance(whom, Control):
-            self._test.start(lambda _: station.run_control(link, whom), self._show_control)
+            self._test.start(lambda _: station.bench.run_control(link, whom), self._show_control)
         else:
-            self._test.start(lambda _: station.run_test(link, whom, conditions), self._show_result)
+            self._test.start(
+                lambda _: station.bench.run_test(link, whom, conditions), self._show_result
+            )
         self.refresh()
 
     def _show_control(self, verdict: tuple[str, bool]) -> None:
@@ -212,7 +214,9 @@ class LivePage(QWidget):
         if self._session.outage:
             return ""
         if (self._stale or known is None) and not self._foreseeing.running:
-            self._foreseeing.start(lambda _: self._session.lab.why_no_result(link.profile), take)
+            self._foreseeing.start(
+                lambda _: self._session.lab.instruments.why_no_result(link.profile), take
+            )
         return "" if known == self._accepted else known
 
     def _foresee_again(self) -> None:

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from engine.lab.control_charts import compare_revisions
 from engine.records.entries import FiledModel, Revision
-from engine.signals.control_charts import compare_revisions
 from gui.session import Session
 from gui.widgets.dialog import Dialog
 from gui.widgets.parts import Rows, card, column, label

@@ -10,9 +10,9 @@ from device.profile import Profile, Sensor, profile_text, read_profile
 from engine.base.progress import Progress
 from engine.base.saving import write_whole
 from engine.base.text import counted
+from engine.lab.control_charts import Chart, chart
 from engine.lab.profiles import save_profile
 from engine.records.entries import Control, FiledModel, Revision
-from engine.signals.control_charts import Chart, chart
 from gui.jobs import Job
 from gui.pages.instrument.acceptance import Acceptance
 from gui.pages.instrument.setup import InstrumentSetup

@@ -57,7 +57,8 @@ class Unmatched(Dialog):
         waiting, patient, station = self.tests.current(), self.owner.patient, self._session.lab
         if patient:
             self.run(
-                lambda _: station.file_under(waiting, patient), lambda _: self._settled(waiting)
+                lambda _: station.bench.file_under(waiting, patient),
+                lambda _: self._settled(waiting),
             )
         else:
             self.tell("Choose the patient, or register them.")
@@ -67,6 +68,6 @@ class Unmatched(Dialog):
         self.ask.begin(
             "Discard the test",
             "Delete this test for good? Name nobody in the reason, which is kept for ever.",
-            lambda reason, _: self._session.lab.discard(waiting, reason),
+            lambda reason, _: self._session.lab.bench.discard(waiting, reason),
             lambda _: self._settled(waiting),
         )

@@ -23,7 +23,7 @@ if __name__ == "__main__":
         print("ready", flush=True)
         while True:
             try:
-                outcome = station.run_test(
+                outcome = station.bench.run_test(
                     link, Patient("A", consent=Consent.GIVEN, id=""), Conditions()
                 )
             except UserError as error:

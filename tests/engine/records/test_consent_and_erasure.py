@@ -96,7 +96,7 @@ def test_no_test_starts_without_consent_as_the_records_have_it(lab, consent):
     lab.records.patients.edit(stale, replace(stale, consent=consent))
     for patient in (stale, replace(stale, id="")):
         with pytest.raises(UserError, match="no test may start"):
-            lab.run_test(None, patient, Conditions())
+            lab.bench.run_test(None, patient, Conditions())
 
 
 def test_an_objection_in_a_list_wins(lab, tmp_path):
@@ -284,11 +284,11 @@ def test_a_shortened_phase_is_known_beforehand_audited_and_kept_out_of_the_cohor
     station, usual = open_station(demo=True), load_profile()
     station.catch_up()
     patients = enrol_cohort(station, 2, Origin.SIMULATED)
-    assert station.why_no_result(usual) == ""
-    assert "lasts 60 s" in station.why_no_result(replace(usual, sample_seconds=60))
+    assert station.instruments.why_no_result(usual) == ""
+    assert "lasts 60 s" in station.instruments.why_no_result(replace(usual, sample_seconds=60))
     short = replace(usual, baseline_seconds=15)
-    assert "baseline from 20 to 15 s" in station.why_no_result(short)
-    station.save_profile(short, "default")
+    assert "baseline from 20 to 15 s" in station.instruments.why_no_result(short)
+    station.instruments.save_profile(short, "default")
     assert station.records.audit.history(None)[0].changes[1].new == "15"
     test = file_test(
         station, patients[0], replace(breath(7, origin=Origin.SIMULATED), profile=short)

@@ -193,7 +193,7 @@ def test_a_typed_code_that_matched_nobody_waits_for_a_person(station):
     status = station.catch_up()
     assert [test.patient for test in status.filed] == [known]
     (waiting,) = status.unmatched
-    assert station.file_under(waiting, later).patient == later
+    assert station.bench.file_under(waiting, later).patient == later
     assert station.catch_up().unmatched == []
 
 

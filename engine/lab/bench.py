@@ -1,0 +1,206 @@
+"""Runs tests and control runs, and files them, now or when that is possible."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from device.errors import UserError, explain
+from device.link.journal import CRASHED, Conditions, Ticket
+from device.link.link import Link
+from device.messages import listed
+from device.recording import Recording
+from engine.base.awake import awake
+from engine.base.origins import is_a_breath, storage_refusal
+from engine.lab.control_charts import drifting
+from engine.lab.records_connection import RecordsConnection
+from engine.lab.scoring import Scorer
+from engine.lab.unfiled_tests import UnfiledTest, journal_path, journal_paths
+from engine.models.assessment import UNFILED, without_model
+from engine.records.audit import reason_given
+from engine.records.entries import (
+    Control,
+    ControlRun,
+    FiledTest,
+    Result,
+    Revision,
+    Unreachable,
+)
+from engine.records.patient import Consent, Patient
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a test ended: filed, or else kept in the journal for `why_unfiled`."""
+
+    test: FiledTest
+    recording: Recording
+    why_unfiled: str = ""
+
+
+@dataclass
+class Recovered:
+    """What came of the tests that waited in the journal."""
+
+    problems: list[str] = field(default_factory=list)
+    filed: list[FiledTest] = field(default_factory=list)
+    interrupted: FiledTest | None = None
+    """The last of those that a crash cut off."""
+    unmatched: list[UnfiledTest] = field(default_factory=list)
+    """Tests that wait for a person to say whose they are."""
+
+
+class Bench:
+    def __init__(self, keeper: RecordsConnection, scorer: Scorer) -> None:
+        self._keeper, self._scorer = keeper, scorer
+        self._running: set[Path] = set()
+        self._filing = threading.RLock()
+
+    def recover(self, status: Recovered) -> None:
+        """Files what waits in the journal."""
+        with self._filing:
+            for path in journal_paths(self._keeper.home):
+                if path not in self._running:
+                    self._recover(path, status)
+
+    def _recover(self, path: Path, status: Recovered) -> None:
+        try:
+            with path.open("rb") as file:
+                begun = file.readline().endswith(b"\n")
+            if not begun:  # the program ended before the first frame
+                path.unlink()
+                return
+            waiting = UnfiledTest.read(path)
+            if waiting.ticket.control:
+                self._file_control(waiting)
+            elif patient := self._whose(waiting.ticket):
+                status.filed.append(test := self.file_under(waiting, patient))
+                if waiting.recording.interruption == CRASHED:
+                    status.interrupted = test
+                if patient.consent is not Consent.GIVEN:
+                    status.problems.append(
+                        f"{patient.study_code} was tested, but consent is "
+                        f"{patient.consent or 'unknown'}. See to that on the Patients page."
+                    )
+            elif waiting.ticket.patient_id in self._keeper.records.erased().marks:
+                path.unlink()
+            else:
+                status.unmatched.append(waiting)
+        except FileNotFoundError:
+            pass  # filed since it was listed
+        except (UserError, OSError) as error:
+            self._keeper.records.blinding.is_on()  # raises if the fault lies with the records
+            status.problems.append(
+                f"A test in the journal could not be filed, and is kept. {explain(error)}"
+            )
+
+    def _whose(self, ticket: Ticket) -> Patient | None:
+        if ticket.patient_id:
+            return self._keeper.records.patients.with_id(ticket.patient_id)
+        # A mistyped code must not fall to whoever is registered under it later.
+        return self._keeper.records.patients.with_code(ticket.study_code, ticket.started_at or "")
+
+    @contextmanager
+    def _recorded(self, link: Link, ticket: Ticket) -> Iterator[UnfiledTest]:
+        """Waits until the run has ended, however it ends, and keeps its journal for the caller."""
+        if reason := storage_refusal(self._keeper.home.demo, link.origin):
+            raise UserError(reason)
+        ticket = replace(
+            ticket, operator=self._keeper.operator, station=self._keeper.preferences.station
+        )
+        self._running.add(path := journal_path(self._keeper.home, ticket))
+        try:
+            with awake():
+                yield UnfiledTest(
+                    path, ticket, link.start_test(path, ticket).finished.result(), True
+                )
+        finally:
+            self._running.discard(path)
+
+    def run_test(self, link: Link, patient: Patient, conditions: Conditions) -> Outcome:
+        """For a patient without an id, the study code decides whose it is."""
+        self._check_consent(patient)
+        ticket = Ticket(patient.id or None, study_code=patient.study_code, conditions=conditions)
+        with self._recorded(link, ticket) as waiting:
+            try:
+                if not (owner := self._whose(ticket)):
+                    raise UserError(f"Nobody is registered as {patient.study_code}.")
+                return Outcome(self.file_under(waiting, owner), waiting.recording)
+            except (UserError, OSError) as error:
+                return self._unfiled(waiting, patient, explain(error) or "")
+
+    def _check_consent(self, patient: Patient) -> None:
+        """As the records have it now; while they are away, as the operator has it."""
+        with suppress(UserError):
+            known = self._keeper.records.patients
+            stored = (
+                known.with_id(patient.id) if patient.id else known.with_code(patient.study_code)
+            )
+            patient = stored or (replace(patient, consent=None) if patient.id else patient)
+        if patient.consent is not Consent.GIVEN:
+            raise UserError(
+                f"The consent of {patient.study_code} is {patient.consent or 'not recorded'}, so "
+                "no test may start."
+            )
+
+    def record_consent(self, patient: Patient) -> Patient:
+        """While the records are away it holds for the next test only, and filing that reminds."""
+        agreed = replace(patient, consent=Consent.GIVEN)
+        with suppress(Unreachable):
+            return self._keeper.records.patients.edit(patient, agreed) if patient.id else agreed
+        return agreed
+
+    def run_control(self, link: Link, kind: Control) -> tuple[str, bool]:
+        """Returns what came of it in words, and whether all is well."""
+        if not is_a_breath(self._keeper.home.demo, link.origin):
+            raise UserError("A replayed file says nothing about the instrument.")
+        with self._recorded(link, Ticket(control=kind.value)) as waiting:
+            try:
+                run, revision = self._file_control(waiting)
+            except UserError as error:
+                return f"{error} The run is kept in the journal, and waits to be filed.", False
+        if run.flaws:
+            return f"The run is kept, but not charted. {run.flaws}", False
+        if sensors := drifting(self._keeper.records.instruments.control_runs(), revision, kind):
+            return f"Outside the control limits: {listed(sensors)}. See the Instrument page.", False
+        return f"The {kind} run is filed, and charted on the Instrument page.", True
+
+    def _unfiled(self, waiting: UnfiledTest, patient: Patient, why: str) -> Outcome:
+        """No result is shown that is not stored. What is reported is what the disk holds."""
+        recording = UnfiledTest.read(waiting.path).recording
+        if len(recording.values) < len(waiting.recording.values):
+            recording = replace(recording, interruption=waiting.recording.interruption)
+        results = (Result(without_model(recording, UNFILED)),)
+        test = FiledTest(waiting.ticket.test_id, patient, None, recording.origin, results=results)
+        return Outcome(test, recording, why)
+
+    def _revision(self, waiting: UnfiledTest) -> Revision | None:
+        ticket, recording = waiting.ticket, waiting.recording
+        if not recording.profile or not is_a_breath(self._keeper.home.demo, recording.origin):
+            return None
+        station = ticket.station or self._keeper.preferences.station
+        as_of = None if waiting.is_fresh else ticket.started_at
+        return self._keeper.records.instruments.revision_for(recording.profile, station, as_of)
+
+    def file_under(self, waiting: UnfiledTest, patient: Patient) -> FiledTest:
+        """The journal goes only after the commit, and a test filed before is not filed again."""
+        ticket, revision = replace(waiting.ticket, patient_id=patient.id), self._revision(waiting)
+        result = self._scorer.assess(waiting.recording, patient, revision)
+        test = self._keeper.records.tests.file(ticket, waiting.recording, result, revision)
+        waiting.path.unlink(missing_ok=True)
+        return test
+
+    def _file_control(self, waiting: UnfiledTest) -> tuple[ControlRun, Revision]:
+        if not (revision := self._revision(waiting)):
+            raise UserError("It is no run of this lab's instrument.")
+        run = self._keeper.records.instruments.file_control(
+            waiting.ticket, waiting.recording, revision
+        )
+        waiting.path.unlink(missing_ok=True)
+        return run, revision
+
+    def discard(self, waiting: UnfiledTest, reason: str) -> None:
+        with self._keeper.records.audit.acting() as act:
+            act.note("Discarded a waiting test", None, [reason_given(reason)])
+        waiting.path.unlink(missing_ok=True)
