@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -25,6 +25,13 @@ def _digest(arrays: Arrays) -> np.ndarray:
     return np.frombuffer(digest.digest(), np.uint8)
 
 
+class Archive(NamedTuple):
+    version: int
+    """Of the format that it was written in, which may be an earlier one."""
+    description: dict[str, Any]
+    arrays: Arrays
+
+
 @dataclass(frozen=True)
 class Format:
     kind: str
@@ -36,7 +43,7 @@ class Format:
         entries[_DESCRIPTION] = np.frombuffer(text.encode(), np.uint8)
         return safetensors.numpy.save({**entries, _CHECKSUM: _digest(entries)})
 
-    def unpack(self, content: bytes, name: object) -> tuple[dict[str, Any], Arrays]:
+    def unpack(self, content: bytes, name: object) -> Archive:
         try:
             arrays = safetensors.numpy.load(content)
             if not np.array_equal(arrays.pop(_CHECKSUM), _digest(arrays)):
@@ -51,10 +58,10 @@ class Format:
             raise UserError(f"{name} is a {kind}, not a {self.kind}.")
         if version > self.version:
             raise UserError(f"{name} was made by a newer Breathprint. Update this one to open it.")
-        return description, arrays
+        return Archive(version, description, arrays)
 
     def write(self, path: Path, description: dict[str, Any], arrays: Arrays) -> None:
         write_whole(path, self.pack(description, arrays))
 
-    def read(self, path: Path) -> tuple[dict[str, Any], Arrays]:
+    def read(self, path: Path) -> Archive:
         return self.unpack(path.read_bytes(), path)

@@ -74,12 +74,13 @@ def load_model(path: Path) -> Model:
 
 def model_in(content: bytes, name: object) -> Model:
     """The model, checked and warmed up."""
-    description, arrays = FORMAT.unpack(content, name)
+    version, description, arrays = FORMAT.unpack(content, name)
     try:
         card = Card.from_dict(description["card"])
         steps = [_restored(str(n), step, arrays) for n, step in enumerate(description["steps"])]
         _check(card, steps)
-        novelty = (stored := description.get("novelty")) and _restored("novelty", stored, arrays)
+        stored = description["novelty"] if version >= 3 else None
+        novelty = stored and _restored("novelty", stored, arrays)
         model = Model(card, make_pipeline(*steps), novelty)
         model.warm_up()
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, RuntimeError) as error:

@@ -19,7 +19,7 @@ def pack_recording(recording: Recording) -> bytes:
 def unpack_recording(
     content: bytes, stored_profile: Any, origin: str, interruption: str | None
 ) -> Recording:
-    description, arrays = _FORMAT.unpack(content, "This test's recording")
+    _, description, arrays = _FORMAT.unpack(content, "This test's recording")
     profile = Profile.from_dict(stored_profile) if stored_profile else None
     sensors = profile.sensors if profile else tuple(Sensor(**s) for s in description["sensors"])
     return Recording(

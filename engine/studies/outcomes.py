@@ -76,7 +76,7 @@ def write_result(path: Path, result: SplitResult) -> None:
 
 
 def read_result(path: Path) -> SplitResult:
-    description, arrays = _FORMAT.read(path)
+    _, description, arrays = _FORMAT.read(path)
     outcomes = {}
     for method, plain in description["methods"].items():
         own = {

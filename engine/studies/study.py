@@ -115,7 +115,7 @@ def freeze(study: Study) -> Study:
 def open_study(folder: Path, with_results: bool = True) -> Study:
     if not (folder / DATA_FILE).exists():
         raise UserError(f"{folder} holds no study: {DATA_FILE} is missing.")
-    content, arrays = _DATA.read(folder / DATA_FILE)
+    _, content, arrays = _DATA.read(folder / DATA_FILE)
     stored = content["study"]
     samples = tuple(
         Sample(**{f.name: s[f.name] for f in fields(Sample) if f.name in s})

@@ -173,7 +173,7 @@ def test_an_auto_model_survives_its_file_and_says_inconclusive(cohort_task):
     ]
     assert (results[0], results[-1]) == ("control", "cancer") and INCONCLUSIVE in results
     assert list(map(len, loaded.card.reliance)) == [13, 10]
-    description, arrays = FORMAT.unpack(model_file(model), "it")
+    _, description, arrays = FORMAT.unpack(model_file(model), "it")
     arrays["0.extractors_1/dilations_"][0] = 10**6
     with pytest.raises(UserError, match="not a sound model"):
         model_in(FORMAT.pack(description, arrays), "it")

@@ -121,7 +121,7 @@ def feature_out_of_range(description, arrays):
     "tamper", [loop_in_a_tree, foreign_class, misshapen_weights, feature_out_of_range]
 )
 def test_an_unsound_model_is_refused(tamper, tmp_path):
-    description, arrays = FORMAT.read(resources.DEMO_MODEL)
+    _, description, arrays = FORMAT.read(resources.DEMO_MODEL)
     tamper(description, arrays)
     FORMAT.write(tmp_path / "model", description, arrays)
     with pytest.raises(UserError, match="not a sound model"):
