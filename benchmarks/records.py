@@ -10,9 +10,9 @@ import numpy as np
 
 from engine.base.home import Home
 from engine.base.progress import Progress
+from engine.lab.imports import carry_out, plan_import
 from engine.lab.lab import Lab
 from engine.records.entries import Filter, Order
-from engine.records.imports.importing import carry_out, plan_import
 from tests.filing import breath, file_test
 from tests.servers import PASSWORD, DatabaseServer
 

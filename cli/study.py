@@ -17,9 +17,9 @@ from engine.datasets.external_set import with_test_set
 from engine.datasets.io.files import STUDY_FILE
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import Task, make_task
+from engine.lab.cohort import FROM_RECORDS, note_study_export
 from engine.methods.settings import Settings, parse_settings
 from engine.methods.table import check_settings_apply, resolve_methods
-from engine.records.cohort import FROM_RECORDS, note_study_export
 from engine.signals.mz_axis import used_range
 from engine.studies.design import Design, k_fold, usual_validation, with_usual_preprocessing
 from engine.studies.lifecycle import begin_study, run_study

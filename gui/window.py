@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from device.messages import Message
 from engine.base.home import Home
-from engine.records.cohort import Cohort
+from engine.lab.cohort import Cohort
 from engine.records.entries import Control
 from gui.help import Manual, about
 from gui.jobs import Job

@@ -15,11 +15,11 @@ from engine.base.text import fold
 from engine.datasets.dataset import PATIENT_COLUMN, Dataset, checksum
 from engine.datasets.io.files import STUDY_FILE
 from engine.datasets.recordings import checksums_on
+from engine.lab.cohort import unfinished
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.unfiled_tests import UnfiledTest, journal_paths
 from engine.records import todos
 from engine.records.audit import ERASED, exports_of
-from engine.records.cohort import unfinished
 from engine.records.db.schema import tests
 from engine.records.erasure import compact_if_due, erase
 from engine.records.patient import Patient

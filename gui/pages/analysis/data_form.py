@@ -9,7 +9,7 @@ from device.errors import Question
 from engine.base.text import natural_order
 from engine.datasets.dataset import Kind, Layout
 from engine.datasets.task import MAX_CLASSES
-from engine.records.cohort import Cohort
+from engine.lab.cohort import Cohort
 from gui.pages.analysis.preprocessing_form import PreprocessingForm
 from gui.pages.analysis.reading import Reading, Request
 from gui.widgets.inputs import Choice, Ticks

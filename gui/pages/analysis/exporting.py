@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from engine.base.progress import Progress
 from engine.datasets.overview import Overview
+from engine.lab.cohort import FROM_RECORDS, check_still_holds, note_study_export
 from engine.methods.names import method_title
-from engine.records.cohort import FROM_RECORDS, check_still_holds, note_study_export
 from engine.studies.summary import Summary
 from engine.studies.tables import export_tables
 from gui.jobs import Job

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.base.progress import Progress
 from engine.datasets.io.files import STUDY_FILE
+from engine.lab.cohort import Cohort
 from engine.lab.simulated_cohort import write_cohort
-from engine.records.cohort import Cohort
 from engine.studies.comparison import Comparison, compare
 from engine.studies.study import Listed, Study, list_studies, open_study
 from engine.studies.workers import Workers

@@ -11,8 +11,8 @@ from engine.datasets.dataset import Dataset, ImportOptions
 from engine.datasets.overview import Overview
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import MAX_CLASSES, Task, make_task
+from engine.lab.cohort import Cohort, read_cohort
 from engine.methods.settings import parse_settings
-from engine.records.cohort import Cohort, read_cohort
 from engine.studies.curves import overview_of
 from engine.studies.design import with_usual_preprocessing
 

@@ -15,8 +15,8 @@ from engine.base.text import describe_classes
 from engine.datasets.external_set import with_test_set
 from engine.datasets.many_files import UnreadableFiles
 from engine.datasets.task import make_task
+from engine.lab.cohort import Cohort
 from engine.methods.settings import Settings
-from engine.records.cohort import Cohort
 from engine.signals.mz_axis import used_range
 from engine.studies.splits import Scheme
 from engine.studies.study import Study

@@ -10,7 +10,7 @@ from engine.base.origins import is_simulated
 from engine.base.progress import Progress
 from engine.base.text import counted
 from engine.datasets.overview import Overview
-from engine.records.cohort import FROM_RECORDS, check_consent
+from engine.lab.cohort import FROM_RECORDS, check_consent
 from engine.studies.curves import overview_of
 from engine.studies.study import Study
 from engine.studies.summary import Summary, summarise

@@ -8,9 +8,9 @@ from engine.base.origins import is_simulated
 from engine.base.text import describe_classes
 from engine.checks.prevalence import at_prevalence
 from engine.datasets.dataset import Kind
+from engine.lab.track_record import TrackRecord
 from engine.methods.names import method_title
 from engine.models.card import Card
-from engine.records.track_record import TrackRecord
 from engine.studies.metrics import RATES, Estimate
 from gui.plots.canvas import Canvas
 from gui.plots.occlusion import draw_reliance

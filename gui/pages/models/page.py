@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.base.saving import write_whole
 from engine.datasets.io.files import File
+from engine.lab.track_record import track_record
 from engine.records.entries import FiledModel
-from engine.records.track_record import track_record
 from gui.jobs import Job
 from gui.pages.models.card_view import card_view
 from gui.session import Session

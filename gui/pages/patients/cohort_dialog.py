@@ -7,8 +7,8 @@ from engine.base.dates import read_date
 from engine.base.progress import Progress
 from engine.base.saving import csv_text, write_csv
 from engine.base.text import counted, unify
-from engine.records.cohort import Cohort, Selection, export_cohort, select
-from engine.records.demographics import demographics
+from engine.lab.cohort import Cohort, Selection, export_cohort, select
+from engine.lab.demographics import demographics
 from gui.jobs import Job
 from gui.session import Session
 from gui.widgets.dialog import Dialog

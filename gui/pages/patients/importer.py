@@ -17,7 +17,7 @@ from gui.widgets.dialog import Dialog
 from gui.widgets.parts import STRETCH, Rows, card, column, holder, label, row, scrolling
 
 if TYPE_CHECKING:
-    from engine.records.imports.importing import Preview
+    from engine.lab.imports import Preview
 
 _TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xls *.ods);;All files (*)"
 _UNICODE = "unicode"
@@ -63,7 +63,7 @@ class Importer(Dialog):
 
     def ask_files(self, patient: Patient) -> None:
         def preview(progress: Progress) -> Preview:
-            from engine.records.imports.importing import Preview, plan_files
+            from engine.lab.imports import Preview, plan_files
 
             return Preview(plan=plan_files(self._session.records, paths, patient, progress))
 
@@ -102,7 +102,7 @@ class Importer(Dialog):
 
     def _look_at_list(self) -> None:
         def preview(progress: Progress) -> Preview:
-            from engine.records.imports.importing import preview_import
+            from engine.lab.imports import preview_import
             from engine.records.imports.list_file import Choices
 
             remembered = session.lab.keeper.preferences.list_columns
@@ -147,7 +147,7 @@ class Importer(Dialog):
             self.decodings.setFocus()
 
     def act(self) -> None:
-        from engine.records.imports.importing import carry_out
+        from engine.lab.imports import carry_out
 
         def work(progress: Progress) -> None:
             keeper = self._session.lab.keeper

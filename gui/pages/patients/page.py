@@ -116,7 +116,7 @@ class PatientsPage(QWidget):
         self.todo.setVisible(bool(self._session.todos))
 
     def undo_import(self) -> None:
-        from engine.records.imports.importing import last_import, undo_import
+        from engine.lab.imports import last_import, undo_import
 
         def done(_: None) -> None:
             self.banner.tell("The import is undone.")

@@ -26,19 +26,19 @@ from engine.base.saving import write_csv, write_whole
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.task import make_task
+from engine.lab.cohort import FROM_RECORDS, Cohort, export_cohort, read_cohort, select
 from engine.lab.erasure import erase_patient
-from engine.lab.lab import Lab
-from engine.records import seals
-from engine.records.backup.restrictions import Restrictions
-from engine.records.cohort import FROM_RECORDS, Cohort, export_cohort, read_cohort, select
-from engine.records.db import schema
-from engine.records.imports.importing import (
+from engine.lab.imports import (
     carry_out,
     last_import,
     plan_files,
     plan_import,
     undo_import,
 )
+from engine.lab.lab import Lab
+from engine.records import seals
+from engine.records.backup.restrictions import Restrictions
+from engine.records.db import schema
 from engine.records.patient import Consent
 from engine.records.tombstones import Tombstones
 from engine.studies.design import Design
@@ -82,7 +82,7 @@ def killed(station, action):
 import os, pathlib
 from engine.base.home import Home
 from engine.base.progress import Progress
-from engine.records.cohort import Cohort, export_cohort
+from engine.lab.cohort import Cohort, export_cohort
 from engine.lab.lab import Lab
 station, progress, Path = Lab(Home.locate()), Progress(), pathlib.Path
 progress.advance = lambda *_: os.kill(os.getpid(), 9)

@@ -16,9 +16,9 @@ from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.reader import read_dataset
+from engine.lab.cohort import Cohort, export_cohort, read_cohort
+from engine.lab.imports import carry_out, plan_files, plan_import
 from engine.lab.lab import Lab
-from engine.records.cohort import Cohort, export_cohort, read_cohort
-from engine.records.imports.importing import carry_out, plan_files, plan_import
 from engine.records.patient import Consent, Patient, Sex, Smoking
 from tests.filing import breath, enrol, file_test
 

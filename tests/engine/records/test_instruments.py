@@ -10,10 +10,10 @@ from device.errors import UserError
 from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.task import make_task
+from engine.lab.cohort import Cohort, read_cohort
 from engine.lab.control_charts import chart, compare_revisions, drifting
 from engine.models.storage import model_file
 from engine.models.training import train
-from engine.records.cohort import Cohort, read_cohort
 from engine.records.entries import Control, ControlRun, Revision
 from engine.studies.workers import IN_THIS_PROCESS
 from tests.filing import breath, enrol, enrol_cohort, file_control, file_test, leave_journal

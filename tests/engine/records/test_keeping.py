@@ -22,11 +22,11 @@ from engine.base.log import start_log
 from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.task import make_task
+from engine.lab.cohort import Cohort, export_cohort, read_cohort
 from engine.lab.erasure import erase_patient
 from engine.lab.lab import Lab
 from engine.models.storage import model_file
 from engine.models.training import train
-from engine.records.cohort import Cohort, export_cohort, read_cohort
 from engine.records.db import schema
 from engine.records.db.database import OnServer
 from engine.records.db.server import Server

@@ -18,13 +18,13 @@ from engine.base.saving import from_spreadsheet_text, spreadsheet_text
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.io.cells import WrongEncoding
 from engine.datasets.io.recording_file import recording_csv
+from engine.lab.cohort import Cohort, export_cohort, read_cohort, select
+from engine.lab.imports import carry_out, last_import, plan_import, preview_import
 from engine.lab.lab import Lab
-from engine.records.cohort import Cohort, export_cohort, read_cohort, select
 from engine.records.db import schema
 from engine.records.db.upgrade import upgrade
 from engine.records.imports.columns import FIELDS, LEFT_OUT, to_remember
 from engine.records.imports.headings import CODE_HEADINGS, meaning_of
-from engine.records.imports.importing import carry_out, last_import, plan_import, preview_import
 from engine.records.imports.list_file import Choices, open_list
 from engine.records.patient import Consent, Patient, Sex, Smoking
 from tests.filing import FULL, breath, enrol, file_test

@@ -14,13 +14,13 @@ from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
+from engine.lab.cohort import Cohort, check_still_holds, export_cohort, read_cohort, select
+from engine.lab.demographics import demographics
 from engine.lab.lab import Lab
+from engine.lab.track_record import track_record
 from engine.models.storage import model_file
 from engine.models.training import train
-from engine.records.cohort import Cohort, check_still_holds, export_cohort, read_cohort, select
-from engine.records.demographics import demographics
 from engine.records.patient import Consent, Sex
-from engine.records.track_record import track_record
 from engine.studies.workers import IN_THIS_PROCESS
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
 

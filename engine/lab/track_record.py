@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.base.text import fold
 from engine.datasets.task import names_within
+from engine.lab.cohort import Cohort
 from engine.models.assessment import INCONCLUSIVE
-from engine.records.cohort import Cohort
 from engine.records.entries import FiledModel, FiledTest, Result
 from engine.studies.metrics import Estimate, Predictions
 

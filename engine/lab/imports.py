@@ -21,6 +21,7 @@ from engine.datasets.io.files import File
 from engine.datasets.io.recording_file import read_recording
 from engine.datasets.io.table import Table
 from engine.datasets.listing import file_names, from_sample_sheet
+from engine.lab.import_plan import Plan, PlannedTest, plan_patients
 from engine.models.assessment import without_model
 from engine.records import patients
 from engine.records.audit import Act, reason_given
@@ -36,7 +37,6 @@ from engine.records.imports.list_file import (
     open_list,
     split_off_remarks,
 )
-from engine.records.imports.patient_list import Plan, PlannedTest, plan_patients
 from engine.records.patient import Consent, Patient
 from engine.records.tombstones import CODE, READINGS, Tombstones
 
