@@ -28,6 +28,8 @@ program = Analysis(
     ],
     hiddenimports=[
         *collect_submodules("cli"),
+        *collect_submodules("gui.pages"),
+        "engine.lab.lab",
         "pymysql",
         "serial.urlhandler.protocol_socket",
         "sqlalchemy.dialects.mysql.pymysql",

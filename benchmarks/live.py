@@ -44,18 +44,18 @@ def megabytes() -> float:
 
 def begin_study(window: Window, folder: Path) -> None:
     write_cohort(folder)
-    window.analysis.open_path(folder)
-    setup = window.analysis.setup
+    window.page("analysis").open_path(folder)
+    setup = window.page("analysis").setup
     run_until(setup.run.isEnabled)
     setup.design_form.splits.setValue(5000)
     setup.run.click()
-    run_until(lambda: window.analysis.study_view.summary)
+    run_until(lambda: window.page("analysis").study_view.summary)
 
 
 def watch(title: str, window: Window, seconds: float) -> None:
     paints, link, began, memory = (
-        Paints(window.live.monitor),
-        window.live.connection.link,
+        Paints(window.page("bench").monitor),
+        window.page("bench").connection.link,
         time.monotonic(),
         megabytes(),
     )
@@ -84,8 +84,8 @@ def run(folder: Path, port: str, seconds: float, with_study: bool) -> None:
     )
     window = Window(home)
     window.show()
-    live = window.live
-    run_until(window.models.isEnabled)
+    live = window.page("bench")
+    run_until(lambda: window.session.is_open and not window.session.model_job.running)
     window.session.profiles.choose(save_profile(home, profile))
     run_until(lambda: live.connection.link is None)
     live.connection.port.setEditText(port)

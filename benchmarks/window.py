@@ -39,7 +39,7 @@ def run_until(condition: Callable[[], object]) -> float:
 
 
 def time_a_test(window: Window) -> tuple[float, float]:
-    live, ended = window.live, []
+    live, ended = window.page("bench"), []
     run_until(lambda: live.guide.title.text() == "Ready")
     live.guide.button.click()
     run_until(lambda: live.connection.link.test)
@@ -55,18 +55,18 @@ def time_a_test(window: Window) -> tuple[float, float]:
 
 def time_a_study(window: Window, cohort: Path, toy: bool) -> None:
     """The full study, cancelled after a few splits, with a live test meanwhile."""
-    setup, view = window.analysis.setup, window.analysis.study_view
+    setup, view = window.page("analysis").setup, window.page("analysis").study_view
     write_cohort(cohort, **{"cancers": 5, "controls": 5} if toy else {})
-    window.tabs.setCurrentIndex(2)
+    window.go_to("analysis")
     began = time.perf_counter()
-    window.analysis.open_path(cohort)
+    window.page("analysis").open_path(cohort)
     stall = run_until(setup.run.isEnabled)
     print(f"preview of 214 recordings: {time.perf_counter() - began:.2f} s, stall {stall:.3f} s")
     setup.design_form.splits.setValue(500)
     setup.run.click()
     stall = run_until(lambda: view.summary and len(view.summary.results) >= (1 if toy else 8))
     print(f"longest stall while a study runs: {stall:.3f} s")
-    window.tabs.setCurrentIndex(0)
+    window.go_to("bench")
     wait, stall = time_a_test(window)
     print(f"a live test meanwhile: result after {wait:.3f} s, longest stall {stall:.3f} s")
     began = time.perf_counter()
@@ -76,8 +76,8 @@ def time_a_study(window: Window, cohort: Path, toy: bool) -> None:
 
 
 def time_plots(window: Window) -> None:
-    results, times = window.analysis.study_view.results, {}
-    window.tabs.setCurrentIndex(2)
+    results, times = window.page("analysis").study_view.results, {}
+    window.go_to("analysis")
     for place in filter(results.tabs.isTabVisible, range(results.tabs.count())):
         began = time.perf_counter()
         results.tabs.setCurrentIndex(place)
@@ -92,11 +92,11 @@ def run(folder: Path, toy: bool) -> None:
     follow_system_theme(app)
     window = Window(Home(folder / "demo", demo=True))
     window.show()
-    run_until(window.live.isEnabled)
+    run_until(window.page("bench").isEnabled)
     print(f"start to usable window: {time.perf_counter() - BEGAN:.2f} s")
-    stall = run_until(window.models.isEnabled)
+    stall = run_until(lambda: window.session.is_open and not window.session.model_job.running)
     print(f"start to warm model: {time.perf_counter() - BEGAN:.2f} s, longest stall {stall:.3f} s")
-    window.live.connection.speed.setCurrentText("50× speed" if toy else "10× speed")
+    window.page("bench").connection.speed.setCurrentText("50× speed" if toy else "10× speed")
     waits, stalls = np.array([time_a_test(window) for _ in range(1 if toy else 3)]).T
     print(f"last frame to result on screen: {np.median(waits):.3f} s (most {waits.max():.3f} s)")
     print(f"longest stall during a test at 10x speed: {stalls.max():.3f} s")

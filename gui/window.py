@@ -1,28 +1,24 @@
 """The main window: a bar of pages, and an orderly close."""
 
+from typing import Any
+
 from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QMessageBox
 
-from device.messages import Message
+from device.messages import Message, sentences
 from engine.base.home import Home
-from engine.lab.cohort import Cohort
 from engine.records.entries import Control
 from gui.help import Manual, about
 from gui.jobs import Job
-from gui.pages.analysis.page import AnalysisPage
-from gui.pages.bench.page import LivePage
-from gui.pages.instrument.page import InstrumentPage
-from gui.pages.models.page import ModelsPage
-from gui.pages.patients.cohort_dialog import CohortDialog
-from gui.pages.patients.page import PatientsPage
-from gui.pages.settings.page import SettingsPage
+from gui.page_stack import PAGES, PageStack
 from gui.session import Session
-from gui.widgets.parts import Banner, column, holder, menu_button
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import menu_button
+from gui.widgets.layouts import column, holder
 from gui.widgets.top_bar import TopBar
 
 _MANUAL_PAGES = ("operating", "records", "analysis", "records", "instrument", "administration")
-_MEANWHILE = Message("window.during_outage")
 
 
 class Window(QMainWindow):
@@ -32,56 +28,29 @@ class Window(QMainWindow):
         self.session = Session(home, self)
         self.banner = Banner()
         self.session.told.connect(self.banner.tell)
-        self.live = LivePage(self.session)
-        self.patients = PatientsPage(self.session)
-        self.models = ModelsPage(self.session)
-        self.analysis = AnalysisPage(self.session)
-        self.instrument = InstrumentPage(self.session)
-        self.settings = SettingsPage(self.session)
         self.manual: Manual | None = None
         QShortcut(QKeySequence("F1"), self).activated.connect(self.show_manual)
-        self.cohort = CohortDialog(self.session, self)
-        self.bar, self.outage, self._pages = (
-            TopBar(
-                self.session,
-                menu_button(
-                    Message("window.help"),
-                    {
-                        Message("window.manual"): self.show_manual,
-                        Message("window.about"): self.show_about,
-                    },
-                ),
-            ),
-            Banner(lasting=True),
-            QStackedWidget(),
-        )
-        self.tabs, pages = self.bar.tabs, self._pages
-        titled = {
-            "Test": self.live,
-            "Patients": self.patients,
-            "Analysis": self.analysis,
-            "Models": self.models,
-            "Instrument": self.instrument,
-            "Settings": self.settings,
+        actions = {
+            Message("window.manual"): self.show_manual,
+            Message("window.about"): self.show_about,
         }
-        for place, (title, page) in enumerate(titled.items()):
-            self.tabs.addTab(title)
-            pages.addWidget(page)
+        self.bar = TopBar(self.session, menu_button(Message("window.help"), actions))
+        self.tabs, self.outage = self.bar.tabs, Banner(lasting=True)
+        self._stack = stack = PageStack(self.session)
+        self.page = stack.page
+        stack.built.connect(self._connect_page)
+        for place, name in enumerate(PAGES):
+            self.tabs.addTab(Message(f"window.page.{name}"))
             shortcut = QShortcut(QKeySequence(f"Ctrl+{place + 1}"), self)
             shortcut.activated.connect(lambda place=place: self.tabs.setCurrentIndex(place))
-        self.tabs.currentChanged.connect(pages.setCurrentIndex)
+        self.tabs.currentChanged.connect(lambda place: stack.show_page(list(PAGES)[place]))
+        stack.show_page("bench")
         self.setCentralWidget(
-            holder(column(self.bar, self.outage, self.banner, pages, spacing=0, grow=pages))
+            holder(column(self.bar, self.outage, self.banner, stack, spacing=0, grow=stack))
         )
         self.session.status_changed.connect(self._show_outage)
-        self.session.cohort_wanted.connect(self.cohort.begin)
-        self.session.model_trained.connect(lambda: self._go_to(self.models))
-        self.cohort.chosen.connect(self._analyse)
-        self.settings.lab.folder_moved.connect(self.close)
-        self.instrument.port_wanted.connect(self.live.connection.hang_up)
-        self.live.connection.set_up_wanted.connect(self.instrument.setup.begin_on)
-        self.instrument.control_wanted.connect(self._run_control)
-        self.instrument.setup.saved.connect(lambda: self._go_to(self.live))
+        self.session.cohort_wanted.connect(lambda: self.page("patients").cohort.begin())
+        self.session.model_trained.connect(lambda model: self.go_to("models").show_new(model))
         self.resize(1320, 700)
         geometry = self.session.memory.value("geometry")
         if isinstance(geometry, QByteArray):
@@ -95,20 +64,35 @@ class Window(QMainWindow):
     def show_about(self) -> QMessageBox:
         return about(self, self.session.home)
 
-    def _go_to(self, page: QWidget) -> None:
-        self.tabs.setCurrentIndex(self._pages.indexOf(page))
+    def go_to(self, name: str) -> Any:
+        """Returns the page."""
+        page = self.page(name)
+        self.tabs.setCurrentIndex(list(PAGES).index(name))
+        return page
 
-    def _analyse(self, cohort: Cohort) -> None:
-        self._go_to(self.analysis)
-        self.analysis.open_source(cohort)
+    def _connect_page(self, name: str, page: Any) -> None:
+        """Pages know nothing of each other, so what leads from one to another is here."""
+        if name == "bench":
+            page.connection.set_up_wanted.connect(
+                lambda port: self.page("instrument").setup.begin_on(port)
+            )
+        elif name == "patients":
+            page.cohort.chosen.connect(lambda cohort: self.go_to("analysis").open_source(cohort))
+        elif name == "instrument":
+            page.port_wanted.connect(self.page("bench").connection.hang_up)
+            page.control_wanted.connect(self._run_control)
+            page.setup.saved.connect(lambda: self.go_to("bench"))
+        elif name == "settings":
+            page.lab.folder_moved.connect(self.close)
 
     def _run_control(self, kind: Control) -> None:
-        self._go_to(self.live)
+        bench = self.go_to("bench")
         if not self.session.testing:
-            self.live.intake.choose_control(kind)
+            bench.intake.choose_control(kind)
 
     def _show_outage(self) -> None:
-        self.outage.error(self.session.outage and f"{self.session.outage} {_MEANWHILE}")
+        outage = self.session.outage
+        self.outage.error(outage and sentences(outage, Message("window.during_outage")))
 
     def _confirm_stop(self) -> bool:
         question = Message("window.confirm_stop")
@@ -122,8 +106,9 @@ class Window(QMainWindow):
         self.session.memory.setValue("geometry", self.saveGeometry())
         self.hide()
         self.session.stop()
-        self.live.connection.shut_down()
-        self.instrument.setup.done(0)
+        self.page("bench").connection.shut_down()
+        for dialog in self.findChildren(QDialog):  # the set-up may hold a port
+            dialog.done(0)
         jobs = self.findChildren(Job)
         for job in jobs:
             job.disown()

@@ -28,7 +28,7 @@ def shoot(window: QWidget, name: str) -> None:
 
 
 def bench(window: Window) -> None:
-    live = window.live
+    live = window.page("bench")
     window.bar.operator.setText("Operator 1")
     window.bar.operator.editingFinished.emit()
     run_until(lambda: live.guide.title.text() == "Ready")
@@ -41,9 +41,9 @@ def bench(window: Window) -> None:
     run_until(lambda: len(live.connection.link.recent().values) > 30)
     shoot(window, "test")
     enrol_cohort(window.session.lab, 8, Origin.SIMULATED)
-    window.tabs.setCurrentIndex(1)
+    window.go_to("patients")
     shoot(window, "patients")
-    window.tabs.setCurrentIndex(3)
+    window.go_to("models")
     shoot(window, "models")
 
 
@@ -54,7 +54,7 @@ def instrument(window: Window) -> None:
         climate = f"Temp: {24 + random.random() / 5:.1f} °C  Humidity: 41 %"
         end.send("\r\n".join([*lines, climate, "-----", ""]).encode())
 
-    setup, end, timer = window.instrument.setup, NativeEnd(), QTimer(interval=500)
+    setup, end, timer = window.page("instrument").setup, NativeEnd(), QTimer(interval=500)
     timer.timeout.connect(play)
     timer.start()
     setup.begin_on(end.port)
@@ -68,9 +68,9 @@ def instrument(window: Window) -> None:
 
 
 def study(window: Window, data: Path, tab: str, picture: str, preview: str = "") -> None:
-    setup, view = window.analysis.setup, window.analysis.study_view
-    window.tabs.setCurrentIndex(2)
-    window.analysis.open_path(data)
+    setup, view = window.page("analysis").setup, window.page("analysis").study_view
+    window.go_to("analysis")
+    window.page("analysis").open_path(data)
     run_until(lambda: setup.run.isEnabled() and setup.isVisible())
     if preview:
         shoot(window, preview)
@@ -89,7 +89,7 @@ def main(folder: Path) -> None:
     window = Window(Home(folder / "demo", demo=True))
     window.resize(1366, 728)
     window.show()
-    run_until(window.models.isEnabled)
+    run_until(lambda: window.session.is_open and not window.session.model_job.running)
     bench(window)
     instrument(window)
     study(window, cohort, "Classifiers", "comparison", preview="setup")

@@ -25,7 +25,9 @@ def open_window(qtbot, themed):
         windows.append(window)
         window.show()
         window.activateWindow()
-        qtbot.waitUntil(window.models.isEnabled, timeout=LONG)
+        qtbot.waitUntil(
+            lambda: window.session.is_open and not window.session.model_job.running, timeout=LONG
+        )
         return window
 
     gc.disable()

@@ -16,8 +16,8 @@ LONG = 120_000
 @pytest.fixture
 def page(open_window):
     window = open_window()
-    window.tabs.setCurrentIndex(2)
-    return window.analysis
+    window.go_to("analysis")
+    return window.page("analysis")
 
 
 @pytest.fixture
@@ -43,7 +43,9 @@ def show_tab(results, title):
 
 
 def tick(ticks, name):
-    row = ticks.list.visualItemRect(ticks.list.findItems(name, Qt.MatchExactly)[0])
+    row = ticks.list.visualRect(
+        ticks.list.model().index(ticks.list.model().stringList().index(name))
+    )
     QTest.mouseClick(ticks.list.viewport(), Qt.LeftButton, pos=row.center())
 
 
@@ -180,7 +182,7 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     )
     assert plots.curves.classes == ["control", "cancer"] and cancer > control + 2
     mark = plots.marks.points()[0]
-    biomarkers.list.setCurrentItem(None)
+    biomarkers.list.selectionModel().clear()
     at = biomarkers.canvas.mapFromScene(plots.spectra.vb.mapViewToScene(mark.pos()))
     qtbot.mouseClick(biomarkers.canvas.viewport(), Qt.LeftButton, pos=at)
     assert found[biomarkers.list.current()].name in plots.distribution.getAxis("bottom").labelText
@@ -200,7 +202,7 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     page.studies.selectAll()
     click(page.side_by_side)
     qtbot.waitUntil(lambda: len(page.comparison.table.entries) == 13)
-    assert page.comparison.table.columnCount() == 4
+    assert page.comparison.table.model().columnCount() == 4
 
 
 @pytest.mark.soak

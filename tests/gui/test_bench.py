@@ -17,7 +17,7 @@ from tests.filing import enrol
 
 def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbot, click):
     window = open_window(demo=True)
-    live = window.live
+    live = window.page("bench")
     operator.register(live, "P-7", "<b>张</b>")
     live.connection.speed.setCurrentText("50× speed")
     shown = {}
@@ -46,8 +46,8 @@ def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbo
     window.close()
 
     window = open_window(demo=True)
-    window.tabs.setCurrentIndex(1)
-    page = window.patients
+    window.go_to("patients")
+    page = window.page("patients")
     qtbot.waitUntil(lambda: bool(page.record.tests_view.traces.together.curves))
     assert page.patients.current().name == "<b>张</b>"
     assert page.record.tests_view.tests.current().assessment == assessment
@@ -63,9 +63,9 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     _, result, score, _ = breathprint("predict", copd_model, file).stdout.split()[1].split(",")
     simulator = start_program("simulate", "device", "--replay", file, "--speed", 60)
     window = open_window()
-    window.models.add(copd_model)
-    click(window.models.use, "Put in use")
-    live = window.live
+    window.page("models").add(copd_model)
+    click(window.page("models").use, "Put in use")
+    live = window.page("bench")
     operator.register(live, "R-1")
     operator.connect(live, simulator.stdout.readline().strip())
     click(live.guide.button, "Start test")
@@ -80,16 +80,16 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
 
 def test_without_a_model_a_test_is_still_recorded(open_window, operator, qtbot, click):
     window = open_window(demo=True)
-    click(window.models.use, "Stop using it")
-    window.live.connection.speed.setCurrentText("50× speed")
-    qtbot.waitUntil(lambda: window.models.use.text() == "Put in use")
-    click(window.live.guide.button, "Start test")
-    assert operator.result(window.live).result is None
-    assert window.live.outcome.result.headline.text() == "Recorded"
+    click(window.page("models").use, "Stop using it")
+    window.page("bench").connection.speed.setCurrentText("50× speed")
+    qtbot.waitUntil(lambda: window.page("models").use.text() == "Put in use")
+    click(window.page("bench").guide.button, "Start test")
+    assert operator.result(window.page("bench")).result is None
+    assert window.page("bench").outcome.result.headline.text() == "Recorded"
 
 
 def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, click):
-    live = open_window(demo=True).live
+    live = open_window(demo=True).page("bench")
     operator.start_until_sample(live)
     qtbot.keyClick(live, Qt.Key.Key_Return)
     for kind in (QEvent.MouseButtonDblClick, QEvent.MouseButtonRelease):
@@ -108,8 +108,8 @@ def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, cl
 
 def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):
     window = open_window(demo=True)
-    operator.start_until_sample(window.live)
-    patient = window.live.intake.picker.patient
+    operator.start_until_sample(window.page("bench"))
+    patient = window.page("bench").intake.picker.patient
 
     def close_answering(answer):
         def reply():
@@ -126,7 +126,7 @@ def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):
 
 
 def test_the_labs_window_turns_the_simulator_away(open_window, operator, qtbot):
-    live = open_window().live
+    live = open_window().page("bench")
     with Simulator(Synthetic()) as simulator:
         operator.connect(live, simulator.port)
         qtbot.waitUntil(lambda: "stay out of the lab's records" in live.banner.message.text())
@@ -134,7 +134,7 @@ def test_the_labs_window_turns_the_simulator_away(open_window, operator, qtbot):
 
 
 def test_a_patient_is_picked_or_registered_by_keyboard(open_window, operator, qtbot):
-    live = open_window().live
+    live = open_window().page("bench")
     operator.register(live, "K-12")
     qtbot.keyClicks(live.intake.picker, "k-1\r")
     qtbot.waitUntil(lambda: not live.intake.picker._job.running)
@@ -170,7 +170,7 @@ def test_the_window_opens_without_the_heavy_libraries():
 
 def test_by_keyboard_a_part_of_another_code_is_registered_and_not_mistaken(open_window, qtbot):
     window = open_window(demo=True)
-    intake = window.live.intake
+    intake = window.page("bench").intake
     enrol(window.session.lab, "P10")
     qtbot.waitUntil(lambda: bool(intake.whom) and intake.picker.hasFocus())
     qtbot.keyClicks(intake.picker, "P1\r")
@@ -179,7 +179,7 @@ def test_by_keyboard_a_part_of_another_code_is_registered_and_not_mistaken(open_
     qtbot.keyClick(popup(), Qt.Key.Key_Return)
     assert intake.registration.fields["study_code"].text() == "P1" and not intake.whom
     qtbot.keyClick(intake.registration, Qt.Key.Key_Return)
-    guide = window.live.guide
+    guide = window.page("bench").guide
     qtbot.waitUntil(lambda: guide.title.text() == "Consent is not recorded")
     guide.press_if_primary()  # as Enter does, which must not give consent
     assert not intake._recording.running

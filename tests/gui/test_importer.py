@@ -13,7 +13,7 @@ def test_a_list_waits_for_its_encoding_and_columns_and_they_are_remembered(
     open_window, qtbot, click, tmp_path
 ):
     window = open_window()
-    importer, station = window.patients.importer, window.session.lab
+    importer, station = window.page("patients").importer, window.session.lab
 
     def settle():
         qtbot.waitUntil(lambda: not importer.job.running)

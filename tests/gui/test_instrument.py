@@ -47,10 +47,14 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
     open_window, operator, qtbot, click, style
 ):
     window = open_window(demo=True)
-    setup, live, played = window.instrument.setup, window.live, in_style(FAST, style)
+    setup, live, played = (
+        window.page("instrument").setup,
+        window.page("bench"),
+        in_style(FAST, style),
+    )
     with Simulator(Synthetic(0, played)) as simulator:
-        window.tabs.setCurrentIndex(4)
-        click(window.instrument.new)
+        window.go_to("instrument")
+        click(window.page("instrument").new)
         setup.port.setEditText(simulator.port)
         click(setup.listen)
         if style == "binary":
@@ -72,7 +76,7 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
             setup.table.cell(first, column).setText(text)
         setup.table.copy_down()
         for row in (-2, -1):
-            setup.table.uses[row].setCurrentText(Use.HUMIDITY)
+            setup.table.uses[row].setCurrentText("humidity")
         qtbot.waitUntil(lambda: setup.table.cell(first, 1).text()[:2] == "1.")
         enter(
             qtbot, setup.commands.fields.controls["idle"], "write 9=0" if style == "modbus" else "x"
@@ -111,7 +115,7 @@ def test_a_first_connect_leads_to_set_up_where_numbers_are_marked_and_commands_t
     monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.2)
     monkeypatch.setattr("device.discovery.probe.REPLY_SECONDS", 0.3)
     window = open_window()
-    setup, connection = window.instrument.setup, window.live.connection
+    setup, connection = window.page("instrument").setup, window.page("bench").connection
     with closing(NativeEnd()) as end:
 
         def play():
@@ -153,11 +157,11 @@ def test_control_runs_a_replaced_sensor_and_its_acceptance(
     kept_awake, real = [], station_module.awake
     monkeypatch.setattr(station_module, "awake", lambda: kept_awake.append(1) or real())
     window = open_window(demo=True)
-    page, live, station = window.instrument, window.live, window.session.lab
+    page, live, station = window.page("instrument"), window.page("bench"), window.session.lab
     patient, simulated = enrol(station, "A"), breath(diseased=False, origin=Origin.SIMULATED)
     simulated = replace(simulated, values=(simulated.values + breath(diseased=True).values) / 2)
     assert file_test(station, patient, simulated).assessment.result
-    window.tabs.setCurrentIndex(4)
+    window.go_to("instrument")
     click(page.log)
     answer(page.ask, "replaced TGS826")
     qtbot.waitUntil(page.compare.isVisible)
@@ -166,9 +170,9 @@ def test_control_runs_a_replaced_sensor_and_its_acceptance(
     click(live.guide.button, "Start test")
     qtbot.waitUntil(lambda: "run is filed" in live.banner.message.text(), timeout=LONG)
     assert kept_awake and file_test(station, patient, simulated).assessment.result is None
-    window.tabs.setCurrentIndex(4)
+    window.go_to("instrument")
     qtbot.waitUntil(
-        lambda: page.chart.isVisible() and page.sensors.topLevelItem(0).text(1) == "1 of 6 runs"
+        lambda: page.chart.isVisible() and page.sensors.cell(0, 1).data() == "1 of 6 runs"
     )
     click(page.compare)
     qtbot.waitUntil(lambda: len(page.acceptance.table.entries) == 13)
@@ -183,7 +187,7 @@ def test_after_a_crash_the_interrupted_test_is_offered(open_window, qtbot, click
     patient = enrol(station, "A")
     leave_journal(station, ending=CRASHED, patient_id=patient.id)
     station.close()
-    live = open_window().live
+    live = open_window().page("bench")
     qtbot.waitUntil(lambda: bool(live.monitor.traces.together.curves))
     assert "program closed" in live.outcome.result.detail.text()
     click(live.guide.button, "Repeat the test")
@@ -191,13 +195,13 @@ def test_after_a_crash_the_interrupted_test_is_offered(open_window, qtbot, click
 
 
 def test_the_views_of_a_recording(open_window, qtbot):
-    live = open_window().live
+    live = open_window().page("bench")
     live.outcome.test, view, recording = object(), live.monitor.traces, breath()
     live._timer.stop()
     live.monitor.setCurrentIndex(1)
     view.show_recording(recording)
     view.relative.setChecked(True)
-    view.sensors.list.itemClicked.emit(view.sensors.list.item(0))
+    view.sensors.list.clicked.emit(view.sensors.list.model().index(0))
     plot = view.together
     assert 0 not in plot.curves and abs(plot.curves[1].getData()[1][:100]).max() < 0.03
     qtbot.wait(50)

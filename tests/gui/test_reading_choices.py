@@ -13,10 +13,10 @@ def test_bad_files_are_left_out_and_a_layout_is_chosen(open_window, qtbot, click
     for name in ("ill_3", "ill_4"):
         (folder / f"{name}.csv").write_text("")
     window = open_window()
-    window.tabs.setCurrentIndex(2)
-    setup = window.analysis.setup
+    window.go_to("analysis")
+    setup = window.page("analysis").setup
 
-    window.analysis.open_path(folder)
+    window.page("analysis").open_path(folder)
     qtbot.waitUntil(setup.skip.isVisible, timeout=60_000)
     assert "ill_3.csv is empty.\nill_4.csv is empty." in setup.banner.message.text()
     click(setup.skip)
@@ -31,13 +31,13 @@ def test_bad_files_are_left_out_and_a_layout_is_chosen(open_window, qtbot, click
 
 
 def test_scoring_again_in_another_layout(open_window, qtbot, cohort):
-    view = open_window().analysis.scoring
+    view = open_window().page("analysis").scoring
     view.load(resources.DEMO_MODEL)
     qtbot.waitUntil(view.files.isEnabled, timeout=60_000)
     view.score([min(path for path in cohort.rglob("*.csv") if path.name != "samples.csv")])
     qtbot.waitUntil(view.save.isEnabled, timeout=60_000)
-    assert view.results.topLevelItem(0).text(2)
+    assert view.results.cell(0, 2).data()
 
     view.arrangement.setCurrentIndex(view.arrangement.findText("Recordings side by side"))
     view.arrangement.activated.emit(view.arrangement.currentIndex())
-    qtbot.waitUntil(lambda: "each recording begins" in view.results.topLevelItem(0).text(4))
+    qtbot.waitUntil(lambda: "each recording begins" in view.results.cell(0, 4).data())

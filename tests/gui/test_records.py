@@ -27,8 +27,8 @@ def words(widget):
 @pytest.fixture
 def look_up(qtbot):
     def find(window, code):
-        page = window.patients
-        window.tabs.setCurrentIndex(1)
+        page = window.page("patients")
+        window.go_to("patients")
         page.search.setText(code)
         qtbot.waitUntil(lambda: page.record.patient.study_code == code)
         qtbot.waitUntil(page.record.tests_view.report.isEnabled)
@@ -41,11 +41,11 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     open_window, qtbot, click, monkeypatch, tmp_path
 ):
     window = open_window(demo=True)
-    station, page = window.session.lab, window.patients
+    station, page = window.session.lab, window.page("patients")
     enrol_cohort(station, 15, Origin.SIMULATED)
     late = enrol(station, "LATE")
     file_test(station, late, breath(50, origin=Origin.SIMULATED))
-    window.tabs.setCurrentIndex(1)
+    window.go_to("patients")
     page.only.setCurrentText(Filter.UNDIAGNOSED)
     qtbot.waitUntil(page.search.hasFocus)
     qtbot.keyClicks(page.search, "late\r")  # Enter comes before the search has ended
@@ -53,10 +53,12 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     assert page.patients.entries == [late]
     qtbot.keyClicks(page.editor.fields["diagnosis"], "lung cancer\r")
     qtbot.waitUntil(lambda: not page.editor.isVisible())
-    click(window.analysis.from_records)
-    qtbot.waitUntil(lambda: "16 tests of 16 patients" in window.cohort.summary.text())
-    click(window.cohort.confirm)
-    setup, view = window.analysis.setup, window.analysis.study_view
+    click(window.page("analysis").from_records)
+    qtbot.waitUntil(
+        lambda: "16 tests of 16 patients" in window.page("patients").cohort.summary.text()
+    )
+    click(window.page("patients").cohort.confirm)
+    setup, view = window.page("analysis").setup, window.page("analysis").study_view
     qtbot.waitUntil(setup.run.isEnabled, timeout=LONG)
     assert "8 lung cancer (positive)" in setup.facts.text()
     setup.design_form.splits.setValue(2)
@@ -67,7 +69,7 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     qtbot.waitUntil(lambda: not view.export.job.running, timeout=LONG)
     assert station.records.audit.exported_paths() == [tmp_path / "copy"]
     click(view.train)
-    models = window.models
+    models = window.page("models")
     qtbot.waitUntil(lambda: models.isVisible() and len(models.models.entries) == 2, timeout=LONG)
     qtbot.waitUntil(lambda: "Nothing yet" in words(models))
     assert late.id in models.models.current().card.training_patients
@@ -84,7 +86,7 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
 
 def test_a_duplicate_and_another_persons_edit_are_shown_first(open_window, qtbot, click):
     window = open_window()
-    patients, editor = window.session.records.patients, window.patients.editor
+    patients, editor = window.session.records.patients, window.page("patients").editor
     stored = patients.register(FULL)
     editor.register("A-01")
     click(editor.confirm)
@@ -106,7 +108,7 @@ def test_blinding_hides_the_result_on_screen_and_on_paper(
     open_window, operator, qtbot, click, answer, look_up, monkeypatch, tmp_path
 ):
     window = open_window(demo=True)
-    live, session = window.live, window.session
+    live, session = window.page("bench"), window.session
     window.bar.operator.clear()
     qtbot.keyClicks(window.bar.operator, "Jo\r")
     operator.register(live, "B-1", "<i>张伟</i> Zoë Šimůnková")
@@ -114,8 +116,8 @@ def test_blinding_hides_the_result_on_screen_and_on_paper(
     live.connection.speed.setCurrentText("50× speed")
     click(live.guide.button, "Start test")
     result = operator.result(live).result
-    click(window.settings.lab.blind)
-    answer(window.settings.lab.ask)
+    click(window.page("settings").lab.blind)
+    answer(window.page("settings").lab.ask)
     qtbot.waitUntil(lambda: live.outcome.result.headline.text() == "Blinded")
     record = look_up(window, "B-1")
     monkeypatch.setattr(session.files, "ask_new_file", lambda *_: tmp_path / "test.pdf")
@@ -143,7 +145,7 @@ def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
     wrong, right = enrol(station, "W", consent=Consent.WITHDRAWN), enrol(station, "R")
     for seed, patient in enumerate([wrong, wrong, right]):
         file_test(station, patient, breath(seed))
-    window.live.intake.picker.choose(wrong)
+    window.page("bench").intake.picker.choose(wrong)
     record = look_up(window, "W")
     view = record.tests_view
     view.move_test()
@@ -151,8 +153,8 @@ def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
     answer(view.ask_move, "swapped")
     record.erase()
     answer(record.ask, "w")
-    assert "W is erased" in window.patients.banner.message.text()
-    qtbot.waitUntil(lambda: window.live.intake.picker.patient is None)
+    assert "W is erased" in window.page("patients").banner.message.text()
+    qtbot.waitUntil(lambda: window.page("bench").intake.picker.patient is None)
     look_up(window, "R").tabs.setCurrentIndex(1)
     qtbot.waitUntil(lambda: len(record.overlay.ci.items) == 14)
     assert len(record.overlay.getItem(1, 0).listDataItems()) == 2
@@ -163,7 +165,7 @@ def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
 
 def test_an_import_shows_its_plan_first(open_window, qtbot, click, tmp_path):
     window = open_window()
-    importer, find = window.patients.importer, window.session.records.patients.find
+    importer, find = window.page("patients").importer, window.session.records.patients.find
     (tmp_path / "list.csv").write_text("code;name;ward\nI-1;An;3\nI-2;Bo;4\n")
     importer.read(tmp_path / "list.csv")
     qtbot.waitUntil(importer.confirm.isEnabled)
@@ -175,7 +177,7 @@ def test_an_import_shows_its_plan_first(open_window, qtbot, click, tmp_path):
 @pytest.mark.soak
 def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, click, answer):
     window = open_window()
-    session, live, form = window.session, window.live, window.settings.database
+    session, live, form = window.session, window.page("bench"), window.page("settings").database
     known = enrol(session.lab, "K-1")
     with DatabaseServer() as mysql, Simulator(Replay(breath()), speed=300) as simulator:
         server = mysql.new_database()
@@ -188,8 +190,10 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         click(form.use)
         answer(form.ask)
         qtbot.waitUntil(lambda: not (session.model_job.running or session.backup_job.running))
-        click(window.settings.backups.now)
-        qtbot.waitUntil(lambda: window.settings.backups.backups.current().occasion == "by request")
+        click(window.page("settings").backups.now)
+        qtbot.waitUntil(
+            lambda: window.page("settings").backups.backups.current().occasion == "by request"
+        )
         mysql.kill()
         session.poll()
         qtbot.waitUntil(lambda: "typed study code" in window.outage.message.text())
@@ -207,32 +211,32 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         qtbot.waitUntil(lambda: not window.outage.isVisible())
         qtbot.waitUntil(lambda: live.guide.title.text() == "Test saved")
         assert len(session.records.tests.of(known)) == 1
-        click(window.patients.waiting, "File 1 waiting test…")
-        window.patients.unmatched.owner.choose(known)
-        click(window.patients.unmatched.confirm)
-        qtbot.waitUntil(lambda: not window.patients.unmatched.isVisible())
+        click(window.page("patients").waiting, "File 1 waiting test…")
+        window.page("patients").unmatched.owner.choose(known)
+        click(window.page("patients").unmatched.confirm)
+        qtbot.waitUntil(lambda: not window.page("patients").unmatched.isVisible())
         assert len(session.records.tests.of(known)) == 2 and "Backed up" in window.bar.backup.text()
-        click(window.settings.backups.restore)
-        qtbot.waitUntil(window.settings.backups.ask.isVisible)
-        assert "2 tests" in window.settings.backups.ask.text.text()
-        answer(window.settings.backups.ask)
+        click(window.page("settings").backups.restore)
+        qtbot.waitUntil(window.page("settings").backups.ask.isVisible)
+        assert "2 tests" in window.page("settings").backups.ask.text.text()
+        answer(window.page("settings").backups.ask)
         assert session.records.tests.of(known) == []
         window.close()
 
         server.forget_password()
         window = open_window()
         assert "password" in window.outage.message.text()
-        qtbot.keyClicks(window.settings.database.password, "wrong\r")
-        qtbot.waitUntil(lambda: "wrong" in window.settings.database.verdict.text())
-        window.settings.database.password.setText(PASSWORD)
-        click(window.settings.database.use, "Connect")
+        qtbot.keyClicks(window.page("settings").database.password, "wrong\r")
+        qtbot.waitUntil(lambda: "wrong" in window.page("settings").database.verdict.text())
+        window.page("settings").database.password.setText(PASSWORD)
+        click(window.page("settings").database.use, "Connect")
         qtbot.waitUntil(lambda: not window.outage.isVisible())
         window.close()
 
 
 def test_renaming_a_station_with_a_history_asks_first(open_window, qtbot, answer):
     window = open_window()
-    station, lab = window.session.lab, window.settings.lab
+    station, lab = window.session.lab, window.page("settings").lab
     file_test(station, enrol(station, "A"))
     lab.station.clear()
     qtbot.keyClicks(lab.station, "Room 2\r")
@@ -244,7 +248,7 @@ def test_renaming_a_station_with_a_history_asks_first(open_window, qtbot, answer
 
 def test_hours_typed_ahead_stay_with_the_next_patient_only(open_window):
     window = open_window()
-    intake, station = window.live.intake, window.session.lab
+    intake, station = window.page("bench").intake, window.session.lab
     intake.conditions.fasting.setText("8")
     intake.picker.choose(None)
     intake.picker.choose(enrol(station, "A"))
@@ -255,7 +259,7 @@ def test_hours_typed_ahead_stay_with_the_next_patient_only(open_window):
 
 def test_a_misspelt_diagnosis_is_queried_once(open_window, qtbot, click):
     window = open_window()
-    editor, patient = window.patients.editor, enrol(window.session.lab, "A")
+    editor, patient = window.page("patients").editor, enrol(window.session.lab, "A")
     editor.edit(patient)
     editor.fields["diagnosis"].setCurrentText("lung canser")
     click(editor.confirm)
@@ -269,10 +273,10 @@ def test_no_long_name_widens_the_window(open_window, qtbot, look_up):
     station = window.session.lab
     patient = enrol(station, "W" * 64, "W" * 200, name="W" * 200)
     test = file_test(station, patient, breath(origin=Origin.SIMULATED))
-    window.live.intake.picker.choose(patient)
-    window.live.outcome.show_test(test)
+    window.page("bench").intake.picker.choose(patient)
+    window.page("bench").outcome.show_test(test)
     look_up(window, patient.study_code).tabs.setCurrentIndex(2)
-    window.patients.banner.tell(patient.title)
+    window.page("patients").banner.tell(patient.title)
     qtbot.wait(50)
     assert window.minimumSizeHint().width() <= 1366 >= window.width()
 
@@ -284,7 +288,7 @@ def test_what_an_erasure_leaves_to_do_outlasts_a_restart(open_window, qtbot, cli
     station.records.audit.note_export([file_test(station, patient)], tmp_path / "GONE 1.pdf")
     erase_patient(station.keeper, patient)
     window.close()
-    page = open_window().patients
+    page = open_window().page("patients")
     page.window().tabs.setCurrentIndex(1)
     click(page.todo, "⚠ 1 thing to do…")
     assert str(tmp_path / "* 1.pdf") in page.todo_list.items.current().text
@@ -297,15 +301,15 @@ def test_a_changed_profile_is_told_before_start_and_looking_changes_nothing(
     open_window, qtbot, click
 ):
     window = open_window(demo=True)
-    session, guide = window.session, window.live.guide
+    session, guide = window.session, window.page("bench").guide
     station, usual = session.lab, session.profiles.current
     file_test(station, enrol(station, "A"), breath(origin=Origin.SIMULATED))
     rescaled = replace(usual, sensors=(replace(usual.sensors[0], scale=7.0), *usual.sensors[1:]))
     session.profiles.choose(station.instruments.save_profile(rescaled, "default"))
-    window.tabs.setCurrentIndex(4)
-    qtbot.waitUntil(lambda: bool(window.instrument.revisions.entries))
+    window.go_to("instrument")
+    qtbot.waitUntil(lambda: bool(window.page("instrument").revisions.entries))
     assert len(station.records.instruments.revisions()) == 1
-    window.tabs.setCurrentIndex(0)
+    window.go_to("bench")
     click(guide.button, "Connect")
     qtbot.waitUntil(lambda: guide.title.text() == "No result can be given", timeout=LONG)
     assert not guide.button.isEnabled() and usual.sensors[0].name in guide.prompt.text()

@@ -15,7 +15,7 @@ from tests.conftest import ROOT
 
 def test_f1_opens_the_manual_at_the_page_in_view_and_links_lead_on(open_window, qtbot):
     window = open_window()
-    window.tabs.setCurrentIndex(2)
+    window.go_to("analysis")
     qtbot.keyClick(window, Qt.Key.Key_F1)
     page = window.manual.page
     assert page.toPlainText().startswith("Analysis")
