@@ -10,7 +10,8 @@ import resources
 from device.messages import Message
 from engine import VERSION
 from engine.base.home import Home
-from gui.widgets.parts import Rows, card, column, lay_out_page, row
+from gui.widgets.layouts import card, column, lay_out_page, row
+from gui.widgets.table import Rows
 
 PAGES = (
     "operating", "records", "instrument", "protocol", "analysis", "checks", "spectra", "files",

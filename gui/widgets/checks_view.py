@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 from device.messages import listed
 from engine.base.text import counted
 from engine.checks.check import Check
-from gui.widgets.parts import STRETCH, Fold, column, holder, label, restyle, row
+from gui.widgets.fold import Fold
+from gui.widgets.labels import label, restyle
+from gui.widgets.layouts import STRETCH, column, holder, row
 
 
 def verdict(checks: Sequence[Check]) -> str:

@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from engine.base.progress import Progress
 from gui.jobs import Job
-from gui.widgets.parts import STRETCH, Part, button, column, label, restyle, row, show_text
+from gui.widgets.buttons import button
+from gui.widgets.labels import label, restyle, show_text
+from gui.widgets.layouts import STRETCH, Part, column, row
 
 
 class Dialog(QDialog):

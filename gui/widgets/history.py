@@ -2,7 +2,7 @@
 
 from engine.base.text import tidy
 from engine.records.entries import Change, Event
-from gui.widgets.parts import Rows
+from gui.widgets.table import Rows
 
 
 class History(Rows):

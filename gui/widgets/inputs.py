@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QComboBox,
-    QListWidget,
-    QListWidgetItem,
+    QListView,
     QMenu,
     QPushButton,
     QSpinBox,
@@ -63,6 +62,17 @@ class Choice(QComboBox):
         return self._values[self.currentIndex()] if self._values else None
 
 
+class _TickModel(QStringListModel):
+    ticked: tuple[str, ...] = ()
+
+    def data(
+        self, index: QModelIndex | QPersistentModelIndex, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> object:
+        if role == Qt.ItemDataRole.CheckStateRole:
+            return Qt.CheckState.Checked if index.data() in self.ticked else Qt.CheckState.Unchecked
+        return super().data(index, role)
+
+
 class Ticks(QPushButton):
     """Several of some names, ticked in a drop-down list."""
 
@@ -74,30 +84,25 @@ class Ticks(QPushButton):
         self._everything, self._nothing = everything, nothing
         self.single = False
         """Exactly one name can be ticked."""
-        self.list = QListWidget()
+        self._model, self.list = _TickModel(self), QListView()
+        self.list.setModel(self._model)
+        self.list.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         # The whole row toggles, not only its small box.
-        self.list.itemClicked.connect(self._toggle)
+        self.list.clicked.connect(self._toggle)
         space = QShortcut(QKeySequence(Qt.Key.Key_Space), self.list)
         space.setContext(Qt.ShortcutContext.WidgetShortcut)
-        space.activated.connect(lambda: self._toggle(self.list.currentItem()))
+        space.activated.connect(lambda: self._toggle(self.list.currentIndex()))
         menu = QMenu(self)
         holder = QWidgetAction(menu)
         holder.setDefaultWidget(self.list)
         menu.addAction(holder)
         self.setMenu(menu)
 
-    def _items(self) -> list[QListWidgetItem]:
-        return [self.list.item(place) for place in range(self.list.count())]
-
     def offer(self, names: Sequence[str], ticked: Sequence[str]) -> None:
-        if list(names) != [item.text() for item in self._items()]:
-            self.list.clear()
-            self.list.addItems(names)
-        for item in self._items():
-            item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
-            item.setCheckState(
-                Qt.CheckState.Checked if item.text() in ticked else Qt.CheckState.Unchecked
-            )
+        if list(names) != self._model.stringList():
+            self._model.setStringList(list(names))
+        self._model.ticked = tuple(name for name in names if name in ticked)
+        self.list.viewport().update()
         self.list.setFixedHeight(8 + min(len(names), 14) * max(self.list.sizeHintForRow(0), 1))
         everything = self._everything and len(self.ticked) == len(names) > 0
         text = (
@@ -110,12 +115,10 @@ class Ticks(QPushButton):
 
     @property
     def ticked(self) -> tuple[str, ...]:
-        return tuple(
-            item.text() for item in self._items() if item.checkState() is Qt.CheckState.Checked
-        )
+        return self._model.ticked
 
-    def _toggle(self, item: QListWidgetItem | None) -> None:
-        if item:
-            ticked = {item.text()} if self.single else set(self.ticked) ^ {item.text()}
-            self.offer([each.text() for each in self._items()], list(ticked))
+    def _toggle(self, index: QModelIndex) -> None:
+        if index.isValid():
+            ticked = {index.data()} if self.single else set(self.ticked) ^ {index.data()}
+            self.offer(self._model.stringList(), list(ticked))
             self.edited.emit()

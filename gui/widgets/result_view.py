@@ -8,7 +8,8 @@ from engine.methods.names import gives_probabilities
 from engine.models.assessment import INCONCLUSIVE, score_and_threshold
 from engine.models.card import Card
 from engine.records.entries import FiledTest, Result
-from gui.widgets.parts import STRETCH, column, label, restyle, row, show_text
+from gui.widgets.labels import label, restyle, show_text
+from gui.widgets.layouts import STRETCH, column, row
 
 _ORIGIN_BADGES = {Origin.SIMULATED: "SIMULATED", Origin.REPLAYED: "REPLAYED FILE"}
 _MOST_DOTS = 15

@@ -7,7 +7,8 @@ import resources
 from engine.base.text import tidy
 from gui.pages.settings.backups import backup_state
 from gui.session import Session
-from gui.widgets.parts import STRETCH, column, label, restyle, row
+from gui.widgets.labels import label, restyle
+from gui.widgets.layouts import STRETCH, column, row
 
 
 class TopBar(QFrame):

@@ -12,7 +12,7 @@ from gui.plots.radar import Radar
 from gui.plots.thinning import Sketch, Thinner, times_of
 from gui.plots.traces import Traces
 from gui.widgets.inputs import Ticks
-from gui.widgets.parts import STRETCH, column, row
+from gui.widgets.layouts import STRETCH, column, row
 
 
 class TraceView(QWidget):

@@ -11,7 +11,9 @@ from engine.studies.panels import Pick, picks
 from engine.studies.summary import Summary
 from gui.plots.canvas import Canvas
 from gui.plots.panel_figures import BiomarkerPlots, draw_biomarkers
-from gui.widgets.parts import Rows, column, label, row
+from gui.widgets.labels import label
+from gui.widgets.layouts import column, row
+from gui.widgets.table import Rows
 
 _MOST_LISTED = 2000
 

@@ -10,7 +10,8 @@ from engine.datasets.overview import Overview
 from engine.reports.study_tables import Table
 from gui.plots.canvas import Canvas
 from gui.plots.classes import draw_classes
-from gui.widgets.parts import Rows, row
+from gui.widgets.layouts import row
+from gui.widgets.table import Rows
 
 
 class SampleBrowser(QWidget):

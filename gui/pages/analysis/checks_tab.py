@@ -9,9 +9,12 @@ from engine.base.progress import Progress
 from engine.checks.check import Check
 from engine.studies.summary import Summary
 from gui.jobs import Job
+from gui.widgets.buttons import button
 from gui.widgets.checks_view import checks_view
 from gui.widgets.inputs import read_prevalence
-from gui.widgets.parts import STRETCH, Placeholder, button, column, holder, label, row, scrolling
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, column, holder, row, scrolling
+from gui.widgets.placeholder import Placeholder
 
 _SHUFFLES = 99
 

@@ -13,7 +13,11 @@ from gui.plots.comparison import draw_comparison
 from gui.plots.export import save_figure
 from gui.reports.comparison import write_comparison_report
 from gui.session import Session
-from gui.widgets.parts import STRETCH, Banner, Rows, button, card, column, label, row
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, card, column, row
+from gui.widgets.table import Rows
 
 _KINDS = "Report (*.pdf);;Table (*.csv);;Figure (*.png *.svg)"
 

@@ -13,7 +13,7 @@ from engine.lab.cohort import Cohort
 from gui.pages.analysis.preprocessing_form import PreprocessingForm
 from gui.pages.analysis.reading import Reading, Request
 from gui.widgets.inputs import Choice, Ticks
-from gui.widgets.parts import column, form
+from gui.widgets.layouts import column, form
 
 _MOST_COLUMNS = 300
 LAYOUTS: dict[str, str] = {

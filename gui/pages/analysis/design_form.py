@@ -29,8 +29,11 @@ from engine.studies.splits import MAX_SPLITS, Scheme, Validation
 from engine.studies.workers import MOST_WORKERS, Workers, core_count
 from gui.pages.analysis.file_filters import DATA_FILES
 from gui.session import Session
+from gui.widgets.buttons import button
+from gui.widgets.fold import Fold
 from gui.widgets.inputs import Choice, number
-from gui.widgets.parts import Fold, button, column, form, holder, label, row, show_text
+from gui.widgets.labels import label, show_text
+from gui.widgets.layouts import column, form, holder, row
 
 _FAMILIES = {"breath": "Features and tree ensembles", "spectra": "Feature selection"}
 _SCHEMES = {

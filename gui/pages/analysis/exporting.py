@@ -22,8 +22,8 @@ from gui.pages.models.page import MODEL_FILES
 from gui.plots.export import figure_image, save_figure
 from gui.reports.study import report_figures, write_report
 from gui.session import Session
+from gui.widgets.banner import Banner
 from gui.widgets.inputs import read_prevalence
-from gui.widgets.parts import Banner
 
 if TYPE_CHECKING:
     from engine.models.model import Model

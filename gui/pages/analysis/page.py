@@ -19,19 +19,12 @@ from gui.pages.analysis.scoring_view import ScoringView
 from gui.pages.analysis.setup import Setup
 from gui.pages.analysis.study_view import StudyView
 from gui.session import Session
-from gui.widgets.parts import (
-    STRETCH,
-    Banner,
-    Placeholder,
-    Rows,
-    button,
-    card,
-    column,
-    holder,
-    label,
-    lay_out_page,
-    row,
-)
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, card, column, holder, lay_out_page, row
+from gui.widgets.placeholder import Placeholder
+from gui.widgets.table import Rows
 
 _HINT = (
     "Drop a folder, a zip or a table here: recordings or mass spectra with a samples.csv or one "
@@ -69,7 +62,7 @@ class AnalysisPage(QWidget):
             self._views.addWidget(view)
         lay_out_page(self, column(self.banner, self._views, grow=self._views))
         self.setup.begun.connect(self._begin)
-        self.studies.itemActivated.connect(self._open_selected)
+        self.studies.activated.connect(self._open_selected)
 
     def _start_view(self) -> QWidget:
         session = self._session
@@ -85,14 +78,12 @@ class AnalysisPage(QWidget):
             ),
         ]
         self.from_records = button("From the records…", session.cohort_wanted.emit)
-        self.from_records.setEnabled(False)
-        session.opened.connect(lambda: self.from_records.setEnabled(True))
         actions.append(self.from_records)
         self.studies.setSelectionMode(Rows.SelectionMode.ExtendedSelection)
         self.side_by_side = button("Side by side", self._compare_selected)
         self.side_by_side.setToolTip("Select two or more finished studies, with Ctrl and a click")
-        self.studies.itemSelectionChanged.connect(
-            lambda: self.side_by_side.setEnabled(len(self.studies.selectedItems()) > 1)
+        self.studies.selectionModel().selectionChanged.connect(
+            lambda: self.side_by_side.setEnabled(len(self.studies.selected()) > 1)
         )
         score = button("Apply a saved model to files…", lambda: self._go_to(self.scoring), "link")
         simulate = button("Try a simulated cohort", self._simulate, "link")
@@ -170,8 +161,7 @@ class AnalysisPage(QWidget):
             self._go_to(self.comparison)
             self.comparison.show_comparison(comparison)
 
-        rows = sorted(index.row() for index in self.studies.selectionModel().selectedRows())
-        folders = [self.studies.entries[place].folder for place in reversed(rows)]
+        folders = [study.folder for study in reversed(self.studies.selected())]
         self._opening.start(lambda _: compare(folders), show)
 
     def _reopen(self, study: Study) -> None:

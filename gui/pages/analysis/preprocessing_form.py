@@ -5,7 +5,9 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from engine.methods.settings import SETTINGS
 from gui.pages.analysis.reading import Request
-from gui.widgets.parts import Fold, column, label
+from gui.widgets.fold import Fold
+from gui.widgets.labels import label
+from gui.widgets.layouts import column
 
 _STEPS = {
     "mz_min": ("Cut below", "1000", "m/z"),

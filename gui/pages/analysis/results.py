@@ -17,9 +17,12 @@ from gui.pages.analysis.checks_tab import ChecksTab
 from gui.plots.canvas import Canvas
 from gui.plots.export import Draw
 from gui.plots.study_figures import FIGURES, Figure
+from gui.widgets.banner import Banner
 from gui.widgets.checks_view import verdict
 from gui.widgets.inputs import Choice
-from gui.widgets.parts import STRETCH, Banner, Rows, column, holder, label, row, scrolling
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, column, holder, row, scrolling
+from gui.widgets.table import Rows
 
 _TABS = (
     "Summary",
@@ -162,8 +165,9 @@ class Results(QWidget):
         self.table.show_table(
             *summary_table(summary, summary.complete and self.intervals.isChecked())
         )
-        if item := self.table.topLevelItem(self.methods.currentIndex()):
-            item.setSelected(True)
+        self.table.setAutoScroll(False)  # a running study must not move what is being read
+        self.table.choose(lambda place: place == self.methods.currentIndex())
+        self.table.setAutoScroll(True)
 
     def _show_biomarkers(self, summary: Summary, curves: Overview) -> None:
         self.biomarkers.show_method(summary, curves, self.method)

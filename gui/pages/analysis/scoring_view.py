@@ -22,20 +22,13 @@ from gui.pages.analysis.file_filters import DATA_FILES
 from gui.pages.models.card_view import card_view
 from gui.pages.models.page import MODEL_FILES
 from gui.session import Session
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button
 from gui.widgets.inputs import Choice
-from gui.widgets.parts import (
-    STRETCH,
-    Banner,
-    Placeholder,
-    Rows,
-    button,
-    card,
-    column,
-    form,
-    label,
-    row,
-    scrolling,
-)
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, card, column, form, row, scrolling
+from gui.widgets.placeholder import Placeholder
+from gui.widgets.table import Rows
 
 if TYPE_CHECKING:
     from engine.models.model import Model

@@ -26,19 +26,11 @@ from gui.pages.analysis.data_form import DataForm
 from gui.pages.analysis.design_form import DesignForm
 from gui.pages.analysis.reading import Reading, Request, read
 from gui.session import Session
-from gui.widgets.parts import (
-    STRETCH,
-    Banner,
-    Placeholder,
-    button,
-    card,
-    column,
-    holder,
-    label,
-    row,
-    scrolling,
-    show_text,
-)
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button
+from gui.widgets.labels import label, show_text
+from gui.widgets.layouts import STRETCH, card, column, holder, row, scrolling
+from gui.widgets.placeholder import Placeholder
 
 
 def _defaults(reading: Reading) -> Settings:

@@ -19,17 +19,11 @@ from gui.jobs import Job
 from gui.pages.analysis.exporting import ExportMenu
 from gui.pages.analysis.results import Results
 from gui.session import Session
-from gui.widgets.parts import (
-    STRETCH,
-    Banner,
-    Placeholder,
-    button,
-    card,
-    column,
-    label,
-    restyle,
-    row,
-)
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button
+from gui.widgets.labels import label, restyle
+from gui.widgets.layouts import STRETCH, card, column, row
+from gui.widgets.placeholder import Placeholder
 
 
 class StudyView(QWidget):

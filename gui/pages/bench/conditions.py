@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from device.link.journal import Conditions
 from engine.records.patient import Patient
-from gui.widgets.parts import STRETCH, label, row
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, row
 
 
 class ConditionsForm(QWidget):

@@ -13,8 +13,10 @@ from engine.base.origins import storage_refusal
 from engine.base.progress import Progress
 from gui.jobs import Job
 from gui.session import Session
+from gui.widgets.buttons import button
 from gui.widgets.inputs import Choice
-from gui.widgets.parts import STRETCH, button, column, label, restyle, row
+from gui.widgets.labels import label, restyle
+from gui.widgets.layouts import STRETCH, column, row
 from gui.widgets.port_choice import SIMULATOR, PortChoice
 
 SPEEDS = {"Real time": 1, "5× speed": 5, "10× speed": 10, "50× speed": 50}

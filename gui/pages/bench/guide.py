@@ -7,7 +7,9 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from device.profile import Phase, Profile
-from gui.widgets.parts import STRETCH, button, column, label, restyle, row, show_text
+from gui.widgets.buttons import button
+from gui.widgets.labels import label, restyle, show_text
+from gui.widgets.layouts import STRETCH, column, row
 
 _STEPS = 1000
 

@@ -11,7 +11,9 @@ from gui.pages.bench.conditions import ConditionsForm
 from gui.pages.patients.editor import PatientEditor
 from gui.pages.patients.picker import PatientPicker
 from gui.session import Session
-from gui.widgets.parts import button, column, label, row
+from gui.widgets.buttons import button
+from gui.widgets.labels import label
+from gui.widgets.layouts import column, row
 
 
 class Intake(QWidget):

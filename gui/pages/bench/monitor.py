@@ -11,7 +11,8 @@ from device.profile import Phase
 from device.recording import Recording
 from engine.signals.readiness import Obstacle, Readiness, Recovery
 from gui.pages.bench.vitals import Vitals
-from gui.widgets.parts import Placeholder, column, holder
+from gui.widgets.layouts import column, holder
+from gui.widgets.placeholder import Placeholder
 from gui.widgets.trace_view import TraceView
 
 _JUDGING_SECONDS = 0.25

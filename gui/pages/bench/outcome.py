@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QStackedWidget
 from engine.records.entries import FiledTest
 from gui.jobs import Job
 from gui.session import Session
-from gui.widgets.parts import STRETCH, column, holder, label, scrolling
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, column, holder, scrolling
 from gui.widgets.result_view import ResultView, validated
 
 

@@ -16,7 +16,8 @@ from gui.pages.bench.intake import Intake
 from gui.pages.bench.monitor import Monitor
 from gui.pages.bench.outcome import OutcomePanel
 from gui.session import Session
-from gui.widgets.parts import STRETCH, Banner, card, column, holder, lay_out_page, row
+from gui.widgets.banner import Banner
+from gui.widgets.layouts import STRETCH, card, column, holder, lay_out_page, row
 
 if TYPE_CHECKING:
     from engine.lab.bench import Outcome

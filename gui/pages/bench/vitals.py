@@ -8,7 +8,8 @@ from device.link.link import Link
 from engine.base.text import counted
 from engine.signals.readiness import Health, describe_health, health
 from gui.plots.canvas import colour
-from gui.widgets.parts import label, restyle, row
+from gui.widgets.labels import label, restyle
+from gui.widgets.layouts import row
 
 _COLOURS = {Health.SOUND: 2, Health.SETTLING: 1}
 _FAULT_COLOUR = 3

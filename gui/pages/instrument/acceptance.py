@@ -6,7 +6,9 @@ from engine.lab.control_charts import compare_revisions
 from engine.records.entries import FiledModel, Revision
 from gui.session import Session
 from gui.widgets.dialog import Dialog
-from gui.widgets.parts import Rows, card, column, label
+from gui.widgets.labels import label
+from gui.widgets.layouts import card, column
+from gui.widgets.table import Rows
 
 _NOTHING = (
     "There is nothing to compare yet. Run blank air and the reference gas, or a few tests, on the "

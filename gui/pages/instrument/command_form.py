@@ -7,7 +7,9 @@ from device.discovery.probe import Reply
 from device.messages import Message
 from device.wire import COMMAND_NAMES, OWN_COMMANDS, Commands
 from gui.pages.instrument.forms import Fields
-from gui.widgets.parts import STRETCH, button, column, label, restyle
+from gui.widgets.buttons import button
+from gui.widgets.labels import label, restyle
+from gui.widgets.layouts import STRETCH, column
 
 _COMMANDS = {
     "start": (Message("setup.start"), str, Message("setup.start_hint")),

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from device.messages import Message
 from gui.widgets.inputs import Choice
-from gui.widgets.parts import form, holder, row
+from gui.widgets.layouts import form, holder, row
 
 _ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n"})
 

@@ -12,7 +12,7 @@ from device.discovery.tokens import Token, tokens_in
 from device.formats.lines import line_text, without_checksum
 from device.messages import Message, listed
 from gui.widgets.dialog import Dialog
-from gui.widgets.parts import label
+from gui.widgets.labels import label
 
 _MOST_LINES = 300
 _HOW = Message("setup.marking_how")

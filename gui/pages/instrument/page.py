@@ -20,24 +20,14 @@ from gui.pages.instrument.wire_form import KIND_TITLES
 from gui.plots.canvas import Canvas
 from gui.plots.control_chart import draw_control_charts
 from gui.session import Session
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button, menu_button
 from gui.widgets.dialog import Ask
 from gui.widgets.inputs import Choice
-from gui.widgets.parts import (
-    STRETCH,
-    Banner,
-    Placeholder,
-    Rows,
-    button,
-    card,
-    column,
-    holder,
-    label,
-    lay_out_page,
-    menu_button,
-    restyle,
-    row,
-    show_text,
-)
+from gui.widgets.labels import label, restyle, show_text
+from gui.widgets.layouts import STRETCH, card, column, holder, lay_out_page, row
+from gui.widgets.placeholder import Placeholder
+from gui.widgets.table import Rows
 
 _PROFILE_FILES = "Profiles (*.json)"
 _BARRED = " is from another revision, and gives no result until a comparison is accepted."
@@ -75,7 +65,7 @@ class InstrumentPage(QWidget):
     control_wanted = Signal(object)
 
     def __init__(self, session: Session) -> None:
-        super().__init__(enabled=False)
+        super().__init__()
         self._session = session
         self._history = _History([], {}, None)
         self.banner = Banner()
@@ -103,7 +93,6 @@ class InstrumentPage(QWidget):
         self.chart, self._drift = Canvas(), QStackedWidget()
         self._lay_out()
         self.sensors.chosen.connect(self._draw)
-        session.opened.connect(lambda: self.setEnabled(True))
         for signal in (session.profiles.changed, session.records_changed, session.models_changed):
             signal.connect(self._load)
 

@@ -22,19 +22,10 @@ from gui.pages.instrument.forms import Fields
 from gui.pages.instrument.marking import Marking
 from gui.pages.instrument.wire_form import WireForm
 from gui.session import Session
+from gui.widgets.buttons import button
 from gui.widgets.dialog import Dialog
-from gui.widgets.parts import (
-    STRETCH,
-    button,
-    card,
-    column,
-    form,
-    holder,
-    label,
-    restyle,
-    row,
-    scrolling,
-)
+from gui.widgets.labels import label, restyle
+from gui.widgets.layouts import STRETCH, card, column, form, holder, row, scrolling
 from gui.widgets.port_choice import PortChoice
 
 _TIMING = {

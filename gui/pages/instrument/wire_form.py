@@ -12,7 +12,7 @@ from device.profile import PARITIES, PortSettings
 from device.wire import MAX_FIELDS, Checksum, Kind, Wire, read_types
 from gui.pages.instrument.forms import Fields
 from gui.widgets.inputs import Choice
-from gui.widgets.parts import STRETCH, column, form, holder, row
+from gui.widgets.layouts import STRETCH, column, form, holder, row
 
 KIND_TITLES = {
     Kind.TEXT: Message("kind.text"),

@@ -16,7 +16,8 @@ from gui.plots.canvas import Canvas
 from gui.plots.occlusion import draw_reliance
 from gui.widgets.checks_view import checks_view
 from gui.widgets.inputs import read_prevalence
-from gui.widgets.parts import STRETCH, Part, column, facts, holder, label, row
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, Part, column, facts, holder, row
 
 
 def _input(card: Card) -> str:

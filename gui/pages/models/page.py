@@ -13,19 +13,12 @@ from engine.records.entries import FiledModel
 from gui.jobs import Job
 from gui.pages.models.card_view import card_view
 from gui.session import Session
-from gui.widgets.parts import (
-    STRETCH,
-    Banner,
-    Placeholder,
-    Rows,
-    button,
-    card,
-    column,
-    lay_out_page,
-    restyle,
-    row,
-    scrolling,
-)
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button
+from gui.widgets.labels import restyle
+from gui.widgets.layouts import STRETCH, card, column, lay_out_page, row, scrolling
+from gui.widgets.placeholder import Placeholder
+from gui.widgets.table import Rows
 
 MODEL_FILES = "Models (*.bpmodel);;All files (*)"
 _ERASED = "It was trained on a patient who has since been erased. Train another in its place."
@@ -33,7 +26,7 @@ _ERASED = "It was trained on a patient who has since been erased. Train another 
 
 class ModelsPage(QWidget):
     def __init__(self, session: Session) -> None:
-        super().__init__(enabled=False)
+        super().__init__()
         self._session = session
         self._wanted: str | None = None
         self.banner, self.erased = Banner(), Banner(lasting=True)
@@ -56,26 +49,22 @@ class ModelsPage(QWidget):
         lay_out_page(self, column(self.banner, body, grow=body))
         self.models.chosen.connect(self._show)
         session.models_changed.connect(self._list)
-        session.model_trained.connect(self._show_new)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.isEnabled():  # diagnoses may have come in
-            self._list()
+        self._list()  # diagnoses may have come in
 
-    def _show_new(self, model_id: str) -> None:
+    def show_new(self, model_id: str) -> None:
         self._wanted = model_id
         self._list()
 
     def _show_outage(self, message: str) -> None:
-        self.setEnabled(True)
         self.models.fill([], list)
         self._show(None)
         self._card.setWidget(Placeholder("The records cannot be read", message))
 
     def _list(self) -> None:
         def show(models: list[FiledModel]) -> None:
-            self.setEnabled(True)
-            self.models.fill(
+                self.models.fill(
                 models, lambda m: ["⚠ " * m.trained_on_erased + m.card.name, "In use" * m.in_use]
             )
             self.models.choose(

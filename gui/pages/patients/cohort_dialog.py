@@ -11,9 +11,12 @@ from engine.lab.cohort import Cohort, Selection, export_cohort, select
 from engine.lab.demographics import demographics
 from gui.jobs import Job
 from gui.session import Session
+from gui.widgets.buttons import button
 from gui.widgets.dialog import Dialog
 from gui.widgets.inputs import Choice, Ticks
-from gui.widgets.parts import STRETCH, Rows, button, card, column, form, holder, label, row
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, card, column, form, holder, row
+from gui.widgets.table import Rows
 
 _RULE = (
     "A cohort holds only sound, unvoided tests of patients who have given consent and have a "

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 
 from engine.records.imports.columns import FIELDS, FILE, LEFT_OUT, Column
 from gui.widgets.inputs import Choice
-from gui.widgets.parts import Rows
+from gui.widgets.table import Rows
 
 _ROW_HEIGHT = 38
 _TITLES = {LEFT_OUT: "– left out –", FILE: "The recording's file"} | {
@@ -28,7 +28,7 @@ class ColumnMap(Rows):
     """A column's place, and what the user makes of it."""
 
     def __init__(self) -> None:
-        super().__init__("Column", "First values", "Becomes")
+        super().__init__("Column", "First values", "Becomes", row_height=_ROW_HEIGHT)
         self.setSelectionMode(Rows.SelectionMode.NoSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.share_width(170, 230)
@@ -40,9 +40,7 @@ class ColumnMap(Rows):
             self.fill(columns, _cells)
             self.choices = [SteadyChoice(partial(self._tell, n)) for n in range(len(columns))]
             for row, choice in enumerate(self.choices):
-                if item := self.topLevelItem(row):
-                    item.setSizeHint(0, QSize(0, _ROW_HEIGHT))
-                    self.setItemWidget(item, 2, choice)
+                self.setIndexWidget(self.cell(row, 2), choice)
             self.doItemsLayout()
         for column, choice in zip(columns, self.choices, strict=True):
             offered = [FILE] if column.field == FILE else [LEFT_OUT, *fields]
@@ -52,8 +50,7 @@ class ColumnMap(Rows):
             choice.setAccessibleName(column.title)
             choice.setMaxVisibleItems(choice.count())
         undecided = (row for row, column in enumerate(columns) if not column.field)
-        if item := self.topLevelItem(next(undecided, -1)):
-            self.scrollToItem(item)
+        self.scrollTo(self.cell(next(undecided, -1)))
 
     def _tell(self, row: int) -> None:
         if field := self.choices[row].value:

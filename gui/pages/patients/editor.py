@@ -15,8 +15,10 @@ from engine.records.entries import Conflict
 from engine.records.patient import GROUPS, PARTICULARS, Particular, Patient, as_text, near_miss
 from gui.jobs import Job
 from gui.session import Session
+from gui.widgets.buttons import button
 from gui.widgets.dialog import Dialog
-from gui.widgets.parts import STRETCH, button, column, form, label, row
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, column, form, row
 
 Field = QLineEdit | QComboBox | QPlainTextEdit
 

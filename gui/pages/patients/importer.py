@@ -14,7 +14,9 @@ from gui.pages.analysis.file_filters import ARCHIVE_FILES
 from gui.pages.patients.column_map import ColumnMap, SteadyChoice
 from gui.session import Session
 from gui.widgets.dialog import Dialog
-from gui.widgets.parts import STRETCH, Rows, card, column, holder, label, row, scrolling
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, card, column, holder, row, scrolling
+from gui.widgets.table import Rows
 
 if TYPE_CHECKING:
     from engine.lab.imports import Preview
@@ -38,8 +40,8 @@ class Importer(Dialog):
         self.encoding.setMaxVisibleItems(16)
         self.columns.mapped.connect(self._choose_field)
         self.decodings = Rows("Encoding", "The list then reads")
-        self.decodings.itemClicked.connect(self._take_decoding)
-        self.decodings.itemActivated.connect(self._take_decoding)
+        self.decodings.clicked.connect(self._take_decoding)
+        self.decodings.activated.connect(self._take_decoding)
         self._columns_card = card(column(self.columns), 8)
         self._columns_card.setFixedWidth(630)
         self._decodings_card = card(column(self.decodings), 8)

@@ -8,31 +8,26 @@ from engine.base.text import counted
 from engine.records.entries import MOST_LISTED, Filter, Order
 from engine.records.patient import Patient
 from gui.jobs import Job
+from gui.pages.patients.cohort_dialog import CohortDialog
 from gui.pages.patients.editor import PatientEditor
 from gui.pages.patients.importer import Importer
 from gui.pages.patients.record import PatientRecord
 from gui.pages.patients.todo_list import TodoList
 from gui.pages.patients.unmatched import Unmatched
 from gui.session import Session
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button, menu_button
 from gui.widgets.dialog import Ask
 from gui.widgets.inputs import Choice
-from gui.widgets.parts import (
-    Banner,
-    Placeholder,
-    Rows,
-    button,
-    card,
-    column,
-    label,
-    lay_out_page,
-    menu_button,
-    row,
-)
+from gui.widgets.labels import label
+from gui.widgets.layouts import card, column, lay_out_page, row
+from gui.widgets.placeholder import Placeholder
+from gui.widgets.table import Rows
 
 
 class PatientsPage(QWidget):
     def __init__(self, session: Session) -> None:
-        super().__init__(enabled=False)
+        super().__init__()
         self._session = session
         self._wanted: str | None = None
         self._typed = self._entered = False  # since the list was last filled
@@ -48,6 +43,7 @@ class PatientsPage(QWidget):
         self.patients.share_width(92, 126)
         self.editor, self.importer = PatientEditor(session, self), Importer(session, self)
         self.record = PatientRecord(session, self.banner, self.editor, self.importer)
+        self.cohort = CohortDialog(session, self)
         self.unmatched = Unmatched(session, self)
         self.waiting = button("", self.unmatched.begin, "primary")
         self.todo_list, self.ask = TodoList(session, self), Ask(self)
@@ -58,10 +54,9 @@ class PatientsPage(QWidget):
         self._lay_out()
         self.search.textChanged.connect(self._find)
         self.patients.chosen.connect(self._show)
-        self.patients.itemActivated.connect(self._enter_diagnosis)
+        self.patients.activated.connect(self._enter_diagnosis)
         self.editor.saved.connect(self._keep_in_view)
         self.importer.imported.connect(self.banner.tell)
-        session.opened.connect(lambda: self.setEnabled(True))
         session.replaced.connect(self.banner.clear)
         session.records_changed.connect(self._find)
         session.status_changed.connect(self._show_waiting)

@@ -17,21 +17,12 @@ from gui.pages.patients.tests_view import TestsView
 from gui.plots.canvas import Canvas
 from gui.plots.overlay import MOST_OVERLAID, draw_overlay
 from gui.session import Session
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button, menu_button
 from gui.widgets.dialog import Ask
 from gui.widgets.history import History
-from gui.widgets.parts import (
-    STRETCH,
-    Banner,
-    button,
-    card,
-    column,
-    facts,
-    holder,
-    label,
-    menu_button,
-    row,
-    scrolling,
-)
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, card, column, facts, holder, row, scrolling
 
 
 def _in_brief(patient: Patient) -> str:

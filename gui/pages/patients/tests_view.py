@@ -15,19 +15,13 @@ from gui.jobs import Job
 from gui.pages.patients.picker import PatientPicker
 from gui.reports.breath_test import hours, traces_image, write_test_report
 from gui.session import Session
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button, menu_button
 from gui.widgets.dialog import Ask
-from gui.widgets.parts import (
-    Banner,
-    Placeholder,
-    Rows,
-    button,
-    column,
-    holder,
-    menu_button,
-    row,
-    scrolling,
-)
+from gui.widgets.layouts import column, holder, row, scrolling
+from gui.widgets.placeholder import Placeholder
 from gui.widgets.result_view import ResultView, headline, source_of
+from gui.widgets.table import Rows
 from gui.widgets.trace_view import TraceView
 
 

@@ -5,7 +5,9 @@ from PySide6.QtWidgets import QWidget
 from engine.records.entries import Todo
 from gui.session import Session
 from gui.widgets.dialog import Dialog
-from gui.widgets.parts import Rows, card, column, label
+from gui.widgets.labels import label
+from gui.widgets.layouts import card, column
+from gui.widgets.table import Rows
 
 
 class TodoList(Dialog):

@@ -8,8 +8,11 @@ from engine.lab.unfiled_tests import UnfiledTest
 from gui.pages.patients.editor import PatientEditor
 from gui.pages.patients.picker import PatientPicker
 from gui.session import Session
+from gui.widgets.buttons import button
 from gui.widgets.dialog import Ask, Dialog
-from gui.widgets.parts import Rows, button, label, row
+from gui.widgets.labels import label
+from gui.widgets.layouts import row
+from gui.widgets.table import Rows
 
 
 def _cells(waiting: UnfiledTest) -> list[str]:

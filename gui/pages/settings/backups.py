@@ -9,8 +9,12 @@ from engine.base.progress import Progress
 from engine.records.entries import Backup
 from gui.jobs import Job
 from gui.session import Session
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button
 from gui.widgets.dialog import Ask
-from gui.widgets.parts import STRETCH, Banner, Rows, button, column, label, restyle, row
+from gui.widgets.labels import label, restyle
+from gui.widgets.layouts import STRETCH, column, row
+from gui.widgets.table import Rows
 
 _HINT = (
     "Made every four hours while the records change, and on closing. The last of each of 7 days "
@@ -52,6 +56,7 @@ class BackupsForm(QWidget):
             )
         )  # fmt: skip
         session.status_changed.connect(self._show)
+        self._show()
 
     def _show(self) -> None:
         def show(backups: list[Backup]) -> None:

@@ -9,9 +9,12 @@ from engine.base.progress import Progress
 from engine.records.db.server import Server
 from gui.jobs import Job
 from gui.session import Session
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button
 from gui.widgets.dialog import Ask
 from gui.widgets.inputs import number
-from gui.widgets.parts import STRETCH, Banner, button, column, form, label, restyle, row, show_text
+from gui.widgets.labels import label, restyle, show_text
+from gui.widgets.layouts import STRETCH, column, form, row
 
 _NO_KEYRING = "This system has no keyring, so enter the password here after each start."
 
@@ -49,8 +52,9 @@ class DatabaseForm(QWidget):
                 self.verdict, STRETCH,
             )
         )  # fmt: skip
-        session.opened.connect(self._fill)
+        self._fill()
         session.status_changed.connect(self._offer)
+        self._offer()
         self.password.returnPressed.connect(self.use.click)
         for changed in (self.host.textChanged, self.database.textChanged, self.port.valueChanged):
             changed.connect(self._offer)

@@ -11,9 +11,12 @@ from engine.base.text import tidy
 from engine.records.entries import Event
 from gui.jobs import Job
 from gui.session import Session
+from gui.widgets.banner import Banner
+from gui.widgets.buttons import button
 from gui.widgets.dialog import Ask
 from gui.widgets.history import History
-from gui.widgets.parts import STRETCH, Banner, button, column, form, label, lay_out_page, row
+from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH, column, form, lay_out_page, row
 
 _BLINDING = (
     "Results are stored but hidden on every station, so that they cannot sway the reference "
@@ -56,8 +59,9 @@ class LabForm(QWidget):
                 button("Models, restores and erasures…", self._show_trail, "link"), STRETCH,
             )
         )  # fmt: skip
-        session.opened.connect(lambda: self.station.setText(session.lab.keeper.preferences.station))
+        self.station.setText(session.lab.keeper.preferences.station)
         session.status_changed.connect(self._show)
+        self._show()
         self._show()
 
     def _show(self) -> None:

@@ -6,12 +6,13 @@ from gui.pages.settings.backups import BackupsForm
 from gui.pages.settings.database import DatabaseForm
 from gui.pages.settings.lab import LabForm
 from gui.session import Session
-from gui.widgets.parts import Banner, card, column, lay_out_page, row, scrolling
+from gui.widgets.banner import Banner
+from gui.widgets.layouts import card, column, lay_out_page, row, scrolling
 
 
 class SettingsPage(QWidget):
     def __init__(self, session: Session) -> None:
-        super().__init__(enabled=False)
+        super().__init__()
         self.banner = Banner()
         self.database = DatabaseForm(session, self.banner)
         self.backups = BackupsForm(session, self.banner)
@@ -21,4 +22,3 @@ class SettingsPage(QWidget):
         for place in range(len(parts)):
             body.setStretch(place, 1)
         lay_out_page(self, column(self.banner, body, grow=body))
-        session.opened.connect(lambda: self.setEnabled(True))

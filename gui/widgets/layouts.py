@@ -1,0 +1,88 @@
+"""Rows, columns, forms and cards, with the same spacing on every page."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gui.widgets.labels import label
+
+STRETCH = None
+Part = QWidget | QLayout | int | None
+"""A number is a fixed space, and `STRETCH` a yielding one."""
+
+
+def _filled(layout: QBoxLayout, parts: Iterable[Part], spacing: int, grow: Part) -> Any:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, int):
+            layout.addSpacing(part)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, part is grow)
+        else:
+            layout.addWidget(part, part is grow)
+    return layout
+
+
+def row(*parts: Part, spacing: int = 8, grow: Part = None) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing, grow)
+
+
+def column(*parts: Part, spacing: int = 8, grow: Part = None) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, grow)
+
+
+def form(rows: Mapping[str, QWidget]) -> QFormLayout:
+    layout = QFormLayout(verticalSpacing=6, horizontalSpacing=10)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for title, field in rows.items():
+        layout.addRow(title, field)
+        layout.labelForField(field).setMinimumSize(72, 28)
+    return layout
+
+
+def facts(texts: Mapping[str, str], title_width: int = 130) -> QFormLayout:
+    layout = QFormLayout(horizontalSpacing=18, verticalSpacing=6)
+    for title, text in texts.items():
+        name = label(title, "muted")
+        name.setFixedWidth(title_width)
+        layout.addRow(name, label(text, wrap=True))
+    return layout
+
+
+def holder(layout: QLayout, margin: int = 0, role: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", role)
+    frame.setLayout(layout)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    return frame
+
+
+def card(layout: QLayout, margin: int = 14) -> QFrame:
+    return holder(layout, margin, "card")
+
+
+def lay_out_page(page: QWidget, layout: QLayout) -> None:
+    layout.setContentsMargins(12, 12, 12, 12)
+    page.setLayout(layout)
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
