@@ -9,7 +9,9 @@ from engine import VERSION
 from engine.base.home import Home
 from gui.help import PAGES
 from gui.jobs import UNEXPECTED
+from gui.pages.settings.page import SettingsPage
 from gui.single_start import SingleStart
+from gui.window import Window
 from tests.conftest import ROOT
 
 
@@ -73,3 +75,33 @@ def test_an_unexpected_error_is_shown_and_logged_without_its_data(tmp_path):
     shown = subprocess.check_output([sys.executable, "-c", FAULTY], cwd=ROOT, text=True)
     log = (tmp_path / "home/logs/breathprint.log").read_text()
     assert UNEXPECTED in shown and "KeyError" in log and "Zoe" not in log
+
+
+FIRST_PAGE = """
+import sys
+
+sys.set_lazy_imports_filter(lambda *_: False)  # as under the Python of the installer
+import gui.app, gui.pages.bench.page
+
+print(*sys.modules)
+"""
+
+
+def test_the_window_opens_without_the_slow_libraries():
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", FIRST_PAGE], cwd=ROOT, text=True
+    ).split()
+    assert "pyqtgraph" in loaded
+    assert not {"numba", "scipy", "sklearn", "sqlalchemy", "torch"} & set(loaded)
+
+
+def test_a_page_that_is_still_loading_appears_by_itself(qtbot):
+    window = Window(Home.locate(False))
+    window.show()
+    window.tabs.setCurrentIndex(5)
+    assert not window.findChildren(SettingsPage)
+    qtbot.waitUntil(
+        lambda: any(p.isVisible() for p in window.findChildren(SettingsPage)), timeout=60_000
+    )
+    window.close()
+    window.deleteLater()

@@ -64,7 +64,7 @@ class ModelsPage(QWidget):
 
     def _list(self) -> None:
         def show(models: list[FiledModel]) -> None:
-                self.models.fill(
+            self.models.fill(
                 models, lambda m: ["⚠ " * m.trained_on_erased + m.card.name, "In use" * m.in_use]
             )
             self.models.choose(
