@@ -3,29 +3,22 @@
 import os
 import sys
 from argparse import Namespace
-from contextlib import closing
-from pathlib import Path
 
 from cli.data import announce, import_options, print_checks, wishes_of
 from cli.meter import Meter
 from device.errors import UserError
-from engine.base.home import Home
 from engine.base.origins import is_simulated
 from engine.checks.review import review_study
-from engine.datasets.dataset import Dataset
-from engine.datasets.external_set import with_test_set
 from engine.datasets.io.files import STUDY_FILE
 from engine.datasets.reader import read_dataset
-from engine.datasets.task import Task, make_task
-from engine.lab.cohort import FROM_RECORDS, note_study_export
+from engine.datasets.task import Task
+from engine.lab.studies import Request, open_to_repeat, plan_task
 from engine.methods.settings import Settings, parse_settings
-from engine.methods.table import check_settings_apply, resolve_methods
-from engine.signals.mz_axis import used_range
+from engine.methods.table import resolve_methods
 from engine.studies.design import Design, k_fold, usual_validation, with_usual_preprocessing
 from engine.studies.lifecycle import begin_study, run_study
 from engine.studies.metrics import RATES, rate_text
 from engine.studies.splits import Scheme, Validation
-from engine.studies.study import open_study
 from engine.studies.summary import Summary
 
 _DESIGN_OPTIONS = (
@@ -58,28 +51,11 @@ def _validation(arguments: Namespace, methods: tuple[str, ...], settings: Settin
     return usual_validation(methods, settings)
 
 
-def _clear_with_the_records(dataset: Dataset, out: Path) -> None:
-    """Consent may have been withdrawn since, and a later erasure must know of the copy."""
-    from engine.lab.records_connection import (
-        RecordsConnection,
-    )  # other studies do without the database library
-
-    with closing(RecordsConnection(Home.locate(is_simulated(dataset.origin)))) as keeper:
-        if not keeper.preferences.has_records:
-            raise UserError(
-                "This study is of a lab's patients. It runs again only beside that lab's records, "
-                "which know whose consent still holds."
-            )
-        note_study_export(keeper.records, dataset, out)
-
-
 def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
     if arguments.data.name == STUDY_FILE:
         if arguments.search != 1 or any(getattr(arguments, name) for name in _DESIGN_OPTIONS):
             raise UserError(f"{STUDY_FILE} fixes data and design. Leave out the options for those.")
-        earlier = open_study(arguments.data.parent)
-        if earlier.source == FROM_RECORDS:
-            _clear_with_the_records(earlier.task.dataset, arguments.out.resolve())
+        earlier = open_to_repeat(arguments.data.parent, arguments.out.resolve())
         return earlier.source, earlier.task, earlier.design
     if not arguments.methods:
         raise UserError("Say which methods to compare: --methods A,B, or all: breath or spectra.")
@@ -87,12 +63,10 @@ def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
     dataset = read_dataset(arguments.data, options, Meter())
     methods = resolve_methods(arguments.methods, dataset.kind)
     settings = with_usual_preprocessing(dataset, settings)
-    if arguments.test:
-        dataset = with_test_set(dataset, arguments.test, options, Meter(), used_range(settings))
-    task = make_task(dataset, arguments.classes, arguments.positive)
     validation = _validation(arguments, methods, settings)
     design = Design(methods, validation, settings, arguments.seed, arguments.search)
-    check_settings_apply(design, dataset.kind)
+    request = Request(arguments.data, options, arguments.classes, arguments.positive)
+    task = plan_task(request, dataset, design, arguments.test, Meter())
     return str(arguments.data.resolve()), task, design
 
 

@@ -14,7 +14,7 @@ from device.recording import Recording
 from engine.base.origins import is_a_breath
 from engine.base.progress import Progress
 from engine.base.saving import csv_text, make_folder, write_csv
-from engine.base.text import counted, fold, unify
+from engine.base.text import fold, unify
 from engine.datasets.dataset import (
     PATIENT_COLUMN,
     REVISION_COLUMN,
@@ -25,7 +25,6 @@ from engine.datasets.dataset import (
 )
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.recordings import gather
-from engine.datasets.task import names_within
 from engine.records.entries import FiledTest
 from engine.records.patient import Consent, as_text
 
@@ -181,41 +180,3 @@ def export_cohort(records: Records, cohort: Cohort, folder: Path, progress: Prog
 def unfinished(folder: Path) -> Path:
     """Where an export stands until it is whole."""
     return folder.with_name(f"{folder.name}.breathprint-partial")
-
-
-def check_consent(records: Records, dataset: Dataset) -> None:
-    """Before a study of the records is run, resumed or copied."""
-    agreed = {p.id for p in records.patients.everyone() if p.consent is Consent.GIVEN}
-    ours = [sample for sample in dataset.samples if not sample.held_out]
-    if lacking := {s.subject for s in ours if s.metadata[PATIENT_COLUMN] not in agreed}:
-        raise UserError(
-            f"These records hold no consent of {counted(len(lacking), 'patient')} in this study. "
-            "Choose the cohort again, and begin a new study."
-        )
-
-
-def check_still_holds(records: Records, dataset: Dataset) -> None:
-    """A study is frozen, but consent is withdrawn and records are corrected afterwards."""
-    ours, rules = [s for s in dataset.samples if not s.held_out], Cohort(after_treatment=True)
-    valid = {t.id: t.patient for t in records.tests.all() if not rules.objection(t, records.demo)}
-
-    def holds(sample: Sample) -> bool:
-        patient = valid.get(sample.metadata[TEST_COLUMN])
-        return (
-            patient is not None
-            and patient.id == sample.metadata[PATIENT_COLUMN]
-            and fold(patient.diagnosis) in names_within(sample.label)
-        )
-
-    if changed := {s.subject for s in ours if not holds(s)}:
-        raise UserError(
-            f"The consent, diagnosis or tests of {listed(sorted(changed))} have changed since this "
-            "study began. Choose the cohort again, and train from the new study."
-        )
-
-
-def note_study_export(records: Records, dataset: Dataset, path: Path) -> None:
-    """So that an erasure can name what was saved from a cohort's study."""
-    check_consent(records, dataset)
-    ids = {sample.metadata.get(TEST_COLUMN) for sample in dataset.samples}
-    records.audit.note_export((test for test in records.tests.all() if test.id in ids), path)

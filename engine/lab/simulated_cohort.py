@@ -5,10 +5,19 @@ from pathlib import Path
 import numpy as np
 
 from device.simulator.sensor_array import simulate_recording
+from engine.base.home import Home
 from engine.base.saving import check_empty, csv_text
 from engine.datasets.io.recording_file import recording_csv
 
 CANCERS, CONTROLS = 98, 116
+
+
+def demo_cohort(home: Home) -> Path:
+    """The one in the data folder, written on first use."""
+    folder = home.folder() / "Simulated cohort"
+    if not (folder / "samples.csv").exists():
+        write_cohort(folder)
+    return folder
 
 
 def write_cohort(

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
 )
 
 from device.errors import explain
+from device.messages import Message
 from gui.widgets.buttons import button
 from gui.widgets.labels import label, restyle
 from gui.widgets.layouts import row
@@ -37,6 +38,9 @@ class Banner(QFrame):
     def error(self, text: str) -> None:
         self.tell(text, "bad")
 
+    def tell_saved(self, path: Path) -> None:
+        self.tell(Message("widgets.saved", path=path))
+
     def clear(self) -> None:
         self.tell("")
 
@@ -44,6 +48,6 @@ class Banner(QFrame):
         """For a small file, or one that only the window's thread can draw."""
         try:
             write(path)
-            self.tell(f"Saved {path}")
+            self.tell_saved(path)
         except OSError as error:
             self.error(explain(error) or "")

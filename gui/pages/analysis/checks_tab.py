@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.base.progress import Progress
 from engine.checks.check import Check
+from engine.checks.review import Wishes, review_study
 from engine.studies.summary import Summary
 from gui.jobs import Job
 from gui.widgets.buttons import button
@@ -61,8 +62,6 @@ class ChecksTab(QWidget):
 
     def _review(self, **wanted: Any) -> None:
         def work(progress: Progress) -> list[Check]:
-            from engine.checks.review import Wishes, review_study  # loads scikit-learn
-
             wishes = Wishes(
                 read_prevalence(typed) if summary.study.task.positive else None, **wanted
             )

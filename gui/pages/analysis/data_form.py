@@ -10,8 +10,8 @@ from engine.base.text import natural_order
 from engine.datasets.dataset import Kind, Layout
 from engine.datasets.task import MAX_CLASSES
 from engine.lab.cohort import Cohort
+from engine.lab.studies import Reading, Request
 from gui.pages.analysis.preprocessing_form import PreprocessingForm
-from gui.pages.analysis.reading import Reading, Request
 from gui.widgets.inputs import Choice, Ticks
 from gui.widgets.layouts import column, form
 

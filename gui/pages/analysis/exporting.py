@@ -4,16 +4,18 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from engine.base.progress import Progress
+from engine.checks.review import Wishes, review_study
 from engine.datasets.overview import Overview
-from engine.lab.cohort import FROM_RECORDS, check_still_holds, note_study_export
+from engine.lab import studies
 from engine.methods.names import method_title
+from engine.models.model import Model
+from engine.models.storage import model_file, save_model
 from engine.studies.summary import Summary
 from engine.studies.tables import export_tables
 from gui.jobs import Job
@@ -24,9 +26,6 @@ from gui.reports.study import report_figures, write_report
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.inputs import read_prevalence
-
-if TYPE_CHECKING:
-    from engine.models.model import Model
 
 _TRAINING = "Validating and training the model on all of the study's samples…"
 
@@ -60,19 +59,18 @@ class ExportMenu(QPushButton):
 
     def _ask(self, title: str, ending: str, kinds: str) -> Path | None:
         assert self._offered
-        name = f"{PurePath(self._offered[0].study.source).stem} {ending}"
+        name = f"{PurePath(studies.source_title(self._offered[0].study.source)).stem} {ending}"
         return self._session.files.ask_new_file(self, title, name, kinds)
 
     def _save(self, doing: str, work: Callable[[Progress], object], path: Path) -> None:
-        def noted(progress: Progress) -> None:
-            if study.source == FROM_RECORDS:
-                note_study_export(self._session.records, study.task.dataset, path)
+        def cleared(progress: Progress) -> None:
+            studies.clear_for_export(keeper, study, path)
             work(progress)
 
         assert self._offered
-        study = self._offered[0].study
+        keeper, study = self._session.lab.keeper, self._offered[0].study
         self._banner.tell(doing)
-        self.job.start(noted, lambda _: self._banner.tell(f"Saved {path}"))
+        self.job.start(cleared, lambda _: self._banner.tell_saved(path))
 
     def _tables(self) -> None:
         assert self._offered
@@ -106,8 +104,6 @@ class ExportMenu(QPushButton):
                 self._save("Writing the report…", write, path)
 
         def write(_: Progress) -> None:
-            from engine.checks.review import Wishes, review_study
-
             wishes = Wishes(read_prevalence(prevalence) if summary.study.task.positive else None)
             write_report(path, summary, method, review_study(summary, method, wishes), images)
 
@@ -116,34 +112,14 @@ class ExportMenu(QPushButton):
 
     def _train(self, name: str) -> Callable[[Progress], Model]:
         assert self._offered
-        summary, method = self._offered[0], self._results.method
-        study = summary.study
-
-        def work(progress: Progress) -> Model:
-            from engine.models.training import train
-
-            if study.source == FROM_RECORDS:
-                check_still_holds(self._session.records, study.task.dataset)
-            design = study.design
-            settings = {
-                k: v for k, v in design.settings.items() if k != "sensitivity" or method == "auto"
-            }
-            return train(
-                study.task, name, method, settings, design.seed, None, progress, None, summary
-            )
-
-        return work
+        keeper, summary = self._session.lab.keeper, self._offered[0]
+        return partial(studies.train_from, keeper, summary, self._results.method, name)
 
     def _model(self) -> None:
-        def work(progress: Progress) -> None:
-            from engine.models.storage import save_model
-
-            assert path
-            save_model(train(progress), path)
-
-        if path := self._ask("Save the model", f"{self._results.method}.bpmodel", MODEL_FILES):
+        name = f"{self._results.method}.bpmodel"
+        if path := self._ask("Save the model", name, MODEL_FILES):
             train = self._train(path.stem)
-            self._save(_TRAINING, work, path)
+            self._save(_TRAINING, lambda progress: save_model(train(progress), path), path)
 
     def train_for_bench(self) -> None:
         """The model joins the lab's, where its card is read before it is put in use."""
@@ -151,8 +127,6 @@ class ExportMenu(QPushButton):
         train, session = self._train(name), self._session
 
         def work(progress: Progress) -> str:
-            from engine.models.storage import model_file
-
             return session.lab.scorer.add_model(model_file(train(progress)), name)
 
         def done(model_id: str) -> None:

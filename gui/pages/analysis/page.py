@@ -1,16 +1,17 @@
 """The Analysis page: from a start view, through the set-up, to a study."""
 
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from engine.base.progress import Progress
+from device.messages import Message
 from engine.datasets.io.files import STUDY_FILE
 from engine.lab.cohort import Cohort
-from engine.lab.simulated_cohort import write_cohort
+from engine.lab.simulated_cohort import CANCERS, CONTROLS, demo_cohort
+from engine.lab.studies import in_data_folder, source_title
 from engine.studies.comparison import Comparison, compare
-from engine.studies.study import Listed, Study, list_studies, open_study
+from engine.studies.study import Listed, Study, open_study
 from engine.studies.workers import Workers
 from gui.jobs import Job
 from gui.pages.analysis.comparison_view import ComparisonView
@@ -38,7 +39,7 @@ def _cells(study: Listed) -> list[str]:
     state = "Finished" if done else f"Stopped at {study.splits_done} of {study.split_count}"
     return [
         f"{study.created_at.astimezone():%Y-%m-%d %H:%M}",
-        PurePath(study.source).name,
+        source_title(study.source),
         str(study.methods),
         state,
     ]
@@ -117,7 +118,7 @@ class AnalysisPage(QWidget):
         self.banner.clear()
         self._views.setCurrentWidget(view)
         if view is self._start:
-            self._listing.start(lambda _: list_studies(self._session.home.folder("studies")), show)
+            self._listing.start(lambda _: in_data_folder(self._session.home), show)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -175,13 +176,6 @@ class AnalysisPage(QWidget):
         self.study_view.show_study(study, workers, run=True)
 
     def _simulate(self) -> None:
-        folder = self._session.home.folder() / "Simulated cohort"
-
-        def write(_: Progress) -> Path:
-            if not (folder / "samples.csv").exists():
-                write_cohort(folder)
-            return folder
-
         if not self._opening.running:
-            self.banner.tell("Simulating 214 tests…")
-            self._opening.start(write, self.open_path)
+            self.banner.tell(Message("analysis.simulating", count=CANCERS + CONTROLS))
+            self._opening.start(lambda _: demo_cohort(self._session.home), self.open_path)

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
+from engine.lab.studies import Request
 from engine.methods.settings import SETTINGS
-from gui.pages.analysis.reading import Request
 from gui.widgets.fold import Fold
 from gui.widgets.labels import label
 from gui.widgets.layouts import column

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from engine.base.progress import Progress
 from engine.base.saving import write_csv
 from engine.datasets.dataset import Layout
 from engine.models.assessment import (
@@ -16,6 +14,9 @@ from engine.models.assessment import (
     cautions,
     score_and_threshold,
 )
+from engine.models.model import Model
+from engine.models.prediction import assess_paths
+from engine.models.storage import load_model
 from gui.jobs import Job
 from gui.pages.analysis.data_form import LAYOUTS
 from gui.pages.analysis.file_filters import DATA_FILES
@@ -29,9 +30,6 @@ from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, card, column, form, row, scrolling
 from gui.widgets.placeholder import Placeholder
 from gui.widgets.table import Rows
-
-if TYPE_CHECKING:
-    from engine.models.model import Model
 
 
 class ScoringView(QWidget):
@@ -70,12 +68,6 @@ class ScoringView(QWidget):
         self._show([])
 
     def load(self, path: Path | None) -> None:
-        def work(_: Progress) -> Model:
-            from engine.models.storage import load_model
-
-            assert path
-            return load_model(path)
-
         def show(model: Model) -> None:
             self._model, self._paths = model, []
             self._card.setWidget(card_view(model.card))
@@ -83,7 +75,7 @@ class ScoringView(QWidget):
 
         if path:
             self.banner.tell("Loading the model…")
-            self._job.start(work, show)
+            self._job.start(lambda _: load_model(path), show)
 
     def _ask_folder(self) -> None:
         if folder := self._session.files.ask_folder(self, "Folder to score"):
@@ -96,14 +88,10 @@ class ScoringView(QWidget):
         elif paths:
             self._paths = paths
             layout = Layout(self.arrangement.value) if self.arrangement.value else None
-
-            def work(progress: Progress) -> Assessed:
-                from engine.models.prediction import assess_paths
-
-                return assess_paths(model, paths, progress, layout)
-
             self.banner.tell("Scoring…")
-            self._job.start(work, self._show)
+            self._job.start(
+                lambda progress: assess_paths(model, paths, progress, layout), self._show
+            )
 
     def _show(self, assessed: Assessed) -> None:
         self._assessed = assessed

@@ -1,7 +1,7 @@
 """What was read, beside the choices that make a study of it."""
 
 from collections.abc import Callable
-from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -10,33 +10,22 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from device.errors import Question, UserError
 from engine.base.origins import is_simulated
-from engine.base.progress import Progress
 from engine.base.text import describe_classes
-from engine.datasets.external_set import with_test_set
 from engine.datasets.many_files import UnreadableFiles
-from engine.datasets.task import make_task
+from engine.lab import studies
 from engine.lab.cohort import Cohort
-from engine.methods.settings import Settings
-from engine.signals.mz_axis import used_range
-from engine.studies.splits import Scheme
-from engine.studies.study import Study
+from engine.lab.studies import Reading, Request
+from engine.methods.table import default_settings
 from gui.jobs import Job, window_message
 from gui.pages.analysis.browser import SampleBrowser
 from gui.pages.analysis.data_form import DataForm
 from gui.pages.analysis.design_form import DesignForm
-from gui.pages.analysis.reading import Reading, Request, read
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button
 from gui.widgets.labels import label, show_text
 from gui.widgets.layouts import STRETCH, card, column, holder, row, scrolling
 from gui.widgets.placeholder import Placeholder
-
-
-def _defaults(reading: Reading) -> Settings:
-    from engine.methods.table import default_settings  # loads scikit-learn
-
-    return default_settings(reading.dataset.kind) if reading.dataset else {}
 
 
 class Setup(QWidget):
@@ -100,18 +89,13 @@ class Setup(QWidget):
             job.ended.connect(self._show_progress)
 
     def open_source(self, source: Path | Cohort) -> None:
-        self._title.setText(Path(str(source)).name[:70])
-        self.show_reading(Reading(Request(source)), {})
+        self._title.setText(studies.source_title(str(source))[:70])
+        self.show_reading(Reading(Request(source)))
         self._read(Request(source))
 
     def _read(self, request: Request) -> None:
-        earlier = self.reading
-
-        def work(progress: Progress) -> tuple[Reading, Settings]:
-            reading = read(request, earlier, lambda: self._session.records, progress)
-            return reading, _defaults(reading)
-
-        self._reading_job.start(work, lambda outcome: self.show_reading(*outcome))
+        work = partial(studies.read, self._session.lab.keeper, request, self.reading)
+        self._reading_job.start(work, self.show_reading)
         self._ticker.start()
         self._show_progress()
 
@@ -135,7 +119,7 @@ class Setup(QWidget):
         else:
             self._waiting.say("Nothing to show yet", "The message above says what is needed.")
 
-    def show_reading(self, reading: Reading, defaults: Settings) -> None:
+    def show_reading(self, reading: Reading) -> None:
         self.reading, dataset = reading, reading.shown
         problem = reading.problem
         message = (window_message(problem) or "") if problem else ""
@@ -145,7 +129,7 @@ class Setup(QWidget):
         self._preview.setCurrentIndex(reading.curves is not None)
         if not dataset or not reading.curves:
             return
-        self.design_form.adapt_to(dataset, defaults)
+        self.design_form.adapt_to(dataset, default_settings(dataset.kind))
         classes = describe_classes(
             dataset.class_counts, reading.task.positive if reading.task else None
         )
@@ -164,33 +148,14 @@ class Setup(QWidget):
             super().keyPressEvent(event)
 
     def _run(self) -> None:
-        assert self.reading and self.reading.dataset and self.reading.task
+        assert self.reading
         try:
             design = self.design_form.design(self.reading.request.preprocessing or ())
         except UserError as error:
             self.banner.error(str(error))
             return
-        request, dataset, task = self.reading.request, self.reading.dataset, self.reading.task
-        second = (
-            self.design_form.second if design.validation.scheme is Scheme.SECOND_DATASET else None
-        )
-        folder = self._session.home.folder("studies") / f"{datetime.now():%Y-%m-%d %H%M%S %f}"
-
-        def freeze(progress: Progress) -> Study:
-            from engine.methods.table import check_settings_apply
-            from engine.studies.lifecycle import begin_study
-
-            check_settings_apply(design, dataset.kind)
-            both = (
-                with_test_set(
-                    dataset, second, request.options, progress, used_range(design.settings)
-                )
-                if second
-                else None
-            )
-            final = make_task(both, request.classes, request.positive) if both else task
-            return begin_study(folder, str(request.source), final, design)
-
+        second = self.design_form.second
+        freeze = partial(studies.begin, self._session.home, self.reading, design, second)
         self.banner.clear()
         self._freezing.start(freeze, lambda study: self.begun.emit(study, self.design_form.workers))
         self._show_progress()

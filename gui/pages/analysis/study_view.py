@@ -1,16 +1,15 @@
 """One study: its progress while it runs, and its results as they come."""
 
 from collections.abc import Callable
-from pathlib import PurePath
+from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from engine.base.origins import is_simulated
-from engine.base.progress import Progress
 from engine.base.text import counted
 from engine.datasets.overview import Overview
-from engine.lab.cohort import FROM_RECORDS, check_consent
+from engine.lab import studies
 from engine.studies.curves import overview_of
 from engine.studies.study import Study
 from engine.studies.summary import Summary, summarise
@@ -71,7 +70,7 @@ class StudyView(QWidget):
         self.banner.clear()
         self.export.offer(None)
         self._body.setCurrentIndex(0)
-        self._title.setText(PurePath(study.source).name[:50])
+        self._title.setText(studies.source_title(study.source)[:50])
         self._badge.setVisible(is_simulated(study.task.dataset.origin))
         self._show_facts()
         if run:
@@ -89,15 +88,7 @@ class StudyView(QWidget):
 
     def _run(self) -> None:
         assert self.study
-        study, workers = self.study, self._workers
-
-        def work(progress: Progress) -> Summary:
-            from engine.studies.lifecycle import run_study  # loads scikit-learn
-
-            if study.source == FROM_RECORDS:
-                check_consent(self._session.records, study.task.dataset)
-            return run_study(study, workers, progress)
-
+        work = partial(studies.run, self._session.lab.keeper, self.study, self._workers)
         self.banner.clear()
         self.job.start(work, self._summarise)
         self._refresh()

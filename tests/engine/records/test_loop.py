@@ -14,7 +14,7 @@ from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.lab.cohort import Cohort, check_still_holds, export_cohort, read_cohort, select
+from engine.lab.cohort import Cohort, export_cohort, read_cohort, select
 from engine.lab.demographics import demographics
 from engine.lab.lab import Lab
 from engine.lab.track_record import track_record
@@ -101,10 +101,6 @@ def test_a_model_is_judged_only_on_patients_that_it_never_saw(open_station):
         1,
     )
     assert record.left_out["in its training data"] == 1 and record.left_out.total() == 2
-    check_still_holds(station.records, dataset)
-    station.records.patients.edit(trained_on[3], replace(trained_on[3], consent=Consent.WITHDRAWN))
-    with pytest.raises(UserError, match="P3 have changed"):
-        check_still_holds(station.records, dataset)
 
 
 def test_a_model_from_files_knows_a_patient_by_their_readings(tmp_path):

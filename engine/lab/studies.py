@@ -1,0 +1,192 @@
+"""The use cases of studies: reading data, beginning, running, exporting and training.
+
+A study of the records is frozen, so each later use of it asks the records again for consent.
+"""
+
+__lazy_modules__ = ["engine.lab.records_connection", "engine.models.training"]
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path, PurePath
+
+from device.errors import UserError
+from device.messages import Message, listed
+from engine.base.home import Home
+from engine.base.origins import is_simulated
+from engine.base.progress import Progress
+from engine.base.text import fold
+from engine.datasets.dataset import PATIENT_COLUMN, TEST_COLUMN, Dataset, ImportOptions, Sample
+from engine.datasets.external_set import with_test_set
+from engine.datasets.overview import Overview
+from engine.datasets.reader import read_dataset
+from engine.datasets.task import MAX_CLASSES, Task, make_task, names_within
+from engine.lab.cohort import FROM_RECORDS, Cohort, read_cohort
+from engine.lab.records_connection import RecordsConnection
+from engine.methods.settings import parse_settings
+from engine.methods.table import check_settings_apply
+from engine.models.model import Model
+from engine.models.training import train
+from engine.records.patient import Consent
+from engine.signals.mz_axis import used_range
+from engine.studies.curves import overview_of
+from engine.studies.design import Design, with_usual_preprocessing
+from engine.studies.lifecycle import begin_study, run_study
+from engine.studies.splits import Scheme
+from engine.studies.study import Listed, Study, list_studies, open_study
+from engine.studies.summary import Summary
+from engine.studies.workers import Workers
+
+
+@dataclass(frozen=True)
+class Request:
+    """The data to analyse, and how the user wants them read."""
+
+    source: Path | Cohort
+    options: ImportOptions = ImportOptions()  # noqa: RUF009 - it is frozen
+    classes: tuple[str, ...] = ()
+    positive: tuple[str, ...] = ()
+    preprocessing: tuple[str, ...] | None = None
+    """Of spectra, each as NAME=VALUE. None asks for the usual."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A request's dataset and task, as far as they could be made, and the problem if any."""
+
+    request: Request
+    dataset: Dataset | None = None
+    task: Task | None = None
+    curves: Overview | None = None
+    problem: UserError | None = None
+
+    @property
+    def shown(self) -> Dataset | None:
+        return self.task.dataset if self.task else self.dataset
+
+
+def read(
+    keeper: RecordsConnection, request: Request, earlier: Reading | None, progress: Progress
+) -> Reading:
+    """Files are read again only if the source or the import options changed."""
+    reading = Reading(request)
+    same = earlier and (earlier.request.source, earlier.request.options) == (
+        request.source,
+        request.options,
+    )
+    try:
+        dataset = earlier.dataset if earlier and same else None
+        dataset = dataset or (
+            read_cohort(keeper.records, request.source, request.options, progress)
+            if isinstance(request.source, Cohort)
+            else read_dataset(request.source, request.options, progress)
+        )
+        if request.preprocessing is None:
+            usual = with_usual_preprocessing(dataset, {})
+            request = replace(request, preprocessing=tuple(f"{k}={v}" for k, v in usual.items()))
+        reading = Reading(request, dataset)
+        reading = replace(reading, task=make_task(dataset, request.classes, request.positive))
+    except UserError as error:
+        reading = replace(reading, problem=error)
+    if (shown := reading.shown) and len(shown.class_counts) <= MAX_CLASSES:
+        try:
+            return replace(
+                reading, curves=overview_of(shown, parse_settings(request.preprocessing or ()))
+            )
+        except UserError as error:
+            return replace(reading, task=None, curves=overview_of(shown, {}), problem=error)
+    return reading
+
+
+def plan_task(
+    request: Request, dataset: Dataset, design: Design, second: Path | None, progress: Progress
+) -> Task:
+    """The classes to tell apart, with the `second` dataset if the design tests on one."""
+    check_settings_apply(design, dataset.kind)
+    if second and design.validation.scheme is Scheme.SECOND_DATASET:
+        mz_range = used_range(design.settings)
+        dataset = with_test_set(dataset, second, request.options, progress, mz_range)
+    return make_task(dataset, request.classes, request.positive)
+
+
+def begin(
+    home: Home, reading: Reading, design: Design, second: Path | None, progress: Progress
+) -> Study:
+    """Freezes a new study in the data folder. No split has run yet."""
+    assert reading.dataset
+    task = plan_task(reading.request, reading.dataset, design, second, progress)
+    folder = home.folder("studies") / f"{datetime.now():%Y-%m-%d %H%M%S %f}"
+    return begin_study(folder, str(reading.request.source), task, design)
+
+
+def in_data_folder(home: Home) -> list[Listed]:
+    return list_studies(home.folder("studies"))
+
+
+def source_title(source: str) -> str:
+    return (
+        Message("analysis.from_records_title") if source == FROM_RECORDS else PurePath(source).name
+    )
+
+
+def run(keeper: RecordsConnection, study: Study, workers: Workers, progress: Progress) -> Summary:
+    """Runs the splits that the study still lacks."""
+    if study.source == FROM_RECORDS:
+        _check_consent(keeper, study.task.dataset)
+    return run_study(study, workers, progress)
+
+
+def clear_for_export(keeper: RecordsConnection, study: Study, path: Path) -> None:
+    """Before anything of a study is saved to `path`, so that an erasure can name the copy."""
+    if study.source == FROM_RECORDS:
+        _check_consent(keeper, study.task.dataset)
+        ids = {sample.metadata.get(TEST_COLUMN) for sample in study.task.dataset.samples}
+        records = keeper.records
+        records.audit.note_export((test for test in records.tests.all() if test.id in ids), path)
+
+
+def open_to_repeat(folder: Path, out: Path) -> Study:
+    """A stored study that is to run again in `out`, where no lab is open."""
+    study = open_study(folder)
+    if study.source == FROM_RECORDS:
+        home = Home.locate(is_simulated(study.task.dataset.origin))
+        with closing(RecordsConnection(home)) as keeper:
+            if not keeper.preferences.has_records:
+                raise UserError(Message("analysis.needs_its_lab"))
+            clear_for_export(keeper, study, out)
+    return study
+
+
+def train_from(
+    keeper: RecordsConnection, summary: Summary, method: str, name: str, progress: Progress
+) -> Model:
+    """A model of one of the study's methods, on all of its samples."""
+    study, design = summary.study, summary.study.design
+    if study.source == FROM_RECORDS:
+        _check_unchanged(keeper, study.task.dataset)
+    settings = {k: v for k, v in design.settings.items() if k != "sensitivity" or method == "auto"}
+    return train(study.task, name, method, settings, design.seed, None, progress, None, summary)
+
+
+def _check_consent(keeper: RecordsConnection, dataset: Dataset) -> None:
+    agreed = {p.id for p in keeper.records.patients.everyone() if p.consent is Consent.GIVEN}
+    ours = [sample for sample in dataset.samples if not sample.held_out]
+    if lacking := {s.subject for s in ours if s.metadata[PATIENT_COLUMN] not in agreed}:
+        raise UserError(Message("analysis.consent_lacking", count=len(lacking)))
+
+
+def _check_unchanged(keeper: RecordsConnection, dataset: Dataset) -> None:
+    """Each sample must still be a valid test of the same patient, with the same diagnosis."""
+    records, rules = keeper.records, Cohort(after_treatment=True)
+    valid = {t.id: t.patient for t in records.tests.all() if not rules.objection(t, records.demo)}
+
+    def holds(sample: Sample) -> bool:
+        patient = valid.get(sample.metadata[TEST_COLUMN])
+        return (
+            patient is not None
+            and patient.id == sample.metadata[PATIENT_COLUMN]
+            and fold(patient.diagnosis) in names_within(sample.label)
+        )
+
+    if changed := {s.subject for s in dataset.samples if not s.held_out and not holds(s)}:
+        raise UserError(Message("analysis.records_changed", codes=listed(sorted(changed))))
