@@ -9,10 +9,10 @@ from pathlib import Path
 from device.errors import UserError, explain
 from device.link.journal import CRASHED, Conditions, Ticket
 from device.link.link import Link
-from device.messages import listed
-from device.recording import Recording
+from device.messages import Message, listed, sentences
 from engine.base.awake import awake
 from engine.base.origins import is_a_breath, storage_refusal
+from engine.lab.bench_state import ControlOutcome, Outcome, Start
 from engine.lab.control_charts import drifting
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
@@ -30,22 +30,13 @@ from engine.records.entries import (
 from engine.records.patient import Consent, Patient
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """How a test ended: filed, or else kept in the journal for `why_unfiled`."""
-
-    test: FiledTest
-    recording: Recording
-    why_unfiled: str = ""
-
-
 @dataclass
 class Recovered:
     """What came of the tests that waited in the journal."""
 
     problems: list[str] = field(default_factory=list)
     filed: list[FiledTest] = field(default_factory=list)
-    interrupted: FiledTest | None = None
+    interrupted: Outcome | None = None
     """The last of those that a crash cut off."""
     unmatched: list[UnfiledTest] = field(default_factory=list)
     """Tests that wait for a person to say whose they are."""
@@ -77,12 +68,10 @@ class Bench:
             elif patient := self._whose(waiting.ticket):
                 status.filed.append(test := self.file_under(waiting, patient))
                 if waiting.recording.interruption == CRASHED:
-                    status.interrupted = test
+                    status.interrupted = Outcome(test, waiting.recording)
                 if patient.consent is not Consent.GIVEN:
-                    status.problems.append(
-                        f"{patient.study_code} was tested, but consent is "
-                        f"{patient.consent or 'unknown'}. See to that on the Patients page."
-                    )
+                    consent, code = patient.consent or "unknown", patient.study_code
+                    status.problems.append(Message(f"bench.tested_though.{consent}", code=code))
             elif waiting.ticket.patient_id in self._keeper.records.erased().marks:
                 path.unlink()
             else:
@@ -91,9 +80,7 @@ class Bench:
             pass  # filed since it was listed
         except (UserError, OSError) as error:
             self._keeper.records.blinding.is_on()  # raises if the fault lies with the records
-            status.problems.append(
-                f"A test in the journal could not be filed, and is kept. {explain(error)}"
-            )
+            status.problems.append(sentences(Message("bench.not_filed"), explain(error)))
 
     def _whose(self, ticket: Ticket) -> Patient | None:
         if ticket.patient_id:
@@ -118,14 +105,20 @@ class Bench:
         finally:
             self._running.discard(path)
 
-    def run_test(self, link: Link, patient: Patient, conditions: Conditions) -> Outcome:
+    def run(self, start: Start) -> Outcome | ControlOutcome:
+        """Returns once the run has ended, and is filed or kept in the journal."""
+        if isinstance(start.subject, Control):
+            return self._run_control(start.link, start.subject)
+        return self._run_test(start.link, start.subject, start.conditions)
+
+    def _run_test(self, link: Link, patient: Patient, conditions: Conditions) -> Outcome:
         """For a patient without an id, the study code decides whose it is."""
         self._check_consent(patient)
         ticket = Ticket(patient.id or None, study_code=patient.study_code, conditions=conditions)
         with self._recorded(link, ticket) as waiting:
             try:
                 if not (owner := self._whose(ticket)):
-                    raise UserError(f"Nobody is registered as {patient.study_code}.")
+                    raise UserError(Message("bench.nobody_registered", code=patient.study_code))
                 return Outcome(self.file_under(waiting, owner), waiting.recording)
             except (UserError, OSError) as error:
                 return self._unfiled(waiting, patient, explain(error) or "")
@@ -139,10 +132,8 @@ class Bench:
             )
             patient = stored or (replace(patient, consent=None) if patient.id else patient)
         if patient.consent is not Consent.GIVEN:
-            raise UserError(
-                f"The consent of {patient.study_code} is {patient.consent or 'not recorded'}, so "
-                "no test may start."
-            )
+            consent = patient.consent or "unknown"
+            raise UserError(Message(f"bench.no_consent.{consent}", code=patient.study_code))
 
     def record_consent(self, patient: Patient) -> Patient:
         """While the records are away it holds for the next test only, and filing that reminds."""
@@ -151,20 +142,19 @@ class Bench:
             return self._keeper.records.patients.edit(patient, agreed) if patient.id else agreed
         return agreed
 
-    def run_control(self, link: Link, kind: Control) -> tuple[str, bool]:
-        """Returns what came of it in words, and whether all is well."""
+    def _run_control(self, link: Link, kind: Control) -> ControlOutcome:
         if not is_a_breath(self._keeper.home.demo, link.origin):
-            raise UserError("A replayed file says nothing about the instrument.")
+            raise UserError(Message("bench.replayed_control"))
         with self._recorded(link, Ticket(control=kind.value)) as waiting:
             try:
                 run, revision = self._file_control(waiting)
             except UserError as error:
-                return f"{error} The run is kept in the journal, and waits to be filed.", False
+                return ControlOutcome(sentences(str(error), Message("bench.run_in_journal")))
         if run.flaws:
-            return f"The run is kept, but not charted. {run.flaws}", False
+            return ControlOutcome(sentences(Message("bench.run_not_charted"), run.flaws))
         if sensors := drifting(self._keeper.records.instruments.control_runs(), revision, kind):
-            return f"Outside the control limits: {listed(sensors)}. See the Instrument page.", False
-        return f"The {kind} run is filed, and charted on the Instrument page.", True
+            return ControlOutcome(Message("bench.outside_limits", sensors=listed(sensors)))
+        return ControlOutcome(Message(f"bench.run_filed.{kind.name.lower()}"), is_well=True)
 
     def _unfiled(self, waiting: UnfiledTest, patient: Patient, why: str) -> Outcome:
         """No result is shown that is not stored. What is reported is what the disk holds."""
@@ -193,7 +183,7 @@ class Bench:
 
     def _file_control(self, waiting: UnfiledTest) -> tuple[ControlRun, Revision]:
         if not (revision := self._revision(waiting)):
-            raise UserError("It is no run of this lab's instrument.")
+            raise UserError(Message("bench.foreign_run"))
         run = self._keeper.records.instruments.file_control(
             waiting.ticket, waiting.recording, revision
         )
@@ -202,5 +192,5 @@ class Bench:
 
     def discard(self, waiting: UnfiledTest, reason: str) -> None:
         with self._keeper.records.audit.acting() as act:
-            act.note("Discarded a waiting test", None, [reason_given(reason)])
+            act.note(Message("bench.discarded"), None, [reason_given(reason)])
         waiting.path.unlink(missing_ok=True)

@@ -1,20 +1,34 @@
 """Use cases of the instrument: its profiles, revisions and control charts."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 from device.errors import UserError
-from device.messages import listed
-from device.profile import Profile
+from device.messages import Message, listed, sentences
+from device.profile import Profile, Sensor
+from engine.lab.control_charts import Chart, Comparison, chart, compare_revisions
 from engine.lab.profiles import list_profiles, save_profile
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
 from engine.records.entries import (
     Change,
+    Control,
+    FiledModel,
+    Revision,
 )
 from engine.signals.quality import cannot_fit
 
-_RUN_FIRST = "Make a control run, then accept the comparison on the Instrument page."
-_NEW_REVISION = "It scores once a comparison is accepted on the Instrument page."
+_RUN_FIRST = Message("instruments.run_first")
+
+
+@dataclass(frozen=True)
+class History:
+    """An instrument's revisions, and the control charts of the latest."""
+
+    revisions: list[Revision]
+    charts: dict[Sensor, dict[Control, Chart]]
+    barred: FiledModel | None
+    """The model in use, if it may not score on the latest revision."""
 
 
 class Instruments:
@@ -30,14 +44,16 @@ class Instruments:
         instruments, station = self._keeper.records.instruments, self._keeper.preferences.station
         revision, changes = instruments.current(profile, station)
         if changes and revision:
-            return f"The profile has changed: {listed(changes)}. {_RUN_FIRST}"
+            return sentences(
+                Message("instruments.profile_changed", changes=listed(changes)), _RUN_FIRST
+            )
         if revision is None and (model.card.revisions or instruments.revisions()):
-            return f"The model has not met this instrument. {_RUN_FIRST}"
+            return sentences(Message("instruments.new_to_model"), _RUN_FIRST)
         if revision and not instruments.may_score(model.id, model.card, revision):
-            return f"The model is from another revision of the instrument. {_NEW_REVISION}"
+            return Message("instruments.other_revision")
         return ""
 
-    def save_profile(self, profile: Profile, replacing: str | None) -> str:
+    def save_profile(self, profile: Profile, replacing: str | None = None) -> str:
         """Returns the name of its file."""
         before = list_profiles(self._keeper.home)[0].get(replacing or "")
         stem = save_profile(self._keeper.home, profile, replacing)
@@ -46,5 +62,35 @@ class Instruments:
         if changed and stem == replacing:
             # Without the records, the revision that its first use begins still tells.
             with suppress(UserError), self._keeper.records.audit.acting() as act:
-                act.note("Changed a profile", None, [Change("Profile", "", profile.name), *changed])
+                act.note(
+                    Message("instruments.changed_profile"),
+                    None,
+                    [Change(Message("instruments.profile"), "", profile.name), *changed],
+                )
         return stem
+
+    def history(self, profile: Profile) -> History:
+        instruments, model = self._keeper.records.instruments, self._scorer.model_in_use()
+        if not (own := instruments.revisions_of(profile, self._keeper.preferences.station)):
+            return History([], {}, None)
+        latest, runs = own[-1], instruments.control_runs()
+        charts = {
+            sensor: {kind: chart(runs, latest, kind, sensor.name) for kind in Control}
+            for sensor in profile.sensors
+            if not sensor.climate
+        }
+        allowed = not model or instruments.may_score(model.id, model.card, latest)
+        return History(own, charts, None if allowed else model)
+
+    def log_change(self, profile: Profile, reason: str) -> Revision:
+        """Such as a replaced sensor. It begins a revision."""
+        return self._keeper.records.instruments.log_change(profile, reason)
+
+    def compare(self, model: FiledModel, revision: Revision) -> Comparison | None:
+        return compare_revisions(self._keeper.records, model.card, revision)
+
+    def accept(self, model: FiledModel, revision: Revision, reason: str) -> None:
+        """Lets the model score on the revision."""
+        if not self.compare(model, revision):
+            raise UserError(Message("instruments.nothing_to_compare"))
+        self._keeper.records.instruments.accept(model.id, model.card, revision, reason)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from device.errors import UserError
+from device.messages import Message
 from device.profile import Profile, file_stem, profile_paths, profile_text, read_profile
 from engine.base.home import Home
 from engine.base.saving import write_whole
@@ -25,9 +26,7 @@ def save_profile(home: Home, profile: Profile, replacing: str | None = None) -> 
     known = list_profiles(home)[0]
     if replacing not in known or known[replacing].name != profile.name:
         if fold(profile.name) in (fold(other.name) for other in known.values()):
-            raise UserError(
-                f"There is a profile named {profile.name} already. Choose another name."
-            )
+            raise UserError(Message("instruments.name_taken", name=profile.name))
         replacing = file_stem(profile.name)
         while replacing in profile_paths(home.profiles):
             replacing += "-2"

@@ -1,5 +1,7 @@
 """The lab's model in use, kept loaded and warm, and the results that it may give."""
 
+__lazy_modules__ = ["engine.models.storage"]
+
 import logging
 import threading
 from contextlib import suppress
@@ -9,9 +11,11 @@ from typing import TYPE_CHECKING
 
 import resources
 from device.errors import UserError
+from device.messages import Message, sentences
 from device.recording import Recording
 from engine.lab.records_connection import RecordsConnection
 from engine.models.assessment import OTHER_REVISION, Assessment, without_model
+from engine.models.storage import model_in
 from engine.records.entries import FiledModel, FiledTest, Result, Revision, Unreachable
 from engine.records.patient import Patient
 
@@ -21,12 +25,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def _load(content: bytes, name: object) -> Model:
-    from engine.models.storage import model_in  # scikit-learn and numba take seconds
-
-    return model_in(content, name)
-
-
 class Scorer:
     def __init__(self, keeper: RecordsConnection) -> None:
         self._keeper = keeper
@@ -34,9 +32,9 @@ class Scorer:
         self._switching = threading.RLock()
 
     def add_model(self, content: bytes, name: object) -> str:
-        card = _load(content, name).card
+        card = model_in(content, name).card
         if card.grid is None:
-            raise UserError(f"{name} takes {card.kind} data, and cannot score a breath.")
+            raise UserError(Message("bench.not_for_breath", name=name, kind=card.kind))
         return self._keeper.records.models.add(content, card)
 
     def use_model(self, model_id: str | None) -> None:
@@ -53,7 +51,9 @@ class Scorer:
     def _loaded(self, model_id: str | None) -> tuple[str, Model] | None:
         if not model_id:
             return None
-        return model_id, _load(self._keeper.records.models.content(model_id), "The model")
+        return model_id, model_in(
+            self._keeper.records.models.content(model_id), Message("bench.the_model")
+        )
 
     def _follow(self) -> str | None:
         """Take up the model in use, which another station may have changed; or say why not."""
@@ -66,7 +66,7 @@ class Scorer:
                 except Unreachable:
                     raise
                 except UserError as error:
-                    return f"The model did not load, so tests get no result. {error}"
+                    return sentences(Message("bench.model_not_loaded"), str(error))
         return None
 
     def get_ready(self) -> list[str]:
@@ -79,7 +79,9 @@ class Scorer:
             except UserError as error:
                 problems.append(str(error))
         if home.demo and not self._in_use and not self._keeper.records.models.all():
-            self.use_model(self.add_model(resources.DEMO_MODEL.read_bytes(), "The demo model"))
+            self.use_model(
+                self.add_model(resources.DEMO_MODEL.read_bytes(), Message("bench.the_demo_model"))
+            )
         return [*problems, *filter(None, [self._follow()])]
 
     def assess(
@@ -98,7 +100,7 @@ class Scorer:
             assessment = model.assess(recording)
         except Exception:
             log.exception("scoring failed")
-            assessment = Assessment(reason="Scoring failed unexpectedly; the log has the details.")
+            assessment = Assessment(reason=Message("bench.scoring_failed"))
         if assessment.result and self._was_trained_on(model, patient):
             assessment = replace(assessment, seen_in_training=True)
         return Result(assessment, model_id, model.card)
@@ -119,5 +121,5 @@ class Scorer:
         tests = self._keeper.records.tests
         result = self.assess(tests.recording(test.id), test.patient, test.revision)
         if result.model is None or result.assessment == OTHER_REVISION:
-            raise UserError(result.assessment.reason if result.model else "No model is in use.")
+            raise UserError(result.assessment.reason if result.model else Message("bench.no_model"))
         tests.add_result(test, result)

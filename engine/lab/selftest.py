@@ -16,6 +16,7 @@ from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.lab import selftest_parts as parts
+from engine.lab.bench_state import BenchState, Outcome
 from engine.lab.lab import Lab
 from engine.lab.simulated_cohort import write_cohort
 from engine.methods.table import resolve_methods
@@ -76,7 +77,13 @@ def _breath_test(folder: Path, port: str | None) -> Iterator[str]:
         patient = station.records.patients.register(Patient("SELFTEST", consent=Consent.GIVEN))
         with closing(Link(port := port or simulator.port, load_profile())) as link:
             link.settled.wait()
-            test = station.bench.run_test(link, patient, Conditions()).test
+            state = BenchState(patient)
+            state.follow(link)
+            state.foresee(link.profile, station.instruments.why_no_result(link.profile))
+            state.judge()
+            ended = station.bench.run(state.start(Conditions(), anyway=True))
+            assert isinstance(ended, Outcome)
+            test = ended.test
     outcome = test.assessment.result or test.assessment.reason
     yield check(test.assessment.result is not None, f"a test over {port}: {outcome}")
     station = Lab(home)

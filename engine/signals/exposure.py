@@ -1,4 +1,4 @@
-"""Whether a breath reached the sensors, and at the right time."""
+"""Tests whether a breath reached the sensors, and at the right time."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""From a raw recording to the fixed shape that a model takes, the same for every source."""
+"""Resamples a recording to the fixed shape that a model takes."""
 
 from dataclasses import dataclass
 from typing import Any, Self

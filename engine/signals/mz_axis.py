@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 
 PEAK_TOLERANCE = 0.001
 """Relative width of the bins in which the peaks of different lists count as one."""
@@ -71,10 +72,9 @@ def on_axis(
     if len(mz) == len(axis) and np.allclose(mz, axis, rtol=1e-9, atol=0):
         return intensity.astype(np.float32)
     if is_peak_list not in (spectrum.is_peak_list, spectrum.may_be_peak_list):
-        kinds = ("a profile spectrum", "a list of peaks")
-        raise UserError(
-            f"It is {kinds[spectrum.is_peak_list]}, where {kinds[is_peak_list]} is needed."
-        )
+        if is_peak_list:
+            raise UserError(Message("signals.not_a_peak_list"))
+        raise UserError(Message("signals.not_a_profile"))
     if is_peak_list:
         nearest = nearest_places(axis, mz)
         near = np.abs(mz - axis[nearest]) <= PEAK_TOLERANCE * mz
@@ -83,7 +83,6 @@ def on_axis(
     slack = _END_TOLERANCE * (high - low)
     if mz[0] > low + slack or mz[-1] < high - slack:
         raise UserError(
-            f"It covers m/z {mz[0]:z.0f} to {mz[-1]:z.0f}, where {low:z.0f} to {high:z.0f} is "
-            "needed."
+            Message("signals.mz_not_covered", first=mz[0], last=mz[-1], low=low, high=high)
         )
     return np.interp(axis, mz, intensity).astype(np.float32)

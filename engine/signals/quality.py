@@ -1,4 +1,4 @@
-"""Why a recording must not be scored. docs/methods.md gives the limits in words."""
+"""Finds the flaws for which a recording is not scored. docs/methods.md gives the limits."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from device.messages import listed
+from device.messages import Message, listed, sentences
 from device.profile import Phase, Profile, Sensor
 from device.recording import Recording
 from engine.base.text import fold
@@ -87,16 +87,17 @@ def inspect(recording: Recording, grid: Grid | None = None) -> list[Finding]:
             plateaus.append(_sign(_PLATEAU, sensor.name))
         elif np.ptp(readings) == 0 and _sign(Flaw.FLAT, sensor.name) not in usual:
             flat.append(sensor.name)
-    whose = "all sensors" if len(gappy) == len(columns) else listed(gappy)
     findings = []
     if gappy:
-        message = f"The recording has gaps: readings of {whose} are missing."
+        message = Message("signals.gaps", sensors=listed(gappy))
+        if len(gappy) == len(columns):
+            message = Message("signals.gaps_in_all")
         findings.append(Finding(Flaw.GAPS, message))
     if flat:
-        message = f"Flat sensor: {listed(flat)} did not change during the sample."
+        message = Message("signals.flat", sensors=listed(flat))
         findings.append(Finding(Flaw.FLAT, message, tuple(_sign(Flaw.FLAT, n) for n in flat)))
     if saturated:
-        message = f"Saturated sensor: {listed(saturated)} hit a limit."
+        message = Message("signals.saturated", sensors=listed(saturated))
         findings.append(Finding(Flaw.SATURATED, message, tuple(plateaus)))
     gas = [column for column in columns if not recording.sensors[column].climate]
     return findings or list(filter(None, [_badly_exposed(recording, gas, usual) if gas else None]))
@@ -110,15 +111,13 @@ def _badly_exposed(recording: Recording, gas: list[int], usual: tuple[str, ...])
     if not (answered := responding(recording, gas)):
         unranged = not any(np.isfinite(recording.sensors[n].limits).any() for n in gas)
         signs = (Flaw.NO_BREATH,) * unranged
-        message = "No sensor responded, so no breath reached them. Was the bag connected?"
+        message = Message("signals.no_breath")
         return None if set(signs) & set(usual) else Finding(Flaw.NO_BREATH, message, signs)
     if Flaw.UNSTEADY_BASELINE not in usual and is_baseline_unsteady(recording, answered):
-        message = (
-            "The baseline was not steady: the breath came early, or the last one had not left."
-        )
+        message = Message("signals.unsteady_baseline")
         return Finding(Flaw.UNSTEADY_BASELINE, message, (Flaw.UNSTEADY_BASELINE,))
     if Flaw.LATE_ONSET not in usual and (seconds := late_onset(recording, answered)):
-        message = f"The breath came late: about {seconds:.0f} s into the sample."
+        message = Message("signals.late_onset", seconds=seconds)
         return Finding(Flaw.LATE_ONSET, message, (Flaw.LATE_ONSET,))
     return None
 
@@ -134,7 +133,7 @@ def cannot_fit(profile: Profile, grid: Grid) -> str | None:
         return finding.message
     seconds, needed = profile.sample_seconds, grid.seconds
     if needed and not needed - 1.5 / profile.rate_hz <= seconds <= _MOST_EXCESS * needed:
-        return f"The profile's sample lasts {seconds:g} s, and the model's lasted {needed:.0f} s."
+        return Message("signals.other_sample_length", seconds=seconds, needed=needed)
     return None
 
 
@@ -143,41 +142,39 @@ def _other_sensors(names: Sequence[str], grid: Grid) -> Finding | None:
     known = set(map(fold, grid.sensors + grid.unused_sensors))
     missing = [name for name in grid.sensors if fold(name) not in present]
     extra = [name for name in names if fold(name) not in known]
-    parts = [
-        f"{verb} {listed(some)}" for verb, some in (("lacks", missing), ("has", extra)) if some
-    ]
-    if not parts:
+    if missing and extra:
+        message = Message("signals.other_sensors", missing=listed(missing), extra=listed(extra))
+    elif missing:
+        message = Message("signals.sensors_missing", missing=listed(missing))
+    elif extra:
+        message = Message("signals.sensors_extra", extra=listed(extra))
+    else:
         return None
-    message = f"The sensors are not the model's: the recording {'; it '.join(parts)}."
     return Finding(Flaw.OTHER_SENSORS, message)
 
 
 def _wrong_length(recording: Recording, grid: Grid | None) -> Finding | None:
-    def cut_short(detail: str) -> Finding:
-        parts = [f"The recording was cut short: {detail}.", recording.interruption]
-        return Finding(Flaw.CUT_SHORT, " ".join(filter(None, parts)))
+    def cut_short(message: str) -> Finding:
+        return Finding(Flaw.CUT_SHORT, sentences(message, recording.interruption))
 
     seconds, period = recording.duration(Phase.SAMPLE), recording.period
     rows = round(seconds / period)
     if rows < 2:
-        return cut_short("it holds no sample")
+        return cut_short(Message("signals.no_sample"))
     planned = recording.profile.sample_seconds if recording.profile else 0
     modelled = (grid.seconds or 0) if grid and grid.by_clock(recording) else 0
     if seconds < (needed := max(planned, modelled)) - 1.5 * period:
-        return cut_short(f"{seconds:.1f} s of sample, where {needed:.1f} s are needed")
+        return cut_short(Message("signals.too_few_seconds", seconds=seconds, needed=needed))
     if modelled and seconds > _MOST_EXCESS * modelled:
-        message = (
-            f"The sample lasts {seconds:.0f} s, where the model's lasted {modelled:.0f} s. Does it "
-            "lack its phase column, or count time in another unit?"
-        )
+        message = Message("signals.too_many_seconds", seconds=seconds, modelled=modelled)
         return Finding(Flaw.TOO_LONG, message)
     if grid is None or grid.by_clock(recording):
         return None
     # Without a clock, the length is all that tells a whole recording from a part.
     if rows < grid.fewest_rows * (1 - _LENGTH_TOLERANCE):
-        return cut_short(f"{rows} rows, where the model's had {grid.fewest_rows} or more")
+        return cut_short(Message("signals.too_few_rows", rows=rows, fewest=grid.fewest_rows))
     if rows > grid.most_rows * (1 + _LENGTH_TOLERANCE):
-        message = f"The recording has {rows} rows, where the model's had {grid.most_rows} at most."
+        message = Message("signals.too_many_rows", rows=rows, most=grid.most_rows)
         return Finding(Flaw.TOO_LONG, message)
     return None
 

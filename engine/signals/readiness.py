@@ -3,12 +3,12 @@
 import math
 import time
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from enum import StrEnum, auto
 
 import numpy as np
 
 from device.link.link import Link
-from device.messages import listed
+from device.messages import Message, listed
 from device.profile import Phase
 from device.recording import Recording
 from engine.signals.grid import clean_air
@@ -25,11 +25,11 @@ _PATIENT_PURGES = 5
 
 
 class Health(StrEnum):
-    SOUND = "sound"
-    SETTLING = "still moving"
-    FLAT = "flat"
-    AT_LIMIT = "at a limit"
-    MISSING = "without readings"
+    SOUND = auto()
+    SETTLING = auto()
+    FLAT = auto()
+    AT_LIMIT = auto()
+    MISSING = auto()
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,12 @@ def health(recording: Recording) -> list[Health]:
 def describe_health(recording: Recording, verdicts: list[Health]) -> str:
     names = recording.sensor_names
     faults = [
-        f"{listed(ill, 3)} {verdict}"
+        Message(f"signals.health.{verdict}", sensors=listed(ill, 3), count=len(ill))
         for verdict in reversed(Health)
         if verdict is not Health.SOUND
         and (ill := [name for name, v in zip(names, verdicts, strict=True) if v is verdict])
     ]
-    return "; ".join(faults)
+    return Message("signals.between_faults").join(faults)
 
 
 class Recovery:
@@ -132,8 +132,8 @@ class Readiness:
             self._recovery = None
             return None
         return Obstacle(
-            f"Recovering: {share:.0%}",
-            f"The last breath is still on the sensors. At {RECOVERED:.0%} the next can begin.",
+            Message("signals.recovering", share=share),
+            Message("signals.last_breath_remains", share=RECOVERED),
         )
 
     def obstacle(self) -> Obstacle | None:
@@ -141,21 +141,18 @@ class Readiness:
         assert recent.time is not None
         speed = link.pace.clock_speed
         if speed and abs(speed - 1) > _PACE_TOLERANCE and link.is_real_time:
-            advice = (
-                f"Its clock runs at {speed:.0%} of what the profile says, so every time would be "
-                "wrong. Correct the rate on the Instrument page."
-            )
-            return Obstacle("The rate is not the profile's", advice, may_override=False)
+            advice = Message("signals.clock_differs", speed=speed)
+            return Obstacle(Message("signals.other_rate"), advice, may_override=False)
         rate = link.pace.rate_hz or 0
         if speed and not profile.wire.clock and not 0.7 < rate / profile.rate_hz < 3:
-            advice = (
-                f"Frames come at {rate:.3g} Hz, and the profile says {profile.rate_hz:g}. Correct "
-                "it on the Instrument page."
-            )
-            return Obstacle("The rate is not the profile's", advice)
+            advice = Message("signals.rate_differs", rate=rate, expected=profile.rate_hz)
+            return Obstacle(Message("signals.other_rate"), advice)
         if (left := link.running_since + profile.warm_up_seconds - time.monotonic()) > 0:
             minutes, seconds = divmod(math.ceil(left), 60)
-            return Obstacle(f"Warming up: {minutes}:{seconds:02}", "Keep the inlet on clean air.")
+            return Obstacle(
+                Message("signals.warming_up", minutes=minutes, seconds=seconds),
+                Message("signals.keep_on_clean_air"),
+            )
         watched = -recent.time[0] if len(recent.time) else 0
         enough = watched >= profile.steady_seconds - 2 * recent.period
         verdicts = health(recent)
@@ -163,7 +160,12 @@ class Readiness:
             return obstacle
         if faults := describe_health(recent, verdicts):
             settling = set(verdicts) <= {Health.SOUND, Health.SETTLING}
-            return Obstacle("Not steady yet" if settling else "Check the sensors", f"{faults}.")
+            return Obstacle(
+                Message("signals.not_steady") if settling else Message("signals.check_sensors"),
+                Message("signals.sensor_faults", faults=faults),
+            )
         return (
-            None if enough else Obstacle("Watching the baseline…", "Keep the inlet on clean air.")
+            None
+            if enough
+            else Obstacle(Message("signals.watching"), Message("signals.keep_on_clean_air"))
         )

@@ -1,4 +1,4 @@
-"""Whether sensors have moved by more than their noise, and when."""
+"""Measures of the sensors' noise, swing and response."""
 
 import warnings
 

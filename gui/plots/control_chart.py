@@ -7,8 +7,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
 from device.profile import Sensor
-from engine.lab.control_charts import FEWEST_RUNS, Chart
+from engine.lab.control_charts import Chart
 from engine.records.entries import Control
+from engine.signals.control_limits import FEWEST_RUNS
 from gui.plots.canvas import INK, Canvas, add_dots, add_line, pen
 
 _MEASURES = {Control.BLANK: "Level in clean air", Control.REFERENCE: "Response"}

@@ -3,9 +3,12 @@
 from PySide6.QtWidgets import QComboBox
 
 from device.link.ports import available_ports
+from device.messages import Message
 from gui.jobs import Job
 
 SIMULATOR = "Built-in simulator"
+"""Stands for a port's name, as in what the window remembers."""
+_SIMULATOR_TITLE = Message("bench.simulator")
 
 
 class PortChoice(QComboBox):
@@ -14,13 +17,17 @@ class PortChoice(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         if field := self.lineEdit():
-            field.setPlaceholderText("Choose or type a port")
+            field.setPlaceholderText(Message("bench.port_placeholder"))
         self._with_simulator, self._listing = with_simulator, Job(self, self.setToolTip)
         self._list()
 
     @property
     def port(self) -> str:
-        return self.currentText().partition(" · ")[0].strip()
+        text = self.currentText()
+        return SIMULATOR if text == _SIMULATOR_TITLE else text.partition(" · ")[0].strip()
+
+    def choose(self, port: str) -> None:
+        self.setEditText(_SIMULATOR_TITLE if port == SIMULATOR else port)
 
     def showPopup(self) -> None:
         self._list()
@@ -28,7 +35,7 @@ class PortChoice(QComboBox):
 
     def _list(self) -> None:
         def show(ports: list[tuple[str, str]]) -> None:
-            titles = [SIMULATOR] * self._with_simulator
+            titles: list[str] = [_SIMULATOR_TITLE] if self._with_simulator else []
             titles += [
                 name if about in ("n/a", name) else f"{name} · {about}" for name, about in ports
             ]

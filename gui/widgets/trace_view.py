@@ -5,6 +5,7 @@ from PySide6.QtCore import QEvent, QObject, QSettings
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
+from device.messages import Message
 from device.recording import Recording
 from engine.signals.grid import clean_air
 from gui.plots.multiples import Multiples
@@ -25,14 +26,17 @@ class TraceView(QWidget):
         self.together, self.apart, self.radar = Traces(), Multiples(), Radar()
         self.views, self._stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
         for title, view in (
-            ("One plot", self.together),
-            ("Each sensor", self.apart),
-            ("Radar", self.radar),
+            (Message("bench.one_plot"), self.together),
+            (Message("bench.each_sensor"), self.apart),
+            (Message("bench.radar"), self.radar),
         ):
             self.views.addTab(title)
             self._stack.addWidget(view)
-        self.relative, self.sensors = QCheckBox("Relative"), Ticks("All {} sensors", "All")
-        self.relative.setToolTip("Show the change from clean air")
+        self.relative, self.sensors = (
+            QCheckBox(Message("bench.relative")),
+            Ticks("All {} sensors", Message("bench.all")),
+        )
+        self.relative.setToolTip(Message("bench.about_relative"))
         self.sensors.setFixedWidth(150)
         for watched in (self.together.viewport(), self.apart):
             watched.setMouseTracking(True)

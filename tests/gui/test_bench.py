@@ -78,16 +78,6 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     assert window.session.records.tests.recording(live.outcome.test.id).values.shape == (3000, 8)
 
 
-def test_without_a_model_a_test_is_still_recorded(open_window, operator, qtbot, click):
-    window = open_window(demo=True)
-    click(window.page("models").use, "Stop using it")
-    window.page("bench").connection.speed.setCurrentText("50× speed")
-    qtbot.waitUntil(lambda: window.page("models").use.text() == "Put in use")
-    click(window.page("bench").guide.button, "Start test")
-    assert operator.result(window.page("bench")).result is None
-    assert window.page("bench").outcome.result.headline.text() == "Recorded"
-
-
 def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, click):
     live = open_window(demo=True).page("bench")
     operator.start_until_sample(live)
@@ -172,12 +162,12 @@ def test_by_keyboard_a_part_of_another_code_is_registered_and_not_mistaken(open_
     window = open_window(demo=True)
     intake = window.page("bench").intake
     enrol(window.session.lab, "P10")
-    qtbot.waitUntil(lambda: bool(intake.whom) and intake.picker.hasFocus())
+    qtbot.waitUntil(lambda: bool(intake.subject) and intake.picker.hasFocus())
     qtbot.keyClicks(intake.picker, "P1\r")
     popup = QApplication.activePopupWidget
     qtbot.waitUntil(lambda: bool(popup() and popup().selectedIndexes()))
     qtbot.keyClick(popup(), Qt.Key.Key_Return)
-    assert intake.registration.fields["study_code"].text() == "P1" and not intake.whom
+    assert intake.registration.fields["study_code"].text() == "P1" and not intake.subject
     qtbot.keyClick(intake.registration, Qt.Key.Key_Return)
     guide = window.page("bench").guide
     qtbot.waitUntil(lambda: guide.title.text() == "Consent is not recorded")

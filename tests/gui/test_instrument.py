@@ -20,7 +20,7 @@ from device.simulator.simulator import Simulator
 from device.simulator.sources import Synthetic
 from device.simulator.virtual_port import NativeEnd
 from engine.base.home import Home
-from engine.lab import lab as station_module
+from engine.lab import bench as bench_module
 from engine.lab.lab import Lab
 from engine.records.entries import Control
 from gui.plots.thinning import Thinner
@@ -154,8 +154,8 @@ def test_a_first_connect_leads_to_set_up_where_numbers_are_marked_and_commands_t
 def test_control_runs_a_replaced_sensor_and_its_acceptance(
     open_window, qtbot, click, answer, monkeypatch
 ):
-    kept_awake, real = [], station_module.awake
-    monkeypatch.setattr(station_module, "awake", lambda: kept_awake.append(1) or real())
+    kept_awake, real = [], bench_module.awake
+    monkeypatch.setattr(bench_module, "awake", lambda: kept_awake.append(1) or real())
     window = open_window(demo=True)
     page, live, station = window.page("instrument"), window.page("bench"), window.session.lab
     patient, simulated = enrol(station, "A"), breath(diseased=False, origin=Origin.SIMULATED)
@@ -191,7 +191,7 @@ def test_after_a_crash_the_interrupted_test_is_offered(open_window, qtbot, click
     qtbot.waitUntil(lambda: bool(live.monitor.traces.together.curves))
     assert "program closed" in live.outcome.result.detail.text()
     click(live.guide.button, "Repeat the test")
-    assert live.intake.whom == patient and live.outcome.test is None
+    assert live.intake.subject == patient and live.outcome.test is None
 
 
 def test_the_views_of_a_recording(open_window, qtbot):

@@ -5,6 +5,7 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from device.link.journal import Conditions
+from device.messages import Message
 from engine.records.patient import Patient
 from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, row
@@ -23,8 +24,8 @@ class ConditionsForm(QWidget):
             field.setFixedWidth(52)
         self.setLayout(
             row(
-                label("Fasting for"), self.fasting, label("h"), 14,
-                label("Last cigarette"), self.cigarette, label("h ago"), STRETCH, spacing=6,
+                label(Message("bench.fasting_for")), self.fasting, label(Message("bench.hours")), 14,
+                label(Message("bench.last_cigarette")), self.cigarette, label(Message("bench.hours_ago")), STRETCH, spacing=6,
             )
         )  # fmt: skip
 

@@ -1,4 +1,6 @@
-"""Choosing a profile and a port, and holding the link to it."""
+"""The choice of a profile and a port, which holds the link to them."""
+
+__lazy_modules__ = ["engine.base.awake"]
 
 import time
 from functools import partial
@@ -7,8 +9,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from device.link.link import Link, State
+from device.messages import Message
 from device.simulator.simulator import Simulator
 from device.simulator.sources import Synthetic
+from engine.base.awake import awake
 from engine.base.origins import storage_refusal
 from engine.base.progress import Progress
 from gui.jobs import Job
@@ -19,13 +23,11 @@ from gui.widgets.labels import label, restyle
 from gui.widgets.layouts import STRETCH, column, row
 from gui.widgets.port_choice import SIMULATOR, PortChoice
 
-SPEEDS = {"Real time": 1, "5× speed": 5, "10× speed": 10, "50× speed": 50}
+_SPEEDS = (1, 5, 10, 50)
 
 
 def _stay_awake(link: Link, progress: Progress) -> None:
     """Sleep would cut the sensors' power, and their warm-up would begin again."""
-    from engine.base.awake import awake  # not needed to open the window
-
     with awake():
         while link.state is not State.CLOSED:
             progress.check()
@@ -50,15 +52,19 @@ class Connection(QWidget):
         self.port = PortChoice(with_simulator=session.home.demo)
         self.profile = Choice(lambda: session.profiles.choose(self.profile.value or ""))
         self.speed = QComboBox()
-        self.speed.addItems(list(SPEEDS))
-        self.speed.setCurrentText("10× speed")
+        for speed in _SPEEDS:
+            title = Message("bench.speed", speed=speed) if speed > 1 else Message("bench.real_time")
+            self.speed.addItem(title, speed)
+        self.speed.setCurrentIndex(self.speed.findData(10))
         self.speed.currentIndexChanged.connect(self._set_speed)
-        self.toggle = button("Connect", lambda: self.hang_up() if self.link else self.dial())
+        self.toggle = button(
+            Message("bench.action.connect"), lambda: self.hang_up() if self.link else self.dial()
+        )
         self.toggle.setMinimumWidth(104)
         self.status = label()
         self.setLayout(
             column(
-                row(label("INSTRUMENT", "caption"), STRETCH, self.status),
+                row(label(Message("bench.instrument_caption"), "caption"), STRETCH, self.status),
                 row(self.port, self.toggle, grow=self.port),
                 row(self.profile, self.speed, grow=self.profile),
                 spacing=6,
@@ -76,24 +82,22 @@ class Connection(QWidget):
         self.profile.offer(
             profiles.all,
             profiles.chosen,
-            "" if profiles.current else "Choose a profile",
+            "" if profiles.current else Message("bench.choose_profile"),
             lambda stem: profiles.all[stem].name,
         )
         if self.link and not session.testing and self.link.chosen != profiles.current:
             self.hang_up()
-        self.port.setEditText(str(session.memory.value("port", SIMULATOR * session.home.demo)))
+        self.port.choose(str(session.memory.value("port", SIMULATOR * session.home.demo)))
 
     def _set_speed(self) -> None:
         if self._simulator:
-            self._simulator.speed = SPEEDS[self.speed.currentText()]
+            self._simulator.speed = self.speed.currentData()
 
     def dial(self) -> None:
         port, profile = self.port.port, self._session.profiles.current
         if not port or not profile:
-            missing = "Choose the instrument's port, or type its name, such as COM3."
-            self.told.emit(
-                missing if profile else "Set the instrument up on the Instrument page.", "bad"
-            )
+            missing = Message("bench.choose_port")
+            self.told.emit(missing if profile else Message("bench.set_up_first"), "bad")
             self.port.setFocus()
             return
         self.told.emit("", "")
@@ -139,16 +143,19 @@ class Connection(QWidget):
                 self.set_up_wanted.emit(link.port)
             link = self.link = None if closed else link
         if link is None:
-            text, tone = "○ Not connected", "muted"
+            text, tone = Message("bench.not_connected"), "muted"
         elif link.state in (State.CONNECTING, State.RECONNECTING):
-            text, tone = f"◌ {link.state.name.capitalize()}…", "warn"
+            text, tone = Message(f"bench.link.{link.state.name.lower()}"), "warn"
+        elif link.profile.sensors != link.chosen.sensors:
+            text, tone = Message("bench.connected_to_simulator"), "good"
         else:
-            played = link.profile.sensors != link.chosen.sensors
-            text, tone = "● Connected" + ", with the simulator's own profile" * played, "good"
+            text, tone = Message("bench.connected"), "good"
         self.status.setText(text)
         restyle(self.status, tone=tone)
-        self.toggle.setText("Disconnect" if link else "Connect")
+        self.toggle.setText(
+            Message("bench.disconnect") if link else Message("bench.action.connect")
+        )
         self.toggle.setEnabled(not self._session.testing)
         for field in (self.port, self.profile):
             field.setEnabled(link is None)
-        self.speed.setVisible(self.port.currentText() == SIMULATOR)
+        self.speed.setVisible(self.port.port == SIMULATOR)

@@ -6,7 +6,10 @@ from collections.abc import Callable
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
+from device.link.sequence import BreathTest
+from device.messages import Message
 from device.profile import Phase, Profile
+from engine.lab.bench_state import Action, Step
 from gui.widgets.buttons import button
 from gui.widgets.labels import label, restyle, show_text
 from gui.widgets.layouts import STRETCH, column, row
@@ -20,18 +23,17 @@ class _SingleClick(QPushButton):
 
 
 class Guide(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, take: Callable[[Action], None]) -> None:
         super().__init__()
-        self._action: Callable[[], object] | None = None
+        self._step = Step("", "", enabled=False)
         self._names = [label(role="caption") for _ in Phase]
         self._bars = [QProgressBar(maximum=_STEPS, textVisible=False) for _ in Phase]
         self.title, self.prompt = label(role="title", wrap=True), label(role="prompt", wrap=True)
         self.countdown = label(role="countdown")
         self.button = _SingleClick()
-        self.button.clicked.connect(lambda: self._action and self._action())
+        self.button.clicked.connect(lambda: take(self._step.action))
         self.button.setMinimumHeight(40)
-        self._other_action: Callable[[], object] | None = None
-        self.other = button("", lambda: self._other_action and self._other_action(), "link")
+        self.other = button("", lambda: self._step.other and take(self._step.other), "link")
         phases = row(
             *(
                 column(bar, name, spacing=4)
@@ -52,39 +54,30 @@ class Guide(QWidget):
             )
         )
 
-    def offer(
-        self,
-        title: str,
-        prompt: str,
-        action_name: str,
-        action: Callable[[], object] | None,
-        primary: bool = True,
-        other: tuple[str, Callable[[], object]] | None = None,
-    ) -> None:
-        """Without an action the button is greyed. Enter presses only a primary one."""
-        self.title.setText(title)
-        self.prompt.setText(prompt)
-        self._action, self._other_action = action, other[1] if other else None
-        self.other.setText(other[0] if other else "")
-        self.other.setVisible(other is not None)
-        self.button.setText(action_name)
-        self.button.setEnabled(action is not None)
-        restyle(self.button, role="primary" if primary else "")
+    def show_step(self, step: Step) -> None:
+        self._step = step
+        self.title.setText(step.title)
+        self.prompt.setText(step.prompt)
+        self.other.setText(step.other.title if step.other else "")
+        self.other.setVisible(step.other is not None)
+        self.button.setText(step.action.title)
+        self.button.setEnabled(step.enabled)
+        restyle(self.button, role="" if step.action.is_deliberate else "primary")
 
     def press_if_primary(self) -> None:
-        if self.button.property("role") == "primary":
+        if not self._step.action.is_deliberate:
             self.button.click()
 
-    def show_progress(
-        self,
-        profile: Profile | None,
-        phase: Phase | None = None,
-        seconds_left: float | None = 0,
-        whole: bool = False,
-    ) -> None:
+    def show_progress(self, profile: Profile | None, test: BreathTest | None, whole: bool) -> None:
+        phase = test.phase if test else None
+        seconds_left = test.seconds_left if test and not test.awaits_operator else None
         for each, name, bar in zip(Phase, self._names, self._bars, strict=True):
             seconds = profile.seconds(each) if profile else 0
-            name.setText(each.name.title() + f" {seconds:.0f} s" * bool(seconds))
+            name.setText(
+                Message("bench.phase_lasts", phase=each.title, seconds=seconds)
+                if seconds
+                else each.title
+            )
             restyle(name, tone="accent" if each is phase else "")
             share = (
                 1 - (seconds_left or 0) / seconds
@@ -95,4 +88,4 @@ class Guide(QWidget):
             for widget in (name, bar):
                 widget.setVisible(profile is None or seconds > 0)
         minutes, rest = divmod(math.ceil(round(seconds_left or 0, 3)), 60)
-        show_text(self.countdown, None if None in (phase, seconds_left) else f"{minutes}:{rest:02}")
+        show_text(self.countdown, None if seconds_left is None else f"{minutes}:{rest:02}")

@@ -1,9 +1,10 @@
-"""Whose breath is next, and under what conditions; or which control run."""
+"""The choice of the next patient and their conditions, or of a control run."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from device.errors import UserError
+from device.messages import Message
 from engine.records.entries import Control
 from engine.records.patient import Patient
 from gui.jobs import Job
@@ -28,12 +29,12 @@ class Intake(QWidget):
         self._recording = Job(self, self.failed.emit)
         self.picker, self.conditions = PatientPicker(session, may_register=True), ConditionsForm()
         self.registration = PatientEditor(session, self)
-        self.register = button("Register…", self.registration.register)
+        self.register = button(Message("bench.register"), self.registration.register)
         self.register.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.register.setAutoDefault(True)  # so that Enter presses it, once it has been tabbed to
         self.setLayout(
             column(
-                label("PATIENT", "caption"),
+                label(Message("bench.patient_caption"), "caption"),
                 row(self.picker, self.register),
                 self.conditions,
                 spacing=6,
@@ -46,7 +47,7 @@ class Intake(QWidget):
         session.records_changed.connect(self._follow_records)
 
     @property
-    def whom(self) -> Patient | Control | None:
+    def subject(self) -> Patient | Control | None:
         return self._control or self.picker.patient
 
     def _picked(self) -> None:
@@ -60,7 +61,7 @@ class Intake(QWidget):
 
     def choose_control(self, control: Control) -> None:
         self.clear()
-        self.picker.setText(f"Control run: {control}")
+        self.picker.setText(Message(f"bench.control_run.{control.name.lower()}"))
         self._control = control
         if page := self.parentWidget():
             page.setFocus()

@@ -1,11 +1,11 @@
-"""At a glance: each sensor's health, the frame rate, and lost frames."""
+"""A line of each sensor's health, the frame rate and lost frames."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from device.link.link import Link
-from engine.base.text import counted
+from device.messages import Message
 from engine.signals.readiness import Health, describe_health, health
 from gui.plots.canvas import colour
 from gui.widgets.labels import label, restyle
@@ -52,14 +52,15 @@ class Vitals(QWidget):
         verdicts = health(recording)
         faults = describe_health(recording, verdicts)
         self._lamps.show_health(verdicts)
-        self.health.setText(faults or f"{counted(len(verdicts), 'sensor')} sound")
+        self.health.setText(faults or Message("bench.sensors_sound", count=len(verdicts)))
         restyle(self.health, tone="warn" if faults else "muted")
-        rate = (
-            f"{pace.rate_hz:.{pace.rate_hz < 100:d}f} frames/s"
-            if pace.rate_hz
-            else "Counting frames"
+        rate = Message("bench.counting_frames")
+        if hz := pace.rate_hz:
+            rate = Message("bench.frame_rate", rate=f"{hz:.{hz < 100:d}f}")
+        lost = (
+            Message("bench.frames_lost", count=pace.dropped)
+            if pace.dropped
+            else Message("bench.none_lost")
         )
-        self.pace.setText(
-            f"{rate} · {pace.dropped:,} lost" if pace.dropped else f"{rate} · none lost"
-        )
+        self.pace.setText(f"{rate} · {lost}")
         restyle(self.pace, tone="warn" if pace.dropped else "muted")

@@ -1,8 +1,10 @@
-"""Before and after: whether the model in use may score on a changed instrument."""
+"""The dialog that compares two revisions, and lets the model in use score on the later."""
 
+import numpy as np
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.lab.control_charts import compare_revisions
+from device.messages import Message
+from engine.lab.control_charts import Comparison
 from engine.records.entries import FiledModel, Revision
 from gui.session import Session
 from gui.widgets.dialog import Dialog
@@ -10,42 +12,53 @@ from gui.widgets.labels import label
 from gui.widgets.layouts import card, column
 from gui.widgets.table import Rows
 
-_NOTHING = (
-    "There is nothing to compare yet. Run blank air and the reference gas, or a few tests, on the "
-    "instrument as it is now."
-)
+_HEADINGS = [
+    Message("instruments.sensor"),
+    Message("instruments.clean_air"),
+    Message("instruments.reference_response"),
+    Message("instruments.breath_response"),
+]
+
+
+def _change(before: float, after: float) -> str:
+    sides = " → ".join("–" if np.isnan(value) else f"{value:.4g}" for value in (before, after))
+    is_known = before and np.isfinite(before + after)
+    return f"{sides}  ({after / before - 1:+.0%})" if is_known else sides
 
 
 class Acceptance(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent, "Compare revisions", "Accept")
+        super().__init__(
+            parent, Message("instruments.compare_title"), Message("instruments.accept")
+        )
         self._session = session
         self._case: tuple[FiledModel, Revision] | None = None
         self._text, self.table = label(wrap=True), Rows()
-        self.reason = QLineEdit(
-            placeholderText="Why the differences do not matter, for the audit trail"
-        )
+        self.reason = QLineEdit(placeholderText=Message("instruments.why_acceptable"))
         self.lay_out(760, self._text, table := card(column(self.table), 8), self.reason, grow=table)
         self.setMinimumHeight(560)
 
     def begin(self, model: FiledModel, revision: Revision) -> None:
-        def show(table: list[list[str]]) -> None:
-            self.confirm.setEnabled(bool(table))
-            if table:
-                self.table.show_table(table[0], table[1:])
+        def show(comparison: Comparison | None) -> None:
+            self.confirm.setEnabled(comparison is not None)
+            if comparison:
+                sensors = zip(
+                    comparison.sensors, comparison.before.T, comparison.after.T, strict=True
+                )
+                rows = [[name, *map(_change, old, new, strict=True)] for name, old, new in sensors]
+                self.table.show_table(_HEADINGS, rows)
             else:
-                self.tell(_NOTHING, "warn")
+                self.tell(Message("instruments.nothing_to_compare"), "warn")
 
         self._case = model, revision
         self._text.setText(
-            f"Medians of each sensor when {model.card.name} was trained → on {revision.title}. If "
-            "they differ by more than the sensors usually drift, train a new model instead."
+            Message("instruments.about_comparison", model=model.card.name, revision=revision.title)
         )
         self.table.show_table([""], [])
         self.reason.clear()
         self.confirm.setEnabled(False)
         self.open()
-        self.run(lambda _: compare_revisions(self._session.records, model.card, revision), show)
+        self.run(lambda _: self._session.lab.instruments.compare(model, revision), show)
 
     def act(self) -> None:
         def done(_: None) -> None:
@@ -54,7 +67,4 @@ class Acceptance(Dialog):
 
         assert self._case
         (model, revision), session, reason = self._case, self._session, self.reason.text()
-        self.run(
-            lambda _: session.records.instruments.accept(model.id, model.card, revision, reason),
-            done,
-        )
+        self.run(lambda _: session.lab.instruments.accept(model, revision, reason), done)

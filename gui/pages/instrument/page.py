@@ -1,18 +1,14 @@
 """The Instrument page: the profile in use and its revisions, beside each sensor's drift."""
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from device.messages import Message, paragraphs, sentences
 from device.profile import Profile, Sensor, profile_text, read_profile
-from engine.base.progress import Progress
 from engine.base.saving import write_whole
-from engine.base.text import counted
-from engine.lab.control_charts import Chart, chart
-from engine.lab.profiles import save_profile
-from engine.records.entries import Control, FiledModel, Revision
+from engine.lab.instruments import History
+from engine.records.entries import Control
 from gui.jobs import Job
 from gui.pages.instrument.acceptance import Acceptance
 from gui.pages.instrument.setup import InstrumentSetup
@@ -29,34 +25,17 @@ from gui.widgets.layouts import STRETCH, card, column, holder, lay_out_page, row
 from gui.widgets.placeholder import Placeholder
 from gui.widgets.table import Rows
 
-_PROFILE_FILES = "Profiles (*.json)"
-_BARRED = " is from another revision, and gives no result until a comparison is accepted."
-_NO_RUNS = (
-    "Run blank air and a reference gas regularly, such as each morning. Each sensor's level and "
-    "response are then charted here, within control limits."
-)
-
-
-@dataclass(frozen=True)
-class _History:
-    revisions: list[Revision]
-    charts: dict[Sensor, dict[Control, Chart]]
-    barred: FiledModel | None
-    """The model in use, if it may not score on the latest revision."""
+_PROFILE_FILES = Message("instruments.profile_files")
+_NO_RUNS = Message("instruments.how_to_chart")
 
 
 def _describe(profile: Profile) -> str:
     phases = " + ".join(f"{profile.seconds(phase):g}" for phase in profile.phases)
-    valve = (
-        "the PC switches the valves"
-        if profile.commands.sample
-        else "the operator connects the breath"
-    )
-    return (
-        f"{counted(len(profile.sensors), 'sensor')} at {profile.rate_hz:g} Hz. "
-        f"{KIND_TITLES[profile.wire.kind]}, {profile.port.baud} baud. A test takes {phases} s, and "
-        f"{valve}."
-    )
+    sensors = Message("instruments.sensors_at", count=len(profile.sensors), rate=profile.rate_hz)
+    wire = Message("instruments.wire", kind=KIND_TITLES[profile.wire.kind], baud=profile.port.baud)
+    if profile.commands.sample:
+        return sentences(sensors, wire, Message("instruments.with_valves", phases=phases))
+    return sentences(sensors, wire, Message("instruments.without_valves", phases=phases))
 
 
 class InstrumentPage(QWidget):
@@ -67,7 +46,7 @@ class InstrumentPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._history = _History([], {}, None)
+        self._history = History([], {}, None)
         self.banner = Banner()
         self._loading, self.job = Job(self, lambda _: session.poll()), Job(self, self.banner.error)
         self.setup, self.acceptance, self.ask = (
@@ -79,15 +58,28 @@ class InstrumentPage(QWidget):
         self._about, self.verdict = label(role="muted", wrap=True), label(wrap=True)
         restyle(self.verdict, tone="warn")
         self.revisions, self.sensors = (
-            Rows("No.", "Since", "Change"),
-            Rows("Sensor", "Blank air", "Reference gas"),
+            Rows(
+                Message("instruments.number"),
+                Message("instruments.since"),
+                Message("instruments.change"),
+            ),
+            Rows(
+                Message("instruments.sensor"),
+                Message("instruments.blank_air"),
+                Message("instruments.reference_gas"),
+            ),
         )
-        self.new = button("Set up a new one…", lambda: self._set_up(None))
-        self.edit = button("Edit…", lambda: self._set_up(session.profiles.chosen))
-        self.log = button("Log a replaced sensor or other change…", self._log)
-        self.compare = button("Compare before and after…", self._compare, "primary")
+        self.new = button(Message("instruments.new_profile"), lambda: self._set_up(None))
+        self.edit = button(
+            Message("instruments.edit_profile"), lambda: self._set_up(session.profiles.chosen)
+        )
+        self.log = button(Message("instruments.log_change"), self._log)
+        self.compare = button(Message("instruments.compare"), self._compare, "primary")
         self.runs = {
-            kind: button(f"Run {kind}", lambda kind=kind: self.control_wanted.emit(kind))  # type: ignore[misc]
+            kind: button(
+                Message(f"instruments.run.{kind.name.lower()}"),
+                lambda kind=kind: self.control_wanted.emit(kind),
+            )  # type: ignore[misc]
             for kind in Control
         }
         self.chart, self._drift = Canvas(), QStackedWidget()
@@ -98,21 +90,31 @@ class InstrumentPage(QWidget):
 
     def _lay_out(self) -> None:
         files = menu_button(
-            "File",
-            {"Add a profile's file…": self._add_file, "Save this one as a file…": self._save_file},
+            Message("instruments.file"),
+            {
+                Message("instruments.add_file"): self._add_file,
+                Message("instruments.save_file"): self._save_file,
+            },
         )
         profile = column(
-            label("PROFILE", "caption"), self.profile, self._about, row(self.new, self.edit, files)
+            label(Message("instruments.profile_caption"), "caption"),
+            self.profile,
+            self._about,
+            row(self.new, self.edit, files),
         )
         revisions = column(
-            label("REVISIONS", "caption"), self.revisions, self.verdict, self.compare, self.log
+            label(Message("instruments.revisions_caption"), "caption"),
+            self.revisions,
+            self.verdict,
+            self.compare,
+            self.log,
         )
         left = card(column(profile, revisions, spacing=22, grow=revisions))
         left.setFixedWidth(372)
         self.sensors.setFixedWidth(300)
-        self._drift.addWidget(Placeholder("No control runs on this revision", _NO_RUNS))
+        self._drift.addWidget(Placeholder(Message("instruments.no_runs"), _NO_RUNS))
         self._drift.addWidget(holder(row(self.sensors, self.chart)))
-        heading = row(label("Drift", "title"), STRETCH, *self.runs.values())
+        heading = row(label(Message("instruments.drift"), "title"), STRETCH, *self.runs.values())
         body = row(left, card(column(heading, self._drift)), spacing=12)
         lay_out_page(self, column(self.banner, body, grow=body))
 
@@ -127,40 +129,26 @@ class InstrumentPage(QWidget):
         self.profile.offer(
             profiles.all,
             profiles.chosen,
-            "" if profile else "Choose…",
+            "" if profile else Message("instruments.choose"),
             lambda s: profiles.all[s].name,
         )
-        self._about.setText(
-            "\n\n".join([_describe(profile) if profile else "", *profiles.problems]).strip()
-        )
+        self._about.setText(paragraphs(_describe(profile) if profile else "", *profiles.problems))
         for action in (self.edit, self.log, *self.runs.values()):
             action.setEnabled(profile is not None)
         if profile:
-            self._loading.start(lambda _: self._read_history(profile), self._show)
+            self._loading.start(lambda _: session.lab.instruments.history(profile), self._show)
 
-    def _read_history(self, profile: Profile) -> _History:
-        station = self._session.lab
-        instruments, model = station.records.instruments, station.scorer.model_in_use()
-        own = instruments.revisions_of(profile, station.keeper.preferences.station)
-        if not own:
-            return _History([], {}, None)
-        latest, runs = own[-1], instruments.control_runs()
-        charts = {
-            sensor: {kind: chart(runs, latest, kind, sensor.name) for kind in Control}
-            for sensor in profile.sensors
-            if not sensor.climate
-        }
-        allowed = not model or instruments.may_score(model.id, model.card, latest)
-        return _History(own, charts, None if allowed else model)
-
-    def _show(self, history: _History) -> None:
+    def _show(self, history: History) -> None:
         self._history, before = history, self.sensors.current()
         self.revisions.fill(
             reversed(history.revisions),
             lambda r: [str(r.number), f"{r.began_at.astimezone():%Y-%m-%d}", r.reason],
         )
-        show_text(self.verdict, history.barred.card.name + _BARRED if history.barred else None)
-        self.compare.setVisible(history.barred is not None)
+        barred = history.barred
+        show_text(
+            self.verdict, Message("instruments.barred", model=barred.card.name) if barred else None
+        )
+        self.compare.setVisible(barred is not None)
         self._drift.setCurrentIndex(
             any(c.runs for charts in history.charts.values() for c in charts.values())
         )
@@ -175,7 +163,7 @@ class InstrumentPage(QWidget):
 
     def _is_free(self) -> bool:
         if self._session.testing:
-            self.banner.tell("A test is running. Do this when it has ended.", "warn")
+            self.banner.tell(Message("instruments.test_running"), "warn")
         return not self._session.testing
 
     def _set_up(self, editing: str | None) -> None:
@@ -187,12 +175,11 @@ class InstrumentPage(QWidget):
         session, profile = self._session, self._session.profiles.current
         if profile and self._is_free():
             self.ask.begin(
-                "Begin a new revision",
-                "A model then gives no result until someone accepts a comparison of before and "
-                "after.",
-                lambda what, _: session.records.instruments.log_change(profile, what),
+                Message("instruments.begin_revision"),
+                Message("instruments.revision_bars_model"),
+                lambda what, _: session.lab.instruments.log_change(profile, what),
                 lambda _: session.records_changed.emit(),
-                "What was changed, such as: replaced TGS826",
+                Message("instruments.what_changed"),
             )
 
     def _compare(self) -> None:
@@ -200,21 +187,18 @@ class InstrumentPage(QWidget):
             self.acceptance.begin(self._history.barred, self._history.revisions[-1])
 
     def _add_file(self) -> None:
-        def work(_: Progress) -> str:
-            assert path
-            return save_profile(session.home, read_profile(path))
-
         session = self._session
         if self._is_free() and (
-            path := session.files.ask_file(self, "Add a profile", _PROFILE_FILES)
+            path := session.files.ask_file(self, Message("instruments.add_title"), _PROFILE_FILES)
         ):
-            self.job.start(work, session.profiles.choose)
+            save = session.lab.instruments.save_profile
+            self.job.start(lambda _: save(read_profile(path)), session.profiles.choose)
 
     def _save_file(self) -> None:
         session = self._session
         if (profile := session.profiles.current) and (
             path := session.files.ask_new_file(
-                self, "Save the profile", f"{profile.name}.json", _PROFILE_FILES
+                self, Message("instruments.save_title"), f"{profile.name}.json", _PROFILE_FILES
             )
         ):
             text = profile_text(profile)

@@ -12,6 +12,7 @@ from device.profile import load_profile
 from device.simulator.simulator import Simulator
 from device.simulator.sources import Synthetic
 from engine.base.home import Home
+from engine.lab.bench_state import Start
 from engine.lab.lab import Lab
 from engine.records.patient import Consent, Patient
 
@@ -23,8 +24,8 @@ if __name__ == "__main__":
         print("ready", flush=True)
         while True:
             try:
-                outcome = station.bench.run_test(
-                    link, Patient("A", consent=Consent.GIVEN, id=""), Conditions()
+                outcome = station.bench.run(
+                    Start(link, Patient("A", consent=Consent.GIVEN, id=""), Conditions())
                 )
             except UserError as error:
                 print("refused", error, flush=True)

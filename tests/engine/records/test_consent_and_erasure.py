@@ -26,6 +26,7 @@ from engine.base.saving import write_csv, write_whole
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.task import make_task
+from engine.lab.bench_state import Start
 from engine.lab.cohort import FROM_RECORDS, Cohort, export_cohort, read_cohort, select
 from engine.lab.erasure import erase_patient
 from engine.lab.imports import (
@@ -96,7 +97,7 @@ def test_no_test_starts_without_consent_as_the_records_have_it(lab, consent):
     lab.records.patients.edit(stale, replace(stale, consent=consent))
     for patient in (stale, replace(stale, id="")):
         with pytest.raises(UserError, match="no test may start"):
-            lab.bench.run_test(None, patient, Conditions())
+            lab.bench.run(Start(None, patient, Conditions()))
 
 
 def test_an_objection_in_a_list_wins(lab, tmp_path):
@@ -323,11 +324,11 @@ def test_another_instruments_recordings_stay_out_of_the_cohort_and_can_be_undone
 @pytest.mark.parametrize(
     "statement",
     [
-        "UPDATE events SET who = 'somebody' WHERE action = 'Edited'",
-        "UPDATE changes SET new = 'given' WHERE new = 'withdrawn'",
-        "DELETE FROM changes WHERE new = 'withdrawn'",
-        "DELETE FROM events WHERE action = 'Began blinded mode'",
-        "UPDATE events SET who = 'somebody', seal = NULL WHERE action = 'Edited'",
+        "UPDATE events SET who = 'somebody' WHERE action = 'audit.edited'",
+        "UPDATE changes SET new = 'given' WHERE what = 'records.field.consent'",
+        "DELETE FROM changes WHERE what = 'records.field.consent'",
+        "DELETE FROM events WHERE action = 'audit.blinded'",
+        "UPDATE events SET who = 'somebody', seal = NULL WHERE action = 'audit.edited'",
     ],
 )
 def test_a_changed_trail_is_found_out_without_triggers(station, request, statement):

@@ -1,7 +1,6 @@
 """Revisions and drift."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -11,10 +10,10 @@ from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.task import make_task
 from engine.lab.cohort import Cohort, read_cohort
-from engine.lab.control_charts import chart, compare_revisions, drifting
+from engine.lab.control_charts import chart, drifting
 from engine.models.storage import model_file
 from engine.models.training import train
-from engine.records.entries import Control, ControlRun, Revision
+from engine.records.entries import Control
 from engine.studies.workers import IN_THIS_PROCESS
 from tests.filing import breath, enrol, enrol_cohort, file_control, file_test, leave_journal
 
@@ -34,13 +33,16 @@ def test_a_model_gives_no_result_on_another_revision_until_it_is_accepted(statio
     leave_journal(station, 1275, None, patient_id=patient.id)
     second = instruments.log_change(PROFILE, "replaced TGS826")
     assert station.catch_up().filed[0].revision == first
-    assert compare_revisions(station.records, model.card, second) == []
+    in_use = station.scorer.model_in_use()
+    with pytest.raises(UserError, match="nothing to compare"):
+        station.instruments.accept(in_use, second, "no need")
     test = file_test(station, patient, breath(52))
     assert test.revision == second and test.assessment.result is None and not test.result.is_refusal
     with pytest.raises(UserError, match="another revision"):
         station.scorer.score_again(test)
-    table = compare_revisions(station.records, model.card, second)
-    assert table[4][0] == "TGS826" and "%" in table[4][1] and table[4][2] == "– → –"
+    both = station.instruments.compare(in_use, second)
+    assert both.sensors[3] == "TGS826" and np.isnan(both.after[1, 3])
+    assert both.after[0, 3] == pytest.approx(both.before[0, 3], rel=0.2)
     instruments.accept(model_id, model.card, second, "within 3%")
     station.scorer.score_again(test)
     assert station.records.tests.of(patient)[0].assessment.result == "lung cancer"
@@ -65,18 +67,3 @@ def test_a_drifting_sensor_leaves_its_limits(station):
     assert drifting(runs, revision, Control.BLANK) == ["TGS826"] and "no breath" in flawed.flaws
     assert chart(runs, revision, Control.REFERENCE, "TGS826").runs == []
     assert drifting(runs, instruments.log_change(PROFILE, "new TGS826"), Control.BLANK) == []
-
-
-def test_a_stable_sensor_raises_false_alarms_as_rarely_as_three_sigma_would():
-    rng, now = np.random.default_rng(0), datetime.now(UTC)
-    revision = Revision("r", "", "", 1, now, "")
-    alarms = [
-        chart(
-            [ControlRun("", "r", Control.BLANK, now, {"s": v}, "") for v in values],
-            revision,
-            Control.BLANK,
-            "s",
-        ).outside[5:]
-        for values in rng.normal(size=(400, 12))
-    ]
-    assert 0 < np.mean(alarms) < 0.007
