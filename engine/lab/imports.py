@@ -24,7 +24,7 @@ from engine.datasets.listing import file_names, from_sample_sheet
 from engine.lab.import_plan import Plan, PlannedTest, plan_patients
 from engine.models.assessment import without_model
 from engine.records import patients
-from engine.records.audit import Act, reason_given
+from engine.records.audit import IMPORTED, Act, is_action, reason_given
 from engine.records.db import schema
 from engine.records.db.derived import layout_of
 from engine.records.entries import Change, Result
@@ -43,7 +43,6 @@ from engine.records.tombstones import CODE, READINGS, Tombstones
 if TYPE_CHECKING:
     from engine.records.store import Records
 
-_IMPORTED = "Imported"
 _OLDEST_TEST = date(1980, 1, 1)
 _UNASKED = Choices()
 
@@ -193,7 +192,7 @@ def carry_out(records: Records, plan: Plan, progress: Progress) -> None:
     progress.begin("Importing", len(plan.edits) + len(plan.tests))
     with records.audit.acting() as act:
         _check_unchanged(act, plan)
-        import_id = act.note(_IMPORTED, None, [Change("Brought", "", plan.describe())])
+        import_id = act.note(IMPORTED, None, [Change("Brought", "", plan.describe())])
         patients.add(act, plan.new, import_id)
         for before, after in plan.edits:
             patients.edit(act, before, after)
@@ -223,7 +222,7 @@ def last_import(records: Records) -> tuple[str, str] | None:
     """Its id, and in words what of it can be undone."""
     events = schema.events
     query = (
-        sa.select(events.c.id, events.c.at).filter_by(action=_IMPORTED).order_by(events.c.at.desc())
+        sa.select(events.c.id, events.c.at).where(is_action(IMPORTED)).order_by(events.c.at.desc())
     )
     with records.database.reading() as connection:
         for event in connection.execute(query).all():

@@ -15,13 +15,13 @@ from device.messages import listed
 from engine.base.home import Home
 from engine.base.progress import Progress
 from engine.lab.preferences import Preferences
-from engine.records.backup.backups import AUTOMATIC, SCRATCH, Backups, opened, scrub
+from engine.records.backup.backups import SCRATCH, Backups, opened, scrub
 from engine.records.backup.restoring import known_elsewhere, missing, take_in
 from engine.records.backup.restrictions import Restrictions
 from engine.records.db.database import Damaged, Database, LocalFile, OnServer
 from engine.records.db.server import Server
 from engine.records.db.upgrade import revision_of, upgrade
-from engine.records.entries import Backup
+from engine.records.entries import Backup, Occasion
 from engine.records.seals import breaks
 from engine.records.store import Records
 
@@ -111,7 +111,7 @@ class RecordsConnection:
                     f"The records are gone from {database.name}. Put them back, or restore a "
                     "backup in Settings."
                 )
-            upgrade(database, lambda: self.backups.make(database, "before an upgrade"))
+            upgrade(database, lambda: self.backups.make(database, Occasion.UPGRADE))
         except BaseException:
             database.close()
             raise
@@ -198,7 +198,7 @@ class RecordsConnection:
     def back_up(self, by_request: bool = False, progress: Progress | None = None) -> Path:
         """One made by request is never rotated away."""
         with self._copying:
-            occasion = "by request" if by_request else AUTOMATIC
+            occasion = Occasion.BY_REQUEST if by_request else Occasion.AUTOMATIC
             witness = next(iter(self.backups.all()), None)
             path = self.backups.make(self.records.database, occasion, progress)
             self._check_trail(witness)
@@ -224,7 +224,7 @@ class RecordsConnection:
                 self._records = records
                 # Newer backups of the lost records would make this trail look tampered with.
                 with suppress(UserError, OSError):
-                    self.backups.make(records.database, AUTOMATIC)
+                    self.backups.make(records.database, Occasion.AUTOMATIC)
 
     def _ready_for_restore(self, progress: Progress) -> tuple[Records, Restrictions]:
         """With the restrictions of records that had to be set aside."""
@@ -233,7 +233,7 @@ class RecordsConnection:
         except UserError:
             return self._begin_afresh(), Restrictions()
         try:
-            self.backups.make(records.database, "before a restore", progress)
+            self.backups.make(records.database, Occasion.RESTORE, progress)
         except Damaged:  # among the readings, which opening does not check
             with records.database.reading() as connection:
                 remembered = Restrictions.of(connection)
@@ -268,9 +268,7 @@ class RecordsConnection:
             try:
                 if source:
                     take_in(target.audit, source, False, Restrictions(), progress)
-                retired = (
-                    self.backups.new_path("before the move to a server") if was_local else None
-                )
+                retired = self.backups.new_path(Occasion.MOVE) if was_local else None
             except BaseException:
                 database.close()
                 raise

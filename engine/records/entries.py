@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from enum import StrEnum
+from enum import StrEnum, auto
 from pathlib import Path
 
 from device.errors import UserError
 from device.link.journal import Conditions
+from device.messages import Message
 from device.recording import Origin
 from engine.models.assessment import Assessment
 from engine.models.card import Card
@@ -56,12 +57,16 @@ class Revision:
 
     @property
     def title(self) -> str:
-        return f"{self.instrument}, revision {self.number}"
+        return Message("records.revision", instrument=self.instrument, number=self.number)
 
 
 class Control(StrEnum):
     BLANK = "blank air"
     REFERENCE = "reference gas"
+
+    @property
+    def label(self) -> str:
+        return Message(f"records.control.{self.name.lower()}")
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,7 @@ class FiledTest:
     """Newest first."""
     revision: Revision | None = None
     layout: str = ""
+    """A message that names its sensors; equal for tests that can be studied together."""
     phases: str = ""
     """The planned seconds of baseline and sample; empty for an imported recording."""
     stated_day: date | None = None
@@ -124,7 +130,7 @@ class FiledTest:
     def when(self) -> str:
         if self.started_at and self.instrument:
             return f"{self.started_at.astimezone():%Y-%m-%d %H:%M}"
-        return str(self.day or "Date unknown")
+        return str(self.day or Message("records.date_unknown"))
 
 
 @dataclass(frozen=True)
@@ -138,6 +144,8 @@ class FiledModel:
 
 @dataclass(frozen=True)
 class Change:
+    """A field of an audit event. `what` is a plain key, or a message without arguments."""
+
     what: str
     old: str
     new: str
@@ -154,6 +162,20 @@ class Event:
     changes: tuple[Change, ...]
 
 
+class Occasion(StrEnum):
+    """Why a backup was made. The value stands in its file's name."""
+
+    AUTOMATIC = "automatic"
+    BY_REQUEST = "by request"
+    UPGRADE = "before an upgrade"
+    RESTORE = "before a restore"
+    MOVE = "before the move to a server"
+
+    @property
+    def label(self) -> str:
+        return Message(f"records.occasion.{self.name.lower()}")
+
+
 @dataclass(frozen=True)
 class Backup:
     path: Path
@@ -161,6 +183,11 @@ class Backup:
     occasion: str
     number: int = 0
     """Its place among the backups, which no clock can upset. Those of release 0.2.0 have none."""
+
+    @property
+    def label(self) -> str:
+        """Someone may have renamed the file."""
+        return Occasion(self.occasion).label if self.occasion in Occasion else self.occasion
 
 
 @dataclass(frozen=True)
@@ -171,15 +198,23 @@ class Todo:
 
 
 class Filter(StrEnum):
-    ALL = "All patients"
-    UNDIAGNOSED = "Awaiting diagnosis"
-    DIAGNOSED = "Diagnosed"
-    NO_CONSENT = "Without consent"
-    UNTESTED = "Not yet tested"
+    ALL = auto()
+    UNDIAGNOSED = auto()
+    DIAGNOSED = auto()
+    NO_CONSENT = auto()
+    UNTESTED = auto()
+
+    @property
+    def label(self) -> str:
+        return Message(f"records.filter.{self}")
 
 
 class Order(StrEnum):
-    NEWEST = "Newest first"
-    CODE = "By study code"
-    NAME = "By name"
-    DIAGNOSIS = "By diagnosis"
+    NEWEST = auto()
+    CODE = auto()
+    NAME = auto()
+    DIAGNOSIS = auto()
+
+    @property
+    def label(self) -> str:
+        return Message(f"records.order.{self}")

@@ -11,7 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from device.link.journal import Ticket
-from device.messages import listed
+from device.messages import Message, listed, sentences
 from device.profile import Phase, Profile
 from device.recording import Recording
 from device.wire import Kind
@@ -56,6 +56,10 @@ def _of(station: str, instrument: str) -> sa.Select[Any]:
     return revisions.select().where(mine).order_by(revisions.c.number)
 
 
+def _which(revision: Revision) -> Change:
+    return Change(Message("audit.field.instrument"), "", revision.title)
+
+
 def _begin(act: Act, station: str, profile: Profile, reason: str) -> Revision:
     number = len(act.connection.execute(_of(station, profile.name)).all()) + 1
     row = {
@@ -67,8 +71,10 @@ def _begin(act: Act, station: str, profile: Profile, reason: str) -> Revision:
     act.connection.execute(
         revisions.insert(), row | {"began_at": now(), "reason": reason, "scales": _scales(profile)}
     )
-    act.note("Began a revision", None, [Change(profile.name[:64], "", f"{number}: {reason}")])
-    return revision_in(act.connection.execute(_of(station, profile.name)).all()[-1])
+    revision = revision_in(act.connection.execute(_of(station, profile.name)).all()[-1])
+    changed = [_which(revision), Change(Message("audit.field.reason"), "", reason)]
+    act.note(Message("audit.revision_began"), None, changed)
+    return revision
 
 
 class Instruments:
@@ -83,7 +89,10 @@ class Instruments:
         for (used,) in self._rows(query.order_by(tests.c.started_at.desc()).limit(1)):
             for phase in Phase:
                 old, new = used[f"{phase.name.lower()}_seconds"], profile.seconds(phase)
-                changed += [f"{phase.name.lower()} from {old:g} to {new:g} s"] * (old != new)
+                if old != new:
+                    changed.append(
+                        Message(f"records.phase_changed.{phase.name.lower()}", old=old, new=new)
+                    )
         return changed
 
     def current(self, profile: Profile, station: str) -> tuple[Revision | None, list[str]]:
@@ -100,7 +109,11 @@ class Instruments:
             if not (changed := self._differences(row, profile)):
                 return revision_in(row)
         with self._audit.acting() as act:
-            reason = f"Changed in the profile: {listed(changed)}" if rows else "First use"
+            reason = (
+                Message("records.profile_changed", changes=listed(changed))
+                if rows
+                else Message("records.first_use")
+            )
             return _begin(act, station, profile, reason)
 
     def log_change(self, profile: Profile, reason: str) -> Revision:
@@ -128,16 +141,17 @@ class Instruments:
         return not card.revisions and unchanged
 
     def accept(self, model_id: str, card: Card, revision: Revision, reason: str) -> None:
-        changed = [Change("Model", "", card.name), Change("Instrument", "", revision.title)]
+        changed = [Change(Message("audit.field.model"), "", card.name), _which(revision)]
         with self._audit.acting() as act:
             act.connection.execute(
                 acceptances.insert(), {"model_id": model_id, "revision_id": revision.id}
             )
-            act.note("Accepted a revision", None, [*changed, reason_given(reason)])
+            act.note(Message("audit.revision_accepted"), None, [*changed, reason_given(reason)])
 
     def file_control(self, ticket: Ticket, recording: Recording, revision: Revision) -> ControlRun:
         """Blank air gives each sensor's level in clean air, and a reference gas its response."""
-        blank = Control(ticket.control) is Control.BLANK
+        kind = Control(ticket.control)
+        blank = kind is Control.BLANK
         values = clean_air(recording) if blank else response(recording)
         flaws = [
             f.message for f in inspect(recording) if not (blank and f.flaw in _NO_FLAWS_OF_A_BLANK)
@@ -145,14 +159,17 @@ class Instruments:
         figures = zip(recording.sensors, values.tolist(), strict=True)
         row = {
             "id": ticket.test_id, "revision_id": revision.id, "kind": ticket.control,
-            "started_at": ticket.started_at, "operator": ticket.operator, "flaws": " ".join(flaws),
+            "started_at": ticket.started_at, "operator": ticket.operator,
+            "flaws": sentences(*flaws),
             "figures": {s.name: v for s, v in figures if np.isfinite(v) and not s.climate},
         }  # fmt: skip
         with self._audit.acting() as act:
             if not act.connection.execute(control_runs.select().filter_by(id=row["id"])).first():
                 act.connection.execute(control_runs.insert(), row)
                 pieces.put(act.connection, ticket.test_id, pack_recording(recording))
-                act.note("Filed a control run", None, [Change(ticket.control, "", revision.title)])
+                act.note(
+                    Message("audit.control_filed"), None, [Change(kind.label, "", revision.title)]
+                )
         return next(run for run in self.control_runs() if run.id == ticket.test_id)
 
     def control_runs(self) -> list[ControlRun]:

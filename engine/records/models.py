@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from device.errors import UserError
+from device.messages import Message
 from engine.base.dates import now
 from engine.base.origins import model_refusal
 from engine.models.card import Card
@@ -29,7 +30,11 @@ class Models:
                 execute(
                     models.insert(), {"id": model_id, "card": card.to_dict(), "added_at": now()}
                 )
-                act.note("Added a model", None, [Change("Model", "", card.name)])
+                act.note(
+                    Message("audit.model_added"),
+                    None,
+                    [Change(Message("audit.field.model"), "", card.name)],
+                )
             execute(schema.pieces.delete().where(schema.pieces.c.owner_id == model_id))
             pieces.put(act.connection, model_id, content)
         return model_id
@@ -38,7 +43,7 @@ class Models:
         with self._database.reading() as connection:
             if content := pieces.get(connection, model_id, checksum=model_id):
                 return content
-        raise UserError("The model's file in the records is missing or damaged. Add it again.")
+        raise UserError(Message("records.model_damaged"))
 
     def in_use(self) -> str | None:
         with self._database.reading() as connection:
@@ -51,8 +56,8 @@ class Models:
                 for each in (policy(act.connection, MODEL), model_id)
             ]
             set_policy(act, MODEL, model_id)
-            change = Change("Model", *(card.get("name", "") for card in names))
-            act.note("Changed the model in use", None, [change])
+            change = Change(Message("audit.field.model"), *(card.get("name", "") for card in names))
+            act.note(Message("audit.model_changed"), None, [change])
 
     def all(self) -> list[FiledModel]:
         """Newest first."""

@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.base.dates import read_date
 from engine.base.text import fold, tidy
 
@@ -30,6 +30,10 @@ class Sex(StrEnum):
     FEMALE = "female"
     MALE = "male"
 
+    @property
+    def label(self) -> str:
+        return Message(f"records.sex.{self}")
+
 
 class Smoking(StrEnum):
     NEVER = "never"
@@ -38,11 +42,19 @@ class Smoking(StrEnum):
     EVER = "ever"
     """Former or current, as where a list says only 'yes'."""
 
+    @property
+    def label(self) -> str:
+        return Message(f"records.smoking.{self}")
+
 
 class Consent(StrEnum):
     GIVEN = "given"
     REFUSED = "refused"
     WITHDRAWN = "withdrawn"
+
+    @property
+    def label(self) -> str:
+        return Message(f"records.consent.{self}")
 
 
 _SPELLINGS: dict[StrEnum, str] = {
@@ -61,6 +73,8 @@ _SPELLINGS: dict[StrEnum, str] = {
 
 @dataclass(frozen=True)
 class Particular:
+    """A field of a patient's record: its title, its type and its limits."""
+
     title: str
     kind: type = str
     longest: int = 200
@@ -70,30 +84,36 @@ class Particular:
     """Of a number."""
     unit: str = ""
     """A pattern for what may follow a number."""
+    verbatim: bool = False
+    """Even a text such as 'NA' is a value, and does not mean unknown."""
 
     def read(self, text: str, day_first: bool | None = None) -> Any:
-        """Raises ValueError with the rest of a sentence about `text`."""
+        """Raises ValueError with a message that quotes `text`."""
         if self.kind is str:
-            return text if self.title in ("Study code", "Name") or not is_unknown(text) else ""
+            return text if self.verbatim or not is_unknown(text) else ""
         if is_unknown(text):
             return None
         if self.kind is date:
             return None if _NONE.fullmatch(fold(text)) else read_date(text, day_first)
-        if issubclass(self.kind, StrEnum):
+        if issubclass(self.kind, Sex | Smoking | Consent):
             for member in self.kind:
-                if re.fullmatch(f"{member}|{_SPELLINGS[member]}", fold(text)):
+                if (
+                    re.fullmatch(f"{member}|{_SPELLINGS[member]}", fold(text))
+                    or text == member.label
+                ):
                     return member
-            raise ValueError(f"is none of {listed(self.kind)}")
+            choices = listed(member.label for member in self.kind)
+            raise ValueError(Message("records.not_a_choice", text=text[:40], choices=choices))
         if not (match := re.fullmatch(f"({_NUMBER})({self.unit})?", fold(text))):
-            raise ValueError("is not a number")
+            raise ValueError(Message("records.not_a_number", text=text[:40]))
         return float(match[1].replace(",", "."))
 
     def check(self, value: Any) -> None:
         """Raises UserError for a text that is too long, or a number out of range."""
         if self.kind is str and len(value) > self.longest:
-            raise UserError(f"{self.title} can have at most {self.longest:,} characters.")
+            raise UserError(Message("records.too_long", title=self.title, longest=self.longest))
         if self.kind is float and value is not None and not 0 <= value <= self.most:
-            raise UserError(f"{self.title} must be from 0 to {self.most:,}.")
+            raise UserError(Message("records.out_of_range", title=self.title, most=self.most))
 
 
 def is_unknown(text: str) -> bool:
@@ -101,38 +121,52 @@ def is_unknown(text: str) -> bool:
 
 
 PARTICULARS = {
-    "study_code": Particular("Study code", longest=64),
-    "name": Particular("Name"),
-    "sex": Particular("Sex", Sex),
-    "birth_date": Particular("Birth date", date),
-    "age": Particular("Stated age", float, most=130, unit="y|yrs?|y/?o|years?(old)?|周?[岁歲]"),
-    "consent": Particular("Consent", Consent),
-    "smoking": Particular("Smoking", Smoking),
-    "pack_years": Particular("Pack-years", float, most=400, unit="py|pack-?years?|包年"),
-    "lung_disease": Particular("Lung disease", usual=("none", "COPD", "asthma")),
-    "comorbidities": Particular("Comorbidities", longest=1000),
-    "diagnosis": Particular("Reference diagnosis", usual=("lung cancer", "healthy control")),
-    "diagnosis_date": Particular("Diagnosis date", date),
-    "diagnosis_source": Particular(
-        "Diagnosis source", usual=("histology", "cytology", "CT", "clinical follow-up")
+    "study_code": Particular(Message("records.field.study_code"), longest=64, verbatim=True),
+    "name": Particular(Message("records.field.name"), verbatim=True),
+    "sex": Particular(Message("records.field.sex"), Sex),
+    "birth_date": Particular(Message("records.field.birth_date"), date),
+    "age": Particular(
+        Message("records.field.age"), float, most=130, unit="y|yrs?|y/?o|years?(old)?|周?[岁歲]"
     ),
-    "histology": Particular("Histology", usual=("adenocarcinoma", "squamous", "SCLC")),
-    "stage": Particular("Stage", usual=("I", "II", "III", "IV")),
-    "treatment": Particular("Treatment", usual=("none", "surgery", "chemotherapy", "radiotherapy")),
-    "treatment_start": Particular("Treatment start", date),
-    "notes": Particular("Notes", longest=10_000),
+    "consent": Particular(Message("records.field.consent"), Consent),
+    "smoking": Particular(Message("records.field.smoking"), Smoking),
+    "pack_years": Particular(
+        Message("records.field.pack_years"), float, most=400, unit="py|pack-?years?|包年"
+    ),
+    "lung_disease": Particular(
+        Message("records.field.lung_disease"), usual=("none", "COPD", "asthma")
+    ),
+    "comorbidities": Particular(Message("records.field.comorbidities"), longest=1000),
+    "diagnosis": Particular(
+        Message("records.field.diagnosis"), usual=("lung cancer", "healthy control")
+    ),
+    "diagnosis_date": Particular(Message("records.field.diagnosis_date"), date),
+    "diagnosis_source": Particular(
+        Message("records.field.diagnosis_source"),
+        usual=("histology", "cytology", "CT", "clinical follow-up"),
+    ),
+    "histology": Particular(
+        Message("records.field.histology"), usual=("adenocarcinoma", "squamous", "SCLC")
+    ),
+    "stage": Particular(Message("records.field.stage"), usual=("I", "II", "III", "IV")),
+    "treatment": Particular(
+        Message("records.field.treatment"),
+        usual=("none", "surgery", "chemotherapy", "radiotherapy"),
+    ),
+    "treatment_start": Particular(Message("records.field.treatment_start"), date),
+    "notes": Particular(Message("records.field.notes"), longest=10_000),
 }
 
 
 GROUPS = {
-    "Patient": (
+    Message("records.group.patient"): (
         "study_code", "name", "sex", "birth_date", "age", "consent", "smoking", "pack_years",
     ),
-    "Clinic": (
+    Message("records.group.clinic"): (
         "diagnosis", "diagnosis_date", "diagnosis_source", "histology", "stage", "treatment",
         "treatment_start",
     ),
-    "Other": ("lung_disease", "comorbidities", "notes"),
+    Message("records.group.other"): ("lung_disease", "comorbidities", "notes"),
 }  # fmt: skip
 
 
@@ -145,7 +179,13 @@ def near_miss(diagnosis: str, known: Iterable[str]) -> str | None:
 
 
 def as_text(value: object) -> str:
+    """As it is exported: a choice is its stored code."""
     return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def in_words(value: object) -> str:
+    """As it is shown: a choice is its label."""
+    return value.label if isinstance(value, Sex | Smoking | Consent) else as_text(value)
 
 
 @dataclass(frozen=True)
@@ -211,12 +251,12 @@ class Patient:
             elif isinstance(value, date):
                 # Treatment may be planned ahead.
                 if value < _OLDEST or (value > date.today() and name != "treatment_start"):
-                    raise UserError(f"{title} must lie between 1900 and today.")
+                    raise UserError(Message("records.date_out_of_range", title=title))
                 if self.birth_date and value < self.birth_date:
-                    raise UserError(f"{title} lies before the birth date.")
+                    raise UserError(Message("records.before_birth", title=title))
             particular.check(value)
         if not fold(self.study_code):
-            raise UserError("Enter a study code.")
+            raise UserError(Message("records.code_needed"))
         if self.pack_years and self.smoking is Smoking.NEVER:
-            raise UserError("Someone who never smoked has no pack-years.")
+            raise UserError(Message("records.pack_years_of_never_smoker"))
         return replace(self, **tidied)

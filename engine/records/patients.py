@@ -1,4 +1,4 @@
-"""Registering, finding and editing patients."""
+"""Stores, finds and edits patients."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,13 +7,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from device.errors import UserError
+from device.messages import Message, listed
 from engine.base.dates import now
 from engine.base.text import fold
 from engine.records.audit import Act, Audit
 from engine.records.db.keys import keys_of, plain
 from engine.records.db.schema import patients, tests
 from engine.records.entries import MOST_LISTED, Change, Conflict, Filter, Order
-from engine.records.patient import PARTICULARS, Consent, Patient, Sex, Smoking, as_text
+from engine.records.patient import PARTICULARS, Consent, Patient, Sex, Smoking, as_text, in_words
 
 _FILTERS: dict[Filter, Any] = {
     Filter.ALL: sa.true(),
@@ -44,7 +45,7 @@ def held(act: Act, patient_id: str) -> Patient:
     """The patient as stored, and safe from other stations until the act ends."""
     query = patients.select().where(patients.c.id == patient_id).with_for_update()
     if (row := act.connection.execute(query).first()) is None:
-        raise UserError("This patient is no longer in the records.")
+        raise UserError(Message("records.patient_gone"))
     return patient_of(row)
 
 
@@ -55,7 +56,7 @@ def _row(patient: Patient) -> dict[str, Any]:
 
 def changes_between(before: Patient, after: Patient) -> list[Change]:
     return [
-        Change(PARTICULARS[name].title, *(as_text(getattr(p, name)) for p in (before, after)))
+        Change(PARTICULARS[name].title, *(in_words(getattr(p, name)) for p in (before, after)))
         for name in before.differences(after)
     ]
 
@@ -69,11 +70,18 @@ def add(act: Act, new: Sequence[Patient], import_id: str | None = None) -> None:
             ]
             act.connection.execute(patients.insert(), rows)
     except sa.exc.IntegrityError as error:
-        whose = f"The study code {new[0].study_code}" if len(new) == 1 else "One of the codes"
-        raise UserError(f"{whose} is already taken.") from error
+        if len(new) == 1:
+            raise UserError(Message("records.code_taken", code=new[0].study_code)) from error
+        raise UserError(Message("records.a_code_taken")) from error
     blank = Patient("")
     for patient in new:
-        act.note("Registered", patient.id, changes_between(blank, patient))
+        act.note(Message("audit.registered"), patient.id, changes_between(blank, patient))
+
+
+def _now(patient: Patient, name: str) -> str:
+    value = in_words(getattr(patient, name))
+    shown = value if len(value) <= 80 else value[:80]
+    return Message("records.is_now", field=PARTICULARS[name].title, value=shown)
 
 
 def edit(act: Act, before: Patient, after: Patient) -> Patient:
@@ -82,11 +90,8 @@ def edit(act: Act, before: Patient, after: Patient) -> Patient:
     mine = before.differences(after)
     theirs = set(before.differences(current)) & set(after.differences(current))
     if contested := [name for name in mine if name in theirs]:
-        values = "; ".join(
-            f"{PARTICULARS[name].title} is now '{as_text(getattr(current, name))[:80]}'"
-            for name in contested
-        )
-        raise Conflict(f"Someone else has just changed this patient: {values}.", current)
+        values = listed((_now(current, name) for name in contested), len(contested))
+        raise Conflict(Message("records.conflict", values=values), current)
     merged = replace(current, **{name: getattr(after, name) for name in mine}).checked()
     if merged != current:
         try:
@@ -94,8 +99,8 @@ def edit(act: Act, before: Patient, after: Patient) -> Patient:
                 patients.update().where(patients.c.id == merged.id), _row(merged)
             )
         except sa.exc.IntegrityError as error:
-            raise UserError(f"The study code {merged.study_code} is already taken.") from error
-        act.note("Edited", merged.id, changes_between(current, merged))
+            raise UserError(Message("records.code_taken", code=merged.study_code)) from error
+        act.note(Message("audit.edited"), merged.id, changes_between(current, merged))
     return merged
 
 

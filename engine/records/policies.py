@@ -1,7 +1,8 @@
-"""What holds for every station: the model in use, and blinded mode."""
+"""Settings that all stations share: the model in use, and blinded mode."""
 
 import sqlalchemy as sa
 
+from device.messages import Message
 from engine.records.audit import Act, Audit, reason_given
 from engine.records.db.schema import policies, results, tests
 from engine.records.patient import Patient
@@ -35,14 +36,14 @@ class Blinding:
         with self._audit.acting() as act:
             set_policy(act, BLINDED, "on")
             act.connection.execute(results.update().values(blinded=True))
-            act.note("Began blinded mode")
+            act.note(Message("audit.blinded"))
 
     def end(self, reason: str) -> None:
         with self._audit.acting() as act:
             set_policy(act, BLINDED, None)
             hidden = sa.select(tests.c.patient_id).join(results).where(results.c.blinded)
             for patient_id in [None, *act.connection.scalars(hidden.distinct())]:
-                act.note("Unblinded all results", patient_id, [reason_given(reason)])
+                act.note(Message("audit.unblinded_all"), patient_id, [reason_given(reason)])
             act.connection.execute(results.update().values(blinded=False))
 
     def unblind(self, patient: Patient, reason: str) -> None:
@@ -52,4 +53,4 @@ class Blinding:
             act.connection.execute(
                 results.update().where(results.c.test_id.in_(theirs)).values(blinded=False)
             )
-            act.note("Unblinded the results", patient.id, [reason_given(reason)])
+            act.note(Message("audit.unblinded"), patient.id, [reason_given(reason)])

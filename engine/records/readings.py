@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from device.messages import Message
 from device.profile import Profile, Sensor
 from device.recording import Origin, Recording
 from engine.base.archive import Format
@@ -19,7 +20,7 @@ def pack_recording(recording: Recording) -> bytes:
 def unpack_recording(
     content: bytes, stored_profile: Any, origin: str, interruption: str | None
 ) -> Recording:
-    _, description, arrays = _FORMAT.unpack(content, "This test's recording")
+    _, description, arrays = _FORMAT.unpack(content, Message("records.this_recording"))
     profile = Profile.from_dict(stored_profile) if stored_profile else None
     sensors = profile.sensors if profile else tuple(Sensor(**s) for s in description["sensors"])
     return Recording(

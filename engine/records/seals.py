@@ -2,6 +2,7 @@
 
 An event's seal covers its fields, the seal before it, and a digest of its values. That digest is
 salted, and an erasure deletes the salt with the values: nobody can test guesses against it.
+It is all hashed as it is stored, so the language on screen plays no part.
 """
 
 import hashlib
@@ -13,6 +14,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from device.messages import Message
 from engine.records.db.database import Database
 from engine.records.db.schema import LAST_SEAL, changes, events, patients, state
 
@@ -76,13 +78,14 @@ def breaks(database: Database, witness: Database | None = None) -> list[str]:
         values = by_event[event["id"]]
         erased = not values and not {event["patient_id"], event["other_patient_id"]} <= present
         if _seal(event) != event["seal"] or not (erased or _digest(values) == event["digest"]):
-            found.append(f"the event of {event['at'][:19]} was altered")
+            found.append(Message("audit.break.altered", at=event["at"][:19]))
         elif event["previous"] not in seals:
-            found.append(f"the event before {event['at'][:19]} is missing")
-    found += ["the last event is missing"] * (last not in seals)
+            found.append(Message("audit.break.missing_before", at=event["at"][:19]))
+    if last not in seals:
+        found.append(Message("audit.break.last_missing"))
     # Whoever works the seals out anew, or edits events that have none, leaves the backups behind.
     now = {tuple(event[name] for name in _FIELDS) for event in noted}
     lost = [row for row in earlier if tuple(row) not in now]
     if len(lost) < len(earlier):  # with nothing in common, it is a backup of other records
-        found += [f"the event of {row.at[:19]} differs from the backup's" for row in lost]
+        found += [Message("audit.break.unlike_backup", at=row.at[:19]) for row in lost]
     return found

@@ -1,4 +1,4 @@
-"""Filing tests with their readings and results, reading them back, and correcting their filing."""
+"""Stores tests with their readings and results, reads them back, and moves or voids them."""
 
 import uuid
 from collections import defaultdict
@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from device.errors import UserError
 from device.link.journal import Conditions, Ticket
+from device.messages import Message, from_json
 from device.recording import Origin, Recording
 from engine.base.dates import now
 from engine.base.origins import storage_refusal
@@ -19,7 +20,7 @@ from engine.models.assessment import Assessment
 from engine.models.card import Card
 from engine.records.audit import Act, Audit, reason_given
 from engine.records.db import pieces
-from engine.records.db.derived import derived_from
+from engine.records.db.derived import derived_from, layout_title
 from engine.records.db.schema import models, patients, results, revisions, tests
 from engine.records.entries import Change, FiledTest, Result, Revision
 from engine.records.instruments import revision_in
@@ -28,7 +29,7 @@ from engine.records.patients import held, patient_of
 from engine.records.policies import BLINDED, policy
 from engine.records.readings import pack_recording, unpack_recording
 
-_HIDDEN = Assessment(reason="Blinded: the result is stored, and hidden until it is unblinded.")
+_HIDDEN = Assessment(reason=Message("records.blinded"))
 
 
 def _result(row: sa.Row[Any], cards: dict[str, Card], patient: Patient) -> Result:
@@ -60,7 +61,13 @@ def _day_alone(started_at: str | None) -> date | None:
 def _which(started_at: str | None) -> Change:
     moment = _moment(started_at)
     when = f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else started_at
-    return Change("Test", "", when or "undated")
+    return Change(Message("audit.field.test"), "", when or Message("records.undated"))
+
+
+def _phases(profile: dict[str, Any]) -> str:
+    return Message(
+        "records.phases", baseline=profile["baseline_seconds"], sample=profile["sample_seconds"]
+    )
 
 
 class Tests:
@@ -103,7 +110,11 @@ class Tests:
         act.connection.execute(tests.insert(), test | asdict(ticket.conditions))
         pieces.put(act.connection, ticket.test_id, readings)
         _add_result(act, ticket.test_id, result)
-        action = "Filed a test" if recording.profile else "Imported a recording"
+        action = (
+            Message("audit.test_filed")
+            if recording.profile
+            else Message("audit.recording_imported")
+        )
         act.note(action, patient.id, [_which(ticket.started_at)])
         return True
 
@@ -119,12 +130,16 @@ class Tests:
         with self._audit.acting() as act:
             row = self._held(act, test)
             _add_result(act, test.id, result)
-            model = Change("Model", "", result.model.name if result.model else "")
-            act.note("Scored a test again", test.patient.id, [_which(row.started_at), model])
+            model = Change(
+                Message("audit.field.model"), "", result.model.name if result.model else ""
+            )
+            act.note(
+                Message("audit.scored_again"), test.patient.id, [_which(row.started_at), model]
+            )
 
     def move(self, test: FiledTest, to: Patient, reason: str) -> None:
         if to.id == test.patient.id:
-            raise UserError("The test is already filed under this patient.")
+            raise UserError(Message("records.same_patient"))
         with self._audit.acting() as act:
             row, to = self._held(act, test), held(act, to.id)
             act.connection.execute(
@@ -133,9 +148,9 @@ class Tests:
             if policy(act.connection, BLINDED):  # only its former patient was unblinded
                 theirs = results.c.test_id == test.id
                 act.connection.execute(results.update().where(theirs).values(blinded=True))
-            moved = Change("Patient", test.patient.study_code, to.study_code)
+            moved = Change(Message("audit.field.patient"), test.patient.study_code, to.study_code)
             changed = [_which(row.started_at), moved, reason_given(reason)]
-            act.note("Moved a test", to.id, changed, other_patient_id=test.patient.id)
+            act.note(Message("audit.test_moved"), to.id, changed, other_patient_id=test.patient.id)
 
     def set_voided(self, test: FiledTest, voided: bool, reason: str) -> None:
         """A voided test keeps its readings, and counts nowhere."""
@@ -145,7 +160,7 @@ class Tests:
             act.connection.execute(
                 tests.update().where(tests.c.id == test.id), {"voided": why.new if voided else None}
             )
-            action = "Voided a test" if voided else "Reinstated a test"
+            action = Message("audit.test_voided") if voided else Message("audit.test_reinstated")
             act.note(action, test.patient.id, [_which(row.started_at), why])
 
     def _held(self, act: Act, test: FiledTest) -> sa.Row[Any]:
@@ -153,7 +168,7 @@ class Tests:
         query = tests.select().where(tests.c.id == test.id).with_for_update()
         row = act.connection.execute(query).first()
         if not row or (row.patient_id, row.voided or "") != (test.patient.id, test.voided):
-            raise UserError("Someone else has just moved or voided this test. Look at it again.")
+            raise UserError(Message("records.test_changed"))
         return row
 
     def of(self, patient: Patient) -> list[FiledTest]:
@@ -196,14 +211,12 @@ class Tests:
                 row.station,
                 row.profile["name"] if row.profile else "",
                 Conditions(row.hours_fasting, row.hours_since_cigarette),
-                tuple(row.findings),
+                tuple(from_json(row.findings)),
                 row.voided or "",
                 tuple(_result(r, self._cards, whose[row.patient_id]) for r in by_test[row.id]),
                 states.get(row.revision_id),
-                row.layout or "",
-                "{baseline_seconds:g} + {sample_seconds:g} s".format_map(row.profile)
-                if row.profile
-                else "",
+                layout_title(row.layout),
+                _phases(row.profile) if row.profile else "",
                 _day_alone(row.started_at),
                 row.age,
             )
@@ -214,18 +227,15 @@ class Tests:
         with self._database.reading() as connection:
             row = connection.execute(tests.select().where(tests.c.id == test_id)).first()
             if row is None:
-                raise UserError("This test is no longer in the records.")
+                raise UserError(Message("records.test_gone"))
             content = pieces.get(connection, test_id, row.checksum)
         if content is None:
-            raise UserError(
-                f"The readings of the test of {_which(row.started_at).new} are damaged: their "
-                "checksum does not match. Restore a backup in Settings, or void the test."
-            )
+            raise UserError(Message("records.readings_damaged", when=_which(row.started_at).new))
         return unpack_recording(content, row.profile, row.origin, row.interruption)
 
     def layouts(self) -> set[str]:
         rows = self._database.rows(sa.select(tests.c.layout).distinct())
-        return {row.layout for row in rows if row.layout}
+        return {layout_title(row.layout) for row in rows if row.layout}
 
     def owner_of(self, recording: Recording) -> str | None:
         """The id of the patient under whom these readings are filed."""

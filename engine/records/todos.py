@@ -1,9 +1,10 @@
-"""What is left for a person to do, such as deleting an erased patient's exported files."""
+"""The to-do list: tasks for a person, such as deleting an erased patient's exported files."""
 
 from collections.abc import Iterable
 
 import sqlalchemy as sa
 
+from device.messages import Message
 from engine.base.dates import now
 from engine.records.audit import Act, Audit
 from engine.records.db import pieces
@@ -11,12 +12,20 @@ from engine.records.db.schema import todos
 from engine.records.entries import Change, Todo
 
 
+def _identity(value: object) -> object:
+    """A message's code and arguments without its words, which the language would change."""
+    if isinstance(value, Message):
+        return value.code, [(name, _identity(a)) for name, a in sorted(value.arguments.items())]
+    return list(map(_identity, value)) if isinstance(value, list) else value
+
+
 def add(act: Act, texts: Iterable[str], occasion: str = "") -> None:
     """Once for each occasion, even if it is found again after it was done."""
     for text in texts:
-        key = pieces.digest(f"{occasion} {text}".encode())
-        if not act.connection.scalar(sa.select(todos.c.id).filter_by(id=key)):
-            row = {"id": key, "added_at": now(), "text": text, "done": False}
+        # Releases up to 0.2.1 knew a to-do by its words.
+        keys = [pieces.digest(f"{occasion} {each}".encode()) for each in (_identity(text), text)]
+        if not act.connection.scalar(sa.select(todos.c.id).where(todos.c.id.in_(keys))):
+            row = {"id": keys[0], "added_at": now(), "text": text, "done": False}
             act.connection.execute(todos.insert(), row)
 
 
@@ -38,4 +47,5 @@ class Todos:
     def tick_off(self, todo: Todo) -> None:
         with self._audit.acting() as act:
             act.connection.execute(todos.update().filter_by(id=todo.id).values(done=True))
-            act.note("Ticked off a to-do", None, [Change("To do", todo.text, "done")])
+            change = Change(Message("audit.field.todo"), todo.text, Message("audit.done"))
+            act.note(Message("audit.ticked_off"), None, [change])

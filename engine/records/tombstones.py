@@ -1,4 +1,4 @@
-"""What is remembered of erased data, so that no restore or import brings it back."""
+"""Markers of erased data, so that no restore or import brings it back."""
 
 import hmac
 import secrets
@@ -10,7 +10,7 @@ from typing import Self
 import sqlalchemy as sa
 
 from engine.base.text import fold
-from engine.records.audit import ERASED
+from engine.records.audit import ERASED, is_action
 from engine.records.db.schema import events, tombstones
 
 PATIENT, TEST, CODE, READINGS = "patient", "test", "code", "readings"
@@ -32,7 +32,7 @@ class Tombstones:
         tables = sa.inspect(connection).get_table_names()
         marks: dict[str, tuple[str, str]] = {}
         if events.name in tables:
-            query = sa.select(events.c.patient_id, events.c.test_id).filter_by(action=ERASED)
+            query = sa.select(events.c.patient_id, events.c.test_id).where(is_action(ERASED))
             for ids in connection.execute(query):
                 marks |= {i: (kind, "") for i, kind in zip(ids, (PATIENT, TEST), strict=True) if i}
         if tombstones.name in tables:

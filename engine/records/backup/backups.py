@@ -12,19 +12,19 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from device.errors import UserError
+from device.messages import Message
 from engine.base.progress import Progress
 from engine.base.saving import make_folder, replacing
-from engine.base.text import counted
 from engine.records.audit import Act
 from engine.records.backup.restrictions import Restrictions
 from engine.records.db import pieces, schema
 from engine.records.db.copying import copy_rows
 from engine.records.db.database import Database, LocalFile
 from engine.records.db.upgrade import migrate, revision_of, upgrade
-from engine.records.entries import Backup
+from engine.records.entries import Backup, Occasion
 from engine.records.seals import last_seal
 
-AUTOMATIC, SCRATCH = "automatic", "tmp"
+SCRATCH = "tmp"
 _NAME = re.compile(r"records (?:(\d{6,}) )?(\d{8}T\d{12})Z (.+)\.sqlite")
 _MOMENT = "%Y%m%dT%H%M%S%f"
 _DAYS_KEPT, _MONTHS_KEPT = 7, 12
@@ -48,15 +48,19 @@ class Backups:
 
     def prepare(self) -> None:
         if not self.folder.parent.is_dir():
-            raise UserError(f"The backup folder {self.folder.parent} cannot be reached.")
+            raise UserError(
+                Message("database.backup_folder_unreachable", folder=self.folder.parent)
+            )
         make_folder(self.folder, self.mode)
 
-    def new_path(self, occasion: str) -> Path:
+    def new_path(self, occasion: Occasion) -> Path:
         self.prepare()
         number = 1 + max((backup.number for backup in self.all()), default=0)
         return self.folder / f"records {number:06} {datetime.now(UTC):{_MOMENT}}Z {occasion}.sqlite"
 
-    def make(self, database: Database, occasion: str, progress: Progress | None = None) -> Path:
+    def make(
+        self, database: Database, occasion: Occasion, progress: Progress | None = None
+    ) -> Path:
         path = self.new_path(occasion)
         with replacing(path, self.mode) as partial, closing(LocalFile(partial)) as copy:
             _snapshot(database, copy, progress or Progress())
@@ -72,18 +76,15 @@ class Backups:
         for path in self.folder.glob(".*.partial*"):
             path.unlink()
         for backup in self.all():
-            twin = kept.folder / backup.path.name
-            if twin.exists() and not twin.samefile(backup.path):
+            copy = kept.folder / backup.path.name
+            if copy.exists() and not copy.samefile(backup.path):
                 backup.path.unlink()
 
     def rotate(self) -> None:
         """Keep the last automatic backup of each of the latest days and months."""
-        automatic = [backup for backup in self.all() if backup.occasion == AUTOMATIC]
+        automatic = [backup for backup in self.all() if backup.occasion == Occasion.AUTOMATIC]
         if automatic and (damaged := _damaged_tests(automatic[0].path)):
-            raise UserError(
-                f"The readings of {counted(damaged, 'test')} are damaged, so older backups are "
-                "kept. Restore one, or void those tests."
-            )
+            raise UserError(Message("database.backup_has_damage", count=damaged))
         kept = set(automatic[:2])
         for period, count in (("%Y%m%d", _DAYS_KEPT), ("%Y%m", _MONTHS_KEPT)):
             last = {f"{backup.made_at:{period}}": backup for backup in reversed(automatic)}
@@ -135,12 +136,12 @@ def _damaged_tests(path: Path) -> int:
 def opened(path: Path, scratch: Path) -> Iterator[LocalFile]:
     """A copy of a backup at this version's schema. The backup itself is never changed."""
     with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=scratch) as folder:
-        shutil.copyfile(path, twin := Path(folder, path.name))
-        with closing(LocalFile(twin)) as copy:
-            copy.name = f"The backup {path.name}"
+        shutil.copyfile(path, duplicate := Path(folder, path.name))
+        with closing(LocalFile(duplicate)) as copy:
+            copy.name = Message("database.the_backup", name=path.name)
             with copy.reading() as connection:
                 if revision_of(connection, copy.name) is None:
-                    raise UserError(f"{copy.name} holds no records.")
+                    raise UserError(Message("database.backup_empty", name=copy.name))
             upgrade(copy)
             yield copy
 

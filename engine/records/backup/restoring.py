@@ -1,4 +1,4 @@
-"""Putting a backup's records in place of the present ones, or adding another database's."""
+"""Restores a backup in place of the present records, or merges in another database's."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -7,8 +7,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from device.errors import UserError
+from device.messages import Message
 from engine.base.progress import Progress
-from engine.base.text import counted
 from engine.records.audit import REMOVED, Audit
 from engine.records.backup.backups import reading
 from engine.records.backup.restrictions import Restrictions
@@ -25,11 +25,16 @@ _EVENTS = sa.select(schema.events.c.id)
 
 def missing(database: Database, backup: Database) -> list[str]:
     """Such as '3 tests': what the one holds and the other does not."""
-    counts = {}
-    for noun in ("patient", "test", "model"):
-        ids = sa.select(schema.metadata.tables[f"{noun}s"].c.id)
-        counts[noun] = len({*database.rows(ids)} - {*backup.rows(ids)})
-    return [counted(count, noun) for noun, count in counts.items() if count]
+    patients, tests, models = (
+        len({*database.rows(sa.select(table.c.id))} - {*backup.rows(sa.select(table.c.id))})
+        for table in (schema.patients, schema.tests, schema.models)
+    )
+    counts = (
+        Message("common.patients", count=patients),
+        Message("common.tests", count=tests),
+        Message("common.models", count=models),
+    )
+    return [each for each in counts if each.arguments["count"]]
 
 
 def known_elsewhere(database: Database, paths: Iterable[Path]) -> Restrictions:
@@ -67,8 +72,8 @@ def take_in(
             if replacing and table not in _OUTLAST:
                 execute(table.delete())
         copy_rows(rows, act.connection, tables, progress)
-        action = "Restored a backup" if replacing else "Copied records in"
-        act.note(action, None, [Change("From", "", source.name)])
+        action = Message("audit.restored") if replacing else Message("audit.copied_in")
+        act.note(action, None, [Change(Message("audit.field.source"), "", source.name)])
         for row in execute(schema.patients.select()).all():
             if changed := changes_between(before.pop(row.id, patient_of(row)), patient_of(row)):
                 act.note(action, row.id, changed)

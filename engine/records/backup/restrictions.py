@@ -7,7 +7,7 @@ from typing import Self
 import sqlalchemy as sa
 
 from engine.records import patients as patient_rows
-from engine.records.audit import ERASED, Act
+from engine.records.audit import ERASED, Act, is_action
 from engine.records.db.database import MOST_VARIABLES
 from engine.records.db.schema import events, patients, results
 from engine.records.erasure import erase
@@ -53,7 +53,7 @@ class Restrictions:
     def impose(self, act: Act) -> None:
         execute = act.connection.execute
         present = set(execute(sa.select(patients.c.id)).scalars())
-        noted = set(execute(sa.select(events.c.patient_id).filter_by(action=ERASED)).scalars())
+        noted = set(execute(sa.select(events.c.patient_id).where(is_action(ERASED))).scalars())
         for patient_id in (self.erased.ids(PATIENT) & present) - noted:
             act.note(ERASED, patient_id)
         erase(act, self.erased)

@@ -1,4 +1,4 @@
-"""Copying rows between two databases of one revision, each row read back and compared."""
+"""Copies rows between two databases of one revision, and reads each back to compare it."""
 
 from collections.abc import Collection
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from device.errors import UserError
+from device.messages import Message
 from engine.base.progress import Progress
+from engine.records.db.schema import as_stored
 
 # The target's choice stands where both have made one.
 _TARGET_DECIDES = {"policies", "models", "state", "todos", "tombstones"}
-_ADVICE = " Use an empty database; or switch without copying, and restore this one's backup."
 
 
 def _batch_size(table: sa.Table) -> int:
@@ -32,8 +33,8 @@ def copy_rows(
 ) -> None:
     """Adds the rows that the target lacks. Raises UserError rather than overwrite one."""
     counts = [source.scalar(sa.select(sa.func.count()).select_from(table)) or 0 for table in tables]
-    progress.begin("Copying and checking", sum(counts))
-    for table in tables:
+    progress.begin(Message("database.copying"), sum(counts))
+    for table in map(as_stored, tables):  # or another language would change their words
         size = _batch_size(table)
         rows = source.execute(table.select().execution_options(yield_per=size)).mappings()
         with rows:
@@ -49,15 +50,11 @@ def _copy_batch(target: sa.Connection, table: sa.Table, batch: list[dict[str, An
         try:
             target.execute(table.insert(), lacking)
         except sa.exc.IntegrityError as error:
-            raise UserError(
-                "Both databases have a patient of one study code, registered apart. Nothing was "
-                f"copied. Change the code in one of them. ({error.orig})"
-            ) from error
+            raise UserError(Message("database.code_in_both", cause=error.orig)) from error
     stored = _by_key(target, table, batch) if lacking else present
     for key, row in keyed.items():
         if stored.get(key) != row and not (key in present and table.name in _TARGET_DECIDES):
-            which = row.get("study_code", f"A row of {table.name}")
-            cause = (
-                "is in both databases, and differs" if key in present else "did not arrive whole"
-            )
-            raise UserError(f"{which} {cause}. Nothing was copied.{_ADVICE * (key in present)}")
+            which = row.get("study_code") or Message("database.row_of", table=table.name)
+            if key in present:
+                raise UserError(Message("database.row_differs", which=which))
+            raise UserError(Message("database.row_not_copied", which=which))

@@ -11,11 +11,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from device.errors import UserError, disk_full
+from device.messages import Message
 from engine.records.db.schema import pieces
 from engine.records.db.server import Server
 from engine.records.entries import Unreachable
 
-RESTORE = "Nothing was changed. Restore a backup in Settings."
 _BUSY_SECONDS = 30
 _CONNECT_SECONDS, _ANSWER_SECONDS = 4, 20
 _MIGRATION_SECONDS, _COMPACTION_WAIT = 600, 1
@@ -122,7 +122,7 @@ class LocalFile(Database):
             for table in set(sa.inspect(connection).get_table_names()) - {pieces.name}:
                 quoted = connection.dialect.identifier_preparer.quote(table)
                 if connection.exec_driver_sql(f"PRAGMA quick_check({quoted})").scalar() != "ok":
-                    raise Damaged(f"{self.name} is damaged, in its table {table}. {RESTORE}")
+                    raise Damaged(Message("database.table_damaged", name=self.name, table=table))
 
     def compact(self) -> None:
         with self._connected(begin=None) as connection:
@@ -135,22 +135,24 @@ class LocalFile(Database):
             except sa.exc.OperationalError as error:
                 if _code(error) not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN):
                     raise
-                raise UserError(f"{path.parent} cannot take the backup: {error.orig}.") from error
+                raise UserError(
+                    Message("database.backup_not_written", folder=path.parent, cause=error.orig)
+                ) from error
 
     def _explain(self, error: sa.exc.DBAPIError) -> UserError:
         if _code(error) == sqlite3.SQLITE_FULL:
             return UserError(disk_full(self.path.parent))
         if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return Damaged(f"{self.name} is damaged: {error.orig}. {RESTORE}")
-        return UserError(f"The records in {self.name} cannot be used: {error.orig}.")
+            return Damaged(Message("database.damaged", name=self.name, cause=error.orig))
+        return UserError(Message("database.unusable", name=self.name, cause=error.orig))
 
 
 class OnServer(Database):
     _REMEDIES = {  # noqa: RUF012
-        1044: "This user has no rights on the database. Ask its administrator to grant them.",
-        1045: "The user or the password is wrong. Enter them in Settings.",
-        1049: "The database does not exist. Ask the server's administrator to create it.",
-        2026: "It offers no TLS, and patients' data do not travel without.",
+        1044: Message("database.no_rights"),
+        1045: Message("database.wrong_password"),
+        1049: Message("database.absent"),
+        2026: Message("database.no_tls"),
     }
     _GONE = (1053, 1927, 2003, 2006, 2013, 2055)
 
@@ -170,7 +172,9 @@ class OnServer(Database):
             try:
                 options["ssl"] = ssl.create_default_context(cafile=server.certificate or None)
             except OSError as error:
-                raise UserError(f"{server.certificate} is no readable certificate.") from error
+                raise UserError(
+                    Message("database.bad_certificate", certificate=server.certificate)
+                ) from error
         limits = dict.fromkeys(("read_timeout", "write_timeout"), _ANSWER_SECONDS)
         common: dict[str, Any] = {"hide_parameters": True, "isolation_level": "REPEATABLE READ"}
         # The ping renews a connection that the server dropped during an idle night.
@@ -192,7 +196,7 @@ class OnServer(Database):
         lock = sa.func.get_lock(f"breathprint {self._server.database}"[:64], _MIGRATION_SECONDS)
         with self._connected(self._unhurried) as connection:  # closing it frees the lock
             if not connection.scalar(sa.select(lock)):
-                raise Unreachable(f"Another station is still upgrading {self.name}.")
+                raise Unreachable(Message("database.being_upgraded", name=self.name))
             yield connection
 
     def check(self) -> None:
@@ -205,17 +209,18 @@ class OnServer(Database):
             for table in _HOLD_PATIENTS_DATA:
                 report = connection.exec_driver_sql(f"OPTIMIZE TABLE {table}")
                 if failures := [row.Msg_text for row in report if row.Msg_type.lower() == "error"]:
-                    raise UserError(f"The server could not rewrite its tables: {failures[0]}.")
+                    raise UserError(Message("database.not_compacted", cause=failures[0]))
 
     def _explain(self, error: sa.exc.DBAPIError) -> UserError:
         assert error.orig
         code, cause = error.orig.args[0], getattr(error.orig, "original_exception", None)
         if isinstance(cause, ssl.SSLCertVerificationError):
             return UserError(
-                f"The certificate of {self._server.host} is not trusted: {cause.verify_message}. "
-                "In Settings, give the address that it names, and its authority's file."
+                Message("database.untrusted", host=self._server.host, cause=cause.verify_message)
             )
         if code in self._GONE or error.connection_invalidated:
-            return Unreachable(f"The server of the records, {self.name}, does not answer.")
-        remedy = self._REMEDIES.get(code, f"The server says: {error.orig.args[-1]}.")
-        return UserError(f"The records in {self.name} cannot be used. {remedy}")
+            return Unreachable(Message("database.unreachable", name=self.name))
+        remedy = self._REMEDIES.get(code) or Message(
+            "database.server_says", cause=error.orig.args[-1]
+        )
+        return UserError(Message("database.refused", name=self.name, remedy=remedy))

@@ -6,10 +6,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed, to_json
 from device.profile import Phase
 from device.recording import Recording
-from engine.base.text import counted, fold
+from engine.base.text import fold
 from engine.datasets.dataset import checksum
 from engine.records.db import pieces
 from engine.records.db.database import Database
@@ -19,19 +19,35 @@ from engine.records.readings import unpack_recording
 from engine.signals.quality import inspect
 
 
-def layout_of(recording: Recording) -> str:
-    """In words, what recordings must share to be studied together."""
+def _layout_key(recording: Recording) -> str:
+    """What recordings must share to be studied together, as it is stored: in no language."""
     names = sorted(map(fold, recording.sensor_names))
     code = hashlib.sha256(repr(names).encode()).hexdigest()[:6]
-    baseline = "" if recording.duration(Phase.BASELINE) else ", no baseline"
-    return f"{counted(len(names), 'sensor')} ({listed(names, 3)[:100].upper()}; #{code}){baseline}"
+    baseline = int(recording.duration(Phase.BASELINE) > 0)
+    return "\t".join(map(str, [code, baseline, len(names), *(name[:32] for name in names[:3])]))
+
+
+def layout_title(key: str | None) -> str:
+    """Empty for a test whose readings are damaged."""
+    if not key:
+        return ""
+    code, baseline, size, *first = key.upper().split("\t")
+    count, code = int(size), code.lower()
+    names = listed(first + [""] * (count - len(first)), 3)  # the others are only counted
+    if int(baseline):
+        return Message("records.layout", count=count, names=names, code=code)
+    return Message("records.layout_without_baseline", count=count, names=names, code=code)
+
+
+def layout_of(recording: Recording) -> str:
+    return layout_title(_layout_key(recording))
 
 
 def derived_from(recording: Recording) -> dict[str, Any]:
     return {
-        "findings": [finding.message for finding in inspect(recording)],
+        "findings": to_json([finding.message for finding in inspect(recording)]),
         "fingerprint": checksum(recording.values),
-        "layout": layout_of(recording),
+        "layout": _layout_key(recording),
     }
 
 
@@ -40,8 +56,8 @@ def _of_test(connection: sa.Connection, row: sa.Row[Any]) -> dict[str, Any]:
         content = pieces.get(connection, row.id, row.checksum) or b""
         recording = unpack_recording(content, row.profile, row.origin, row.interruption)
     except UserError as error:  # one damaged test must not lock the lab out of the rest
-        return {"layout": ""} | ({} if row.fingerprint else {"findings": [str(error)]})
-    return {"layout": layout_of(recording)} if row.fingerprint else derived_from(recording)
+        return {"layout": ""} | ({} if row.fingerprint else {"findings": [to_json(str(error))]})
+    return {"layout": _layout_key(recording)} if row.fingerprint else derived_from(recording)
 
 
 def fill_in(database: Database) -> None:

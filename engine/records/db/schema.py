@@ -4,8 +4,9 @@ import json
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.mysql import LONGTEXT
+from sqlalchemy.dialects.mysql import LONGTEXT, MEDIUMTEXT
 
+from device.messages import from_text, to_text
 from engine.records.db.keys import KEY_LENGTH, SEARCH_LENGTH
 
 metadata = sa.MetaData()
@@ -25,6 +26,30 @@ class _JsonText(sa.TypeDecorator[Any]):
 
 
 _JSON = sa.JSON(none_as_null=True).with_variant(_JsonText(), "mysql")
+
+
+class _MessageText(sa.TypeDecorator[str]):
+    """A message with its code and arguments, or plain text: a user's, or an earlier release's."""
+
+    impl, cache_ok = sa.Text, True
+
+    def load_dialect_impl(self, dialect: sa.Dialect) -> sa.types.TypeEngine[str]:
+        return MEDIUMTEXT() if dialect.name == "mysql" else sa.Text()
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and to_text(value)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and from_text(value)
+
+
+def as_stored(table: sa.Table) -> sa.Table:
+    """The same table, whose messages are read and written as their stored text."""
+    table = table.to_metadata(sa.MetaData())
+    for column in table.columns:
+        if isinstance(column.type, _MessageText):
+            column.type = sa.Text()
+    return table
 
 
 def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
@@ -85,8 +110,8 @@ tests = _table(
     sa.Column("profile", _JSON),
     sa.Column("hours_fasting", sa.Double),
     sa.Column("hours_since_cigarette", sa.Double),
-    sa.Column("interruption", sa.Text),
-    sa.Column("findings", _JSON, nullable=False),
+    sa.Column("interruption", _MessageText),
+    sa.Column("findings", _JSON, nullable=False),  # messages, by `to_json`
     _text("checksum", 64),
     _text("fingerprint", 32, index=True),  # of the values alone, which an export keeps
     sa.Column("voided", sa.Text),
@@ -121,7 +146,7 @@ results = _table(
     sa.Column("result", sa.Text),
     sa.Column("score", sa.Double),
     sa.Column("votes", _JSON),
-    sa.Column("reason", sa.Text),
+    sa.Column("reason", _MessageText),
     sa.Column("seen_in_training", sa.Boolean, nullable=False),
     sa.Column("blinded", sa.Boolean, nullable=False),
 )
@@ -133,7 +158,7 @@ revisions = _table(
     _text("instrument", 100),
     sa.Column("number", sa.Integer, nullable=False),
     _text("began_at", 32),
-    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("reason", _MessageText, nullable=False),
     sa.Column("scales", _JSON, nullable=False),
 )
 
@@ -145,7 +170,7 @@ control_runs = _table(
     _text("started_at", 32),
     _text("operator", 200),
     sa.Column("figures", _JSON, nullable=False),
-    sa.Column("flaws", sa.Text, nullable=False),
+    sa.Column("flaws", _MessageText, nullable=False),
 )
 
 # A model may score on these revisions, beside those that it was trained on.
@@ -159,6 +184,7 @@ acceptances = _table(
 policies = _table("policies", _text("name", 32, primary_key=True), _text("value", 64))
 
 # The audit trail. Events outlive their patients; an erasure deletes only the changes.
+# Seals cover the stored text, so `audit` itself encodes the messages in these two tables.
 events = _table(
     "events",
     _id(),
@@ -195,7 +221,7 @@ todos = _table(
     "todos",
     _id(64),
     _text("added_at", 32),
-    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("text", _MessageText, nullable=False),
     sa.Column("done", sa.Boolean, nullable=False),
 )
 

@@ -1,10 +1,15 @@
 """Where a MySQL or MariaDB server is, and its password in the system's keyring."""
 
+__lazy_modules__ = ["keyring"]
+
 import ipaddress
 from contextlib import suppress
 from dataclasses import dataclass
 
+import keyring
+
 from device.errors import UserError
+from device.messages import Message
 
 _SERVICE = "Breathprint"
 
@@ -22,10 +27,10 @@ class Server:
 
     def __post_init__(self) -> None:
         if not (self.host and self.user and self.database):
-            raise UserError("Enter the server's address, the database and the user.")
+            raise UserError(Message("database.server_incomplete"))
 
     def __str__(self) -> str:
-        return f"{self.database} on {self.host}:{self.port}"
+        return Message("database.on_server", database=self.database, host=self.host, port=self.port)
 
     @property
     def is_local(self) -> bool:
@@ -43,11 +48,10 @@ class Server:
         return f"{self.user}@{self.host}:{self.port}"
 
     def is_same_database(self, other: Server | None) -> bool:
-        return str(self).lower() == str(other).lower()
+        places = (s and (s.host.lower(), s.port, s.database.lower()) for s in (self, other))
+        return len(set(places)) == 1
 
     def stored_password(self) -> str | None:
-        import keyring  # finding its back ends takes a moment
-
         try:
             return keyring.get_password(_SERVICE, self.account)
         except Exception:  # each back end raises errors of its own
@@ -55,8 +59,6 @@ class Server:
 
     def store_password(self, password: str) -> bool:
         """False where the system has no keyring. The password is then written nowhere."""
-        import keyring
-
         try:
             keyring.set_password(_SERVICE, self.account, password)
         except Exception:  # each back end raises errors of its own
@@ -64,7 +66,5 @@ class Server:
         return True
 
     def forget_password(self) -> None:
-        import keyring
-
         with suppress(Exception):
             keyring.delete_password(_SERVICE, self.account)

@@ -1,4 +1,4 @@
-"""Bringing a database to this version's schema, or refusing it untouched."""
+"""Migrates a database to this version's schema, or refuses it untouched."""
 
 from collections.abc import Callable
 from functools import cache
@@ -10,7 +10,8 @@ from alembic.config import Config
 from alembic.script import ScriptDirectory
 
 from device.errors import UserError
-from engine.records.db.database import RESTORE, Database
+from device.messages import Message
+from engine.records.db.database import Database
 from engine.records.db.derived import fill_in
 from engine.records.db.schema import metadata
 
@@ -48,20 +49,20 @@ def revision_of(connection: sa.Connection, name: str) -> str | None:
     """None for an empty database."""
     tables = set(sa.inspect(connection).get_table_names())
     if tables and _VERSION_TABLE not in tables:
-        raise UserError(f"{name} holds the tables of another program. Choose an empty database.")
+        raise UserError(Message("database.foreign", name=name))
     # Alembic would describe the table, which MySQL refuses while another station makes it.
     revision = connection.scalar(_VERSION) if tables else None
     if revision is not None and revision not in _known():
-        raise UserError(f"{name} is from a newer Breathprint, and is untouched. Update this one.")
+        raise UserError(Message("database.newer", name=name))
     if revision == _known()[0] and (lost := metadata.tables.keys() - tables):
-        raise UserError(f"{name} is damaged: its table {min(lost)} is missing. {RESTORE}")
+        raise UserError(Message("database.table_missing", name=name, table=min(lost)))
     return revision
 
 
 def check_current(connection: sa.Connection, name: str) -> None:
     """Another station may have upgraded a shared database since this one opened it."""
     if connection.scalar(_VERSION) != _known()[0]:
-        raise UserError(f"{name} now belongs to a newer Breathprint. Update this one.")
+        raise UserError(Message("database.upgraded_meanwhile", name=name))
 
 
 def migrate(connection: sa.Connection, revision: str) -> None:

@@ -1,1 +1,1 @@
-"""Importing patient lists and existing recordings."""
+"""Reads patient lists: their encodings, headings and columns."""

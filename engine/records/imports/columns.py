@@ -1,4 +1,4 @@
-"""What each column of a patient list becomes, and its cells as values."""
+"""Maps the columns of a patient list to the records' fields, and reads their cells."""
 
 import hashlib
 import re
@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.base.dates import is_day_first
 from engine.base.saving import from_spreadsheet_text
 from engine.base.text import tidy
@@ -19,19 +19,24 @@ from engine.records.imports import headings
 from engine.records.patient import PARTICULARS, Particular
 
 OF_THE_TEST = {
-    "test_date": Particular("Test date", date),
-    "hours_fasting": Particular("Hours fasting", float, most=1000, unit="h|hours?|小时"),
-    "hours_since_cigarette": Particular(
-        "Hours since a cigarette", float, most=1_000_000, unit="h|hours?|小时"
+    "test_date": Particular(Message("records.field.test_date"), date),
+    "hours_fasting": Particular(
+        Message("records.field.hours_fasting"), float, most=1000, unit="h|hours?|小时"
     ),
-    "operator": Particular("Operator"),
-    "station": Particular("Station", longest=255),
+    "hours_since_cigarette": Particular(
+        Message("records.field.hours_since_cigarette"), float, most=1_000_000, unit="h|hours?|小时"
+    ),
+    "operator": Particular(Message("records.field.operator")),
+    "station": Particular(Message("records.field.station"), longest=255),
 }
 FIELDS = PARTICULARS | OF_THE_TEST
 LEFT_OUT, FILE = "left out", "file"
 _TAKE_SEVERAL = {"name", "treatment_start", "notes"}
 _NEVER_DROPPED_UNASKED = {"consent", "treatment", "treatment_start"}
-_OUR_OWN = {"subject", *(headings.key_of(t) for n, f in FIELDS.items() for t in (n, f.title))}
+_OUR_OWN = {
+    *map(headings.key_of, FIELDS), "subject", "statedage", "referencediagnosis",
+    "hourssinceacigarette",
+}  # fmt: skip
 _LOST_LETTERS = re.compile(r"\?\?|\w\?\w")
 _ROUNDED_CODE = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
 _QUOTED_FOR_EXCEL = re.compile(r'="([^"]*)"')
@@ -51,7 +56,7 @@ class Column:
 
     @property
     def title(self) -> str:
-        return self.heading or f"column {self.place + 1}"
+        return self.heading or Message("imports.column", number=self.place + 1)
 
 
 def map_columns(
@@ -121,11 +126,15 @@ def to_remember(columns: Sequence[Column]) -> dict[str, str]:
 
 def read_columns(table: Table, columns: Sequence[Column]) -> dict[str, list[Any]]:
     """For each field that has a column, its value in each row."""
-    if undecided := [f"'{column.title}'" for column in columns if column.field is None]:
-        raise UserError(f"{table.name}: choose what becomes of {listed(undecided)}.")
+    if undecided := [
+        Message("imports.quoted", text=column.title) for column in columns if column.field is None
+    ]:
+        raise UserError(
+            Message("imports.choose_columns", name=table.name, columns=listed(undecided))
+        )
     sources = {name: [each for each in columns if each.field == name] for name in FIELDS}
     if not sources["study_code"]:
-        raise UserError(f"{table.name}: choose the column that holds the study code.")
+        raise UserError(Message("imports.choose_code_column", name=table.name))
     return {name: _read_field(table, name, found) for name, found in sources.items() if found}
 
 
@@ -141,9 +150,9 @@ def _read_field(table: Table, field: str, columns: Sequence[Column]) -> list[Any
 
 def _read_cell(text: str, field: str, day_first: bool | None) -> Any:
     if "\ufffd" in text or (field == "name" and _LOST_LETTERS.search(text)):
-        raise ValueError("has lost letters. Save the original as a workbook")
+        raise ValueError(Message("imports.lost_letters", text=text[:40]))
     if field == "study_code" and _ROUNDED_CODE.fullmatch(text):
-        raise ValueError("has lost digits. Format the original's column as text")
+        raise ValueError(Message("imports.lost_digits", text=text[:40]))
     quoted = _QUOTED_FOR_EXCEL.fullmatch(text)
     value = FIELDS[field].read(quoted[1] if quoted else from_spreadsheet_text(text), day_first)
     FIELDS[field].check(value)
@@ -165,7 +174,6 @@ def _read_column(table: Table, field: str, column: Column) -> list[Any]:
             value = _read_cell(text, field, day_first)
         except (ValueError, UserError) as error:
             place = table.place(texts.index(text), column.place)
-            fault = error if isinstance(error, UserError) else f"'{text[:40]}' {error}."
-            raise UserError(f"{place}: {fault}") from error
+            raise UserError(Message("imports.bad_cell", place=place, cause=error)) from error
         values[text] = prefix + value if prefix and value else value
     return [values[text] for text in texts]

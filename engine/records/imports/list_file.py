@@ -1,4 +1,4 @@
-"""Opening a patient list, or the sheet beside recordings, in the way that the user has chosen."""
+"""Opens a patient list, or the sheet beside recordings, in the way that the user has chosen."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 from engine.datasets.io.archives import is_archive
 from engine.datasets.io.cells import UNICODE, WrongEncoding, decode
 from engine.datasets.io.files import File, open_files
@@ -22,34 +23,11 @@ from engine.records.imports.headings import CODE_HEADINGS
 from engine.records.patient import PARTICULARS
 
 MAX_ROWS, MAX_COLUMNS = 200_000, 1000
-ENCODINGS = {
-    "gb18030": "Simplified Chinese (GBK)",
-    "cp1252": "Western European",
-    "cp950": "Traditional Chinese (Big5)",
-    "big5hkscs": "Hong Kong (Big5-HKSCS)",
-    "cp932": "Japanese (Shift JIS)",
-    "euc_jp": "Japanese (EUC)",
-    "cp949": "Korean",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp1258": "Vietnamese",
-    "cp874": "Thai",
-    "iso8859_15": "Western European (ISO)",
-    "iso8859_2": "Central European (ISO)",
-    "iso8859_5": "Cyrillic (ISO)",
-    "iso8859_7": "Greek (ISO)",
-    "koi8_u": "Cyrillic (KOI8)",
-    "mac_roman": "Western European (Mac)",
-    "cp850": "Western European (DOS)",
-    "cp437": "United States (DOS)",
-    "cp852": "Central European (DOS)",
-    "cp866": "Cyrillic (DOS)",
-}
+ENCODINGS = (
+    "gb18030", "cp1252", "cp950", "big5hkscs", "cp932", "euc_jp", "cp949", "cp1250", "cp1251",
+    "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "cp874", "iso8859_15", "iso8859_2",
+    "iso8859_5", "iso8859_7", "koi8_u", "mac_roman", "cp850", "cp437", "cp852", "cp866",
+)  # fmt: skip
 _CELL = re.compile(r'[^,;\t|"\r\n]+')
 _REMARK = re.compile(r"\W+|.*(: |：).*|\S+( \S+){3,}")
 _SAMPLE_LINES, _SAMPLE_CELLS = 200, 5
@@ -90,14 +68,10 @@ class ListFile:
         except WrongEncoding as error:
             if not self.decodings():
                 raise
-            raise WrongEncoding(
-                f"{self.file.name} does not say how its letters are encoded. Choose the encoding "
-                "in which they read rightly."
-            ) from error
+            raise WrongEncoding(Message("imports.choose_encoding", name=self.file.name)) from error
         if len(table) > MAX_ROWS or len(table.header) > MAX_COLUMNS:
             raise UserError(
-                f"{table.name} has more than {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns. "
-                "Split it."
+                Message("imports.too_large", name=table.name, rows=MAX_ROWS, columns=MAX_COLUMNS)
             )
         files = {} if self.beside is None else {file_names(table)[0]: FILE}
         chosen = {**choices.columns, **files}
@@ -110,9 +84,10 @@ class ListFile:
         if b"\0" in content or content.startswith(b"\xef\xbb\xbf"):  # it says that it is Unicode
             return []
         found: dict[int, Decoding] = {}
-        for encoding, title in ((None, "Unicode"), *ENCODINGS.items()):
+        for encoding in (None, *ENCODINGS):
             with suppress(WrongEncoding):
                 text = decode(self.file, [encoding] if encoding else UNICODE)
+                title = Message(f"imports.encoding.{encoding or 'unicode'}")
                 found.setdefault(hash(text), Decoding(encoding, title, _sample(text)))
         return list(found.values())
 
@@ -124,7 +99,9 @@ def split_off_remarks(table: Table) -> tuple[Table, list[str]]:
         filled = [cell.strip() for cell in cells if cell and not cell.isspace()]
         alone = len(filled) == 1 < len(header) and _REMARK.fullmatch(filled[0])
         if alone or filled == header or is_total(filled[0]):
-            remarks[row] = f"row {table.row_numbers[row]} ({filled[0][:30]})"
+            remarks[row] = Message(
+                "imports.row_with_text", row=table.row_numbers[row], text=filled[0][:30]
+            )
     return table.select(np.delete(np.arange(len(table)), list(remarks))), list(remarks.values())
 
 
@@ -151,8 +128,5 @@ def open_list(path: Path) -> Iterator[ListFile]:
     with open_files(path) as files:
         sheets = [file for file in files if is_sheet(file.name)]
         if len(sheets) != 1:
-            raise UserError(
-                f"{path.name} needs one samples.csv, with the columns file and subject, to say "
-                "whose each recording is."
-            )
+            raise UserError(Message("imports.sheet_needed", name=path.name))
         yield ListFile(sheets[0], [file for file in files if file != sheets[0]])

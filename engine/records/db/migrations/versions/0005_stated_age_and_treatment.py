@@ -1,4 +1,4 @@
-"""Ages as a list states them, a patient's treatment, and imported tests' dates without a time.
+"""Ages as a list states them, treatments, imported tests' dates alone, and room for messages.
 
 MySQL commits each change by itself, so what an interrupted run has done is skipped.
 """
@@ -7,9 +7,14 @@ from datetime import datetime, time
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects.mysql import MEDIUMTEXT
 
 revision = "0005"
 down_revision = "0004"
+_MESSAGES = (
+    ("tests", "interruption", True), ("results", "reason", True), ("revisions", "reason", False),
+    ("control_runs", "flaws", False), ("todos", "text", False),
+)  # fmt: skip
 
 
 def upgrade() -> None:
@@ -22,6 +27,9 @@ def upgrade() -> None:
     ):
         if column.name not in {each["name"] for each in found.get_columns(table)}:
             op.add_column(table, column)
+    for table, name, nullable in _MESSAGES if connection.dialect.name == "mysql" else ():
+        op.alter_column(table, name, type_=MEDIUMTEXT, existing_nullable=nullable)
+    op.execute("UPDATE tests SET layout = NULL")  # it was English, and is derived anew
     # An import used to store a date as its local noon.
     imported = "SELECT id, started_at FROM tests WHERE profile IS NULL AND LENGTH(started_at) > 10"
     for row in connection.execute(sa.text(imported)).all():
