@@ -70,7 +70,7 @@ class Act:
     who: str
     station: str
     events: list[dict[str, str | None]] = field(default_factory=list)
-    changes: list[dict[str, str | int]] = field(default_factory=list)
+    changes: list[dict[str, object]] = field(default_factory=list)
 
     def note(
         self,
@@ -95,7 +95,7 @@ class Act:
 
 
 class Audit:
-    """Every change of the records goes through `acting`."""
+    """Writes and reads the audit trail. Every change of the records goes through `acting`."""
 
     def __init__(self, database: Database, who: str, station: str) -> None:
         self.database = database

@@ -1,4 +1,4 @@
-"""Removing patients' data from a database. That things happened stays in the audit trail."""
+"""Deletes patients' data from a database. The audit trail keeps the events, without values."""
 
 from collections.abc import Iterable
 from itertools import batched

@@ -22,7 +22,7 @@ def set_policy(act: Act, name: str, value: str | None) -> None:
 
 
 class Blinding:
-    """A blinded result is stored, and no query hands it out."""
+    """Blinded mode: results are stored, and no query hands them out."""
 
     def __init__(self, audit: Audit) -> None:
         self._audit = audit

@@ -73,7 +73,7 @@ def breaks(database: Database, witness: Database | None = None) -> list[str]:
         by_event = _by_event(connection.execute(in_order).mappings().all())
         present = {None, *connection.scalars(sa.select(patients.c.id))}
         last = last_seal(connection)
-    seals, found = {"", *(event["seal"] for event in noted)}, []
+    seals, found = {"", *(event["seal"] for event in noted)}, list[str]()
     for event in (event for event in noted if event["seal"]):
         values = by_event[event["id"]]
         erased = not values and not {event["patient_id"], event["other_patient_id"]} <= present

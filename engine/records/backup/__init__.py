@@ -1,1 +1,1 @@
-"""Backups, and restoring from them."""
+"""Makes backups, and restores from them."""

@@ -29,7 +29,7 @@ class Damaged(UserError):
 
 
 class Database(ABC):
-    """Errors leave it as UserError, without their parameters, which may hold names."""
+    """An open database. Its errors become UserError, without parameters, which may hold names."""
 
     def __init__(self, name: str, engine: sa.Engine) -> None:
         self.name, self._engine = name, engine

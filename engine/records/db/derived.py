@@ -1,4 +1,4 @@
-"""Columns that follow from others. Migrations leave them empty, as their code must never change."""
+"""Columns computed from others. Migrations leave them empty, as their code must never change."""
 
 import hashlib
 from typing import Any

@@ -1,4 +1,4 @@
-"""The forms of a code and a name under which patients are searched for and compared."""
+"""Normalised study codes and names, by which patients are searched for and compared."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Long contents, cut up so that no packet passes even an old server's limit of 1 MB."""
+"""Stores blobs in pieces, so that no packet passes even an old server's limit of 1 MB."""
 
 import hashlib
 
