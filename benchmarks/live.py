@@ -89,7 +89,7 @@ def run(folder: Path, port: str, seconds: float, with_study: bool) -> None:
     window.session.profiles.choose(save_profile(home, profile))
     run_until(lambda: live.connection.link is None)
     live.connection.port.setEditText(port)
-    live.connection.dial()
+    live.connection.open_link()
     if with_study:
         begin_study(window, folder / "cohort")
     run_until(lambda: live.guide.other.text() == "Record without a result")

@@ -16,7 +16,7 @@ from gui.session import Session
 from gui.widgets.placeholder import Placeholder
 
 PAGES = {
-    "bench": "gui.pages.bench.page:LivePage",
+    "bench": "gui.pages.bench.page:BenchPage",
     "patients": "gui.pages.patients.page:PatientsPage",
     "analysis": "gui.pages.analysis.page:AnalysisPage",
     "models": "gui.pages.models.page:ModelsPage",

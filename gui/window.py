@@ -79,7 +79,7 @@ class Window(QMainWindow):
         elif name == "patients":
             page.cohort.chosen.connect(lambda cohort: self.go_to("analysis").open_source(cohort))
         elif name == "instrument":
-            page.port_wanted.connect(self.page("bench").connection.hang_up)
+            page.port_wanted.connect(self.page("bench").connection.close_link)
             page.control_wanted.connect(self._run_control)
             page.setup.saved.connect(lambda: self.go_to("bench"))
         elif name == "settings":

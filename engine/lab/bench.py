@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from device.errors import UserError, explain
@@ -14,8 +14,10 @@ from engine.base.awake import awake
 from engine.base.origins import is_a_breath, storage_refusal
 from engine.lab.bench_state import ControlOutcome, Outcome, Start
 from engine.lab.control_charts import drifting
+from engine.lab.patients import PatientUseCases
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
+from engine.lab.status import Status
 from engine.lab.unfiled_tests import UnfiledTest, journal_path, journal_paths
 from engine.models.assessment import UNFILED, without_model
 from engine.records.audit import reason_given
@@ -30,32 +32,19 @@ from engine.records.entries import (
 from engine.records.patient import Consent, Patient
 
 
-@dataclass
-class Recovered:
-    """What came of the tests that waited in the journal."""
-
-    problems: list[str] = field(default_factory=list)
-    filed: list[FiledTest] = field(default_factory=list)
-    interrupted: Outcome | None = None
-    """The last of those that a crash cut off."""
-    unmatched: list[UnfiledTest] = field(default_factory=list)
-    """Tests that wait for a person to say whose they are."""
-
-
 class Bench:
-    def __init__(self, keeper: RecordsConnection, scorer: Scorer) -> None:
-        self._keeper, self._scorer = keeper, scorer
-        self._running: set[Path] = set()
+    def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
+        self._connection, self._scorer = connection, scorer
         self._filing = threading.RLock()
 
-    def recover(self, status: Recovered) -> None:
+    def recover(self, status: Status) -> None:
         """Files what waits in the journal."""
         with self._filing:
-            for path in journal_paths(self._keeper.home):
-                if path not in self._running:
+            for path in journal_paths(self._connection.home):
+                if path not in self._connection.running_tests:
                     self._recover(path, status)
 
-    def _recover(self, path: Path, status: Recovered) -> None:
+    def _recover(self, path: Path, status: Status) -> None:
         try:
             with path.open("rb") as file:
                 begun = file.readline().endswith(b"\n")
@@ -72,38 +61,40 @@ class Bench:
                 if patient.consent is not Consent.GIVEN:
                     consent, code = patient.consent or "unknown", patient.study_code
                     status.problems.append(Message(f"bench.tested_though.{consent}", code=code))
-            elif waiting.ticket.patient_id in self._keeper.records.erased().marks:
+            elif waiting.ticket.patient_id in self._connection.records.erased().marks:
                 path.unlink()
             else:
                 status.unmatched.append(waiting)
         except FileNotFoundError:
             pass  # filed since it was listed
         except (UserError, OSError) as error:
-            self._keeper.records.blinding.is_on()  # raises if the fault lies with the records
+            self._connection.records.is_blinded()  # raises if the fault lies with the records
             status.problems.append(sentences(Message("bench.not_filed"), explain(error)))
 
     def _whose(self, ticket: Ticket) -> Patient | None:
         if ticket.patient_id:
-            return self._keeper.records.patients.with_id(ticket.patient_id)
+            return self._connection.records.patients.with_id(ticket.patient_id)
         # A mistyped code must not fall to whoever is registered under it later.
-        return self._keeper.records.patients.with_code(ticket.study_code, ticket.started_at or "")
+        return self._connection.records.patients.with_code(
+            ticket.study_code, ticket.started_at or ""
+        )
 
     @contextmanager
     def _recorded(self, link: Link, ticket: Ticket) -> Iterator[UnfiledTest]:
         """Waits until the run has ended, however it ends, and keeps its journal for the caller."""
-        if reason := storage_refusal(self._keeper.home.demo, link.origin):
+        if reason := storage_refusal(self._connection.home.demo, link.origin):
             raise UserError(reason)
         ticket = replace(
-            ticket, operator=self._keeper.operator, station=self._keeper.preferences.station
+            ticket, operator=self._connection.operator, station=self._connection.preferences.station
         )
-        self._running.add(path := journal_path(self._keeper.home, ticket))
+        self._connection.running_tests.add(path := journal_path(self._connection.home, ticket))
         try:
             with awake():
                 yield UnfiledTest(
                     path, ticket, link.start_test(path, ticket).finished.result(), True
                 )
         finally:
-            self._running.discard(path)
+            self._connection.running_tests.discard(path)
 
     def run(self, start: Start) -> Outcome | ControlOutcome:
         """Returns once the run has ended, and is filed or kept in the journal."""
@@ -126,7 +117,7 @@ class Bench:
     def _check_consent(self, patient: Patient) -> None:
         """As the records have it now; while they are away, as the operator has it."""
         with suppress(UserError):
-            known = self._keeper.records.patients
+            known = self._connection.records.patients
             stored = (
                 known.with_id(patient.id) if patient.id else known.with_code(patient.study_code)
             )
@@ -139,11 +130,11 @@ class Bench:
         """While the records are away it holds for the next test only, and filing that reminds."""
         agreed = replace(patient, consent=Consent.GIVEN)
         with suppress(Unreachable):
-            return self._keeper.records.patients.edit(patient, agreed) if patient.id else agreed
+            return PatientUseCases(self._connection).edit(patient, agreed) if patient.id else agreed
         return agreed
 
     def _run_control(self, link: Link, kind: Control) -> ControlOutcome:
-        if not is_a_breath(self._keeper.home.demo, link.origin):
+        if not is_a_breath(self._connection.home.demo, link.origin):
             raise UserError(Message("bench.replayed_control"))
         with self._recorded(link, Ticket(control=kind.value)) as waiting:
             try:
@@ -152,7 +143,7 @@ class Bench:
                 return ControlOutcome(sentences(str(error), Message("bench.run_in_journal")))
         if run.flaws:
             return ControlOutcome(sentences(Message("bench.run_not_charted"), run.flaws))
-        if sensors := drifting(self._keeper.records.instruments.control_runs(), revision, kind):
+        if sensors := drifting(self._connection.records.instruments.control_runs(), revision, kind):
             return ControlOutcome(Message("bench.outside_limits", sensors=listed(sensors)))
         return ControlOutcome(Message(f"bench.run_filed.{kind.name.lower()}"), is_well=True)
 
@@ -167,30 +158,30 @@ class Bench:
 
     def _revision(self, waiting: UnfiledTest) -> Revision | None:
         ticket, recording = waiting.ticket, waiting.recording
-        if not recording.profile or not is_a_breath(self._keeper.home.demo, recording.origin):
+        if not recording.profile or not is_a_breath(self._connection.home.demo, recording.origin):
             return None
-        station = ticket.station or self._keeper.preferences.station
+        station = ticket.station or self._connection.preferences.station
         as_of = None if waiting.is_fresh else ticket.started_at
-        return self._keeper.records.instruments.revision_for(recording.profile, station, as_of)
+        return self._connection.records.instruments.revision_for(recording.profile, station, as_of)
 
     def file_under(self, waiting: UnfiledTest, patient: Patient) -> FiledTest:
         """The journal goes only after the commit, and a test filed before is not filed again."""
         ticket, revision = replace(waiting.ticket, patient_id=patient.id), self._revision(waiting)
         result = self._scorer.assess(waiting.recording, patient, revision)
-        test = self._keeper.records.tests.file(ticket, waiting.recording, result, revision)
+        test = self._connection.records.tests.file(ticket, waiting.recording, result, revision)
         waiting.path.unlink(missing_ok=True)
         return test
 
     def _file_control(self, waiting: UnfiledTest) -> tuple[ControlRun, Revision]:
         if not (revision := self._revision(waiting)):
             raise UserError(Message("bench.foreign_run"))
-        run = self._keeper.records.instruments.file_control(
+        run = self._connection.records.instruments.file_control(
             waiting.ticket, waiting.recording, revision
         )
         waiting.path.unlink(missing_ok=True)
         return run, revision
 
     def discard(self, waiting: UnfiledTest, reason: str) -> None:
-        with self._keeper.records.audit.acting() as act:
+        with self._connection.records.audit.acting() as act:
             act.note(Message("bench.discarded"), None, [reason_given(reason)])
         waiting.path.unlink(missing_ok=True)

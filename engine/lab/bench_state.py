@@ -36,7 +36,7 @@ class Action(StrEnum):
     NEXT_PATIENT = auto()
 
     @property
-    def title(self) -> str:
+    def label(self) -> str:
         return Message(f"bench.action.{self}")
 
     @property
@@ -259,8 +259,8 @@ class BenchState:
 
 def _after(outcome: Outcome) -> Step:
     if outcome.test.result.is_refusal:
-        prompt = Message("bench.mend_first")
-        return Step(Action.REPEAT.title, prompt, Action.REPEAT, other=Action.NEXT_PATIENT)
+        prompt: str = Message("bench.mend_first")
+        return Step(Action.REPEAT.label, prompt, Action.REPEAT, other=Action.NEXT_PATIENT)
     if outcome.why_unfiled:
         prompt = sentences(outcome.why_unfiled, Message("bench.test_is_safe"))
         return Step(Message("bench.in_journal"), prompt, Action.NEXT_PATIENT)

@@ -32,8 +32,8 @@ class History:
 
 
 class Instruments:
-    def __init__(self, keeper: RecordsConnection, scorer: Scorer) -> None:
-        self._keeper, self._scorer = keeper, scorer
+    def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
+        self._connection, self._scorer = connection, scorer
 
     def why_no_result(self, profile: Profile) -> str:
         """What is known before a breath is spent: empty if the model in use could score it."""
@@ -41,7 +41,10 @@ class Instruments:
             return ""
         if finding := cannot_fit(profile, model.card.grid):
             return finding
-        instruments, station = self._keeper.records.instruments, self._keeper.preferences.station
+        instruments, station = (
+            self._connection.records.instruments,
+            self._connection.preferences.station,
+        )
         revision, changes = instruments.current(profile, station)
         if changes and revision:
             return sentences(
@@ -55,13 +58,13 @@ class Instruments:
 
     def save_profile(self, profile: Profile, replacing: str | None = None) -> str:
         """Returns the name of its file."""
-        before = list_profiles(self._keeper.home)[0].get(replacing or "")
-        stem = save_profile(self._keeper.home, profile, replacing)
+        before = list_profiles(self._connection.home)[0].get(replacing or "")
+        stem = save_profile(self._connection.home, profile, replacing)
         old, new = (before or profile).to_dict(), profile.to_dict()
         changed = [Change(k, str(old[k]), str(new[k])) for k in new if old[k] != new[k]]
         if changed and stem == replacing:
             # Without the records, the revision that its first use begins still tells.
-            with suppress(UserError), self._keeper.records.audit.acting() as act:
+            with suppress(UserError), self._connection.records.audit.acting() as act:
                 act.note(
                     Message("instruments.changed_profile"),
                     None,
@@ -70,8 +73,8 @@ class Instruments:
         return stem
 
     def history(self, profile: Profile) -> History:
-        instruments, model = self._keeper.records.instruments, self._scorer.model_in_use()
-        if not (own := instruments.revisions_of(profile, self._keeper.preferences.station)):
+        instruments, model = self._connection.records.instruments, self._scorer.model_in_use()
+        if not (own := instruments.revisions_of(profile, self._connection.preferences.station)):
             return History([], {}, None)
         latest, runs = own[-1], instruments.control_runs()
         charts = {
@@ -84,13 +87,13 @@ class Instruments:
 
     def log_change(self, profile: Profile, reason: str) -> Revision:
         """Such as a replaced sensor. It begins a revision."""
-        return self._keeper.records.instruments.log_change(profile, reason)
+        return self._connection.records.instruments.log_change(profile, reason)
 
     def compare(self, model: FiledModel, revision: Revision) -> Comparison | None:
-        return compare_revisions(self._keeper.records, model.card, revision)
+        return compare_revisions(self._connection.records, model.card, revision)
 
     def accept(self, model: FiledModel, revision: Revision, reason: str) -> None:
         """Lets the model score on the revision."""
         if not self.compare(model, revision):
             raise UserError(Message("instruments.nothing_to_compare"))
-        self._keeper.records.instruments.accept(model.id, model.card, revision, reason)
+        self._connection.records.instruments.accept(model.id, model.card, revision, reason)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from device.messages import Message, sentences
 from device.recording import Origin
 from engine.base.origins import is_simulated
-from engine.methods.names import gives_probabilities
+from engine.methods.registry import gives_probabilities
 from engine.models.assessment import INCONCLUSIVE, score_and_threshold
 from engine.models.card import Card
 from engine.records.entries import FiledTest, Result

@@ -34,7 +34,7 @@ class TraceView(QWidget):
             self._stack.addWidget(view)
         self.relative, self.sensors = (
             QCheckBox(Message("bench.relative")),
-            Ticks("All {} sensors", Message("bench.all")),
+            Ticks(Message("bench.all"), lambda count: Message("widgets.all_sensors", count=count)),
         )
         self.relative.setToolTip(Message("bench.about_relative"))
         self.sensors.setFixedWidth(150)

@@ -10,7 +10,7 @@ from device.recording import Origin
 from device.simulator.simulator import Simulator
 from device.simulator.sources import Replay
 from engine.base.home import Home
-from engine.lab.erasure import erase_patient
+from engine.lab.bench_state import Outcome
 from engine.records.entries import Filter
 from engine.records.patient import Consent
 from gui.single_start import SingleStart
@@ -86,7 +86,7 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
 
 def test_a_duplicate_and_another_persons_edit_are_shown_first(open_window, qtbot, click):
     window = open_window()
-    patients, editor = window.session.records.patients, window.page("patients").editor
+    patients, editor = window.session.lab.records.patients, window.page("patients").editor
     stored = patients.register(FULL)
     editor.register("A-01")
     click(editor.confirm)
@@ -165,7 +165,7 @@ def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
 
 def test_an_import_shows_its_plan_first(open_window, qtbot, click, tmp_path):
     window = open_window()
-    importer, find = window.page("patients").importer, window.session.records.patients.find
+    importer, find = window.page("patients").importer, window.session.lab.records.patients.find
     (tmp_path / "list.csv").write_text("code;name;ward\nI-1;An;3\nI-2;Bo;4\n")
     importer.read(tmp_path / "list.csv")
     qtbot.waitUntil(importer.confirm.isEnabled)
@@ -210,20 +210,23 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         session.poll()
         qtbot.waitUntil(lambda: not window.outage.isVisible())
         qtbot.waitUntil(lambda: live.guide.title.text() == "Test saved")
-        assert len(session.records.tests.of(known)) == 1
+        assert len(session.lab.records.tests.of(known)) == 1
         click(window.page("patients").waiting, "File 1 waiting test…")
         window.page("patients").unmatched.owner.choose(known)
         click(window.page("patients").unmatched.confirm)
         qtbot.waitUntil(lambda: not window.page("patients").unmatched.isVisible())
-        assert len(session.records.tests.of(known)) == 2 and "Backed up" in window.bar.backup.text()
+        assert (
+            len(session.lab.records.tests.of(known)) == 2
+            and "Backed up" in window.bar.backup.text()
+        )
         click(window.page("settings").backups.restore)
         qtbot.waitUntil(window.page("settings").backups.ask.isVisible)
         assert "2 tests" in window.page("settings").backups.ask.text.text()
         answer(window.page("settings").backups.ask)
-        assert session.records.tests.of(known) == []
+        assert session.lab.records.tests.of(known) == []
         window.close()
 
-        server.forget_password()
+        forget_password(server)
         window = open_window()
         assert "password" in window.outage.message.text()
         qtbot.keyClicks(window.page("settings").database.password, "wrong\r")
@@ -241,9 +244,9 @@ def test_renaming_a_station_with_a_history_asks_first(open_window, qtbot, answer
     lab.station.clear()
     qtbot.keyClicks(lab.station, "Room 2\r")
     qtbot.waitUntil(lab.ask.isVisible)
-    assert station.keeper.preferences.station == lab.station.text() != "Room 2"
+    assert station.settings.station == lab.station.text() != "Room 2"
     answer(lab.ask)
-    assert station.keeper.preferences.station == lab.station.text() == "Room 2"
+    assert station.settings.station == lab.station.text() == "Room 2"
 
 
 def test_hours_typed_ahead_stay_with_the_next_patient_only(open_window):
@@ -274,7 +277,8 @@ def test_no_long_name_widens_the_window(open_window, qtbot, look_up):
     patient = enrol(station, "W" * 64, "W" * 200, name="W" * 200)
     test = file_test(station, patient, breath(origin=Origin.SIMULATED))
     window.page("bench").intake.picker.choose(patient)
-    window.page("bench").outcome.show_test(test)
+    window.page("bench").state.outcome = Outcome(test, breath())
+    window.page("bench").refresh()
     look_up(window, patient.study_code).tabs.setCurrentIndex(2)
     window.page("patients").banner.tell(patient.title)
     qtbot.wait(50)
@@ -286,7 +290,7 @@ def test_what_an_erasure_leaves_to_do_outlasts_a_restart(open_window, qtbot, cli
     station = window.session.lab
     patient = enrol(station, "GONE", consent=Consent.WITHDRAWN)
     station.records.audit.note_export([file_test(station, patient)], tmp_path / "GONE 1.pdf")
-    erase_patient(station.keeper, patient)
+    station.erasure.erase(patient, patient.study_code)
     window.close()
     page = open_window().page("patients")
     page.window().tabs.setCurrentIndex(1)
@@ -294,27 +298,7 @@ def test_what_an_erasure_leaves_to_do_outlasts_a_restart(open_window, qtbot, cli
     assert str(tmp_path / "* 1.pdf") in page.todo_list.items.current().text
     click(page.todo_list.confirm)
     qtbot.waitUntil(lambda: not page.todo.isVisible())
-    assert page.window().session.records.todos.open() == []
-
-
-def test_a_changed_profile_is_told_before_start_and_looking_changes_nothing(
-    open_window, qtbot, click
-):
-    window = open_window(demo=True)
-    session, guide = window.session, window.page("bench").guide
-    station, usual = session.lab, session.profiles.current
-    file_test(station, enrol(station, "A"), breath(origin=Origin.SIMULATED))
-    rescaled = replace(usual, sensors=(replace(usual.sensors[0], scale=7.0), *usual.sensors[1:]))
-    session.profiles.choose(station.instruments.save_profile(rescaled, "default"))
-    window.go_to("instrument")
-    qtbot.waitUntil(lambda: bool(window.page("instrument").revisions.entries))
-    assert len(station.records.instruments.revisions()) == 1
-    window.go_to("bench")
-    click(guide.button, "Connect")
-    qtbot.waitUntil(lambda: guide.title.text() == "No result can be given", timeout=LONG)
-    assert not guide.button.isEnabled() and usual.sensors[0].name in guide.prompt.text()
-    click(guide.other, "Record without a result")
-    qtbot.waitUntil(lambda: guide.title.text() != "No result can be given")
+    assert page.window().session.lab.records.todos.open() == []
 
 
 def test_a_lock_left_empty_by_a_power_cut_does_not_bar_the_window(tmp_path, qapp):

@@ -1,4 +1,4 @@
-"""What the operator asks before a test. An empty field is unknown."""
+"""The form for hours of fasting and since smoking. An empty field is unknown."""
 
 from PySide6.QtCore import QRegularExpression
 from PySide6.QtGui import QRegularExpressionValidator
@@ -22,12 +22,9 @@ class ConditionsForm(QWidget):
             pattern = QRegularExpression(r"[0-9]{1,4}([.,][0-9]{0,2})?")
             field.setValidator(QRegularExpressionValidator(pattern, self))
             field.setFixedWidth(52)
-        self.setLayout(
-            row(
-                label(Message("bench.fasting_for")), self.fasting, label(Message("bench.hours")), 14,
-                label(Message("bench.last_cigarette")), self.cigarette, label(Message("bench.hours_ago")), STRETCH, spacing=6,
-            )
-        )  # fmt: skip
+        fasting = label(Message("bench.fasting_for")), self.fasting, label(Message("bench.hours"))
+        since, ago = label(Message("bench.last_cigarette")), label(Message("bench.hours_ago"))
+        self.setLayout(row(*fasting, 14, since, self.cigarette, ago, STRETCH, spacing=6))
 
     @property
     def conditions(self) -> Conditions:

@@ -58,7 +58,8 @@ class Connection(QWidget):
         self.speed.setCurrentIndex(self.speed.findData(10))
         self.speed.currentIndexChanged.connect(self._set_speed)
         self.toggle = button(
-            Message("bench.action.connect"), lambda: self.hang_up() if self.link else self.dial()
+            Message("bench.action.connect"),
+            lambda: self.close_link() if self.link else self.open_link(),
         )
         self.toggle.setMinimumWidth(104)
         self.status = label()
@@ -86,14 +87,14 @@ class Connection(QWidget):
             lambda stem: profiles.all[stem].name,
         )
         if self.link and not session.testing and self.link.chosen != profiles.current:
-            self.hang_up()
+            self.close_link()
         self.port.choose(str(session.memory.value("port", SIMULATOR * session.home.demo)))
 
     def _set_speed(self) -> None:
         if self._simulator:
             self._simulator.speed = self.speed.currentData()
 
-    def dial(self) -> None:
+    def open_link(self) -> None:
         port, profile = self.port.port, self._session.profiles.current
         if not port or not profile:
             missing = Message("bench.choose_port")
@@ -112,7 +113,7 @@ class Connection(QWidget):
     def ask_for_set_up(self) -> None:
         self.set_up_wanted.emit("" if self.port.port == SIMULATOR else self.port.port)
 
-    def hang_up(self) -> None:
+    def close_link(self) -> None:
         """The link stays until its thread has let go of the port; `refresh` then drops it."""
         if self.link:
             self.link.close(wait=False)
@@ -132,7 +133,7 @@ class Connection(QWidget):
         if self.ready and (refusal := storage_refusal(self._session.home.demo, link.origin)):
             self._problem = link.problem = None
             self.told.emit(refusal, "bad")
-            self.hang_up()
+            self.close_link()
 
     def refresh(self) -> None:
         if link := self.link:

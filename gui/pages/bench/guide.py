@@ -33,7 +33,9 @@ class Guide(QWidget):
         self.button = _SingleClick()
         self.button.clicked.connect(lambda: take(self._step.action))
         self.button.setMinimumHeight(40)
-        self.other = button("", lambda: self._step.other and take(self._step.other), "link")
+        self.other = button(
+            "", lambda: take(self._step.other) if self._step.other else None, "link"
+        )
         phases = row(
             *(
                 column(bar, name, spacing=4)
@@ -58,9 +60,9 @@ class Guide(QWidget):
         self._step = step
         self.title.setText(step.title)
         self.prompt.setText(step.prompt)
-        self.other.setText(step.other.title if step.other else "")
+        self.other.setText(step.other.label if step.other else "")
         self.other.setVisible(step.other is not None)
-        self.button.setText(step.action.title)
+        self.button.setText(step.action.label)
         self.button.setEnabled(step.enabled)
         restyle(self.button, role="" if step.action.is_deliberate else "primary")
 

@@ -97,7 +97,7 @@ class Intake(QWidget):
                 self.picker.choose(found[0])
 
         if self._session.home.demo:
-            self._looking_up.start(lambda _: self._session.records.patients.find(limit=1), show)
+            self._looking_up.start(lambda _: self._session.lab.patients.find(limit=1), show)
 
     def _follow_records(self) -> None:
         """The patient may have been edited or erased, on another page or station."""
@@ -111,6 +111,4 @@ class Intake(QWidget):
                 self.picker.choose(current)
 
         if (patient := self.picker.patient) and (patient_id := patient.id):
-            self._looking_up.start(
-                lambda _: self._session.records.patients.with_id(patient_id), show
-            )
+            self._looking_up.start(lambda _: self._session.lab.patients.with_id(patient_id), show)

@@ -41,9 +41,7 @@ class OutcomePanel(QStackedWidget):
                 self._state.revise_outcome(filed)
 
         if shown := self._state.outcome:
-            self._looking_up.start(
-                lambda _: self._session.records.tests.with_id(shown.test.id), revise
-            )
+            self._looking_up.start(lambda _: self._session.lab.tests.with_id(shown.test.id), revise)
 
     def refresh(self) -> None:
         session, state = self._session, self._state
@@ -52,6 +50,7 @@ class OutcomePanel(QStackedWidget):
             self.result.show_test(test)
         self.test = test
         self.setCurrentIndex(test is not None)
+        name: str
         if state.loading_model:
             name, facts = Message("bench.model_loading"), ""
         elif state.records_away:

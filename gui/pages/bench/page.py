@@ -23,7 +23,7 @@ _REDRAW_MILLISECONDS = 30
 _JUDGING_SECONDS = 0.25
 
 
-class LivePage(QWidget):
+class BenchPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__(enabled=False)
         self._session = session
@@ -76,7 +76,7 @@ class LivePage(QWidget):
         self.setEnabled(True)
         self.intake.picker.setFocus()
         if self._session.home.demo:
-            self.connection.dial()
+            self.connection.open_link()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not event.isAutoRepeat():
@@ -95,7 +95,7 @@ class LivePage(QWidget):
             Action.REGISTER: intake.take_typed,
             Action.USE_CODE: intake.take_typed,
             Action.RECORD_CONSENT: intake.record_consent,
-            Action.CONNECT: connection.dial,
+            Action.CONNECT: connection.open_link,
             Action.SET_UP: connection.ask_for_set_up,
             Action.RECORD_WITHOUT_RESULT: state.accept_no_result,
             Action.START: self._start,

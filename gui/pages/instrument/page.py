@@ -1,5 +1,7 @@
 """The Instrument page: the profile in use and its revisions, beside each sensor's drift."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -78,8 +80,8 @@ class InstrumentPage(QWidget):
         self.runs = {
             kind: button(
                 Message(f"instruments.run.{kind.name.lower()}"),
-                lambda kind=kind: self.control_wanted.emit(kind),
-            )  # type: ignore[misc]
+                partial(self.control_wanted.emit, kind),
+            )
             for kind in Control
         }
         self.chart, self._drift = Canvas(), QStackedWidget()

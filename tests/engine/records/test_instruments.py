@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from device.errors import UserError
+from device.recording import Origin
 from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.task import make_task
-from engine.lab.cohort import Cohort, read_cohort
+from engine.lab.cohort import Cohort
 from engine.lab.control_charts import chart, drifting
 from engine.models.storage import model_file
 from engine.models.training import train
@@ -22,9 +23,9 @@ PROFILE = breath().profile
 
 def test_a_model_gives_no_result_on_another_revision_until_it_is_accepted(station):
     first = file_test(station, enrol_cohort(station)[0], breath(50, False)).revision
-    dataset = read_cohort(station.records, Cohort(), ImportOptions(), Progress())
+    dataset = station.cohorts.read(Cohort(), ImportOptions(), Progress())
     model = train(make_task(dataset), "Ours", "pca+msep", {}, jobs=IN_THIS_PROCESS)
-    station.scorer.use_model(model_id := station.scorer.add_model(model_file(model), "Ours"))
+    station.models.use(model_id := station.models.add(model_file(model), "Ours"))
     instruments, patient = station.records.instruments, enrol(station, "new")
     assert (
         model.card.revisions == (first.id,)
@@ -39,12 +40,12 @@ def test_a_model_gives_no_result_on_another_revision_until_it_is_accepted(statio
     test = file_test(station, patient, breath(52))
     assert test.revision == second and test.assessment.result is None and not test.result.is_refusal
     with pytest.raises(UserError, match="another revision"):
-        station.scorer.score_again(test)
+        station.tests.score_again(test)
     both = station.instruments.compare(in_use, second)
     assert both.sensors[3] == "TGS826" and np.isnan(both.after[1, 3])
     assert both.after[0, 3] == pytest.approx(both.before[0, 3], rel=0.2)
     instruments.accept(model_id, model.card, second, "within 3%")
-    station.scorer.score_again(test)
+    station.tests.score_again(test)
     assert station.records.tests.of(patient)[0].assessment.result == "lung cancer"
     rescaled = replace(
         PROFILE, sensors=(replace(PROFILE.sensors[0], scale=2), *PROFILE.sensors[1:])
@@ -52,7 +53,7 @@ def test_a_model_gives_no_result_on_another_revision_until_it_is_accepted(statio
     third = file_test(station, patient, replace(breath(53), profile=rescaled))
     assert (third.revision.number, third.assessment.result) == (3, None)
     assert third.revision.reason == "Changed in the profile: TGS2620"
-    station.keeper.change(station="another bench")
+    station.connection.change(station="another bench")
     assert file_test(station, patient, breath(54)).assessment.result is None
 
 
@@ -67,3 +68,13 @@ def test_a_drifting_sensor_leaves_its_limits(station):
     assert drifting(runs, revision, Control.BLANK) == ["TGS826"] and "no breath" in flawed.flaws
     assert chart(runs, revision, Control.REFERENCE, "TGS826").runs == []
     assert drifting(runs, instruments.log_change(PROFILE, "new TGS826"), Control.BLANK) == []
+
+
+def test_a_changed_scale_is_told_before_a_test_and_looking_changes_nothing(open_station):
+    lab = open_station("demo", demo=True)
+    lab.catch_up()
+    file_test(lab, enrol(lab, "A"), breath(origin=Origin.SIMULATED))
+    first, *others = PROFILE.sensors
+    rescaled = replace(PROFILE, sensors=(replace(first, scale=7.0), *others))
+    assert first.name in lab.instruments.why_no_result(rescaled)
+    assert len(lab.instruments.history(rescaled).revisions) == 1
