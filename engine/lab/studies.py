@@ -3,7 +3,7 @@
 A study of the records is frozen, so each later use of it asks the records again for consent.
 """
 
-__lazy_modules__ = ["engine.lab.records_connection", "engine.models.training"]
+__lazy_modules__ = ["engine.lab.cohorts", "engine.lab.records_connection", "engine.models.training"]
 
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -21,10 +21,10 @@ from engine.datasets.external_set import with_test_set
 from engine.datasets.overview import Overview
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import MAX_CLASSES, Task, make_task, names_within
-from engine.lab.cohort import FROM_RECORDS, Cohort, read_cohort
+from engine.lab.cohort import FROM_RECORDS, Cohort
+from engine.lab.cohorts import CohortUseCases
 from engine.lab.records_connection import RecordsConnection
-from engine.methods.settings import parse_settings
-from engine.methods.table import check_settings_apply
+from engine.methods.options import check_settings_apply, parse_settings
 from engine.models.model import Model
 from engine.models.training import train
 from engine.records.patient import Consent
@@ -66,7 +66,7 @@ class Reading:
 
 
 def read(
-    keeper: RecordsConnection, request: Request, earlier: Reading | None, progress: Progress
+    connection: RecordsConnection, request: Request, earlier: Reading | None, progress: Progress
 ) -> Reading:
     """Files are read again only if the source or the import options changed."""
     reading = Reading(request)
@@ -77,7 +77,7 @@ def read(
     try:
         dataset = earlier.dataset if earlier and same else None
         dataset = dataset or (
-            read_cohort(keeper.records, request.source, request.options, progress)
+            CohortUseCases(connection).read(request.source, request.options, progress)
             if isinstance(request.source, Cohort)
             else read_dataset(request.source, request.options, progress)
         )
@@ -102,7 +102,7 @@ def plan_task(
     request: Request, dataset: Dataset, design: Design, second: Path | None, progress: Progress
 ) -> Task:
     """The classes to tell apart, with the `second` dataset if the design tests on one."""
-    check_settings_apply(design, dataset.kind)
+    check_settings_apply(design.methods, dataset.kind, design.settings, design.budget)
     if second and design.validation.scheme is Scheme.SECOND_DATASET:
         mz_range = used_range(design.settings)
         dataset = with_test_set(dataset, second, request.options, progress, mz_range)
@@ -129,19 +129,21 @@ def source_title(source: str) -> str:
     )
 
 
-def run(keeper: RecordsConnection, study: Study, workers: Workers, progress: Progress) -> Summary:
+def run(
+    connection: RecordsConnection, study: Study, workers: Workers, progress: Progress
+) -> Summary:
     """Runs the splits that the study still lacks."""
     if study.source == FROM_RECORDS:
-        _check_consent(keeper, study.task.dataset)
+        _check_consent(connection, study.task.dataset)
     return run_study(study, workers, progress)
 
 
-def clear_for_export(keeper: RecordsConnection, study: Study, path: Path) -> None:
+def clear_for_export(connection: RecordsConnection, study: Study, path: Path) -> None:
     """Before anything of a study is saved to `path`, so that an erasure can name the copy."""
     if study.source == FROM_RECORDS:
-        _check_consent(keeper, study.task.dataset)
+        _check_consent(connection, study.task.dataset)
         ids = {sample.metadata.get(TEST_COLUMN) for sample in study.task.dataset.samples}
-        records = keeper.records
+        records = connection.records
         records.audit.note_export((test for test in records.tests.all() if test.id in ids), path)
 
 
@@ -150,35 +152,35 @@ def open_to_repeat(folder: Path, out: Path) -> Study:
     study = open_study(folder)
     if study.source == FROM_RECORDS:
         home = Home.locate(is_simulated(study.task.dataset.origin))
-        with closing(RecordsConnection(home)) as keeper:
-            if not keeper.preferences.has_records:
+        with closing(RecordsConnection(home)) as connection:
+            if not connection.preferences.has_records:
                 raise UserError(Message("analysis.needs_its_lab"))
-            clear_for_export(keeper, study, out)
+            clear_for_export(connection, study, out)
     return study
 
 
 def train_from(
-    keeper: RecordsConnection, summary: Summary, method: str, name: str, progress: Progress
+    connection: RecordsConnection, summary: Summary, method: str, name: str, progress: Progress
 ) -> Model:
     """A model of one of the study's methods, on all of its samples."""
     study, design = summary.study, summary.study.design
     if study.source == FROM_RECORDS:
-        _check_unchanged(keeper, study.task.dataset)
+        _check_unchanged(connection, study.task.dataset)
     settings = {k: v for k, v in design.settings.items() if k != "sensitivity" or method == "auto"}
     return train(study.task, name, method, settings, design.seed, None, progress, None, summary)
 
 
-def _check_consent(keeper: RecordsConnection, dataset: Dataset) -> None:
-    agreed = {p.id for p in keeper.records.patients.everyone() if p.consent is Consent.GIVEN}
+def _check_consent(connection: RecordsConnection, dataset: Dataset) -> None:
+    agreed = {p.id for p in connection.records.patients.everyone() if p.consent is Consent.GIVEN}
     ours = [sample for sample in dataset.samples if not sample.held_out]
     if lacking := {s.subject for s in ours if s.metadata[PATIENT_COLUMN] not in agreed}:
         raise UserError(Message("analysis.consent_lacking", count=len(lacking)))
 
 
-def _check_unchanged(keeper: RecordsConnection, dataset: Dataset) -> None:
+def _check_unchanged(connection: RecordsConnection, dataset: Dataset) -> None:
     """Each sample must still be a valid test of the same patient, with the same diagnosis."""
-    records, rules = keeper.records, Cohort(after_treatment=True)
-    valid = {t.id: t.patient for t in records.tests.all() if not rules.objection(t, records.demo)}
+    records, rules = connection.records, Cohort(after_treatment=True)
+    valid = {t.id: t.patient for t in records.tests.all() if not rules.exclusion(t, records.demo)}
 
     def holds(sample: Sample) -> bool:
         patient = valid.get(sample.metadata[TEST_COLUMN])

@@ -3,21 +3,22 @@
 import numpy as np
 import pyqtgraph as pg
 
-from engine.methods.names import ALL_FEATURE_TITLES, CLASSIFIER_TITLES, parts
-from engine.methods.settings import SWEPT_SETTING, SWEPT_VALUES
+from device.messages import Message
+from engine.methods.registry import BREATH_CLASSIFIERS, SWEPT, parts
+from engine.methods.table import FEATURES
 from engine.studies.summary import PAPER_RATES, Summary
 from gui.plots.canvas import Canvas, add_dots, add_line, colour, name_ticks, pen, use_small_ticks
 from gui.plots.classes import small_multiples
-from gui.plots.prediction_figures import add_estimate, axis_title, scale
+from gui.plots.prediction_figures import add_estimate, axis_title, pooling_note, scale
 
-_FEATURES = list(ALL_FEATURE_TITLES)
+_FEATURES = list(FEATURES)
 _ROOM_FOR_NAMES = 1100
 
 
 def _add_feature_key(canvas: Canvas, methods: list[str], span: int, note: str) -> None:
     used = [name for name in _FEATURES if any(parts(method)[0] == name for method in methods)]
     canvas.add_key(
-        map(ALL_FEATURE_TITLES.__getitem__, used), span, list(map(_FEATURES.index, used)), note
+        [FEATURES[name].title for name in used], span, list(map(_FEATURES.index, used)), note
     )
 
 
@@ -28,13 +29,13 @@ def _by_classifier(
     features, classifiers = (
         [
             name
-            for name in titles
+            for name in rows
             if any(parts(method)[side] == name for method in summary.of_the_breath_paper)
         ]
-        for side, titles in enumerate((ALL_FEATURE_TITLES, CLASSIFIER_TITLES))
+        for side, rows in enumerate((FEATURES, BREATH_CLASSIFIERS))
     )
     plot, width = canvas.add_plot(row, column, y=title), 0.7 / max(len(features), 2)
-    name_ticks(plot, "bottom", [CLASSIFIER_TITLES[name] for name in classifiers])
+    name_ticks(plot, "bottom", [BREATH_CLASSIFIERS[name].title for name in classifiers])
     plot.getAxis("left").setWidth(52)
     plot.showGrid(y=True, alpha=0.15)
     places = {
@@ -46,7 +47,7 @@ def _by_classifier(
 
 
 def draw_classifiers(canvas: Canvas, summary: Summary, _: str) -> None:
-    note = "Pooled over splits" + ", with 95% intervals." * summary.complete
+    note = pooling_note(summary)
     _add_feature_key(canvas, list(summary.of_the_breath_paper), 2, note)
     for panel, rate in enumerate(PAPER_RATES):
         plot, places, _width = _by_classifier(
@@ -60,11 +61,11 @@ def draw_classifiers(canvas: Canvas, summary: Summary, _: str) -> None:
 
 
 def draw_ranks(canvas: Canvas, summary: Summary, _: str) -> None:
-    note = "Among classifiers on the same features, the best gets 7 points, the next 6, and so on."
+    note = Message("plots.ranks.note")
     _add_feature_key(canvas, list(summary.of_the_breath_paper), 1, note)
     panels = {
-        "Mean points over four rates": PAPER_RATES,
-        "Points for sensitivity": ("sensitivity",),
+        Message("plots.ranks.mean"): PAPER_RATES,
+        Message("plots.ranks.sensitivity"): ("sensitivity",),
     }
     for row, (title, rates) in enumerate(panels.items(), 1):
         plot, places, width = _by_classifier(canvas, summary, row, 0, title)
@@ -88,17 +89,21 @@ def swept(summary: Summary) -> list[str]:
 
 
 def draw_sweeps(canvas: Canvas, summary: Summary, _: str) -> None:
-    note = (
-        "How much the setting matters. A value picked from these plots would be picked on test "
-        "data."
-    )
+    note = Message("plots.sweeps.note")
     _add_feature_key(canvas, swept(summary), len(PAPER_RATES), note)
     classifiers = dict.fromkeys(parts(method)[1] for method in swept(summary))
     for row, classifier in enumerate(classifiers, 1):
-        setting = SWEPT_SETTING[classifier]
+        setting = SWEPT[classifier]
         for column, rate in enumerate(PAPER_RATES):
             plot = canvas.add_plot(
-                row, column, f"{CLASSIFIER_TITLES[classifier]}'s {setting}", axis_title(rate)
+                row,
+                column,
+                Message(
+                    "plots.sweeps.setting",
+                    classifier=BREATH_CLASSIFIERS[classifier].title,
+                    setting=setting.name,
+                ),
+                axis_title(rate),
             )
             plot.getAxis("left").setWidth(52)
             for method in swept(summary):
@@ -107,8 +112,8 @@ def draw_sweeps(canvas: Canvas, summary: Summary, _: str) -> None:
                 )
                 if parts(method)[1] == classifier and not np.isnan(values).any():
                     series = _FEATURES.index(parts(method)[0])
-                    add_line(plot, SWEPT_VALUES[setting], values, pen(series, 1.5))
-                    add_dots(plot, SWEPT_VALUES[setting], values, series, size=5)
+                    add_line(plot, setting.grid, values, pen(series, 1.5))
+                    add_dots(plot, setting.grid, values, series, size=5)
 
 
 def autoencoder_pictures(summary: Summary, method: str) -> dict[str, np.ndarray]:
@@ -119,9 +124,12 @@ def autoencoder_pictures(summary: Summary, method: str) -> dict[str, np.ndarray]
 def draw_loss(canvas: Canvas, summary: Summary, method: str) -> None:
     pictures = autoencoder_pictures(summary, method)
     loss, held_out = pictures["loss"], float(pictures["held_out_errors"].mean())
-    names = [f"Training, last {loss[-1]:.3g}", f"Held out, after training {held_out:.3g}"]
-    canvas.add_key(names, note=f"The autoencoder of split {summary.results[0].name}.")
-    plot = canvas.add_plot(1, 0, "Epoch", "Mean squared error (standardised signal)")
+    names = [
+        Message("plots.loss.training", loss=loss[-1]),
+        Message("plots.loss.held_out", loss=held_out),
+    ]
+    canvas.add_key(names, note=Message("plots.loss.note", split=summary.results[0].name))
+    plot = canvas.add_plot(1, 0, Message("plots.loss.epoch"), Message("plots.loss.error"))
     levels = [step * 10.0**power for power in range(-6, 3) for step in (1, 2, 5)]
     plot.getAxis("left").setTicks([[(np.log10(level), f"{level:g}") for level in levels]])
     plot.showGrid(y=True, alpha=0.15)
@@ -131,10 +139,16 @@ def draw_loss(canvas: Canvas, summary: Summary, method: str) -> None:
 
 def draw_reconstruction(canvas: Canvas, summary: Summary, method: str) -> None:
     pictures, dataset = autoencoder_pictures(summary, method), summary.study.task.dataset
-    plots, columns = small_multiples(canvas, dataset.columns[:16], "Step", "Standardised signal")
+    plots, columns = small_multiples(
+        canvas, dataset.columns[:16], Message("plots.step"), Message("plots.reconstruction.signal")
+    )
     name = dataset.samples[pictures["example_row"][0]].name
-    note = f"{name}: the held-out sample with the median error in split {summary.results[0].name}."
-    canvas.add_key(["Standardised signal", "Rebuilt from its code"], columns, note=note)
+    note = Message("plots.reconstruction.note", sample=name, split=summary.results[0].name)
+    canvas.add_key(
+        [Message("plots.reconstruction.signal"), Message("plots.reconstruction.rebuilt")],
+        columns,
+        note=note,
+    )
     for sensor, plot in enumerate(plots):
         for place, signal in enumerate(pictures["example"]):
             add_line(plot, np.arange(len(signal)), signal[:, sensor], pen(place, 1.5))

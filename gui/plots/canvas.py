@@ -1,4 +1,4 @@
-"""One look for every plot, in colours that read on light, on dark and on paper."""
+"""The canvas, colours and marks that all plots share. They read on light, dark and paper."""
 
 import html
 from collections.abc import Callable, Iterable, Sequence
@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPen
 from PySide6.QtWidgets import QGraphicsTextItem
+
+from device.messages import Message
 
 INK = "#78828e"
 SERIES = (
@@ -58,6 +60,10 @@ def add_dots(
     )
 
 
+def with_unit(title: str, unit: str) -> str:
+    return Message("plots.with_unit", title=title, unit=unit) if unit else title
+
+
 def use_small_ticks(plot: pg.PlotItem, side: str) -> None:
     plot.getAxis(side).setTickFont(QFont(QFont().family(), 7))
 
@@ -99,7 +105,7 @@ def add_matrix(
 
 
 class Canvas(pg.GraphicsLayoutWidget):
-    zoom_hint = "Scroll to zoom, drag to pan."
+    zoom_hint = Message("plots.zoom_hint")
 
     def __init__(self) -> None:
         super().__init__()

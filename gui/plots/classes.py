@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pyqtgraph as pg
 
+from device.messages import Message, sentences
 from engine.datasets.overview import Overview
 from gui.plots.canvas import Canvas, add_line, colour, pen, use_small_ticks
 from gui.plots.spectra import draw_means
@@ -36,8 +37,9 @@ def draw_classes(
         draw_means(canvas, overview, row, name)
         return
     plots, columns = small_multiples(canvas, overview.panels, overview.x_title, overview.y_title)
-    note = f"{overview.y_title}: median and middle half." + f" Dashed: {name}." * (row is not None)
-    canvas.add_key(overview.quartiles, columns, note=note)
+    note = Message("plots.classes.note", value=overview.y_title)
+    dashed = "" if row is None else Message("plots.classes.sample", sample=name)
+    canvas.add_key(overview.quartiles, columns, note=sentences(note, dashed))
     for panel, plot in enumerate(plots):
         for place, quartiles in enumerate(overview.quartiles.values()):
             low, median, high = quartiles[:, :, panel]

@@ -6,25 +6,30 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
+from device.messages import Message
 from device.profile import Sensor
 from engine.lab.control_charts import Chart
 from engine.records.entries import Control
 from engine.signals.control_limits import FEWEST_RUNS
-from gui.plots.canvas import INK, Canvas, add_dots, add_line, pen
+from gui.plots.canvas import INK, Canvas, add_dots, add_line, pen, with_unit
 
-_MEASURES = {Control.BLANK: "Level in clean air", Control.REFERENCE: "Response"}
+_MEASURES = {
+    Control.BLANK: Message("plots.control.level"),
+    Control.REFERENCE: Message("plots.control.response"),
+}
 
 
 def draw_control_charts(canvas: Canvas, sensor: Sensor, charts: Mapping[Control, Chart]) -> None:
     canvas.clear()
     canvas.add_key(
-        ["in control", "outside its limits"], places=[0, 3],
-        note=f"The dashed limits come from the runs before each one, once there are {FEWEST_RUNS}.",
+        [Message("plots.control.within"), Message("plots.control.outside")], places=[0, 3],
+        note=Message("plots.control.note", runs=FEWEST_RUNS),
     )  # fmt: skip
     for place, (kind, chart) in enumerate(charts.items(), 1):
-        title = f"{sensor.name}: {kind}" + ", no runs yet" * (not chart.runs)
-        measure = _MEASURES[kind] + f" ({sensor.unit})" * bool(sensor.unit)
-        plot = canvas.add_plot(place, 0, "Day of the run", measure, title)
+        names = {"sensor": sensor.name, "control": kind.label}
+        title = Message("plots.control.title" if chart.runs else "plots.control.no_runs", **names)
+        measure = with_unit(_MEASURES[kind], sensor.unit)
+        plot = canvas.add_plot(place, 0, Message("plots.control.day"), measure, title)
         plot.getAxis("left").setWidth(64)
         x = np.arange(len(chart.runs), dtype=float)
         days = [f"{run.started_at.astimezone():%m-%d}" for run in chart.runs]

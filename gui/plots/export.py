@@ -1,4 +1,4 @@
-"""A figure on white paper, at a size of its own: as an image, a PNG or an SVG."""
+"""Renders a figure on white, at a fixed size, as an image or a PNG or SVG file."""
 
 from collections.abc import Callable
 from pathlib import Path

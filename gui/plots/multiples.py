@@ -9,6 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from device.messages import Message
 from gui.plots.canvas import INK, colour, pen
 from gui.plots.end_labels import reading_text
 from gui.plots.thinning import Sketch, times_of
@@ -60,19 +61,21 @@ class Multiples(QWidget):
             painter.setFont(font)
             for column, cell in zip(self._shown, self._cells(), strict=True):
                 self._paint_cell(painter, sketch, column, cell)
-            unit = " s" * (sketch.recording.time is not None)
-            at = (
-                ""
-                if self._cursor is None
-                else f", read at {times_of(sketch.recording)[self._cursor]:.1f}{unit}"
-            )
-            what = "Readings" if self._level is None else "Change from clean air"
             painter.setPen(QColor(INK))
             painter.drawText(
                 QRectF(self.rect()),
                 Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter,
-                f"{what} from {sketch.span[0]:.0f} to {sketch.span[1]:.0f}{unit}{at}",
+                self._caption(sketch),
             )
+
+    def _caption(self, sketch: Sketch) -> str:
+        what = "readings" if self._level is None else "change"
+        unit = "steps" if sketch.recording.time is None else "seconds"
+        start, end = sketch.span
+        if self._cursor is None:
+            return Message(f"plots.multiples.{what}_{unit}", start=start, end=end)
+        at = times_of(sketch.recording)[self._cursor]
+        return Message(f"plots.multiples_at.{what}_{unit}", start=start, end=end, at=at)
 
     def _paint_cell(self, painter: QPainter, sketch: Sketch, column: int, cell: QRectF) -> None:
         recording, (start, end) = sketch.recording, sketch.span

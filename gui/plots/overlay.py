@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from device.messages import Message
 from device.profile import Phase, Sensor
 from device.recording import Recording
 from engine.signals.grid import clean_air
-from gui.plots.canvas import Canvas, add_line, pen, use_small_ticks
+from gui.plots.canvas import Canvas, add_line, pen, use_small_ticks, with_unit
 from gui.plots.thinning import Thinner, times_of
 
 MOST_OVERLAID = 8
@@ -18,19 +19,17 @@ def draw_overlay(canvas: Canvas, named: Sequence[tuple[str, Recording]]) -> None
     """Each test is shown as its change from clean air, from the start of its sample."""
     canvas.clear()
     if not named:
-        canvas.add_note("There are no tests to overlay.")
+        canvas.add_note(Message("plots.overlay.no_tests"))
         return
     sensors: dict[str, Sensor] = {s.name: s for _, recording in named for s in recording.sensors}
     shown = list(sensors.values())[:_MOST_SENSORS]
     across = min(len(shown), math.ceil(math.sqrt(1.6 * len(shown))))
     clocked = all(recording.time is not None for _, recording in named)
-    note = (
-        f"Change from clean air, over {'seconds' if clocked else 'steps'} since the sample began."
-    )
+    note = Message("plots.overlay.seconds") if clocked else Message("plots.overlay.steps")
     canvas.add_key([name for name, _ in named], across, note=note, per_line=4)
     plots = {}
     for place, sensor in enumerate(shown):
-        title = sensor.name + f" ({sensor.unit})" * bool(sensor.unit)
+        title = with_unit(sensor.name, sensor.unit)
         plots[sensor.name] = plot = canvas.add_plot(
             1 + place // across, place % across, title=title
         )

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyqtgraph as pg
 
+from device.messages import Message, sentences
 from engine.datasets.dataset import Kind
 from engine.datasets.overview import Overview
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
 from engine.signals.mz_axis import MATRIX_REGION_END
 from engine.studies.panels import Pick, overlaps
 from engine.studies.summary import Summary
@@ -37,7 +38,16 @@ class BiomarkerPlots:
         self.cursor.show()
         plot.clear()
         plot.setLabel(
-            "bottom", html.escape(f"{curves.y_title} at {curves.x_title} {pick.name}"), color=INK
+            "bottom",
+            html.escape(
+                Message(
+                    "plots.biomarkers.value_at",
+                    value=curves.y_title,
+                    axis=curves.x_title,
+                    feature=pick.name,
+                )
+            ),
+            color=INK,
         )
         values = curves.curves[:, np.abs(curves.x - pick.position).argmin(), 0]
         jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(values))
@@ -58,8 +68,8 @@ def draw_biomarkers(
     means = curves.means or {
         name: quartiles[1, :, 0] for name, quartiles in curves.quartiles.items()
     }
-    note = f"▼ Selected by {method_title(method)}; larger if more often. {canvas.zoom_hint}"
-    canvas.add_key(curves.classes, note=note)
+    note = Message("plots.biomarkers.note", method=method_title(method))
+    canvas.add_key(curves.classes, note=sentences(note, canvas.zoom_hint))
     spectra = add_means(canvas, 1, replace(curves, means=means))
     if summary.study.task.dataset.kind is Kind.SPECTRA and curves.x[0] < MATRIX_REGION_END:
         region = pg.LinearRegionItem(
@@ -67,7 +77,11 @@ def draw_biomarkers(
         )
         spectra.addItem(region, ignoreBounds=True)
         pg.InfLineLabel(
-            region.lines[1], "◂ Matrix region", position=1, color=INK, anchors=[(0, 0), (0, 0)]
+            region.lines[1],
+            Message("plots.biomarkers.matrix_region"),
+            position=1,
+            color=INK,
+            anchors=[(0, 0), (0, 0)],
         )
     x = np.array([pick.position for pick in found])
     sizes = [7 + 8 * pick.times / len(summary.results) for pick in found]
@@ -88,10 +102,7 @@ def draw_biomarkers(
 
 def draw_overlap(canvas: Canvas, summary: Summary, _: str) -> None:
     methods, table = overlaps(summary)
-    canvas.add_note(
-        "Features in common, as a share of those in either. On the diagonal: one method's "
-        "stability between splits."
-    )
+    canvas.add_note(Message("plots.overlap.note"))
     add_matrix(
         canvas.add_plot(1, 0),
         list(map(method_title, methods)),
@@ -108,12 +119,16 @@ def with_curves(summary: Summary) -> list[str]:
 def draw_panel_sizes(canvas: Canvas, summary: Summary, _: str) -> None:
     methods, results = with_curves(summary), summary.results[:_MOST_CURVES]
     titles = tuple(map(method_title, methods))
-    plots, columns = small_multiples(canvas, titles, "Features", "Inner balanced accuracy (%)")
-    note = (
-        "Inner balanced accuracy (%), and the panel taken. The panel was chosen by it, so it "
-        "flatters."
+    plots, columns = small_multiples(
+        canvas, titles, Message("plots.panel_size.features"), Message("plots.panel_size.score")
     )
-    canvas.add_key([f"Split {result.name}" for result in results], columns, note=note, per_line=10)
+    note = Message("plots.panel_size.note")
+    canvas.add_key(
+        [Message("plots.panel_size.split", name=result.name) for result in results],
+        columns,
+        note=note,
+        per_line=10,
+    )
     for method, plot in zip(methods, plots, strict=True):
         largest = 1
         for place, outcome in enumerate(result.outcomes[method] for result in results):

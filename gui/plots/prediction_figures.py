@@ -1,10 +1,12 @@
-"""Figures that any method's predictions give."""
+"""Figures of any method's predictions: rates, ROC curves, confusion matrix, feature map."""
 
 import numpy as np
 import pyqtgraph as pg
 
+from device.messages import Message
 from engine.datasets.task import in_colour_order
-from engine.methods.names import ALL_FEATURE_TITLES, method_title, parts
+from engine.methods.registry import METHODS, method_title, parts
+from engine.methods.table import FEATURES
 from engine.studies.metrics import RATES, Estimate, rate_text
 from engine.studies.summary import Summary
 from gui.plots.canvas import (
@@ -16,13 +18,18 @@ from gui.plots.canvas import (
     name_ticks,
     pen,
     use_small_ticks,
+    with_unit,
 )
 
 _CHANCE = pg.mkPen(INK, dash=[4, 4])
 
 
 def axis_title(rate: str) -> str:
-    return RATES[rate] + " (%)" * (rate != "auc")
+    return RATES[rate] if rate == "auc" else with_unit(RATES[rate], "%")
+
+
+def pooling_note(summary: Summary) -> str:
+    return Message("plots.pooled_with_intervals") if summary.complete else Message("plots.pooled")
 
 
 def scale(rate: str) -> int:
@@ -48,12 +55,10 @@ def add_estimate(
 
 def draw_methods(canvas: Canvas, summary: Summary, _: str) -> None:
     rates = ("balanced_accuracy", "sensitivity", "specificity", "auc")
-    canvas.add_note(
-        "Pooled over splits" + ", with 95% intervals." * summary.complete, span=len(rates)
-    )
+    canvas.add_note(pooling_note(summary), span=len(rates))
     for column, rate in enumerate(rates):
         plot = canvas.add_plot(1, column, axis_title(rate))
-        name_ticks(plot, "left", [method_title(m) * (column == 0) for m in summary.methods])
+        name_ticks(plot, "left", ["" if column else method_title(m) for m in summary.methods])
         if len(summary.methods) > 20:
             use_small_ticks(plot, "left")
         plot.showGrid(x=True, y=True, alpha=0.15)
@@ -65,20 +70,20 @@ def draw_roc(canvas: Canvas, summary: Summary, method: str) -> None:
     task, own = summary.study.task, summary.methods[method]
     if task.positive:
         alike = [name for name in summary.methods if parts(name)[1] == parts(method)[1]]
-        order = list(ALL_FEATURE_TITLES) if parts(method)[1] else alike
+        order = list(FEATURES) if parts(method)[1] else alike
         curves = [(method_title(m), summary.methods[m], 1, order.index(parts(m)[0])) for m in alike]
-        note = "A dot marks the decision that was taken."
+        note = Message("plots.roc.note")
     else:
         curves = [
             (task.classes[n], own, n, place) for n, place in enumerate(_class_places(summary))
         ]
-        note = f"{method_title(method)}, each class against the rest. A dot marks the vote."
+        note = Message("plots.roc.note_by_class", method=method_title(method))
     names = [
-        f"{name}: AUC {rate_text('auc', s.by_class[label]['auc'].value)}"
+        Message("plots.roc.curve", name=name, auc=rate_text("auc", s.by_class[label]["auc"].value))
         for name, s, label, _ in curves
     ]
     canvas.add_key(names, places=[curve[-1] for curve in curves], note=note, per_line=4)
-    plot = canvas.add_plot(1, 0, "100 − specificity (%)", "Sensitivity (%)")
+    plot = canvas.add_plot(1, 0, Message("plots.roc.x"), Message("plots.roc.y"))
     plot.setRange(xRange=(0, 100), yRange=(0, 100), padding=0.02)
     plot.showGrid(True, True, 0.15)
     add_line(plot, [0, 100], [0, 100], _CHANCE)
@@ -98,9 +103,7 @@ def draw_roc(canvas: Canvas, summary: Summary, method: str) -> None:
 
 def draw_confusion(canvas: Canvas, summary: Summary, method: str) -> None:
     counts = summary.methods[method].predictions.confusion
-    canvas.add_note(
-        f"{method_title(method)}: predictions over all splits, and their share of the true class."
-    )
+    canvas.add_note(Message("plots.confusion.note", method=method_title(method)))
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
 
     def text(row: int, column: int) -> str:
@@ -108,20 +111,18 @@ def draw_confusion(canvas: Canvas, summary: Summary, method: str) -> None:
             return str(counts[row, column] or "")
         return f"{counts[row, column]:,}  ({shares[row, column]:.0%})"
 
-    plot = canvas.add_plot(1, 0, "Predicted class", "True class")
+    plot = canvas.add_plot(
+        1, 0, Message("plots.confusion.predicted"), Message("plots.confusion.true")
+    )
     add_matrix(plot, summary.study.task.classes, shares, text, canvas.palette().text().color())
 
 
 def draw_map(canvas: Canvas, summary: Summary, method: str) -> None:
     task, pictures = summary.study.task, summary.details(method)
-    features = ALL_FEATURE_TITLES.get(parts(method)[0]) or method_title(method)
-    note = (
-        f"{features}: the features of split {summary.results[0].name}. Hollow: fitted on. Filled: "
-        "held "
-        "out."
-    )
+    features = METHODS[method].rows[0].title
+    note = Message("plots.map.note", features=features, split=summary.results[0].name)
     canvas.add_key(task.classes, places=_class_places(summary), note=note)
-    plot = canvas.add_plot(1, 0, "First principal component", "Second principal component")
+    plot = canvas.add_plot(1, 0, Message("plots.map.x"), Message("plots.map.y"))
     rows, points = pictures["map_rows"], pictures["map"]
     held_out = np.isin(rows, summary.results[0].test)
     for filled in (False, True):

@@ -1,10 +1,11 @@
-"""The breathprint: each gas sensor's response on a spoke of its own."""
+"""A radar chart of the gas sensors' responses."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
 
+from device.messages import Message
 from gui.plots.canvas import INK, Canvas, colour
 from gui.plots.thinning import Sketch
 
@@ -59,7 +60,7 @@ class Radar(Canvas):
         corners = np.r_[sizes * spokes, sizes[:1] * spokes[:1]] / rim
         self.outline.setData(corners.real, corners.imag)
         units = ", ".join(dict.fromkeys(sensors[c].unit for c in columns if sensors[c].unit))
-        self._scale.setText(f"Greatest change from clean air. The rim is {rim:.3g} {units}")
+        self._scale.setText(Message("plots.radar.scale", rim=rim, units=units))
         every = 1 + len(columns) // _MOST_NAMES
         for name, column, size in list(zip(self._names, columns, sizes, strict=True))[::every]:
             name.setText(f"{sensors[column].name}  {size:.3g}")

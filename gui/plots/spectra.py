@@ -4,6 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QPen
 
+from device.messages import Message, sentences
 from engine.datasets.overview import Overview
 from gui.plots.canvas import Canvas, pen
 
@@ -31,11 +32,14 @@ def add_means(canvas: Canvas, row: int, overview: Overview, title: str = "") -> 
 
 
 def draw_means(canvas: Canvas, overview: Overview, row: int | None, name: str) -> None:
-    canvas.add_key(
-        overview.means,
-        note=f"Class means. {f'Grey: {name}. ' * (row is not None)}{canvas.zoom_hint}",
+    grey = "" if row is None else Message("plots.spectra.sample", sample=name)
+    note = sentences(Message("plots.spectra.note"), grey, canvas.zoom_hint)
+    canvas.add_key(overview.means, note=note)
+    shown = (
+        {Message("plots.spectra.before"): overview.before, Message("plots.spectra.after"): overview}
+        if overview.before
+        else {"": overview}
     )
-    shown = {"Before": overview.before, "After": overview} if overview.before else {"": overview}
     plots = []
     for place, (title, each) in enumerate(shown.items(), 1):
         plots.append(add_means(canvas, place, each, title))

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.methods.names import method_title, parts
+from device.messages import Message
+from engine.methods.registry import method_title, parts
 from engine.studies.outcomes import reliance_shares
 from engine.studies.panels import panels
 from engine.studies.summary import Summary
@@ -14,10 +15,14 @@ from gui.plots.occlusion import draw_reliance
 
 @dataclass(frozen=True)
 class Figure:
-    title: str
+    key: str
     draw: Callable[[Canvas, Summary, str], None]
     by_method: bool = True
     applies: Callable[[Summary, str], object] = lambda *_: True
+
+    @property
+    def title(self) -> str:
+        return Message(f"plots.figure.{self.key}")
 
     def of(self, summary: Summary, method: str) -> Callable[[Canvas], None]:
         return lambda canvas: self.draw(canvas, summary, method)
@@ -39,7 +44,8 @@ def _draw_reliance(canvas: Canvas, summary: Summary, method: str) -> None:
         canvas,
         summary.study.task.dataset.grid,
         reliance_shares(summary.results, able),
-        f"{method_title(method)} cannot tell this. " * (able != method) + method_title(able),
+        method_title(able),
+        "" if able == method else Message("plots.reliance.unable", method=method_title(method)),
     )
 
 
@@ -48,26 +54,26 @@ def _tells_reliance(summary: Summary, method: str) -> bool:
 
 
 FIGURES = (
-    Figure("Comparison", prediction_figures.draw_methods, False),
-    Figure("Classifiers", breath_figures.draw_classifiers, False, lambda s, _: _classifiers(s) > 1),
-    Figure("Overlap", panel_figures.draw_overlap, False, lambda summary, _: panels(summary)),
+    Figure("comparison", prediction_figures.draw_methods, False),
+    Figure("classifiers", breath_figures.draw_classifiers, False, lambda s, _: _classifiers(s) > 1),
+    Figure("overlap", panel_figures.draw_overlap, False, lambda summary, _: panels(summary)),
     Figure(
-        "Panel size",
+        "panel_size",
         panel_figures.draw_panel_sizes,
         False,
         lambda s, _: panel_figures.with_curves(s),
     ),
-    Figure("Ranks", breath_figures.draw_ranks, False, lambda summary, _: _classifiers(summary) > 1),
-    Figure("Sweeps", breath_figures.draw_sweeps, False, lambda s, _: breath_figures.swept(s)),
-    Figure("ROC", prediction_figures.draw_roc),
-    Figure("Confusion", prediction_figures.draw_confusion),
+    Figure("ranks", breath_figures.draw_ranks, False, lambda summary, _: _classifiers(summary) > 1),
+    Figure("sweeps", breath_figures.draw_sweeps, False, lambda s, _: breath_figures.swept(s)),
+    Figure("roc", prediction_figures.draw_roc),
+    Figure("confusion", prediction_figures.draw_confusion),
     Figure(
-        "Reliance", _draw_reliance, True, lambda s, _: any(_tells_reliance(s, m) for m in s.methods)
+        "reliance", _draw_reliance, True, lambda s, _: any(_tells_reliance(s, m) for m in s.methods)
     ),
-    Figure("Map", prediction_figures.draw_map, True, lambda s, method: "map" in s.details(method)),
-    Figure("Loss", breath_figures.draw_loss, False, breath_figures.autoencoder_pictures),
+    Figure("map", prediction_figures.draw_map, True, lambda s, method: "map" in s.details(method)),
+    Figure("loss", breath_figures.draw_loss, False, breath_figures.autoencoder_pictures),
     Figure(
-        "Reconstruction",
+        "reconstruction",
         breath_figures.draw_reconstruction,
         False,
         breath_figures.autoencoder_pictures,

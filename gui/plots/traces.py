@@ -6,9 +6,10 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
+from device.messages import Message
 from device.profile import Phase, Sensor
 from device.recording import Recording
-from gui.plots.canvas import INK, Canvas, colour, pen
+from gui.plots.canvas import INK, Canvas, colour, pen, with_unit
 from gui.plots.end_labels import EndLabels
 from gui.plots.thinning import Sketch, Thinner, times_of
 
@@ -41,8 +42,9 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
 def _axis_title(sensors: list[Sensor], relative: bool) -> str:
     units = ", ".join(dict.fromkeys(sensor.unit for sensor in sensors if sensor.unit))
     if sensors[0].climate:
-        return "Δ " * relative + units
-    return f"{'Change from clean air' if relative else 'Sensor reading'} ({units or 'as recorded'})"
+        return f"Δ {units}" if relative else units
+    title = Message("plots.traces.change") if relative else Message("plots.traces.reading")
+    return with_unit(title, units or Message("plots.traces.no_unit"))
 
 
 class Traces(Canvas):
@@ -67,9 +69,12 @@ class Traces(Canvas):
         width = 2 if len(gas) <= _MOST_THICK_LINES else 1
         for place, columns in enumerate(panels):
             last = place == len(panels) - 1
-            x_title = ("Time (s)" if clocked else "Step") * last
+            x_title = Message("plots.time") if clocked else Message("plots.step")
             plot = self.add_plot(
-                place, 0, x_title, _axis_title([sensors[c] for c in columns], relative)
+                place,
+                0,
+                x_title if last else "",
+                _axis_title([sensors[c] for c in columns], relative),
             )
             plot.getAxis("left").setWidth(_AXIS_WIDTH)
             plot.getAxis("bottom").setStyle(showValues=last)
@@ -87,7 +92,7 @@ class Traces(Canvas):
                 for item in (plot, labels):
                     item.setFixedHeight(96 if last else 60)
             self._panels.append((columns, plot, labels, shade))
-        self._captions = [pg.TextItem(phase.name.title(), INK, anchor=(0, 0)) for phase in Phase]
+        self._captions = [pg.TextItem(phase.title, INK, anchor=(0, 0)) for phase in Phase]
         self._cursor = pg.InfiniteLine(
             pen=INK, label="", labelOpts={"position": 0.04, "color": INK}
         )
@@ -137,7 +142,11 @@ class Traces(Canvas):
         self._cursor.setVisible(cursor is not None)
         if cursor is not None:
             self._cursor.setPos(time[cursor])
-            self._cursor.label.setFormat(f"{time[cursor]:.1f}" + " s" * layout[2])
+            self._cursor.label.setFormat(
+                Message("plots.traces.seconds", time=time[cursor])
+                if layout[2]
+                else f"{time[cursor]:.1f}"
+            )
         pixels = self._panels[0][1].vb.width() / (sketch.span[1] - sketch.span[0])
         for caption, phase in zip(self._captions, Phase, strict=True):
             part = time[recording.rows(phase)]

@@ -24,7 +24,7 @@ class Banner(QFrame):
         self.setProperty("role", "banner")
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        dismiss = [] if lasting else [button("Dismiss", self.clear, "link")]
+        dismiss = [] if lasting else [button(Message("widgets.dismiss"), self.clear, "link")]
         layout = row(self.message, *dismiss, grow=self.message)
         layout.setContentsMargins(12, 8, 12, 8)
         self.setLayout(layout)

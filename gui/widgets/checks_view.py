@@ -1,43 +1,47 @@
-"""Can I believe this? The checks as sentences, with their tables."""
+"""The checks of a study or a model, as sentences with their tables."""
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QWidget
 
-from device.messages import listed
-from engine.base.text import counted
+from device.messages import Message, listed
 from engine.checks.check import Check
 from gui.widgets.fold import Fold
 from gui.widgets.labels import label, restyle
 from gui.widgets.layouts import STRETCH, column, holder, row
+from gui.widgets.table import Rows
 
 
 def verdict(checks: Sequence[Check]) -> str:
-    concerns = [check.title.lower() for check in checks if check.concern]
+    concerns = [check.title for check in checks if check.concern]
     return (
-        f"{counted(len(concerns), 'concern')}: {listed(concerns)}."
+        Message("widgets.concerns", count=len(concerns), checks=listed(concerns))
         if concerns
-        else "No check raised a concern."
+        else Message("widgets.no_concern")
     )
 
 
 def _table(rows: list[list[str]]) -> QLayout:
-    grid = QGridLayout()
-    grid.setHorizontalSpacing(24)
-    for place, cells in enumerate(rows):
-        for across, text in enumerate(cells):
-            grid.addWidget(label(text, "" if place else "muted"), place, across)
-    return row(grid, STRETCH)
+    """As large as its content: the page around it scrolls."""
+    table = Rows()
+    table.setSelectionMode(Rows.SelectionMode.NoSelection)
+    table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    table.setSizeAdjustPolicy(Rows.SizeAdjustPolicy.AdjustToContents)
+    table.show_table(rows[0], rows[1:])
+    return row(table)
 
 
 def checks_view(checks: Sequence[Check]) -> QWidget:
     """Concerns come first."""
     entries = []
     for check in sorted(checks, key=lambda check: not check.concern):
-        title = label("⚠ " * check.concern + check.title, "heading", wrap=True)
+        title = label(f"⚠ {check.title}" if check.concern else check.title, "heading", wrap=True)
         title.setFixedWidth(184)
-        restyle(title, tone="warn" * check.concern)
-        figures = [Fold("Figures", _table(check.table))] if check.table else []
+        restyle(title, tone="warn" if check.concern else "")
+        figures = (
+            [Fold(Message("widgets.check_figures"), _table(check.table))] if check.table else []
+        )
         answer = column(label(check.full_text, wrap=True), *figures, STRETCH, spacing=2)
         entries.append(row(column(title, STRETCH), answer, grow=answer))
     return holder(column(*entries, spacing=10))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
+from device.messages import Message
 from engine.base.progress import Progress
 from gui.jobs import Job
 from gui.widgets.buttons import button
@@ -20,7 +21,7 @@ class Dialog(QDialog):
         self.job = Job(self, self.tell)
         self.confirm = button(action, lambda: None if self.job.running else self.act(), "primary")
         self.confirm.setDefault(True)
-        self.cancel = button("Cancel", self.reject)
+        self.cancel = button(Message("widgets.cancel"), self.reject)
         self.job.cancelled.connect(self.reject)
         self._ticker = QTimer(self, interval=200)
         self._ticker.timeout.connect(self._show_progress)
@@ -51,7 +52,9 @@ class Dialog(QDialog):
 
     def _show_progress(self) -> None:
         progress = self.job.progress
-        self._progress.setText((progress.describe() or "Working…") if progress else "")
+        self._progress.setText(
+            (progress.describe() or Message("widgets.working")) if progress else ""
+        )
         if not progress:
             self._ticker.stop()
 
@@ -64,7 +67,7 @@ class Dialog(QDialog):
 
 
 class Ask(Dialog):
-    """Says what is about to happen, and takes a line of text, such as the reason."""
+    """A confirmation dialog that can also take a line of text, such as the reason."""
 
     def __init__(self, parent: QWidget, *fields: QWidget) -> None:
         super().__init__(parent)
@@ -79,7 +82,7 @@ class Ask(Dialog):
         text: str,
         work: Callable[[str, Progress], Result],
         done: Callable[[Result], object],
-        prompt: str = "Reason, for the audit trail",
+        prompt: str = Message("widgets.reason_prompt"),
     ) -> None:
         """Without a prompt it only asks whether to go on."""
         self._work, self._done = work, done

@@ -1,4 +1,4 @@
-"""Asking for files and folders, beginning where the user was last."""
+"""File and folder dialogs that open in the folder last used."""
 
 import re
 from pathlib import Path

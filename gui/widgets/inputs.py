@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 
 
 def number(low: int, high: int, value: int, suffix: str = "") -> QSpinBox:
@@ -32,11 +32,11 @@ def read_prevalence(text: str) -> float | None:
     with suppress(ValueError):
         if 0 < (percent := float(text.replace(",", ".").replace("%", ""))) < 100:
             return percent / 100
-    raise UserError("Enter the prevalence in percent, between 0 and 100.")
+    raise UserError(Message("widgets.bad_prevalence"))
 
 
 class Choice(QComboBox):
-    """One of some values, each shown under a title."""
+    """A drop-down list of values, each shown under a title."""
 
     def __init__(self, edited: Callable[[], object] = lambda: None) -> None:
         super().__init__(minimumContentsLength=8)
@@ -62,6 +62,10 @@ class Choice(QComboBox):
         return self._values[self.currentIndex()] if self._values else None
 
 
+def _all_ticked(count: int) -> str:
+    return Message("widgets.all_ticked", count=count)
+
+
 class _TickModel(QStringListModel):
     ticked: tuple[str, ...] = ()
 
@@ -74,11 +78,12 @@ class _TickModel(QStringListModel):
 
 
 class Ticks(QPushButton):
-    """Several of some names, ticked in a drop-down list."""
+    """A drop-down list of names with check boxes."""
 
     edited = Signal()
 
-    def __init__(self, everything: str, nothing: str) -> None:
+    def __init__(self, nothing: str, everything: Callable[[int], str] | None = _all_ticked) -> None:
+        """The button's text with none ticked, and with all, given their number."""
         super().__init__()
         self.setProperty("role", "field")
         self._everything, self._nothing = everything, nothing
@@ -104,12 +109,10 @@ class Ticks(QPushButton):
         self._model.ticked = tuple(name for name in names if name in ticked)
         self.list.viewport().update()
         self.list.setFixedHeight(8 + min(len(names), 14) * max(self.list.sizeHintForRow(0), 1))
-        everything = self._everything and len(self.ticked) == len(names) > 0
-        text = (
-            self._everything.format(len(names))
-            if everything
-            else listed(self.ticked, 3) or self._nothing
-        )
+        if self._everything and len(self.ticked) == len(names) > 0:
+            text = self._everything(len(names))
+        else:
+            text = listed(self.ticked, 3) or self._nothing
         text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, 180)
         self.setText("  " + text.replace("&", "&&"))  # a button with a menu ignores left padding
 

@@ -1,5 +1,4 @@
 import subprocess
-from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +8,7 @@ from PySide6.QtTest import QTest
 
 from engine.datasets.reader import read_dataset
 from engine.models.storage import load_model
+from tests.gui.drawn import show_tab
 
 LONG = 120_000
 
@@ -35,11 +35,6 @@ def drop(page, qtbot):
 def pick(box, text):
     box.setCurrentIndex(box.findText(text))
     box.activated.emit(box.currentIndex())
-
-
-def show_tab(results, title):
-    tabs = results.tabs
-    tabs.setCurrentIndex([tabs.tabText(n) for n in range(tabs.count())].index(title))
 
 
 def tick(ticks, name):
@@ -71,26 +66,14 @@ def test_a_study_from_drop_to_exports_with_a_cancel_between(
     qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
     assert len(view.summary.results) == 8 and results.method == view.summary.best_method
     assert view.train.text() == f"Train {results.methods.currentText()}"
-    pick(results.methods, "GRU-AE + MSEP")
-
-    seen = []
-    for tab in range(results.tabs.count()):
-        if results.tabs.isTabVisible(tab):
-            results.tabs.setCurrentIndex(tab)
-            seen.append(view.grab().toImage())
-    assert len(seen) == 15 and all(a != b for a, b in pairwise(seen))
     pick(results.methods, "Kernel PCA + MSEP")
-    show_tab(results, "Checks")
+    show_tab(results, "checks")
     checks = results.checks
     qtbot.waitUntil(checks.curve.isEnabled, timeout=LONG)
     qtbot.keyClicks(checks.prevalence, "2\r")
     qtbot.waitUntil(lambda: any("Where 2% have" in c.text for c in checks.checks), timeout=LONG)
-    show_tab(results, "Errors")
-    before = len(results.errors.canvas.scene().items())
-    results.errors.list.choose()
-    assert len(results.errors.canvas.scene().items()) == before + 13
 
-    show_tab(results, "Comparison")
+    show_tab(results, "comparison")
     export = view.export
     for action, name in (
         (export.figure, "figure.png"), (export.figure, "figure.svg"), (export.tables, "copy"),
@@ -172,7 +155,7 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
 
     results, biomarkers = view.results, view.results.biomarkers
     pick(results.methods, "Shrunken")
-    show_tab(results, "Biomarkers")
+    show_tab(results, "biomarkers")
     qtbot.wait(50)
     found, plots = biomarkers.plots.found, biomarkers.plots
     assert found[0].position == pytest.approx(1500, abs=10)

@@ -4,8 +4,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from device.messages import Message, sentences
 from engine.datasets.overview import Overview
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
 from engine.reports.study_tables import pick_table
 from engine.studies.panels import Pick, picks
 from engine.studies.summary import Summary
@@ -37,14 +38,15 @@ class Biomarkers(QWidget):
         self.plots.marks.sigClicked.connect(self._clicked)
         self.list.show_table(*pick_table(listed, summary))
         self.list.choose()
-        text = (
-            f"{len(found):,} selected in any split."
-            if found
-            else f"{method_title(method)} selects no features."
-        )
-        text += f" The first {_MOST_LISTED:,} are shown." * (len(found) > _MOST_LISTED)
-        caution = " lie in the low-mass matrix region, where a difference is often an artefact."
-        self._count.setText(text + f" {flagged:,}{caution}" * bool(flagged))
+        if found:
+            notes = [Message("analysis.biomarkers.selected", count=len(found))]
+        else:
+            notes = [Message("analysis.biomarkers.none", method=method_title(method))]
+        if len(found) > _MOST_LISTED:
+            notes.append(Message("analysis.biomarkers.first_shown", count=_MOST_LISTED))
+        if flagged:
+            notes.append(Message("analysis.biomarkers.in_matrix_region", count=flagged))
+        self._count.setText(sentences(*notes))
 
     def _clicked(self, _: object, points: Any) -> None:
         self.list.choose(lambda place: place == points[0].index())

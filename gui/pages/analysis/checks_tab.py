@@ -5,6 +5,7 @@ from typing import Any
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from device.messages import Message
 from engine.base.progress import Progress
 from engine.checks.check import Check
 from engine.checks.review import Wishes, review_study
@@ -29,16 +30,20 @@ class ChecksTab(QWidget):
         self._case: tuple[Summary, str] | None = None
         self._area, self.status = scrolling(QWidget()), label(role="muted")
         self.job = Job(self, self.status.setText)
-        self.prevalence = QLineEdit(placeholderText="such as 2")
+        self.prevalence = QLineEdit(placeholderText=Message("analysis.checks.prevalence_example"))
         self.prevalence.setFixedWidth(90)
         self.prevalence.editingFinished.connect(
             lambda: None if self.job.running else self._review()
         )
-        self.permute = button("Permutation test", lambda: self._review(permutations=_SHUFFLES))
-        self.curve = button("Learning curve", lambda: self._review(learning_curve=True))
-        self.stop = button("Cancel", self.job.cancel, "link")
+        self.permute = button(
+            Message("analysis.checks.permutation"), lambda: self._review(permutations=_SHUFFLES)
+        )
+        self.curve = button(
+            Message("analysis.checks.learning_curve"), lambda: self._review(learning_curve=True)
+        )
+        self.stop = button(Message("widgets.cancel"), self.job.cancel, "link")
         self._rates = holder(
-            row(label("PPV and NPV at a prevalence of"), self.prevalence, label("%"))
+            row(label(Message("analysis.checks.prevalence")), self.prevalence, label("%"))
         )
         actions = row(self._rates, STRETCH, self.status, self.stop, self.permute, self.curve)
         self.setLayout(column(self._area, actions, grow=self._area))
@@ -56,7 +61,11 @@ class ChecksTab(QWidget):
         self._rates.setVisible(summary.study.task.positive is not None)
         self.job.disown()
         self._area.setWidget(
-            Placeholder("Checking…" if summary.complete else "The checks follow the last split")
+            Placeholder(
+                Message("analysis.checks.working")
+                if summary.complete
+                else Message("analysis.checks.after_last_split")
+            )
         )
         self._review()
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QTabBar, QWidget
 
+from device.messages import Message
 from engine.base.saving import csv_text, write_csv
 from engine.reports.study_tables import comparison_table
 from engine.studies.comparison import FIGURES, Comparison
@@ -19,7 +20,7 @@ from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, card, column, row
 from gui.widgets.table import Rows
 
-_KINDS = "Report (*.pdf);;Table (*.csv);;Figure (*.png *.svg)"
+_KINDS = Message("analysis.filter.comparison")
 
 
 class ComparisonView(QWidget):
@@ -32,11 +33,11 @@ class ComparisonView(QWidget):
         for title in FIGURES:
             self._tabs.addTab(title)
         self._tabs.currentChanged.connect(self._show_table)
-        self.export = button("Export…", self._export)
+        self.export = button(Message("analysis.comparison.export"), self._export)
         heading = row(
-            button("‹ Back", leave, "link"),
+            button(Message("analysis.back"), leave, "link"),
             6,
-            label("Studies side by side", "title"),
+            label(Message("analysis.comparison.title"), "title"),
             STRETCH,
             self.export,
         )
@@ -57,7 +58,9 @@ class ComparisonView(QWidget):
             self.table.show_table(*comparison_table(self._comparison, figure))
 
     def _export(self) -> None:
-        if path := self._session.files.ask_new_file(self, "Export", "Side by side.pdf", _KINDS):
+        if path := self._session.files.ask_new_file(
+            self, Message("analysis.export.title"), Message("analysis.file_name.comparison"), _KINDS
+        ):
             self.banner.report_saving(path, self._write)
 
     def _write(self, path: Path) -> None:

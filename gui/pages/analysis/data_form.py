@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from device.errors import Question
+from device.messages import Message
 from engine.base.text import natural_order
 from engine.datasets.dataset import Kind, Layout
 from engine.datasets.task import MAX_CLASSES
@@ -17,9 +18,9 @@ from gui.widgets.layouts import column, form
 
 _MOST_COLUMNS = 300
 LAYOUTS: dict[str, str] = {
-    Layout.USUAL: "A row per time step or sample",
-    Layout.TRANSPOSED: "A row per sensor or feature",
-    Layout.SIDE_BY_SIDE: "Recordings side by side",
+    Layout.USUAL: Message("analysis.layout.usual"),
+    Layout.TRANSPOSED: Message("analysis.layout.transposed"),
+    Layout.SIDE_BY_SIDE: Message("analysis.layout.side_by_side"),
 }
 
 
@@ -46,8 +47,8 @@ class DataForm(QWidget):
         self.features.editingFinished.connect(
             lambda: self._change_options(features=self.features.text().strip() or None)
         )
-        self.channels, self.classes = Ticks("All {}", "None"), Ticks("All {}", "None")
-        self.positive = Ticks("", "None chosen")
+        self.channels, self.classes = (Ticks(Message("analysis.data.none")) for _ in range(2))
+        self.positive = Ticks(Message("analysis.data.none_chosen"), None)
         self.channels.edited.connect(
             lambda: self._change_options(channels=self.channels.ticked or None)
         )
@@ -55,12 +56,16 @@ class DataForm(QWidget):
         self.positive.edited.connect(lambda: self._change(positive=self.positive.ticked))
         self._form = form(
             {
-                "Read as": self.kind, "Layout": self.arrangement,
-                "Label": self.label, "Subject": self.subject,
-                "Features": self.features, "Channels": self.channels,
-                "Classes": self.classes, "Positive": self.positive,
+                Message("analysis.data.read_as"): self.kind,
+                Message("analysis.data.layout"): self.arrangement,
+                Message("analysis.data.label"): self.label,
+                Message("analysis.data.subject"): self.subject,
+                Message("analysis.data.features"): self.features,
+                Message("analysis.data.channels"): self.channels,
+                Message("analysis.data.classes"): self.classes,
+                Message("analysis.data.positive"): self.positive,
             }
-        )  # fmt: skip
+        )
         self.preprocessing = PreprocessingForm()
         self.preprocessing.edited.connect(self._change_preprocessing)
         self.setLayout(column(self._form, self.preprocessing))
@@ -104,14 +109,24 @@ class DataForm(QWidget):
         known = (dataset.metadata_columns if dataset else []) or asked
         # After a wrong answer nothing is read, and the columns must stay on offer to undo it.
         self._columns = list(filter(None, known))[:_MOST_COLUMNS] or self._columns
-        found = f"As found: {dataset.kind}" if dataset and not options.kind else "As found"
-        self.kind.offer(Kind, options.kind, found, str.capitalize)
-        self.arrangement.offer(LAYOUTS, options.layout, "As found", LAYOUTS.__getitem__)
+        found = (
+            Message(f"analysis.data.found_as.{dataset.kind}")
+            if dataset and not options.kind
+            else Message("analysis.data.as_found")
+        )
+        self.kind.offer(
+            Kind, options.kind, found, lambda kind: Message(f"analysis.data.kind.{kind}")
+        )
+        self.arrangement.offer(
+            LAYOUTS, options.layout, Message("analysis.data.as_found"), LAYOUTS.__getitem__
+        )
         label = dataset.label_column if dataset else options.label
         subject = dataset.subject_column if dataset else options.subject
-        self.label.offer(self._columns, label, "" if label else "Choose…")
+        self.label.offer(self._columns, label, "" if label else Message("analysis.data.choose"))
         self.subject.offer(
-            self._columns, subject, "" if subject and not options.subject else "Not given"
+            self._columns,
+            subject,
+            "" if subject and not options.subject else Message("analysis.data.not_given"),
         )
         from_files = not isinstance(reading.request.source, Cohort)
         for field in (self.kind, self.arrangement):
@@ -123,8 +138,11 @@ class DataForm(QWidget):
         """What the methods may see: channels, features, or the preprocessed spectrum."""
         dataset, options = reading.dataset, reading.request.options
         kind, grid = (dataset.kind, dataset.grid) if dataset else (None, None)
-        first, last = (dataset.columns[0], dataset.columns[-1]) if dataset else ("first", "last")
-        self.features.setPlaceholderText(f"{first}:{last}")
+        self.features.setPlaceholderText(
+            f"{dataset.columns[0]}:{dataset.columns[-1]}"
+            if dataset
+            else Message("analysis.data.feature_range")
+        )
         self.features.setText(options.features or "")
         unread_table = kind is None and bool(self._columns)
         self._form.setRowVisible(

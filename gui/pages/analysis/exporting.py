@@ -9,11 +9,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMenu, QPushButton
 
+from device.messages import Message
 from engine.base.progress import Progress
 from engine.checks.review import Wishes, review_study
 from engine.datasets.overview import Overview
 from engine.lab import studies
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
 from engine.models.model import Model
 from engine.models.storage import model_file, save_model
 from engine.studies.summary import Summary
@@ -27,20 +28,20 @@ from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.inputs import read_prevalence
 
-_TRAINING = "Validating and training the model on all of the study's samples…"
+_TRAINING = Message("analysis.export.training")
 
 
 class ExportMenu(QPushButton):
     def __init__(self, session: Session, results: Results, banner: Banner) -> None:
-        super().__init__("Export")
+        super().__init__(Message("analysis.export.title"))
         self.setProperty("role", "menu")
         self._session, self._results, self._banner = session, results, banner
         self._offered: tuple[Summary, Overview] | None = None
         self.job = Job(self, banner.error)
         menu = QMenu(self)
-        self.report = menu.addAction("Report as PDF…", self._report)
-        self.tables = menu.addAction("Study folder with CSV tables…", self._tables)
-        self.figure = menu.addAction("This figure as PNG or SVG…", self._figure)
+        self.report = menu.addAction(Message("analysis.export.report"), self._report)
+        self.tables = menu.addAction(Message("analysis.export.tables"), self._tables)
+        self.figure = menu.addAction(Message("analysis.export.figure"), self._figure)
         self.model = menu.addAction("", self._model)
         menu.aboutToShow.connect(self._describe)
         self.setMenu(menu)
@@ -53,7 +54,9 @@ class ExportMenu(QPushButton):
 
     def _describe(self) -> None:
         self.figure.setEnabled(self._results.drawing() is not None)
-        self.model.setText(f"Train and save {method_title(self._results.method)}…")
+        self.model.setText(
+            Message("analysis.export.model", method=method_title(self._results.method))
+        )
         for action in (self.report, self.tables, self.model):
             action.setEnabled(not self.job.running)
 
@@ -64,31 +67,47 @@ class ExportMenu(QPushButton):
 
     def _save(self, doing: str, work: Callable[[Progress], object], path: Path) -> None:
         def cleared(progress: Progress) -> None:
-            studies.clear_for_export(keeper, study, path)
+            studies.clear_for_export(connection, study, path)
             work(progress)
 
         assert self._offered
-        keeper, study = self._session.lab.keeper, self._offered[0].study
+        connection, study = self._session.lab.connection, self._offered[0].study
         self._banner.tell(doing)
         self.job.start(cleared, lambda _: self._banner.tell_saved(path))
 
     def _tables(self) -> None:
         assert self._offered
         summary = self._offered[0]
-        if path := self._ask("Name a new folder for the study", "study", ""):
-            self._save("Writing the tables…", lambda _: export_tables(summary, path), path)
+        if path := self._ask(
+            Message("analysis.export.name_folder"), Message("analysis.file_name.study"), ""
+        ):
+            self._save(
+                Message("analysis.export.writing_tables"),
+                lambda _: export_tables(summary, path),
+                path,
+            )
 
     def _figure(self) -> None:
         drawing = self._results.drawing()
         if drawing and (
-            path := self._ask("Export the figure", f"{drawing[0]}.png", "PNG (*.png);;SVG (*.svg)")
+            path := self._ask(
+                Message("analysis.export.name_figure"),
+                f"{drawing[0]}.png",
+                Message("analysis.filter.figure"),
+            )
         ):
             self._banner.report_saving(path, partial(save_figure, drawing[1]))
 
     def _report(self) -> None:
         assert self._offered
         (summary, curves), method = self._offered, self._results.method
-        if not (path := self._ask("Export the report", "report.pdf", "PDF (*.pdf)")):
+        if not (
+            path := self._ask(
+                Message("analysis.export.name_report"),
+                Message("analysis.file_name.report"),
+                Message("analysis.filter.pdf"),
+            )
+        ):
             return
         waiting = list(report_figures(summary, method, curves).items())
         images: dict[str, QImage] = {}
@@ -101,23 +120,23 @@ class ExportMenu(QPushButton):
                 images[title] = figure_image(draw)
                 QTimer.singleShot(0, self, draw_next)
             else:
-                self._save("Writing the report…", write, path)
+                self._save(Message("analysis.export.writing_report"), write, path)
 
         def write(_: Progress) -> None:
             wishes = Wishes(read_prevalence(prevalence) if summary.study.task.positive else None)
             write_report(path, summary, method, review_study(summary, method, wishes), images)
 
-        self._banner.tell("Drawing the figures…")
+        self._banner.tell(Message("analysis.export.drawing"))
         QTimer.singleShot(0, self, draw_next)
 
     def _train(self, name: str) -> Callable[[Progress], Model]:
         assert self._offered
-        keeper, summary = self._session.lab.keeper, self._offered[0]
-        return partial(studies.train_from, keeper, summary, self._results.method, name)
+        connection, summary = self._session.lab.connection, self._offered[0]
+        return partial(studies.train_from, connection, summary, self._results.method, name)
 
     def _model(self) -> None:
         name = f"{self._results.method}.bpmodel"
-        if path := self._ask("Save the model", name, MODEL_FILES):
+        if path := self._ask(Message("analysis.export.name_model"), name, MODEL_FILES):
             train = self._train(path.stem)
             self._save(_TRAINING, lambda progress: save_model(train(progress), path), path)
 
@@ -127,7 +146,7 @@ class ExportMenu(QPushButton):
         train, session = self._train(name), self._session
 
         def work(progress: Progress) -> str:
-            return session.lab.scorer.add_model(model_file(train(progress)), name)
+            return session.lab.models.add(model_file(train(progress)), name)
 
         def done(model_id: str) -> None:
             self._banner.clear()

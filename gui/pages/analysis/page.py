@@ -27,16 +27,16 @@ from gui.widgets.layouts import STRETCH, card, column, holder, lay_out_page, row
 from gui.widgets.placeholder import Placeholder
 from gui.widgets.table import Rows
 
-_HINT = (
-    "Drop a folder, a zip or a table here: recordings or mass spectra with a samples.csv or one "
-    "subfolder per class, or one table with a row per sample. A study's own folder opens that "
-    "study."
-)
+_HINT = Message("analysis.start.hint")
 
 
 def _cells(study: Listed) -> list[str]:
     done = study.splits_done == study.split_count
-    state = "Finished" if done else f"Stopped at {study.splits_done} of {study.split_count}"
+    state = (
+        Message("analysis.list.finished")
+        if done
+        else Message("analysis.list.stopped", done=study.splits_done, total=study.split_count)
+    )
     return [
         f"{study.created_at.astimezone():%Y-%m-%d %H:%M}",
         source_title(study.source),
@@ -51,7 +51,12 @@ class AnalysisPage(QWidget):
         self._session = session
         self.banner = Banner()
         self._listing, self._opening = Job(self, self.banner.error), Job(self, self.banner.error)
-        self.studies = Rows("Begun", "Data", "Methods", "State")
+        self.studies = Rows(
+            Message("analysis.list.begun"),
+            Message("analysis.list.data"),
+            Message("analysis.list.methods"),
+            Message("analysis.list.state"),
+        )
         self._views = QStackedWidget()
         self._start = self._start_view()
         self._before_study: QWidget = self._start
@@ -69,29 +74,39 @@ class AnalysisPage(QWidget):
         session = self._session
         actions = [
             button(
-                "Choose a folder…",
-                lambda: self.open_path(session.files.ask_folder(self, "Data to analyse")),
+                Message("analysis.start.choose_folder"),
+                lambda: self.open_path(
+                    session.files.ask_folder(self, Message("analysis.start.data_to_analyse"))
+                ),
                 "primary",
             ),
             button(
-                "Choose a zip or table…",
-                lambda: self.open_path(session.files.ask_file(self, "Data to analyse", DATA_FILES)),
+                Message("analysis.start.choose_file"),
+                lambda: self.open_path(
+                    session.files.ask_file(
+                        self, Message("analysis.start.data_to_analyse"), DATA_FILES
+                    )
+                ),
             ),
         ]
-        self.from_records = button("From the records…", session.cohort_wanted.emit)
+        self.from_records = button(
+            Message("analysis.start.from_records"), session.cohort_wanted.emit
+        )
         actions.append(self.from_records)
         self.studies.setSelectionMode(Rows.SelectionMode.ExtendedSelection)
-        self.side_by_side = button("Side by side", self._compare_selected)
-        self.side_by_side.setToolTip("Select two or more finished studies, with Ctrl and a click")
+        self.side_by_side = button(Message("analysis.start.side_by_side"), self._compare_selected)
+        self.side_by_side.setToolTip(Message("analysis.start.side_by_side_tip"))
         self.studies.selectionModel().selectionChanged.connect(
             lambda: self.side_by_side.setEnabled(len(self.studies.selected()) > 1)
         )
-        score = button("Apply a saved model to files…", lambda: self._go_to(self.scoring), "link")
-        simulate = button("Try a simulated cohort", self._simulate, "link")
-        self.open = button("Open", self._open_selected)
+        score = button(
+            Message("analysis.start.apply_model"), lambda: self._go_to(self.scoring), "link"
+        )
+        simulate = button(Message("analysis.start.simulate"), self._simulate, "link")
+        self.open = button(Message("analysis.list.open"), self._open_selected)
         self._earlier = card(
             column(
-                label("EARLIER STUDIES", "caption"),
+                label(Message("analysis.list.caption"), "caption"),
                 self.studies,
                 row(STRETCH, self.side_by_side, self.open),
             )
@@ -100,7 +115,7 @@ class AnalysisPage(QWidget):
         self._earlier.hide()
         welcome = card(
             column(
-                Placeholder("Compare methods on your data", _HINT, *actions),
+                Placeholder(Message("analysis.start.title"), _HINT, *actions),
                 row(STRETCH, score, *[simulate] * session.home.demo, STRETCH, spacing=24),
             )
         )
@@ -129,7 +144,7 @@ class AnalysisPage(QWidget):
         if self._views.currentWidget() is self.scoring:
             self.scoring.score(paths)
         elif len(paths) > 1:
-            self.banner.tell("Drop one thing: the folder that holds these files, or a zip.", "warn")
+            self.banner.tell(Message("analysis.drop_one_thing"), "warn")
         else:
             self.open_path(paths[0])
 
@@ -150,7 +165,7 @@ class AnalysisPage(QWidget):
 
     def _is_busy(self) -> bool:
         if busy := self.study_view.job.running:
-            self.banner.tell("A study is running. Let it finish, or cancel it, first.", "warn")
+            self.banner.tell(Message("analysis.study_is_running"), "warn")
         return busy
 
     def _open_selected(self) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
+from device.messages import Message, paragraphs, sentences
 from engine.datasets.overview import Overview
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
+from engine.reports.methods_section import methods_section
 from engine.reports.study_tables import class_table, error_table, summary_table
-from engine.studies.narrative import methods_section
 from engine.studies.panels import panels
 from engine.studies.summary import Summary
 from gui.pages.analysis.biomarkers import Biomarkers
@@ -16,7 +17,7 @@ from gui.pages.analysis.browser import SampleBrowser
 from gui.pages.analysis.checks_tab import ChecksTab
 from gui.plots.canvas import Canvas
 from gui.plots.export import Draw
-from gui.plots.study_figures import FIGURES, Figure
+from gui.plots.study_figures import FIGURES
 from gui.widgets.banner import Banner
 from gui.widgets.checks_view import verdict
 from gui.widgets.inputs import Choice
@@ -25,26 +26,15 @@ from gui.widgets.layouts import STRETCH, column, holder, row, scrolling
 from gui.widgets.table import Rows
 
 _TABS = (
-    "Summary",
-    "Checks",
-    "Comparison",
-    "Biomarkers",
-    "Overlap",
-    "Panel size",
-    "Classifiers",
-    "Ranks",
-    "Sweeps",
-    "ROC",
-    "Confusion",
-    "Classes",
-    "Errors",
-    "Reliance",
-    "Map",
-    "Loss",
-    "Reconstruction",
-    "Methods",
-)
-_FIGURES = {figure.title: figure for figure in FIGURES}
+    "summary", "checks", "comparison", "biomarkers", "overlap", "panel_size", "classifiers",
+    "ranks", "sweeps", "roc", "confusion", "classes", "errors", "reliance", "map", "loss",
+    "reconstruction", "methods",
+)  # fmt: skip
+_FIGURES = {figure.key: figure for figure in FIGURES}
+
+
+def _title(tab: str) -> str:
+    return _FIGURES[tab].title if tab in _FIGURES else Message(f"analysis.tab.{tab}")
 
 
 class Results(QWidget):
@@ -52,43 +42,29 @@ class Results(QWidget):
         super().__init__()
         self._shown: tuple[Summary, Overview] | None = None
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        for title in _TABS:
-            self.tabs.addTab(title)
+        for tab in _TABS:
+            self.tabs.setTabData(self.tabs.addTab(_title(tab)), tab)
         self.methods = Choice(self._refresh)
         self.methods.setFixedWidth(190)
         self.tabs.setFixedHeight(34)
-        self.table, self.classes, self.canvas, self.errors = (
-            Rows(),
-            Rows(),
-            Canvas(),
-            SampleBrowser(380),
-        )
-        self.biomarkers, self.checks, self.headline = (
-            Biomarkers(),
-            ChecksTab(),
-            Banner(lasting=True),
-        )
+        self.table, self.classes, self.canvas = Rows(), Rows(), Canvas()
+        self.errors, self.biomarkers, self.checks = SampleBrowser(380), Biomarkers(), ChecksTab()
+        self.headline = Banner(lasting=True)
         self.checks.checked.connect(self._show_headline)
-        self.intervals = QCheckBox("Show 95% intervals instead of ± the spread over splits")
+        self.intervals = QCheckBox(Message("analysis.results.intervals"))
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setMaximumWidth(860)
         self._views: dict[str, tuple[QWidget, Callable[[Summary, Overview], None]]] = {
-            "Summary": (
+            "summary": (
                 holder(column(self.headline, self.table, self.intervals)),
                 self._show_table,
             ),
-            "Checks": (
-                self.checks,
-                lambda summary, _: self.checks.show_method(summary, self.method),
-            ),
-            "Biomarkers": (
-                self.biomarkers,
-                self._show_biomarkers,
-            ),
-            "Classes": (self.classes, self._show_classes),
-            "Errors": (self.errors, self._show_errors),
-            "Methods": (scrolling(holder(column(self.text, STRETCH), 8)), self._show_text),
+            "checks": (self.checks, lambda s, _: self.checks.show_method(s, self.method)),
+            "biomarkers": (self.biomarkers, self._show_biomarkers),
+            "classes": (self.classes, self._show_classes),
+            "errors": (self.errors, self._show_errors),
+            "methods": (scrolling(holder(column(self.text, STRETCH), 8)), self._show_text),
         }
         self._stack = QStackedWidget()
         self._stack.addWidget(self.canvas)
@@ -118,9 +94,9 @@ class Results(QWidget):
             self.methods.offer(summary.methods, summary.best_method, title=method_title)
         if new:
             self.tabs.setCurrentIndex(0)
-        for title, figure in _FIGURES.items():
-            self.tabs.setTabVisible(_TABS.index(title), bool(figure.applies(summary, self.method)))
-        self.tabs.setTabVisible(_TABS.index("Biomarkers"), bool(panels(summary)))
+        for tab, figure in _FIGURES.items():
+            self.tabs.setTabVisible(_TABS.index(tab), bool(figure.applies(summary, self.method)))
+        self.tabs.setTabVisible(_TABS.index("biomarkers"), bool(panels(summary)))
         self.intervals.setEnabled(summary.complete)
         self._shown = (summary, curves)
         self.checks.show_method(summary, self.method)
@@ -128,30 +104,24 @@ class Results(QWidget):
         self._refresh()
 
     def _show_headline(self) -> None:
-        checks = self.checks.checks
-        best = [check.text for check in checks if check.kind == "comparison"]
-        text = (
-            " ".join([*best, f"Can I believe this? {verdict(checks)} See Checks."])
-            if checks
-            else ""
-        )
-        self.headline.tell(text, "warn" * any(check.concern for check in checks))
+        checks, text = self.checks.checks, ""
+        if checks:
+            best = [check.text for check in checks if check.kind == "comparison"]
+            text = sentences(*best, Message("analysis.results.verdict", verdict=verdict(checks)))
+        self.headline.tell(text, "warn" if any(check.concern for check in checks) else "")
 
     def drawing(self) -> tuple[str, Draw] | None:
         """The figure in view, and its title."""
-        if self._tab() == "Errors":
-            return "Errors", self.errors.draw
-        if self._tab() == "Biomarkers":
-            return "Biomarkers", self.biomarkers.draw
+        draw = {"errors": self.errors.draw, "biomarkers": self.biomarkers.draw}.get(self._tab())
         if self._shown and (figure := _FIGURES.get(self._tab())):
             return figure.title, figure.of(self._shown[0], self.method)
-        return None
+        return (_title(self._tab()), draw) if draw else None
 
     def _refresh(self) -> None:
         if not self._shown:
             return
-        figure: Figure | None = _FIGURES.get(self._tab())
-        self.methods.setVisible(figure.by_method if figure else self._tab() != "Methods")
+        figure = _FIGURES.get(self._tab())
+        self.methods.setVisible(figure.by_method if figure else self._tab() != "methods")
         if figure:
             self._stack.setCurrentWidget(self.canvas)
             self.canvas.clear()
@@ -182,8 +152,9 @@ class Results(QWidget):
         )
 
     def _show_text(self, summary: Summary, _: Overview) -> None:
+        sections = methods_section(summary.study).items()
         self.text.setText(
-            "\n\n".join(
-                f"{title}. {text}" for title, text in methods_section(summary.study).items()
+            paragraphs(
+                *(Message("analysis.results.paragraph", heading=h, text=t) for h, t in sections)
             )
         )

@@ -1,10 +1,11 @@
-"""A saved model applied to files: the window's `predict`."""
+"""Scores files with a saved model, as `predict` does."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from device.messages import Message, sentences
 from engine.base.saving import write_csv
 from engine.datasets.dataset import Layout
 from engine.models.assessment import (
@@ -42,27 +43,51 @@ class ScoringView(QWidget):
         self.banner = Banner()
         self._job = Job(self, self.banner.error)
         self._card = scrolling(
-            Placeholder("Choose a model", "Train one from a study's Export menu.")
+            Placeholder(
+                Message("analysis.scoring.no_model"), Message("analysis.scoring.no_model_hint")
+            )
         )
-        self.results = Rows("File", "Result", "Score", "Threshold", "Why there is none")
+        self.results = Rows(
+            Message("analysis.scoring.file"),
+            Message("analysis.scoring.result"),
+            Message("analysis.scoring.score"),
+            Message("analysis.scoring.threshold"),
+            Message("analysis.scoring.reason"),
+        )
         self.files = button(
-            "Score files…",
-            lambda: self.score(session.files.ask_files(self, "Files to score", DATA_FILES)),
+            Message("analysis.scoring.score_files"),
+            lambda: self.score(
+                session.files.ask_files(self, Message("analysis.scoring.name_files"), DATA_FILES)
+            ),
         )
-        self.folder = button("Score a folder…", self._ask_folder)
+        self.folder = button(Message("analysis.scoring.score_folder"), self._ask_folder)
         self.arrangement = Choice(lambda: self.score(self._paths))
-        self.arrangement.offer(LAYOUTS, None, "As found", LAYOUTS.__getitem__)
-        self.save = button("Save as CSV…", self._save)
+        self.arrangement.offer(
+            LAYOUTS, None, Message("analysis.data.as_found"), LAYOUTS.__getitem__
+        )
+        self.save = button(Message("analysis.scoring.save"), self._save)
         choose = button(
-            "Choose a model…", lambda: self.load(session.files.ask_file(self, "Model", MODEL_FILES))
+            Message("analysis.scoring.choose_model"),
+            lambda: self.load(
+                session.files.ask_file(self, Message("analysis.scoring.name_model"), MODEL_FILES)
+            ),
         )
-        left = card(column(row(button("‹ Back", leave, "link"), STRETCH, choose), self._card))
+        left = card(
+            column(
+                row(button(Message("analysis.back"), leave, "link"), STRETCH, choose), self._card
+            )
+        )
         left.setFixedWidth(520)
-        caveat = label(
-            "A result is a screening indication for research, never a diagnosis.", "small"
-        )
+        caveat = label(Message("analysis.scoring.caveat"), "small")
         actions = row(self.files, self.folder, STRETCH, self.save)
-        right = card(column(actions, form({"Layout": self.arrangement}), self.results, caveat))
+        right = card(
+            column(
+                actions,
+                form({Message("analysis.data.layout"): self.arrangement}),
+                self.results,
+                caveat,
+            )
+        )
         body = row(left, right, spacing=12)
         self.setLayout(column(self.banner, body, grow=body))
         self._show([])
@@ -74,21 +99,21 @@ class ScoringView(QWidget):
             self._show([])
 
         if path:
-            self.banner.tell("Loading the model…")
+            self.banner.tell(Message("analysis.scoring.loading"))
             self._job.start(lambda _: load_model(path), show)
 
     def _ask_folder(self) -> None:
-        if folder := self._session.files.ask_folder(self, "Folder to score"):
+        if folder := self._session.files.ask_folder(self, Message("analysis.scoring.name_folder")):
             self.score([folder])
 
     def score(self, paths: list[Path]) -> None:
         model = self._model
         if model is None:
-            self.banner.tell("Choose a model first.", "warn")
+            self.banner.tell(Message("analysis.scoring.model_first"), "warn")
         elif paths:
             self._paths = paths
             layout = Layout(self.arrangement.value) if self.arrangement.value else None
-            self.banner.tell("Scoring…")
+            self.banner.tell(Message("analysis.scoring.working"))
             self._job.start(
                 lambda progress: assess_paths(model, paths, progress, layout), self._show
             )
@@ -96,7 +121,7 @@ class ScoringView(QWidget):
     def _show(self, assessed: Assessed) -> None:
         self._assessed = assessed
         self.banner.tell(
-            " ".join(cautions(self._model.card, assessed)) if self._model else "", "warn"
+            sentences(*cautions(self._model.card, assessed)) if self._model else "", "warn"
         )
         self.results.fill(assessed, lambda entry: self._cells(*entry))
         for widget in (self.files, self.folder, self.arrangement):
@@ -108,12 +133,20 @@ class ScoringView(QWidget):
         figures = (
             ("", "") if said.score is None else score_and_threshold(self._model.card, said.score)
         )
-        return [Path(name).name, said.result or "No result", *figures, said.reason or ""]
+        return [
+            Path(name).name,
+            said.result or Message("analysis.scoring.no_result"),
+            *figures,
+            said.reason or "",
+        ]
 
     def _save(self) -> None:
         assert self._model
         content = assessments_csv(self._model.card, self._assessed)
         if path := self._session.files.ask_new_file(
-            self, "Save the results", "Results.csv", "CSV (*.csv)"
+            self,
+            Message("analysis.scoring.name_results"),
+            Message("analysis.file_name.results"),
+            Message("analysis.filter.csv"),
         ):
             self.banner.report_saving(path, lambda _: write_csv(path, content))

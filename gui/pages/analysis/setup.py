@@ -1,4 +1,4 @@
-"""What was read, beside the choices that make a study of it."""
+"""The set-up of a study: a preview of the data beside the forms."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,13 +9,14 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from device.errors import Question, UserError
+from device.messages import Message
 from engine.base.origins import is_simulated
 from engine.base.text import describe_classes
 from engine.datasets.many_files import UnreadableFiles
 from engine.lab import studies
 from engine.lab.cohort import Cohort
 from engine.lab.studies import Reading, Request
-from engine.methods.table import default_settings
+from engine.methods.pipelines import default_settings
 from gui.jobs import Job, window_message
 from gui.pages.analysis.browser import SampleBrowser
 from gui.pages.analysis.data_form import DataForm
@@ -42,12 +43,17 @@ class Setup(QWidget):
             Job(self, self.banner.error),
         )
         self.data_form, self.design_form = DataForm(), DesignForm(session)
-        self.skip = button("Go on without them", self.data_form.skip_unreadable, "primary")
+        self.skip = button(
+            Message("analysis.setup.skip_unreadable"), self.data_form.skip_unreadable, "primary"
+        )
         self.skip.hide()
-        self.run = button("Run study", self._run, "primary")
+        self.run = button(Message("analysis.setup.run"), self._run, "primary")
         self.run.setMinimumHeight(38)
         self._title, self.facts = label(role="title"), label(wrap=True)
-        self._badge, self.notes = label("SIMULATED", "badge"), label(role="muted", wrap=True)
+        self._badge, self.notes = (
+            label(Message("analysis.simulated"), "badge"),
+            label(role="muted", wrap=True),
+        )
         self.browser, self._waiting, self._preview = (
             SampleBrowser(300),
             Placeholder("", "", self.skip),
@@ -62,7 +68,7 @@ class Setup(QWidget):
         forms = scrolling(
             holder(
                 column(
-                    label("DATA", "caption"),
+                    label(Message("analysis.setup.data"), "caption"),
                     self.data_form,
                     4,
                     self.design_form,
@@ -74,7 +80,7 @@ class Setup(QWidget):
         side = card(column(forms, self.run, grow=forms))
         side.setFixedWidth(372)
         heading = row(
-            button("‹ Back", leave, "link"),
+            button(Message("analysis.back"), leave, "link"),
             6,
             self._title,
             STRETCH,
@@ -94,7 +100,7 @@ class Setup(QWidget):
         self._read(Request(source))
 
     def _read(self, request: Request) -> None:
-        work = partial(studies.read, self._session.lab.keeper, request, self.reading)
+        work = partial(studies.read, self._session.lab.connection, request, self.reading)
         self._reading_job.start(work, self.show_reading)
         self._ticker.start()
         self._show_progress()
@@ -103,21 +109,27 @@ class Setup(QWidget):
         progress = self._reading_job.progress or self._freezing.progress
         self.run.setEnabled(not progress and bool(self.reading and self.reading.task))
         self.run.setText(
-            "Starting…" if self._freezing.running else "Reading…" if progress else "Run study"
+            Message("analysis.starting")
+            if self._freezing.running
+            else Message("analysis.setup.reading")
+            if progress
+            else Message("analysis.setup.run")
         )
         unreadable = bool(self.reading and isinstance(self.reading.problem, UnreadableFiles))
         self.skip.setVisible(unreadable and not progress)
         if progress:
-            self._waiting.say("Reading…", progress.describe())
+            self._waiting.say(Message("analysis.setup.reading"), progress.describe())
             return
         self._ticker.stop()
         if unreadable:
             self._waiting.say(
-                "Some files cannot be read",
-                "Mend them and open the data again, or leave them out. Reports will name them.",
+                Message("analysis.setup.unreadable"),
+                Message("analysis.setup.unreadable_hint"),
             )
         else:
-            self._waiting.say("Nothing to show yet", "The message above says what is needed.")
+            self._waiting.say(
+                Message("analysis.setup.nothing"), Message("analysis.setup.nothing_hint")
+            )
 
     def show_reading(self, reading: Reading) -> None:
         self.reading, dataset = reading, reading.shown
@@ -133,12 +145,26 @@ class Setup(QWidget):
         classes = describe_classes(
             dataset.class_counts, reading.task.positive if reading.task else None
         )
-        self.facts.setText(f"{dataset.describe()}: {classes or 'no labels'}.")
+        self.facts.setText(
+            Message("analysis.data_and_classes", data=dataset.describe(), classes=classes)
+            if classes
+            else Message("analysis.data_without_labels", data=dataset.describe())
+        )
         show_text(self.notes, "\n".join(dataset.all_notes()))
         self._notes_area.setFixedHeight(min(len(dataset.all_notes()), 3) * 20)
         rows = [[sample.name, sample.label, sample.subject] for sample in dataset.samples]
         self.browser.show_samples(
-            dataset, reading.curves, (["Sample", "Label", "Subject"], rows), range(len(rows))
+            dataset,
+            reading.curves,
+            (
+                [
+                    Message("analysis.setup.sample"),
+                    Message("analysis.data.label"),
+                    Message("analysis.data.subject"),
+                ],
+                rows,
+            ),
+            range(len(rows)),
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
+from device.messages import Message, sentences
 from engine.base.origins import is_simulated
-from engine.base.text import counted
 from engine.datasets.overview import Overview
 from engine.lab import studies
 from engine.studies.curves import overview_of
@@ -36,10 +36,10 @@ class StudyView(QWidget):
         self.banner, self.results = Banner(), Results()
         self.job, self._summarising = Job(self, self.banner.error), Job(self, self.banner.error)
         self._title, self._facts = label(role="title"), label(role="muted", wrap=True)
-        self._badge, self.status = label("SIMULATED", "badge"), label()
+        self._badge, self.status = label(Message("analysis.simulated"), "badge"), label()
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(250)
-        self.back = button("‹ Back", leave, "link")
+        self.back = button(Message("analysis.back"), leave, "link")
         self.action = button("", lambda: self.job.cancel() if self.job.running else self._run())
         self.export = ExportMenu(session, self.results, self.banner)
         self.train = button("", self.export.train_for_bench, "primary")
@@ -62,7 +62,9 @@ class StudyView(QWidget):
         self.results.methods.currentTextChanged.connect(self._name_method)
 
     def _name_method(self) -> None:
-        self.train.setText(f"Train {self.results.methods.currentText()}")
+        self.train.setText(
+            Message("analysis.study.train", method=self.results.methods.currentText())
+        )
 
     def show_study(self, study: Study, workers: Workers = None, run: bool = False) -> None:
         self.study, self.summary, self._curves, self._workers = study, None, None, workers
@@ -79,16 +81,23 @@ class StudyView(QWidget):
 
     def _show_facts(self) -> None:
         assert self.study
-        study, design = self.study, self.study.design
-        self._facts.setText(
-            f"{study.task.dataset.describe()}: {study.task.describe_classes()}.\n"
-            f"{counted(len(design.methods), 'method')}, by {design.validation.describe()}."
-            + (f" {study.describe_tested()}" if study.finished else "")
+        study, task, design = self.study, self.study.task, self.study.design
+        data = Message(
+            "analysis.data_and_classes",
+            data=task.dataset.describe(),
+            classes=task.describe_classes(),
         )
+        plan = Message(
+            "analysis.study.design",
+            count=len(design.methods),
+            validation=design.validation.describe(),
+        )
+        tested = study.describe_tested() if study.finished else ""
+        self._facts.setText("\n".join([data, sentences(plan, tested)]))
 
     def _run(self) -> None:
         assert self.study
-        work = partial(studies.run, self._session.lab.keeper, self.study, self._workers)
+        work = partial(studies.run, self._session.lab.connection, self.study, self._workers)
         self.banner.clear()
         self.job.start(work, self._summarise)
         self._refresh()
@@ -122,14 +131,26 @@ class StudyView(QWidget):
         if done > shown and not self._summarising.running and not (progress and study.finished):
             self._summarise()
         if progress:
-            text, tone = "Finishing…" if study.finished else progress.describe() or "Starting…", ""
-            self._waiting.say("Running the first split…", "Results appear here as splits finish.")
+            text, tone = (
+                Message("analysis.study.finishing")
+                if study.finished
+                else progress.describe() or Message("analysis.starting"),
+                "",
+            )
+            self._waiting.say(
+                Message("analysis.study.first_split"), Message("analysis.study.first_split_hint")
+            )
         elif study.finished:
-            text, tone = f"✓ Finished: {counted(done, 'split')}", "good"
-            self._waiting.say("Opening…")
+            text, tone = Message("analysis.study.finished", count=done), "good"
+            self._waiting.say(Message("analysis.study.opening"))
         else:
-            text, tone = f"Stopped after {done} of {study.split_count} splits", "warn"
-            self._waiting.say("No split has finished", "Press Resume to go on.")
+            text, tone = (
+                Message("analysis.study.stopped", done=done, total=study.split_count),
+                "warn",
+            )
+            self._waiting.say(
+                Message("analysis.study.no_split"), Message("analysis.study.no_split_hint")
+            )
         if not progress:
             self._ticker.stop()
         elif not self._ticker.isActive():
@@ -139,7 +160,9 @@ class StudyView(QWidget):
         self._bar.setRange(0, study.split_count)
         self._bar.setValue(done)
         self._bar.setVisible(not study.finished)
-        self.action.setText("Cancel" if progress else "Resume")
+        self.action.setText(
+            Message("widgets.cancel") if progress else Message("analysis.study.resume")
+        )
         restyle(self.action, role="" if progress else "primary")
         self.action.setVisible(not study.finished)
         whole = bool(self.summary and self.summary.complete)

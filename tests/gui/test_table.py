@@ -1,0 +1,31 @@
+"""The shared table and the list with check boxes."""
+
+from PySide6.QtCore import Qt
+
+from gui.widgets.inputs import Ticks
+from gui.widgets.table import Rows
+
+
+def test_filling_chooses_nothing_and_text_stays_text(qtbot):
+    qtbot.addWidget(table := Rows("Name", "Note"))
+    table.chosen.connect((heard := []).append)
+    table.fill(["<b>a</b>", "b"], lambda name: [name])
+    assert (table.cell(0).data(), table.cell(0, 1).data()) == ("<b>a</b>", None)
+    table.choose(lambda name: name == "b")
+    assert heard == table.selected() == ["b"]
+    table.fill([], str)
+    assert heard == ["b"] and table.current() is None
+    table.choose()
+    assert heard == ["b", None]
+
+
+def test_a_click_ticks_a_name_and_the_button_says_which(qtbot):
+    qtbot.addWidget(ticks := Ticks("None"))
+    ticks.offer(["a", "b"], ["b"])
+    first = ticks.list.model().index(0)
+    assert ticks.text().strip() == "b"
+    qtbot.mouseClick(
+        ticks.list.viewport(), Qt.LeftButton, pos=ticks.list.visualRect(first).center()
+    )
+    assert ticks.ticked == ("a", "b") and ticks.text().strip() == "All 2"
+    assert Qt.CheckState(first.data(Qt.CheckStateRole)) is Qt.Checked
