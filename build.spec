@@ -28,6 +28,7 @@ program = Analysis(
     ],
     hiddenimports=[
         *collect_submodules("cli"),
+        *collect_submodules("engine.estimators"),  # the table of methods names them
         *collect_submodules("gui.pages"),
         "engine.lab.lab",
         "pymysql",

@@ -13,8 +13,8 @@ from engine.datasets.io.files import STUDY_FILE
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import Task
 from engine.lab.studies import Request, open_to_repeat, plan_task
-from engine.methods.settings import Settings, parse_settings
-from engine.methods.table import resolve_methods
+from engine.methods.options import parse_settings, resolve_methods
+from engine.methods.settings import Settings
 from engine.studies.design import Design, k_fold, usual_validation, with_usual_preprocessing
 from engine.studies.lifecycle import begin_study, run_study
 from engine.studies.metrics import RATES, rate_text

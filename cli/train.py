@@ -10,11 +10,11 @@ from engine.base.origins import is_simulated
 from engine.checks.check import CHECKS_FILE, write_checks
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.methods.settings import parse_settings
-from engine.methods.table import DEFAULT_METHOD, check_settings_apply, resolve_methods
+from engine.methods.options import check_settings_apply, parse_settings, resolve_methods
+from engine.methods.table import DEFAULT_METHOD
 from engine.models.storage import check_destination, save_model
 from engine.models.training import train
-from engine.studies.design import Design, with_usual_preprocessing
+from engine.studies.design import with_usual_preprocessing
 from engine.studies.metrics import RATES
 
 
@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> None:
     if more:
         raise UserError(f"A model has one method, such as {method}. Compare several with study.")
     settings = with_usual_preprocessing(dataset, settings)
-    check_settings_apply(Design((method,), settings=settings), dataset.kind)
+    check_settings_apply([method], dataset.kind, settings)
     check_destination(arguments.out)
     announce(task)
     name = arguments.name or arguments.out.stem

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.checks.check import Check
 from engine.estimators.sampling import balancing_weights
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
 from engine.studies.intervals import jackknife_variance
 from engine.studies.metrics import Predictions
 

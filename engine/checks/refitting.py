@@ -11,7 +11,7 @@ from engine.checks.check import Check, p_text
 from engine.datasets.task import Task
 from engine.estimators.numerics import one_thread
 from engine.estimators.sampling import draw_subjects, strata
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
 from engine.studies.design import Design
 from engine.studies.fitting import Data
 from engine.studies.runner import Work, fit_split

@@ -14,7 +14,7 @@ from engine.checks.prevalence import at_prevalence
 from engine.checks.refitting import learning_curve, permutation_test
 from engine.datasets.task import Task
 from engine.estimators.numerics import one_thread
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
 from engine.studies.design import Design
 from engine.studies.metrics import Estimate, Predictions
 from engine.studies.outcomes import SplitResult

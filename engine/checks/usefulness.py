@@ -7,7 +7,7 @@ from engine.base.text import fold, natural_order
 from engine.checks.check import SIGNIFICANT, Check
 from engine.checks.columns import Column, columns_of, independence
 from engine.datasets.task import Task
-from engine.methods.names import gives_probabilities, method_title
+from engine.methods.registry import gives_probabilities, method_title
 from engine.studies.metrics import Predictions, rate_text
 
 _BINS = 5

@@ -6,7 +6,7 @@ from typing import Any, Self
 from device.recording import Origin
 from engine.checks.check import Check
 from engine.datasets.dataset import Kind
-from engine.methods.names import gives_probabilities
+from engine.methods.registry import gives_probabilities
 from engine.methods.settings import Settings
 from engine.models.performance import Performance
 from engine.models.response_range import Familiar

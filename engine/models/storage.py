@@ -8,20 +8,26 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 
 from device.errors import UserError
+from device.messages import Message
 from device.profile import MAX_SENSORS
 from engine.base.archive import Arrays, Format
 from engine.base.saving import check_writable, write_whole
 from engine.datasets.io.files import File
 from engine.datasets.recordings import MAX_STEPS
 from engine.estimators.trees.forest import Forest
-from engine.methods.table import METHODS, STEP_TYPES
+from engine.methods.registry import METHODS, STEPS
 from engine.models.card import Card
 from engine.models.model import Model
 from engine.models.novelty import Gaussian, Novelty
 from engine.studies.metrics import RATES
 
 FORMAT = Format("model", 3)
-_TYPES = STEP_TYPES | {"Novelty": Novelty, "Gaussian": Gaussian}
+_TYPES = {name: step.estimator for name, step in STEPS.items()} | {
+    "Novelty": Novelty,
+    "Gaussian": Gaussian,
+}
+"""By storage name, which stays when a class is renamed."""
+_NAMES = {estimator: name for name, estimator in _TYPES.items()}
 
 
 def check_destination(path: Path) -> None:
@@ -31,7 +37,7 @@ def check_destination(path: Path) -> None:
         try:
             FORMAT.read(path)
         except UserError as error:
-            raise UserError(f"{path} exists, and is no model. Name another file.") from error
+            raise UserError(Message("estimators.not_a_model", path=path)) from error
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -54,7 +60,7 @@ def _described(step: BaseEstimator, path: str, arrays: Arrays) -> dict[str, Any]
             lists[name] = len(state)
             arrays |= {f"{path}/{name}/{n}": array for n, array in enumerate(state)}
     return {
-        "type": type(step).__name__,
+        "type": _NAMES[type(step)],
         "parameters": step.get_params(),
         "lists": lists,
         "members": members,
@@ -84,7 +90,7 @@ def model_in(content: bytes, name: object) -> Model:
         model = Model(card, make_pipeline(*steps), novelty)
         model.warm_up()
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, RuntimeError) as error:
-        raise UserError(f"{name} is not a sound model: {error}. Get another copy.") from error
+        raise UserError(Message("estimators.unsound_model", name=name, cause=error)) from error
     return model
 
 
@@ -107,18 +113,18 @@ def _restored(place: str, stored: dict[str, Any], arrays: Arrays) -> BaseEstimat
 
 
 def _check(card: Card, steps: list[BaseEstimator]) -> None:
-    if tuple(map(type, steps)) != METHODS[card.method].steps[card.kind]:
-        raise ValueError(f"its steps are not those of {card.method}")
+    if list(map(type, steps)) != [s.estimator for s in METHODS[card.method].steps_for(card.kind)]:
+        raise ValueError(Message("estimators.unsound_steps", method=card.method))
     if (
         not np.array_equal(steps[-1].classes_, range(len(card.classes)))
         or RATES.keys() - card.estimates
     ):
-        raise ValueError("its card does not match it")
+        raise ValueError(Message("estimators.unsound_card"))
     grid = card.grid
     if grid and (
         grid.steps > MAX_STEPS or len(grid.sensors) > MAX_SENSORS or grid.sensors != card.columns
     ):
-        raise ValueError("its grid is out of bounds")
+        raise ValueError(Message("estimators.unsound_grid"))
     for step in steps:
         _check_trees(step, len(card.classes))
 

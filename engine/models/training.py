@@ -13,8 +13,9 @@ from engine.base.progress import Progress
 from engine.checks.review import Wishes, for_the_card, on_request, review
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, checksum
 from engine.datasets.task import Task
+from engine.methods.options import check_suitable
+from engine.methods.pipelines import effective_settings
 from engine.methods.settings import Settings
-from engine.methods.table import check_suitable, effective_settings
 from engine.models.card import Card
 from engine.models.model import Model
 from engine.models.performance import Performance

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.datasets.dataset import Kind
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
 from engine.studies.comparison import FIGURES, Comparison
 from engine.studies.metrics import RATES, Estimate, rate_text
 from engine.studies.panels import Pick

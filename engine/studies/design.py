@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from device.errors import UserError
+from device.messages import Message
 from engine.datasets.dataset import Dataset, Kind
-from engine.methods.names import SPECTRA_TITLES
-from engine.methods.settings import MAX_BUDGET, Settings
+from engine.methods.registry import parts
+from engine.methods.settings import Settings
 from engine.signals.mz_axis import MATRIX_REGION_END, has_matrix_region, used_range
 from engine.studies.splits import Scheme, Validation
+
+MAX_BUDGET, INNER_FOLDS = 1000, 3
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Design:
 
     def __post_init__(self) -> None:
         if not 1 <= self.budget <= MAX_BUDGET:
-            raise UserError(f"A search tries 1 to {MAX_BUDGET:,} settings.")
+            raise UserError(Message("design.bad_budget", most=MAX_BUDGET))
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -35,14 +38,14 @@ class Design:
 
 
 def k_fold(count: int, settings: Settings) -> Validation:
-    """Shuffled, so that the order of the files does not decide the figure. Levner's was not."""
+    """Shuffled K-fold, so that the files' order does not decide the figure. Levner's was not."""
     published = settings.get("recipe") == "published"
     return Validation(Scheme.FOLDS if published else Scheme.SHUFFLED_FOLDS, count)
 
 
 def usual_validation(methods: tuple[str, ...], settings: Settings) -> Validation:
-    """That of the paper which the methods come from."""
-    spectra = set(methods) - {"auto"} <= {*SPECTRA_TITLES, "panel"} and methods != ("auto",)
+    """Levner's three folds for methods of one name, and otherwise the random splits of Lu et al."""
+    spectra = not any(parts(method)[1] for method in methods) and methods != ("auto",)
     return k_fold(3, settings) if spectra else Validation()
 
 

@@ -8,8 +8,8 @@ from engine.base.archive import Arrays
 from engine.estimators.committees.committee import Auto
 from engine.estimators.features.gru_autoencoder import GRUAutoencoder
 from engine.estimators.features.pca import PCA
-from engine.methods.names import parts
-from engine.methods.settings import SWEPT_SETTING, SWEPT_VALUES, Settings
+from engine.methods.registry import SWEPT, parts
+from engine.methods.settings import Settings
 from engine.studies.fitting import Fitted, Fitter, Stage
 from engine.studies.occlusion import reliance_of
 from engine.studies.splits import Split
@@ -22,9 +22,10 @@ class Details:
 
     def of(self, method: str, settings: Settings, fitted: Fitted) -> Arrays:
         details: Arrays = {"threshold": np.array([fitted.threshold])}
-        if name := SWEPT_SETTING.get(parts(method)[1]):
+        if setting := SWEPT.get(parts(method)[1]):
             swept = [
-                self._fitter.fit(method, settings | {name: v}).predict() for v in SWEPT_VALUES[name]
+                self._fitter.fit(method, settings | {setting.name: v}).predict()
+                for v in setting.grid
             ]
             details["sweep_predicted"], details["sweep_scores"] = map(
                 np.stack, zip(*swept, strict=True)

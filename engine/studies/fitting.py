@@ -12,16 +12,14 @@ from sklearn.utils.validation import has_fit_parameter
 from engine.datasets.dataset import Kind
 from engine.datasets.task import Task
 from engine.estimators.committees.committee import calls
-from engine.estimators.features.projections import FisherAxis
 from engine.estimators.sampling import pruning_part
-from engine.estimators.trees.pool import TreePool
+from engine.methods.pipelines import build_steps
 from engine.methods.settings import Settings
-from engine.methods.table import build_steps
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """All that a worker gets: arrays and codes, never names."""
+    """A task as a worker gets it: arrays and codes, never names."""
 
     kind: Kind
     values: np.ndarray
@@ -48,11 +46,14 @@ class Stage:
     axis: np.ndarray
     """The m/z or place of each column, as far as the preprocessing goes."""
     seconds: float = 0.0
+    gives_features: bool = True
     following: dict[str, Stage] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
+    """One method's stages, from the input to the classifier."""
+
     stages: list[Stage]
     class_count: int
 
@@ -67,7 +68,7 @@ class Fitted:
     @property
     def features(self) -> Stage:
         """The stage whose output the trees, the discriminant or the classifier work on."""
-        return self.stages[-3 if isinstance(self.stages[-2].step, TreePool | FisherAxis) else -2]
+        return next(stage for stage in reversed(self.stages[:-1]) if stage.gives_features)
 
     @property
     def selection(self) -> Stage | None:
@@ -99,7 +100,7 @@ class Fitted:
 
 
 class Fitter:
-    """No step is given the test part's labels, and none is fitted on its values."""
+    """Fits methods on one split. No step gets the test part's labels, or is fitted on its values."""
 
     def __init__(self, data: Data, train: np.ndarray, test: np.ndarray, seed: int) -> None:
         self._data, self._seed = data, seed
@@ -111,14 +112,14 @@ class Fitter:
     def fit(self, method: str, settings: Settings) -> Fitted:
         stages = [self._input]
         settings = settings | {"disease": 1 if self._data.class_count == 2 else None}
-        for step in build_steps(method, self._data.kind, settings, self._seed):
-            key, before = f"{type(step).__name__} {step.get_params()}", stages[-1]
+        for step, estimator in build_steps(method, self._data.kind, settings, self._seed).items():
+            key, before = f"{step.storage_name} {estimator.get_params()}", stages[-1]
             if key not in before.following:
-                before.following[key] = self._fit_step(step, before)
+                before.following[key] = self._fit_step(estimator, before, step.gives_features)
             stages.append(before.following[key])
         return Fitted(stages, self._data.class_count)
 
-    def _fit_step(self, step: BaseEstimator, before: Stage) -> Stage:
+    def _fit_step(self, step: BaseEstimator, before: Stage, gives_features: bool) -> Stage:
         began = time.perf_counter()
         offered = self._fit_parameters | {"mz": before.axis}
         step.fit(
@@ -130,6 +131,5 @@ class Fitter:
             part if is_classifier(step) or not len(part) else step.transform(part)
             for part in (before.train, before.test)
         )
-        return Stage(
-            step, train, test, getattr(step, "mz_", before.axis), time.perf_counter() - began
-        )
+        axis, seconds = getattr(step, "mz_", before.axis), time.perf_counter() - began
+        return Stage(step, train, test, axis, seconds, gives_features)

@@ -8,7 +8,8 @@ from engine import VERSION
 from engine.base.awake import awake
 from engine.base.progress import Progress
 from engine.datasets.task import Task
-from engine.methods.table import check_suitable, effective_settings
+from engine.methods.options import check_suitable
+from engine.methods.pipelines import effective_settings
 from engine.studies.design import Design
 from engine.studies.fitting import Data
 from engine.studies.identifiers import without_identifiers

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.estimators.numerics import one_thread
+from engine.methods.pipelines import effective_settings
 from engine.methods.settings import Settings
-from engine.methods.table import effective_settings
 from engine.studies.design import Design
 from engine.studies.details import Details
 from engine.studies.fitting import Data, Fitter

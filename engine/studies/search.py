@@ -3,9 +3,11 @@
 import numpy as np
 
 from device.errors import UserError
-from engine.methods.settings import GRID, INNER_FOLDS, Settings
-from engine.methods.table import effective_settings
-from engine.studies.design import Design
+from device.messages import Message
+from engine.methods.pipelines import effective_settings
+from engine.methods.registry import GRID
+from engine.methods.settings import Settings
+from engine.studies.design import INNER_FOLDS, Design
 from engine.studies.fitting import Data, Fitter
 from engine.studies.splits import folds
 
@@ -32,20 +34,19 @@ def best_settings(data: Data, train: np.ndarray, design: Design, seed: int) -> d
     try:
         inner = folds(y, data.groups[train], INNER_FOLDS, seed)
     except UserError as error:
-        raise UserError(
-            "There are too few subjects for a parameter search. Turn it off."
-        ) from error
+        raise UserError(Message("design.too_few_to_search")) from error
     weight = 1 / np.bincount(y)[y]
-    merit = np.zeros((len(methods), len(options)))
+    accuracy = np.zeros((len(methods), len(options)))
     for held in inner:
         for place, settings in enumerate(options):
             fitter = Fitter(data, train[~held], train[held], seed)
             for row, method in enumerate(methods):
                 try:
                     predicted = fitter.fit(method, settings).predict()[0]
-                    merit[row, place] += weight[held] @ (predicted == y[held])
+                    accuracy[row, place] += weight[held] @ (predicted == y[held])
                 except UserError:  # it diverged, as deep ReLU networks can
-                    merit[row, place] = -np.inf
+                    accuracy[row, place] = -np.inf
     return {
-        method: options[row.round(9).argmax()] for method, row in zip(methods, merit, strict=True)
+        method: options[row.round(9).argmax()]
+        for method, row in zip(methods, accuracy, strict=True)
     }

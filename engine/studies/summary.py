@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.base.archive import Arrays
 from engine.checks.method_comparison import ranking
-from engine.methods.names import CLASSIFIER_TITLES, is_the_breath_papers, parts
+from engine.methods.registry import BREATH_CLASSIFIERS, is_the_breath_papers, parts
 from engine.studies.metrics import Estimate, Predictions
 from engine.studies.outcomes import SplitResult, pooled
 from engine.studies.study import Study
@@ -85,7 +85,7 @@ class Summary:
                 )
                 if not np.isnan(own.overall[rate].value):
                     earned.append(
-                        len(CLASSIFIER_TITLES) - (lead > 0).sum() - ((lead == 0).sum() - 1) / 2
+                        len(BREATH_CLASSIFIERS) - (lead > 0).sum() - ((lead == 0).sum() - 1) / 2
                     )
             points[method] = float(np.mean(earned)) if earned else np.nan
         return points

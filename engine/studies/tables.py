@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from engine.base.saving import check_empty, csv_text, write_csv
-from engine.methods.names import parts
-from engine.methods.settings import SWEPT_SETTING, SWEPT_VALUES
+from engine.methods.registry import SWEPT, parts
 from engine.studies.metrics import RATES, Estimate
 from engine.studies.panels import feature_namer, panels
 from engine.studies.summary import Summary
@@ -76,9 +75,9 @@ def _sweeps(summary: Summary) -> Rows:
     yield ("method", "setting", "value", *RATES)
     for method, own in summary.methods.items():
         if own.sweep:
-            name = SWEPT_SETTING[parts(method)[1]]
-            for value, rates in zip(SWEPT_VALUES[name], own.sweep, strict=True):
-                yield (method, name, value, *(rates[rate] for rate in RATES))
+            setting = SWEPT[parts(method)[1]]
+            for value, rates in zip(setting.grid, own.sweep, strict=True):
+                yield (method, setting.name, value, *(rates[rate] for rate in RATES))
 
 
 def _features(summary: Summary) -> Rows:

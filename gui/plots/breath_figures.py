@@ -8,7 +8,7 @@ from engine.methods.registry import BREATH_CLASSIFIERS, SWEPT, parts
 from engine.methods.table import FEATURES
 from engine.studies.summary import PAPER_RATES, Summary
 from gui.plots.canvas import Canvas, add_dots, add_line, colour, name_ticks, pen, use_small_ticks
-from gui.plots.classes import small_multiples
+from gui.plots.class_curves import small_multiples
 from gui.plots.prediction_figures import add_estimate, axis_title, pooling_note, scale
 
 _FEATURES = list(FEATURES)

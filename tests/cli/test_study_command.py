@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
 
 QUICK = ("--set", "updates=30", "--set", "points=90")
 

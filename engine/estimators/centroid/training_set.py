@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 from engine.estimators.numerics import as_features
 
 TIE = 1e-11
@@ -48,7 +49,7 @@ class TrainingSet:
 
     def check_leave_one_out(self) -> None:
         if min(len(np.unique(self.group[self.y == label])) for label in (0, 1)) < 2:
-            raise UserError("A training part has under two subjects of a class. Use more folds.")
+            raise UserError(Message("estimators.too_few_subjects"))
 
     def left_out_gaps(self) -> np.ndarray:
         """(features, samples), as `kernels` defines them."""

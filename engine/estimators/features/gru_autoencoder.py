@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from device.errors import UserError
+from device.messages import Message
 from engine.estimators.numerics import as_signals, one_thread
 
 PUBLISHED = {
@@ -93,7 +94,7 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
                 for rows in np.array_split(rng.permutation(len(inputs)), batches)
             ]
         if not np.isfinite(losses[-1]):
-            raise UserError("The autoencoder diverged. Lower learning_rate.")
+            raise UserError(Message("estimators.diverged"))
         self.weights_ = network.weights
         self.loss_curve_ = self._signal_error(np.reshape(losses, (epochs, -1)).mean(1), framed)
         return self

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from device.messages import Message
 from engine.estimators.features import gru_kernels
 
 ACTIVATIONS = {"tanh": gru_kernels.TANH, "sigmoid": gru_kernels.SIGMOID, "relu": gru_kernels.RELU}
@@ -53,7 +54,9 @@ class Network:
         for w, u in layers:
             units, batch = u.shape[1] - 1, x.shape[2]
             if not len(w) == len(u) == 3 * units or w.shape[1] != x.shape[1]:
-                raise ValueError("the weights do not fit together")  # the kernels check no bounds
+                raise ValueError(
+                    Message("estimators.unsound_weights")
+                )  # the kernels check no bounds
             states = np.empty((steps + 1, units + 1, batch), np.float32)
             gates = np.empty((1 if tape is None else steps, 4, units * batch), np.float32)
             gru_kernels.forward(x, w, u, self.activation, states, gates)

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from device.messages import Message
 from engine.estimators.numerics import as_signals, resampled
 
 VIEWS = ("shapes", "patterns", "log levels", "contrasts", "slopes")
@@ -112,4 +113,4 @@ class RandomKernels(TransformerMixin, BaseEstimator):
             and ((self.dilations_ > 0) & (self.dilations_ < points) & (reach < points)).all()
             and ((self.skipped_ >= 0) & (2 * self.skipped_ < points)).all()
         ):
-            raise ValueError("its kernels are inconsistent")
+            raise ValueError(Message("estimators.unsound_kernels"))

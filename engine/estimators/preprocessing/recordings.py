@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from device.errors import UserError
+from device.messages import Message
 from engine.estimators.numerics import as_signals, resampled
 
 _NORMAL_MAD = 0.6745
@@ -42,7 +43,7 @@ class BaselineCorrection(_PerSample):
         if self.baseline == "difference":
             return sample - level
         if not level.all():
-            raise UserError("A sensor's baseline is zero, so only baseline=difference works.")
+            raise UserError(Message("estimators.zero_baseline"))
         return {"ratio": sample, "fractional": sample - level}[self.baseline] / level
 
 

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from device.errors import UserError
+from device.messages import Message
 from engine.estimators.numerics import as_features
 from engine.signals.mz_axis import used_range
 
@@ -38,9 +39,7 @@ class _OnAxis(TransformerMixin, BaseEstimator):
         values = as_features(X)
         self.mz_ = self._learn(values, np.arange(1.0, values.shape[1] + 1) if mz is None else mz)
         if not len(self.mz_):
-            raise UserError(
-                "No m/z value is left after preprocessing. Widen the range, or lower peaks."
-            )
+            raise UserError(Message("estimators.no_mz_left"))
         return self
 
     def _learn(self, values: np.ndarray, mz: np.ndarray) -> np.ndarray:
@@ -74,9 +73,7 @@ class Cleaning(_OnAxis):
         self.span_ = np.array([np.searchsorted(mz, low), np.searchsorted(mz, high, "right")])
         kept = mz[slice(*self.span_)]
         if 0 < len(kept) <= 2 * max(self.smoothing or 0, self.background or 0):
-            raise UserError(
-                f"Smoothing and baseline must be narrower than {len(kept) // 2} points."
-            )
+            raise UserError(Message("estimators.window_too_wide", points=len(kept) // 2))
         return kept
 
     def transform(self, X: np.ndarray) -> np.ndarray:
@@ -141,7 +138,7 @@ class Reduction(_OnAxis):
 
     def _learn(self, values: np.ndarray, mz: np.ndarray) -> np.ndarray:
         if self.bin_width and self.peaks:
-            raise UserError("Choose binning or peak picking, not both.")
+            raise UserError(Message("estimators.bins_and_peaks"))
         if self.bin_width:
             bins, self.starts_ = np.unique(mz // self.bin_width, return_index=True)
             return (bins + 0.5) * self.bin_width

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from device.messages import Message
+
 LEAF = -1
 
 
@@ -43,7 +45,7 @@ class Forest:
             and ((self.label_ >= 0) & (self.label_ < classes)).all()
         )
         if not sound:
-            raise ValueError("its trees are inconsistent")
+            raise ValueError(Message("estimators.unsound_trees"))
 
 
 def votes(nodes: Tree, roots: np.ndarray, X: np.ndarray) -> np.ndarray:

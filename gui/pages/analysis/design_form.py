@@ -1,58 +1,47 @@
-"""Methods and validation, with the expert settings folded away."""
+"""The form for a study's methods and validation, with the expert settings folded away."""
 
-from collections.abc import Container
 from itertools import product
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QWidget
 
 from device.errors import UserError
+from device.messages import Message
 from engine.datasets.dataset import Dataset, Kind
-from engine.methods.names import (
-    ALL_CLASSIFIER_TITLES,
-    ALL_FEATURE_TITLES,
-    CLASSIFIER_TITLES,
-    FEATURE_TITLES,
-    OWN_FEATURE_TITLES,
-    OWN_TITLES,
-    SPECTRA_TITLES,
-)
-from engine.methods.settings import (
-    MAX_BUDGET,
-    SETTINGS,
-    SPECTRA_PREPROCESSING,
-    Settings,
-    parse_settings,
-)
-from engine.studies.design import Design, k_fold, usual_validation
+from engine.methods.options import parse_settings
+from engine.methods.preprocessing import SPECTRA_SETTINGS
+from engine.methods.registry import SETTINGS
+from engine.methods.row import Row
+from engine.methods.settings import Settings
+from engine.methods.table import CLASSIFIERS, COMMITTEES, FEATURES, SPECTRA_METHODS
+from engine.studies.design import MAX_BUDGET, Design, k_fold, usual_validation
 from engine.studies.splits import MAX_SPLITS, Scheme, Validation
 from engine.studies.workers import MOST_WORKERS, Workers, core_count
 from gui.pages.analysis.file_filters import DATA_FILES
 from gui.session import Session
 from gui.widgets.buttons import button
-from gui.widgets.fold import Fold
+from gui.widgets.collapsible import Collapsible
 from gui.widgets.inputs import Choice, number
 from gui.widgets.labels import label, show_text
 from gui.widgets.layouts import column, form, holder, row
 
-_FAMILIES = {"breath": "Features and tree ensembles", "spectra": "Feature selection"}
+_FAMILIES = {"breath": Message("family.breath"), "spectra": Message("family.spectra")}
 _SCHEMES = {
-    Scheme.RANDOM: "Random 7:2:1 splits",
-    Scheme.SHUFFLED_FOLDS: "K-fold",
-    Scheme.COLUMN: "Hold out by a column",
-    Scheme.SECOND_DATASET: "Test on a second dataset",
+    Scheme.RANDOM: Message("scheme.random"),
+    Scheme.SHUFFLED_FOLDS: Message("design.scheme.folds"),
+    Scheme.COLUMN: Message("scheme.column"),
+    Scheme.SECOND_DATASET: Message("scheme.second_dataset"),
 }
 
 
-def _boxes(
-    titles: dict[str, str], per_row: int, ticked: Container[str]
-) -> tuple[dict[str, QCheckBox], QGridLayout]:
+def _boxes(rows: dict[str, Row], per_line: int) -> tuple[dict[str, QCheckBox], QGridLayout]:
+    """The papers' methods and the committees are ticked."""
     boxes, grid = {}, QGridLayout()
     grid.setSpacing(7)
-    for place, (name, title) in enumerate(titles.items()):
-        boxes[name] = QCheckBox(title)
-        boxes[name].setChecked(name in ticked)
-        grid.addWidget(boxes[name], place // per_row, place % per_row)
+    for place, (name, method) in enumerate(rows.items()):
+        boxes[name] = QCheckBox(method.title)
+        boxes[name].setChecked(bool(method.family) or name in COMMITTEES)
+        grid.addWidget(boxes[name], *divmod(place, per_line))
     return boxes, grid
 
 
@@ -61,21 +50,22 @@ class DesignForm(QWidget):
         super().__init__()
         self._session = session
         self.second: Path | None = None
-        self.features, feature_grid = _boxes(ALL_FEATURE_TITLES, 4, FEATURE_TITLES)
-        self.classifiers, classifier_grid = _boxes(ALL_CLASSIFIER_TITLES, 4, CLASSIFIER_TITLES)
-        self.own, own_grid = _boxes(OWN_TITLES, 4, OWN_TITLES)
-        self.own["auto"].setToolTip("A committee with no settings, whose score is a probability")
-        self.own["panel"].setToolTip("At most 20 features")
-        self.selectors, selector_grid = _boxes(SPECTRA_TITLES, 3, SPECTRA_TITLES)
+        self.features, feature_grid = _boxes(FEATURES, 4)
+        self.classifiers, classifier_grid = _boxes(CLASSIFIERS, 4)
+        self.own, own_grid = _boxes(COMMITTEES, 4)
+        for name, box in self.own.items():
+            box.setToolTip(Message(f"methods.hint.{name}"))
+        alone = {name: method for name, method in CLASSIFIERS.items() if method.alone}
+        self.selectors, selector_grid = _boxes(SPECTRA_METHODS | alone, 3)
         self._shape: object = None
         self.family = Choice(self._show_family)
-        self._family_row = holder(form({"Compare": self.family}))
+        self._family_row = holder(form({Message("design.compare"): self.family}))
         self._grids = {
             "breath": holder(
                 column(
-                    label("Features", "muted"),
+                    label(Message("design.features"), "muted"),
                     feature_grid,
-                    label("Classifiers", "muted"),
+                    label(Message("design.classifiers"), "muted"),
                     classifier_grid,
                     spacing=7,
                 )
@@ -90,7 +80,8 @@ class DesignForm(QWidget):
         )
         self._second_name = label(role="muted", wrap=True)
         second = row(
-            button("Folder…", self._ask_second_folder), button("File…", self._ask_second_file)
+            button(Message("design.folder"), self._ask_second_folder),
+            button(Message("design.file"), self._ask_second_file),
         )
         self._scheme_fields: dict[Scheme, QWidget] = {
             Scheme.RANDOM: self.splits,
@@ -98,17 +89,25 @@ class DesignForm(QWidget):
             Scheme.COLUMN: self.column,
             Scheme.SECOND_DATASET: holder(column(second, self._second_name, spacing=2)),
         }
-        titles = ("Splits", "Folds", "Column", "Test data")
+        titles = (
+            Message("design.splits"),
+            Message("design.folds"),
+            Message("design.column"),
+            Message("design.test_data"),
+        )
         self._validation = form(
-            {"Scheme": self.scheme, **dict(zip(titles, self._scheme_fields.values(), strict=True))}
+            {
+                Message("design.scheme"): self.scheme,
+                **dict(zip(titles, self._scheme_fields.values(), strict=True)),
+            }
         )
         self._expert = self._expert_form()
-        self.fold = Fold("Expert settings", self._expert)
+        self.fold = Collapsible(Message("design.expert_settings"), self._expert)
         self.setLayout(
             column(
-                label("METHODS", "caption"), own_grid, self._family_row,
+                label(Message("design.methods"), "caption"), own_grid, self._family_row,
                 *self._grids.values(), 4,
-                label("VALIDATION, ALWAYS BY SUBJECT", "caption"), self._validation, 2,
+                label(Message("design.validation"), "caption"), self._validation, 2,
                 self.fold, spacing=6,
             )
         )  # fmt: skip
@@ -120,26 +119,21 @@ class DesignForm(QWidget):
             number(0, 2**31 - 1, 0),
             number(1, min(core_count(), MOST_WORKERS), core_count()),
         )
-        self.cluster = QLineEdit(placeholderText="Dask scheduler, as host:8786")
-        self.cluster.setToolTip("Its workers get the readings and the classes, and no names")
-        self.budget = number(1, MAX_BUDGET, 1, " settings tried")
-        self.budget.setSpecialValueText("Off")
-        self.budget.setToolTip(
-            "Settings to try from the paper's Table A1, inside each training part"
-        )
-        self.settings = {
-            name: QLineEdit() for name in SETTINGS if name not in SPECTRA_PREPROCESSING
-        }
+        self.cluster = QLineEdit(placeholderText=Message("design.cluster_example"))
+        self.cluster.setToolTip(Message("design.cluster_hint"))
+        self.budget = number(1, MAX_BUDGET, 1, Message("design.budget_suffix"))
+        self.budget.setSpecialValueText(Message("design.no_search"))
+        self.budget.setToolTip(Message("design.budget_hint"))
+        self.settings = {n: QLineEdit() for n, s in SETTINGS.items() if s not in SPECTRA_SETTINGS}
         for name, field in self.settings.items():
-            field.setToolTip(
-                f"{SETTINGS[name].meaning}. It is {SETTINGS[name].describe_allowed()}."
-            )
+            meaning, allowed = SETTINGS[name].meaning, SETTINGS[name].describe_allowed()
+            field.setToolTip(Message("design.setting_hint", meaning=meaning, allowed=allowed))
         return form(
             {
-                "Seed": self.seed,
-                "Cores": self.cores,
-                "Cluster": self.cluster,
-                "Search": self.budget,
+                Message("design.seed"): self.seed,
+                Message("design.cores"): self.cores,
+                Message("design.cluster"): self.cluster,
+                Message("design.search"): self.budget,
                 **self.settings,
             }
         )
@@ -171,19 +165,22 @@ class DesignForm(QWidget):
         show_text(self._second_name, self.second.name if self.second else None)
 
     def _ask_second_folder(self) -> None:
-        self.second = self._session.files.ask_folder(self, "The dataset to test on") or self.second
+        self.second = (
+            self._session.files.ask_folder(self, Message("design.ask_second")) or self.second
+        )
         self._show_scheme()
 
     def _ask_second_file(self) -> None:
         self.second = (
-            self._session.files.ask_file(self, "The dataset to test on", DATA_FILES) or self.second
+            self._session.files.ask_file(self, Message("design.ask_second"), DATA_FILES)
+            or self.second
         )
         self._show_scheme()
 
     def adapt_to(self, dataset: Dataset, defaults: Settings) -> None:
-        for name in ("gru-ae", *OWN_FEATURE_TITLES):
-            self.features[name].setEnabled(dataset.grid is not None)
-        self.own["panel"].setEnabled(dataset.grid is None)
+        for boxes, rows in (self.features, FEATURES), (self.own, COMMITTEES):
+            for name, box in boxes.items():
+                box.setEnabled(dataset.kind in rows[name].preprocessing)
         self._family_row.setVisible(dataset.grid is None)
         if self._shape != (shape := (dataset.kind, len(dataset.columns) > len(dataset))):
             self._shape = shape
@@ -207,12 +204,12 @@ class DesignForm(QWidget):
 
     def design(self, preprocessing: tuple[str, ...] = ()) -> Design:
         if not (methods := self._methods()):
-            raise UserError("Tick at least one method.")
+            raise UserError(Message("design.no_method"))
         scheme = Scheme(self.scheme.value or "")
         if scheme is Scheme.COLUMN and not self.column.value:
-            raise UserError("These data have no column to hold out by. Choose another scheme.")
+            raise UserError(Message("design.no_column"))
         if scheme is Scheme.SECOND_DATASET and not self.second:
-            raise UserError("Choose the dataset to test on.")
+            raise UserError(Message("design.no_second"))
         typed = (
             f"{name}={field.text()}"
             for name, field in self.settings.items()

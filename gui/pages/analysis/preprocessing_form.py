@@ -1,24 +1,14 @@
-"""The preprocessing of spectra: each step a tick, with a usual value ready."""
+"""The form for the preprocessing of spectra: each step a tick, with a usual value ready."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
+from device.messages import Message
 from engine.lab.studies import Request
-from engine.methods.settings import SETTINGS
-from gui.widgets.fold import Fold
+from engine.methods.preprocessing import SPECTRA_SETTINGS
+from gui.widgets.collapsible import Collapsible
 from gui.widgets.labels import label
 from gui.widgets.layouts import column
-
-_STEPS = {
-    "mz_min": ("Cut below", "1000", "m/z"),
-    "mz_max": ("Cut above", "20000", "m/z"),
-    "smoothing": ("Smooth over ±", "4", "points"),
-    "background": ("Remove baseline, ±", "100", "points"),
-    "normalise": ("Normalise by total ion current", "tic", ""),
-    "align": ("Align m/z, up to", "0.2", "%"),
-    "bin_width": ("Bin by", "5", "Da"),
-    "peaks": ("Pick peaks above", "3", "× noise"),
-}
 
 
 class PreprocessingForm(QWidget):
@@ -29,25 +19,26 @@ class PreprocessingForm(QWidget):
         self.steps: dict[str, tuple[QCheckBox, QLineEdit]] = {}
         grid = QGridLayout()
         grid.setVerticalSpacing(3)
-        for place, (name, (title, usual, unit)) in enumerate(_STEPS.items()):
-            box, value = self.steps[name] = QCheckBox(title), QLineEdit(usual)
-            box.setToolTip(SETTINGS[name].meaning)
+        for place, setting in enumerate(SPECTRA_SETTINGS):
+            box, value = QCheckBox(Message(f"design.step.{setting.name}")), QLineEdit(setting.usual)
+            self.steps[setting.name], is_number = (box, value), setting.type is not str
+            box.setToolTip(setting.meaning)
             box.clicked.connect(self.edited)
             value.editingFinished.connect(self.edited)
             value.setFixedWidth(72)
-            grid.addWidget(box, place, 0, 1, 1 if unit else 3)
-            if unit:
+            grid.addWidget(box, place, 0, 1, 1 if is_number else 3)
+            if is_number:
                 grid.addWidget(value, place, 1)
-                grid.addWidget(label(unit, "muted"), place, 2)
-        self.replicates = QCheckBox("Average each subject's replicates")
+                grid.addWidget(label(Message(f"design.unit.{setting.name}"), "muted"), place, 2)
+        self.replicates = QCheckBox(Message("design.average_replicates"))
         self.replicates.clicked.connect(self.edited)
-        grid.addWidget(self.replicates, len(_STEPS), 0, 1, 3)
-        self.published = QCheckBox("As in Levner's paper")
-        self.published.setToolTip("No preprocessing, and folds in the order of the files")
+        grid.addWidget(self.replicates, len(self.steps), 0, 1, 3)
+        self.published = QCheckBox(Message("design.published"))
+        self.published.setToolTip(Message("design.published_hint"))
         self.published.clicked.connect(self.edited)
-        grid.addWidget(self.published, len(_STEPS) + 1, 0, 1, 3)
+        grid.addWidget(self.published, len(self.steps) + 1, 0, 1, 3)
         self._was_published = False
-        self.fold = Fold("Preprocessing", grid)
+        self.fold = Collapsible(Message("design.preprocessing"), grid)
         self.setLayout(column(self.fold))
 
     def show_request(self, request: Request) -> None:

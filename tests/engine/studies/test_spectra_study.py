@@ -8,13 +8,13 @@ from device.errors import Question, UserError
 from engine.datasets.dataset import ImportOptions, Kind
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.methods.table import resolve_methods
+from engine.methods.options import resolve_methods
 from engine.models.prediction import assess_paths
 from engine.models.storage import load_model, save_model
 from engine.models.training import train
+from engine.reports.methods_section import methods_section
 from engine.studies.design import Design, usual_validation
 from engine.studies.lifecycle import begin_study, run_study
-from engine.studies.narrative import methods_section
 from engine.studies.panels import overlaps, picks
 from engine.studies.workers import IN_THIS_PROCESS
 

@@ -10,12 +10,12 @@ from engine.datasets.dataset import Kind
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.lab.simulated_cohort import write_cohort
-from engine.methods.table import resolve_methods
+from engine.methods.options import resolve_methods
+from engine.reports.methods_section import methods_section
 from engine.studies import fitting, search
 from engine.studies.design import Design
 from engine.studies.fitting import Data, Fitter
 from engine.studies.lifecycle import begin_study, run_study
-from engine.studies.narrative import methods_section
 from engine.studies.splits import Scheme, Validation
 from engine.studies.study import open_study
 from engine.studies.workers import IN_THIS_PROCESS
