@@ -9,7 +9,7 @@ from device.profile import Phase, Sensor
 from device.recording import Recording
 from engine.signals.grid import clean_air
 from gui.plots.canvas import Canvas, add_line, pen, use_small_ticks, with_unit
-from gui.plots.thinning import Thinner, times_of
+from gui.plots.downsampling import Downsampler, times_of
 
 MOST_OVERLAID = 8
 _MOST_SENSORS = 24
@@ -37,9 +37,9 @@ def draw_overlay(canvas: Canvas, named: Sequence[tuple[str, Recording]]) -> None
             use_small_ticks(plot, side)
     for turn, (_, recording) in enumerate(named):
         recording = recording if clocked else replace(recording, time=None, profile=None)
-        sketch = Thinner().sketch(recording)
-        x = sketch.x - times_of(recording)[recording.rows(Phase.SAMPLE)][:1].sum()
-        y = sketch.y - clean_air(recording)
+        downsampled = Downsampler().downsample(recording)
+        x = downsampled.x - times_of(recording)[recording.rows(Phase.SAMPLE)][:1].sum()
+        y = downsampled.y - clean_air(recording)
         for column, name in enumerate(recording.sensor_names):
             if name in plots:
                 add_line(plots[name], x, y[:, column], pen(turn, 1))

@@ -15,7 +15,7 @@ from engine.signals.mz_axis import MATRIX_REGION_END
 from engine.studies.panels import Pick, overlaps
 from engine.studies.summary import Summary
 from gui.plots.canvas import INK, Canvas, add_dots, add_line, add_matrix, colour, name_ticks, pen
-from gui.plots.classes import small_multiples
+from gui.plots.class_curves import small_multiples
 from gui.plots.spectra import add_means
 
 _MARKS = 4

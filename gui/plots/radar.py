@@ -7,7 +7,7 @@ import pyqtgraph as pg
 
 from device.messages import Message
 from gui.plots.canvas import INK, Canvas, colour
-from gui.plots.thinning import Sketch
+from gui.plots.downsampling import Downsampled
 
 _RINGS = (0.25, 0.5, 0.75, 1)
 _MOST_NAMES = 40
@@ -47,14 +47,14 @@ class Radar(Canvas):
         for item in (self.outline, self._scale, *self._names):
             plot.addItem(item)
 
-    def draw(self, sketch: Sketch, shown: Sequence[int], level: np.ndarray) -> None:
-        sensors = sketch.recording.sensors
+    def draw(self, downsampled: Downsampled, shown: Sequence[int], level: np.ndarray) -> None:
+        sensors = downsampled.recording.sensors
         columns = [c for c in shown if not sensors[c].climate] or list(shown)
         spokes = 1j * np.exp(-2j * np.pi * np.arange(len(columns)) / len(columns))
         if self._layout_for != (sensors, columns):
             self._layout_for = (sensors, columns)
             self._lay_out(columns, spokes)
-        sizes = np.nan_to_num(np.abs(sketch.y[:, columns] - level[columns])).max(0, initial=0)
+        sizes = np.nan_to_num(np.abs(downsampled.y[:, columns] - level[columns])).max(0, initial=0)
         # Before a breath there is only noise, which must not fill the plot.
         rim = max(sizes.max(), 0.1 * np.nan_to_num(np.abs(level[columns])).mean(), 1e-9)
         corners = np.r_[sizes * spokes, sizes[:1] * spokes[:1]] / rim

@@ -10,8 +10,8 @@ from device.messages import Message
 from device.profile import Phase, Sensor
 from device.recording import Recording
 from gui.plots.canvas import INK, Canvas, colour, pen, with_unit
+from gui.plots.downsampling import Downsampled, Downsampler, times_of
 from gui.plots.end_labels import EndLabels
-from gui.plots.thinning import Sketch, Thinner, times_of
 
 SHADE = (11, 150, 175, 24)
 _AXIS_WIDTH = 58
@@ -108,22 +108,22 @@ class Traces(Canvas):
         )
 
     def show_recording(self, recording: Recording) -> None:
-        self.draw(Thinner().sketch(recording), range(len(recording.sensors)))
+        self.draw(Downsampler().downsample(recording), range(len(recording.sensors)))
 
     def draw(
         self,
-        sketch: Sketch,
+        downsampled: Downsampled,
         shown: Sequence[int],
         level: np.ndarray | None = None,
         cursor: int | None = None,
     ) -> None:
         """`level` is taken off every reading. The labels give the `cursor`'s row, or the last."""
-        recording, time = sketch.recording, times_of(sketch.recording)
+        recording, time = downsampled.recording, times_of(downsampled.recording)
         layout = (recording.sensors, shown, recording.time is not None, level is not None)
         if self._layout_for != layout:
             self._layout_for = layout
             self._lay_out(*layout)
-        y = sketch.y if level is None else sketch.y - level
+        y = downsampled.y if level is None else downsampled.y - level
         row = (
             recording.values[-1 if cursor is None else cursor]
             if len(time)
@@ -132,10 +132,10 @@ class Traces(Canvas):
         sample, tops = sample_span(recording), []
         for columns, plot, labels, shade in self._panels:
             for column in columns:
-                self.curves[column].setData(sketch.x, y[:, column], connect="finite")
+                self.curves[column].setData(downsampled.x, y[:, column], connect="finite")
             low, high = value_range(y[:, columns])
             tops.append(high)
-            plot.setRange(xRange=sketch.span, yRange=(low, high), padding=0)
+            plot.setRange(xRange=downsampled.span, yRange=(low, high), padding=0)
             labels.set_values((row if level is None else row - level)[columns])
             shade.setVisible(sample is not None)
             shade.setRegion(sample or (0, 0))
@@ -147,7 +147,7 @@ class Traces(Canvas):
                 if layout[2]
                 else f"{time[cursor]:.1f}"
             )
-        pixels = self._panels[0][1].vb.width() / (sketch.span[1] - sketch.span[0])
+        pixels = self._panels[0][1].vb.width() / (downsampled.span[1] - downsampled.span[0])
         for caption, phase in zip(self._captions, Phase, strict=True):
             part = time[recording.rows(phase)]
             fits = (

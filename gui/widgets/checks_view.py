@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from device.messages import Message, listed
 from engine.checks.check import Check
-from gui.widgets.fold import Fold
+from gui.widgets.collapsible import Collapsible
 from gui.widgets.labels import label, restyle
 from gui.widgets.layouts import STRETCH, column, holder, row
 from gui.widgets.table import Rows
@@ -40,7 +40,9 @@ def checks_view(checks: Sequence[Check]) -> QWidget:
         title.setFixedWidth(184)
         restyle(title, tone="warn" if check.concern else "")
         figures = (
-            [Fold(Message("widgets.check_figures"), _table(check.table))] if check.table else []
+            [Collapsible(Message("widgets.check_figures"), _table(check.table))]
+            if check.table
+            else []
         )
         answer = column(label(check.full_text, wrap=True), *figures, STRETCH, spacing=2)
         entries.append(row(column(title, STRETCH), answer, grow=answer))

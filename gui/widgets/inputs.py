@@ -77,7 +77,7 @@ class _TickModel(QStringListModel):
         return super().data(index, role)
 
 
-class Ticks(QPushButton):
+class MultiChoice(QPushButton):
     """A drop-down list of names with check boxes."""
 
     edited = Signal()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 
-from gui.widgets.inputs import Ticks
+from gui.widgets.inputs import MultiChoice
 from gui.widgets.table import Rows
 
 
@@ -20,7 +20,7 @@ def test_filling_chooses_nothing_and_text_stays_text(qtbot):
 
 
 def test_a_click_ticks_a_name_and_the_button_says_which(qtbot):
-    qtbot.addWidget(ticks := Ticks("None"))
+    qtbot.addWidget(ticks := MultiChoice("None"))
     ticks.offer(["a", "b"], ["b"])
     first = ticks.list.model().index(0)
     assert ticks.text().strip() == "b"

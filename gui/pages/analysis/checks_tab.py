@@ -1,5 +1,6 @@
 """A study's checks for the method in view, and those that run on request."""
 
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
@@ -69,23 +70,24 @@ class ChecksTab(QWidget):
         )
         self._review()
 
-    def _review(self, **wanted: Any) -> None:
-        def work(progress: Progress) -> list[Check]:
-            wishes = Wishes(
-                read_prevalence(typed) if summary.study.task.positive else None, **wanted
-            )
-            return review_study(summary, method, wishes, None, progress)
+    def reviewer(
+        self, summary: Summary, method: str, **wanted: Any
+    ) -> Callable[[Progress], list[Check]]:
+        """The work of checking a method, at the prevalence that is typed now."""
+        typed = self.prevalence.text() if summary.study.task.positive else ""
+        return lambda progress: review_study(
+            summary, method, Wishes(read_prevalence(typed), **wanted), None, progress
+        )
 
+    def _review(self, **wanted: Any) -> None:
         def show(checks: list[Check]) -> None:
             self.checks = checks
             self.status.clear()
             self._area.setWidget(holder(column(checks_view(checks), STRETCH), 8))
             self.checked.emit()
 
-        assert self._case
-        (summary, method), typed = self._case, self.prevalence.text()
-        if summary.complete:
-            self.job.start(work, show)
+        if self._case and self._case[0].complete:
+            self.job.start(self.reviewer(*self._case, **wanted), show)
             self._ticker.start()
         self._show_progress()
 

@@ -30,8 +30,8 @@ class ComparisonView(QWidget):
         self._comparison: Comparison | None = None
         self.banner, self.table, self.canvas = Banner(), Rows(), Canvas()
         self._tabs = QTabBar(drawBase=False, expanding=False)
-        for title in FIGURES:
-            self._tabs.addTab(title)
+        for figure in FIGURES:
+            self._tabs.setTabData(self._tabs.addTab(figure), figure)
         self._tabs.currentChanged.connect(self._show_table)
         self.export = button(Message("analysis.comparison.export"), self._export)
         heading = row(
@@ -54,7 +54,7 @@ class ComparisonView(QWidget):
 
     def _show_table(self) -> None:
         if self._comparison:
-            figure = self._tabs.tabText(self._tabs.currentIndex())
+            figure = self._tabs.tabData(self._tabs.currentIndex())
             self.table.show_table(*comparison_table(self._comparison, figure))
 
     def _export(self) -> None:

@@ -13,7 +13,7 @@ from engine.datasets.task import MAX_CLASSES
 from engine.lab.cohort import Cohort
 from engine.lab.studies import Reading, Request
 from gui.pages.analysis.preprocessing_form import PreprocessingForm
-from gui.widgets.inputs import Choice, Ticks
+from gui.widgets.inputs import Choice, MultiChoice
 from gui.widgets.layouts import column, form
 
 _MOST_COLUMNS = 300
@@ -47,8 +47,8 @@ class DataForm(QWidget):
         self.features.editingFinished.connect(
             lambda: self._change_options(features=self.features.text().strip() or None)
         )
-        self.channels, self.classes = (Ticks(Message("analysis.data.none")) for _ in range(2))
-        self.positive = Ticks(Message("analysis.data.none_chosen"), None)
+        self.channels, self.classes = (MultiChoice(Message("analysis.data.none")) for _ in range(2))
+        self.positive = MultiChoice(Message("analysis.data.none_chosen"), None)
         self.channels.edited.connect(
             lambda: self._change_options(channels=self.channels.ticked or None)
         )

@@ -13,8 +13,8 @@ from engine.reports.study_tables import class_table, error_table, summary_table
 from engine.studies.panels import panels
 from engine.studies.summary import Summary
 from gui.pages.analysis.biomarkers import Biomarkers
-from gui.pages.analysis.browser import SampleBrowser
 from gui.pages.analysis.checks_tab import ChecksTab
+from gui.pages.analysis.sample_browser import SampleBrowser
 from gui.plots.canvas import Canvas
 from gui.plots.export import Draw
 from gui.plots.study_figures import FIGURES

@@ -18,9 +18,9 @@ from engine.lab.cohort import Cohort
 from engine.lab.studies import Reading, Request
 from engine.methods.pipelines import default_settings
 from gui.jobs import Job, window_message
-from gui.pages.analysis.browser import SampleBrowser
 from gui.pages.analysis.data_form import DataForm
 from gui.pages.analysis.design_form import DesignForm
+from gui.pages.analysis.sample_browser import SampleBrowser
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button

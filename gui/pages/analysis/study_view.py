@@ -15,7 +15,7 @@ from engine.studies.study import Study
 from engine.studies.summary import Summary, summarise
 from engine.studies.workers import Workers
 from gui.jobs import Job
-from gui.pages.analysis.exporting import ExportMenu
+from gui.pages.analysis.export_menu import ExportMenu
 from gui.pages.analysis.results import Results
 from gui.session import Session
 from gui.widgets.banner import Banner

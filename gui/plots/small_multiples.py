@@ -11,26 +11,35 @@ from PySide6.QtWidgets import QWidget
 
 from device.messages import Message
 from gui.plots.canvas import INK, colour, pen
+from gui.plots.downsampling import Downsampled, times_of
 from gui.plots.end_labels import reading_text
-from gui.plots.thinning import Sketch, times_of
 from gui.plots.traces import SHADE, sample_span, value_range
 
 _LINE = 16
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 
-class Multiples(QWidget):
+class SmallMultiples(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._sketch: Sketch | None = None
+        self._downsampled: Downsampled | None = None
         self._shown: Sequence[int] = ()
         self._level: np.ndarray | None = None
         self._cursor: int | None = None
 
     def draw(
-        self, sketch: Sketch, shown: Sequence[int], level: np.ndarray | None, cursor: int | None
+        self,
+        downsampled: Downsampled,
+        shown: Sequence[int],
+        level: np.ndarray | None,
+        cursor: int | None,
     ) -> None:
-        self._sketch, self._shown, self._level, self._cursor = sketch, shown, level, cursor
+        self._downsampled, self._shown, self._level, self._cursor = (
+            downsampled,
+            shown,
+            level,
+            cursor,
+        )
         self.update()
 
     def _cells(self) -> list[QRectF]:
@@ -45,42 +54,44 @@ class Multiples(QWidget):
         ]
 
     def time_at(self, point: QPointF) -> float | None:
-        if not self._sketch or not (
+        if not self._downsampled or not (
             cell := next((c for c in self._cells() if c.contains(point)), None)
         ):
             return None
-        start, end = self._sketch.span
+        start, end = self._downsampled.span
         return start + (end - start) * (point.x() - cell.left()) / cell.width()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not (sketch := self._sketch) or not len(sketch.x):
+        if not (downsampled := self._downsampled) or not len(downsampled.x):
             return
         with QPainter(self) as painter:
             font = painter.font()
             font.setPointSize(8 if len(self._shown) <= 36 else 6)
             painter.setFont(font)
             for column, cell in zip(self._shown, self._cells(), strict=True):
-                self._paint_cell(painter, sketch, column, cell)
+                self._paint_cell(painter, downsampled, column, cell)
             painter.setPen(QColor(INK))
             painter.drawText(
                 QRectF(self.rect()),
                 Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter,
-                self._caption(sketch),
+                self._caption(downsampled),
             )
 
-    def _caption(self, sketch: Sketch) -> str:
+    def _caption(self, downsampled: Downsampled) -> str:
         what = "readings" if self._level is None else "change"
-        unit = "steps" if sketch.recording.time is None else "seconds"
-        start, end = sketch.span
+        unit = "steps" if downsampled.recording.time is None else "seconds"
+        start, end = downsampled.span
         if self._cursor is None:
             return Message(f"plots.multiples.{what}_{unit}", start=start, end=end)
-        at = times_of(sketch.recording)[self._cursor]
+        at = times_of(downsampled.recording)[self._cursor]
         return Message(f"plots.multiples_at.{what}_{unit}", start=start, end=end, at=at)
 
-    def _paint_cell(self, painter: QPainter, sketch: Sketch, column: int, cell: QRectF) -> None:
-        recording, (start, end) = sketch.recording, sketch.span
+    def _paint_cell(
+        self, painter: QPainter, downsampled: Downsampled, column: int, cell: QRectF
+    ) -> None:
+        recording, (start, end) = downsampled.recording, downsampled.span
         level = 0 if self._level is None else self._level[column]
-        y = sketch.y[:, column] - level
+        y = downsampled.y[:, column] - level
         low, high = value_range(y)
 
         def across(time: np.ndarray | float) -> np.ndarray:
@@ -93,7 +104,7 @@ class Multiples(QWidget):
         painter.drawRect(cell)
         painter.setPen(pen(column, 1, dashed=False))
         down = cell.bottom() - (y - low) / (high - low) * cell.height()
-        painter.drawPath(pg.arrayToQPath(across(sketch.x), down, connect="finite"))
+        painter.drawPath(pg.arrayToQPath(across(downsampled.x), down, connect="finite"))
         sensor, title = recording.sensors[column], cell.adjusted(0, -_LINE + 2, 0, 0)
         value = recording.values[-1 if self._cursor is None else self._cursor, column] - level
         painter.setPen(colour(column))

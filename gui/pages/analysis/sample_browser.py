@@ -9,7 +9,7 @@ from engine.datasets.dataset import Dataset
 from engine.datasets.overview import Overview
 from engine.reports.study_tables import Table
 from gui.plots.canvas import Canvas
-from gui.plots.classes import draw_classes
+from gui.plots.class_curves import draw_classes
 from gui.widgets.layouts import row
 from gui.widgets.table import Rows
 

@@ -9,7 +9,7 @@ from gui.widgets.buttons import button
 from gui.widgets.layouts import column, holder
 
 
-class Fold(QWidget):
+class Collapsible(QWidget):
     """Fields that stay folded away until they are wanted."""
 
     def __init__(self, title: str, content: QLayout) -> None:

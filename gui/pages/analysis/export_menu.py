@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from device.messages import Message
 from engine.base.progress import Progress
-from engine.checks.review import Wishes, review_study
 from engine.datasets.overview import Overview
 from engine.lab import studies
 from engine.methods.registry import method_title
@@ -26,7 +25,6 @@ from gui.plots.export import figure_image, save_figure
 from gui.reports.study import report_figures, write_report
 from gui.session import Session
 from gui.widgets.banner import Banner
-from gui.widgets.inputs import read_prevalence
 
 _TRAINING = Message("analysis.export.training")
 
@@ -37,7 +35,7 @@ class ExportMenu(QPushButton):
         self.setProperty("role", "menu")
         self._session, self._results, self._banner = session, results, banner
         self._offered: tuple[Summary, Overview] | None = None
-        self.job = Job(self, banner.error)
+        self.job, self._figure_job = Job(self, banner.error), Job(self, banner.error)
         menu = QMenu(self)
         self.report = menu.addAction(Message("analysis.export.report"), self._report)
         self.tables = menu.addAction(Message("analysis.export.tables"), self._tables)
@@ -77,41 +75,32 @@ class ExportMenu(QPushButton):
 
     def _tables(self) -> None:
         assert self._offered
-        summary = self._offered[0]
-        if path := self._ask(
-            Message("analysis.export.name_folder"), Message("analysis.file_name.study"), ""
-        ):
-            self._save(
-                Message("analysis.export.writing_tables"),
-                lambda _: export_tables(summary, path),
-                path,
-            )
+        summary, name = self._offered[0], Message("analysis.file_name.study")
+        if path := self._ask(Message("analysis.export.name_folder"), name, ""):
+            doing = Message("analysis.export.writing_tables")
+            self._save(doing, lambda _: export_tables(summary, path), path)
 
     def _figure(self) -> None:
-        drawing = self._results.drawing()
-        if drawing and (
-            path := self._ask(
-                Message("analysis.export.name_figure"),
-                f"{drawing[0]}.png",
-                Message("analysis.filter.figure"),
+        """It may show a patient's curves, so it is cleared like any other export."""
+        if not (self._offered and (drawing := self._results.drawing())):
+            return
+        (title, draw), study = drawing, self._offered[0].study
+        kinds, connection = Message("analysis.filter.figure"), self._session.lab.connection
+        if path := self._ask(Message("analysis.export.name_figure"), f"{title}.png", kinds):
+            self._figure_job.start(
+                lambda _: studies.clear_for_export(connection, study, path),
+                lambda _: self._banner.report_saving(path, partial(save_figure, draw)),
             )
-        ):
-            self._banner.report_saving(path, partial(save_figure, drawing[1]))
 
     def _report(self) -> None:
         assert self._offered
         (summary, curves), method = self._offered, self._results.method
-        if not (
-            path := self._ask(
-                Message("analysis.export.name_report"),
-                Message("analysis.file_name.report"),
-                Message("analysis.filter.pdf"),
-            )
-        ):
+        name, kinds = Message("analysis.file_name.report"), Message("analysis.filter.pdf")
+        if not (path := self._ask(Message("analysis.export.name_report"), name, kinds)):
             return
         waiting = list(report_figures(summary, method, curves).items())
         images: dict[str, QImage] = {}
-        prevalence = self._results.checks.prevalence.text()
+        review = self._results.checks.reviewer(summary, method)
 
         def draw_next() -> None:
             """Plots belong to the window's thread, which answers between one and the next."""
@@ -122,9 +111,8 @@ class ExportMenu(QPushButton):
             else:
                 self._save(Message("analysis.export.writing_report"), write, path)
 
-        def write(_: Progress) -> None:
-            wishes = Wishes(read_prevalence(prevalence) if summary.study.task.positive else None)
-            write_report(path, summary, method, review_study(summary, method, wishes), images)
+        def write(progress: Progress) -> None:
+            write_report(path, summary, method, review(progress), images)
 
         self._banner.tell(Message("analysis.export.drawing"))
         QTimer.singleShot(0, self, draw_next)
