@@ -19,22 +19,17 @@ from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
 from engine.lab.status import Status
 from engine.lab.unfiled_tests import UnfiledTest, journal_path, journal_paths
+from engine.lab.use_cases import UseCases
 from engine.models.assessment import UNFILED, without_model
 from engine.records.audit import reason_given
-from engine.records.entries import (
-    Control,
-    ControlRun,
-    FiledTest,
-    Result,
-    Revision,
-    Unreachable,
-)
+from engine.records.entries import Control, ControlRun, FiledTest, Result, Revision, Unreachable
 from engine.records.patient import Consent, Patient
 
 
-class Bench:
+class BenchUseCases(UseCases):
     def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
-        self._connection, self._scorer = connection, scorer
+        super().__init__(connection)
+        self._scorer = scorer
         self._filing = threading.RLock()
 
     def recover(self, status: Status) -> None:
@@ -61,23 +56,21 @@ class Bench:
                 if patient.consent is not Consent.GIVEN:
                     consent, code = patient.consent or "unknown", patient.study_code
                     status.problems.append(Message(f"bench.tested_though.{consent}", code=code))
-            elif waiting.ticket.patient_id in self._connection.records.erased().marks:
+            elif waiting.ticket.patient_id in self._records.erased().marks:
                 path.unlink()
             else:
                 status.unmatched.append(waiting)
         except FileNotFoundError:
             pass  # filed since it was listed
         except (UserError, OSError) as error:
-            self._connection.records.is_blinded()  # raises if the fault lies with the records
+            self._records.is_blinded()  # raises if the fault lies with the records
             status.problems.append(sentences(Message("bench.not_filed"), explain(error)))
 
     def _whose(self, ticket: Ticket) -> Patient | None:
         if ticket.patient_id:
-            return self._connection.records.patients.with_id(ticket.patient_id)
+            return self._records.patients.with_id(ticket.patient_id)
         # A mistyped code must not fall to whoever is registered under it later.
-        return self._connection.records.patients.with_code(
-            ticket.study_code, ticket.started_at or ""
-        )
+        return self._records.patients.with_code(ticket.study_code, ticket.started_at or "")
 
     @contextmanager
     def _recorded(self, link: Link, ticket: Ticket) -> Iterator[UnfiledTest]:
@@ -117,7 +110,7 @@ class Bench:
     def _check_consent(self, patient: Patient) -> None:
         """As the records have it now; while they are away, as the operator has it."""
         with suppress(UserError):
-            known = self._connection.records.patients
+            known = self._records.patients
             stored = (
                 known.with_id(patient.id) if patient.id else known.with_code(patient.study_code)
             )
@@ -143,7 +136,7 @@ class Bench:
                 return ControlOutcome(sentences(str(error), Message("bench.run_in_journal")))
         if run.flaws:
             return ControlOutcome(sentences(Message("bench.run_not_charted"), run.flaws))
-        if sensors := drifting(self._connection.records.instruments.control_runs(), revision, kind):
+        if sensors := drifting(self._records.instruments.control_runs(), revision, kind):
             return ControlOutcome(Message("bench.outside_limits", sensors=listed(sensors)))
         return ControlOutcome(Message(f"bench.run_filed.{kind.name.lower()}"), is_well=True)
 
@@ -162,26 +155,24 @@ class Bench:
             return None
         station = ticket.station or self._connection.preferences.station
         as_of = None if waiting.is_fresh else ticket.started_at
-        return self._connection.records.instruments.revision_for(recording.profile, station, as_of)
+        return self._records.instruments.revision_for(recording.profile, station, as_of)
 
     def file_under(self, waiting: UnfiledTest, patient: Patient) -> FiledTest:
         """The journal goes only after the commit, and a test filed before is not filed again."""
         ticket, revision = replace(waiting.ticket, patient_id=patient.id), self._revision(waiting)
         result = self._scorer.assess(waiting.recording, patient, revision)
-        test = self._connection.records.tests.file(ticket, waiting.recording, result, revision)
+        test = self._records.tests.file(ticket, waiting.recording, result, revision)
         waiting.path.unlink(missing_ok=True)
         return test
 
     def _file_control(self, waiting: UnfiledTest) -> tuple[ControlRun, Revision]:
         if not (revision := self._revision(waiting)):
             raise UserError(Message("bench.foreign_run"))
-        run = self._connection.records.instruments.file_control(
-            waiting.ticket, waiting.recording, revision
-        )
+        run = self._records.instruments.file_control(waiting.ticket, waiting.recording, revision)
         waiting.path.unlink(missing_ok=True)
         return run, revision
 
     def discard(self, waiting: UnfiledTest, reason: str) -> None:
-        with self._connection.records.audit.acting() as act:
+        with self._records.audit.acting() as act:
             act.note(Message("bench.discarded"), None, [reason_given(reason)])
         waiting.path.unlink(missing_ok=True)

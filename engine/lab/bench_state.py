@@ -59,7 +59,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Start:
-    """A run that `BenchState.start` has allowed, for `Bench.run`."""
+    """A run that `BenchState.start` has allowed, for `lab.bench.run`."""
 
     link: Link
     subject: Patient | Control

@@ -10,12 +10,8 @@ from engine.lab.control_charts import Chart, Comparison, chart, compare_revision
 from engine.lab.profiles import list_profiles, save_profile
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
-from engine.records.entries import (
-    Change,
-    Control,
-    FiledModel,
-    Revision,
-)
+from engine.lab.use_cases import UseCases
+from engine.records.entries import Change, Control, FiledModel, Revision
 from engine.signals.quality import cannot_fit
 
 _RUN_FIRST = Message("instruments.run_first")
@@ -31,9 +27,10 @@ class History:
     """The model in use, if it may not score on the latest revision."""
 
 
-class Instruments:
+class InstrumentUseCases(UseCases):
     def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
-        self._connection, self._scorer = connection, scorer
+        super().__init__(connection)
+        self._scorer = scorer
 
     def why_no_result(self, profile: Profile) -> str:
         """What is known before a breath is spent: empty if the model in use could score it."""
@@ -41,10 +38,7 @@ class Instruments:
             return ""
         if finding := cannot_fit(profile, model.card.grid):
             return finding
-        instruments, station = (
-            self._connection.records.instruments,
-            self._connection.preferences.station,
-        )
+        instruments, station = (self._records.instruments, self._connection.preferences.station)
         revision, changes = instruments.current(profile, station)
         if changes and revision:
             return sentences(
@@ -64,7 +58,7 @@ class Instruments:
         changed = [Change(k, str(old[k]), str(new[k])) for k in new if old[k] != new[k]]
         if changed and stem == replacing:
             # Without the records, the revision that its first use begins still tells.
-            with suppress(UserError), self._connection.records.audit.acting() as act:
+            with suppress(UserError), self._records.audit.acting() as act:
                 act.note(
                     Message("instruments.changed_profile"),
                     None,
@@ -73,7 +67,7 @@ class Instruments:
         return stem
 
     def history(self, profile: Profile) -> History:
-        instruments, model = self._connection.records.instruments, self._scorer.model_in_use()
+        instruments, model = self._records.instruments, self._scorer.model_in_use()
         if not (own := instruments.revisions_of(profile, self._connection.preferences.station)):
             return History([], {}, None)
         latest, runs = own[-1], instruments.control_runs()
@@ -87,13 +81,14 @@ class Instruments:
 
     def log_change(self, profile: Profile, reason: str) -> Revision:
         """Such as a replaced sensor. It begins a revision."""
-        return self._connection.records.instruments.log_change(profile, reason)
+        self._refuse_during_a_test(Message("instruments.test_running"))
+        return self._records.instruments.log_change(profile, reason)
 
     def compare(self, model: FiledModel, revision: Revision) -> Comparison | None:
-        return compare_revisions(self._connection.records, model.card, revision)
+        return compare_revisions(self._records, model.card, revision)
 
     def accept(self, model: FiledModel, revision: Revision, reason: str) -> None:
         """Lets the model score on the revision."""
         if not self.compare(model, revision):
             raise UserError(Message("instruments.nothing_to_compare"))
-        self._connection.records.instruments.accept(model.id, model.card, revision, reason)
+        self._records.instruments.accept(model.id, model.card, revision, reason)

@@ -53,7 +53,7 @@ def detail(result: Result) -> str:
     lines = [
         Message("bench.probability", name=name, score=score)
         if likely
-        else Message("bench.score", name=name, score=score),
+        else Message("bench.score", name=name, score=score)
     ]
     if threshold:
         lines.append(Message("bench.threshold", threshold=threshold))

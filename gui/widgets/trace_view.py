@@ -8,22 +8,22 @@ from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 from device.messages import Message
 from device.recording import Recording
 from engine.signals.grid import clean_air
-from gui.plots.multiples import Multiples
+from gui.plots.downsampling import Downsampled, Downsampler, times_of
 from gui.plots.radar import Radar
-from gui.plots.thinning import Sketch, Thinner, times_of
+from gui.plots.small_multiples import SmallMultiples
 from gui.plots.traces import Traces
-from gui.widgets.inputs import Ticks
+from gui.widgets.inputs import MultiChoice
 from gui.widgets.layouts import STRETCH, column, row
 
 
 class TraceView(QWidget):
     def __init__(self, memory: QSettings) -> None:
         super().__init__()
-        self._memory, self._thinner = memory, Thinner()
-        self._sketch: Sketch | None = None
+        self._memory, self._downsampler = memory, Downsampler()
+        self._downsampled: Downsampled | None = None
         self._names: list[str] = []
         self._cursor_time: float | None = None
-        self.together, self.apart, self.radar = Traces(), Multiples(), Radar()
+        self.together, self.apart, self.radar = Traces(), SmallMultiples(), Radar()
         self.views, self._stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
         for title, view in (
             (Message("bench.one_plot"), self.together),
@@ -34,7 +34,9 @@ class TraceView(QWidget):
             self._stack.addWidget(view)
         self.relative, self.sensors = (
             QCheckBox(Message("bench.relative")),
-            Ticks(Message("bench.all"), lambda count: Message("widgets.all_sensors", count=count)),
+            MultiChoice(
+                Message("bench.all"), lambda count: Message("widgets.all_sensors", count=count)
+            ),
         )
         self.relative.setToolTip(Message("bench.about_relative"))
         self.sensors.setFixedWidth(150)
@@ -70,19 +72,19 @@ class TraceView(QWidget):
         if recording.sensor_names != self._names:
             self._names = recording.sensor_names
             self.sensors.offer(self._names, self._names)
-        self._sketch = self._thinner.sketch(recording, span, growing)
+        self._downsampled = self._downsampler.downsample(recording, span, growing)
         self._draw()
 
     def _draw(self) -> None:
         self._stack.setCurrentIndex(self.views.currentIndex())
         view = self._stack.currentWidget()
         self.relative.setEnabled(view is not self.radar)
-        if not (sketch := self._sketch):
+        if not (downsampled := self._downsampled):
             return
-        recording, ticked = sketch.recording, set(self.sensors.ticked or self._names)
+        recording, ticked = downsampled.recording, set(self.sensors.ticked or self._names)
         shown = [place for place, name in enumerate(self._names) if name in ticked]
         if view is self.radar:
-            self.radar.draw(sketch, shown, clean_air(recording))
+            self.radar.draw(downsampled, shown, clean_air(recording))
             return
         level = clean_air(recording) if self.relative.isChecked() else None
         time, cursor = times_of(recording), None
@@ -90,4 +92,6 @@ class TraceView(QWidget):
             cursor = min(
                 int(np.searchsorted(time, self._cursor_time - recording.period / 2)), len(time) - 1
             )
-        (self.apart if view is self.apart else self.together).draw(sketch, shown, level, cursor)
+        (self.apart if view is self.apart else self.together).draw(
+            downsampled, shown, level, cursor
+        )

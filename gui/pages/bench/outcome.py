@@ -58,9 +58,6 @@ class OutcomePanel(QStackedWidget):
         elif model := session.lab.scorer.model_in_use():
             name, facts = model.card.name, validated(model.card)
         else:
-            name, facts = (
-                Message("bench.model_none"),
-                Message("bench.recorded_only"),
-            )
+            name, facts = (Message("bench.model_none"), Message("bench.recorded_only"))
         self._name.setText(name)
         self._facts.setText(facts)

@@ -23,7 +23,7 @@ _HEADINGS = [
 def _change(before: float, after: float) -> str:
     sides = " → ".join("–" if np.isnan(value) else f"{value:.4g}" for value in (before, after))
     is_known = before and np.isfinite(before + after)
-    return f"{sides}  ({after / before - 1:+.0%})" if is_known else sides
+    return f"{sides}  ({after / before - 1:+z.0%})" if is_known else sides
 
 
 class Acceptance(Dialog):
