@@ -20,7 +20,7 @@ def print_assessments(card: Card, assessed: Assessed) -> int:
 
 
 def run(arguments: Namespace) -> int:
-    from engine.datasets.dataset import Layout
+    from engine.datasets.io.layout import Layout
     from engine.models.prediction import assess_paths
     from engine.models.storage import load_model
 

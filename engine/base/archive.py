@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from device.errors import UserError
+from device.messages import Message
 from engine.base.saving import write_whole
 
 Arrays = dict[str, np.ndarray]
@@ -25,6 +27,14 @@ def _digest(arrays: Arrays) -> np.ndarray:
     return np.frombuffer(digest.digest(), np.uint8)
 
 
+def _title(kind: str) -> str:
+    """A kind that this release does not know goes by its stored name."""
+    try:
+        return Message(f"base.archive.{re.sub(r'\W+', '_', kind)}")
+    except KeyError:
+        return kind
+
+
 class Archive(NamedTuple):
     version: int
     """Of the format that it was written in, which may be an earlier one."""
@@ -34,6 +44,8 @@ class Archive(NamedTuple):
 
 @dataclass(frozen=True)
 class Format:
+    """One kind of archive, in the version that this release writes."""
+
     kind: str
     version: int
 
@@ -47,17 +59,21 @@ class Format:
         try:
             arrays = safetensors.numpy.load(content)
             if not np.array_equal(arrays.pop(_CHECKSUM), _digest(arrays)):
-                raise UserError(
-                    f"{name} is damaged: its checksum does not match. Get another copy."
-                )
+                raise UserError(Message("base.archive_damaged", name=name))
             description = json.loads(arrays.pop(_DESCRIPTION).tobytes())
-            kind, version = description.pop("kind"), int(description.pop("format"))
+            kind, version = str(description.pop("kind")), int(description.pop("format"))
         except (SafetensorError, KeyError, ValueError, TypeError, AttributeError) as error:
-            raise UserError(f"{name} is not a Breathprint {self.kind}, or is damaged.") from error
+            raise UserError(
+                Message("base.not_an_archive", name=name, kind=_title(self.kind))
+            ) from error
         if kind != self.kind:
-            raise UserError(f"{name} is a {kind}, not a {self.kind}.")
+            raise UserError(
+                Message(
+                    "base.other_archive", name=name, kind=_title(kind), wanted=_title(self.kind)
+                )
+            )
         if version > self.version:
-            raise UserError(f"{name} was made by a newer Breathprint. Update this one to open it.")
+            raise UserError(Message("base.archive_newer", name=name))
         return Archive(version, description, arrays)
 
     def write(self, path: Path, description: dict[str, Any], arrays: Arrays) -> None:

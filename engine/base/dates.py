@@ -1,4 +1,4 @@
-"""Dates as people write them. One that can be read in two ways is refused, never guessed."""
+"""Reading typed dates. One that can be read in two ways is refused, never guessed."""
 
 import calendar
 import re
@@ -6,14 +6,20 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
+from device.messages import Message
+
 _TIME_OF_DAY = re.compile(r"[T ]+\d{1,2}:\d\d.*")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_NO_DATE = "is no date. Write year, month, day: 1961-04-23"
 
 
 def now() -> str:
     """As moments are stored: text that sorts in order of time."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def to_the_minute(moment: datetime) -> str:
+    """As moments are shown: in this PC's time zone."""
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
 
 
 def _parts(text: str) -> list[str]:
@@ -32,16 +38,20 @@ def is_day_first(texts: Iterable[str]) -> bool | None:
     return verdicts.pop() if len(verdicts) == 1 else None
 
 
+def _no_date(text: str) -> ValueError:
+    return ValueError(Message("base.no_date", text=text[:40]))
+
+
 def read_date(text: str, day_first: bool | None = None) -> date:
-    """Raises ValueError with the rest of a sentence about `text`."""
+    """Raises ValueError with a message that quotes `text`."""
     parts = _parts(text)
     years = [place for place, part in enumerate(parts) if len(part) == 4 and part.isdecimal()]
     if len(parts) != 3 or years not in ([0], [2]) or any(len(part) > 9 for part in parts):
-        raise ValueError(_NO_DATE)
+        raise _no_date(text)
     year = int(parts.pop(years[0]))
     if names := [part for part in parts if not part.isdecimal()]:
         if len(names) > 1 or names[0][:3] not in _MONTHS:
-            raise ValueError(_NO_DATE)
+            raise _no_date(text)
         month, day = _MONTHS.index(names[0][:3]) + 1, int(min(parts))
     else:
         month, day = map(int, parts)
@@ -50,8 +60,8 @@ def read_date(text: str, day_first: bool | None = None) -> date:
             day_first = True if "." in text[:3] else day_first
             day_first = is_day_first([text]) if day_first is None else day_first
             if day_first is None and day != month:
-                raise ValueError("may begin with the day or the month. Write year, month, day")
+                raise ValueError(Message("base.ambiguous_date", text=text[:40]))
             month, day = (day, month) if day_first else (month, day)
     if not (year and 1 <= month <= 12 and 1 <= day <= calendar.monthrange(year, month)[1]):
-        raise ValueError(_NO_DATE)
+        raise _no_date(text)
     return date(year, month, day)

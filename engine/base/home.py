@@ -10,6 +10,7 @@ from typing import Self
 from platformdirs import user_data_path
 
 from device.errors import UserError
+from device.messages import Message
 from engine.base.saving import write_whole
 
 _POINTER = "shared-folder.txt"
@@ -36,7 +37,7 @@ class Home:
         root = Path((own / _POINTER).read_text("utf-8").strip())
         if not root.is_dir():
             raise UserError(
-                f"The shared data folder {root}, named in {own / _POINTER}, is missing."
+                Message("base.shared_folder_missing", folder=root, pointer=own / _POINTER)
             )
         return cls(root, shared=True)
 
@@ -68,11 +69,11 @@ class Home:
         """Move the data there, or join the data that are there. The records must be closed."""
         own, folder = self.root.resolve(), folder.resolve()
         if folder == own or own in folder.parents or folder.drive.startswith("\\\\"):
-            raise UserError("Choose a folder on this PC's own disk, outside the data folder.")
+            raise UserError(Message("base.shared_folder_unfit"))
         moved = []
         if not self.is_joined_at(folder):
             if any(folder.iterdir()):
-                raise UserError(f"{folder} holds other files. Choose an empty folder.")
+                raise UserError(Message("base.shared_folder_taken", folder=folder))
             moved = [path for path in own.iterdir() if path.name not in _STAYS_BEHIND]
             self._copy(moved, folder)
         write_whole(_own_folder() / _POINTER, str(folder))
@@ -88,5 +89,5 @@ class Home:
             if path.is_dir():
                 copy.mkdir()
             elif not filecmp.cmp(path, shutil.copyfile(path, copy), shallow=False):
-                raise UserError(f"{copy} did not arrive whole. The data stay where they are.")
+                raise UserError(Message("base.copy_damaged", path=copy))
             copy.chmod(mode if path.is_dir() else mode & 0o666)

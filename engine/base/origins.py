@@ -1,7 +1,7 @@
 """The rules that keep simulated and real data apart. Nothing else compares origins."""
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from device.recording import Origin
 
 
@@ -15,9 +15,7 @@ def common_origin(origins: dict[str, Origin]) -> Origin:
     if not simulated:
         return Origin.MEASURED
     if len(simulated) < len(origins):
-        raise UserError(
-            f"Real recordings are mixed with simulated ones: {listed(simulated)}. Part them."
-        )
+        raise UserError(Message("base.origins_mixed", names=listed(simulated)))
     return Origin.SIMULATED
 
 
@@ -25,20 +23,16 @@ def scoring_refusal(model: Origin, recording: Origin) -> str | None:
     if is_simulated(model) == is_simulated(recording):
         return None
     if is_simulated(model):
-        return "This model was trained on simulated data, and never scores a real recording."
-    return "This recording is simulated, and a model of real data does not score it."
+        return Message("base.simulated_model_real_recording")
+    return Message("base.real_model_simulated_recording")
 
 
 def storage_refusal(demo: bool, origin: Origin) -> str | None:
     """Why a test of this origin may not enter the demo's, or the lab's, records."""
     if demo and origin is Origin.MEASURED:
-        return (
-            "This is a real instrument, and the demo keeps no real tests. Open Breathprint itself."
-        )
+        return Message("base.real_test_in_demo")
     if not demo and is_simulated(origin):
-        return (
-            "This is the simulator. Simulated tests stay out of the lab's records: open the demo."
-        )
+        return Message("base.simulated_test_in_lab")
     return None
 
 
@@ -49,5 +43,5 @@ def is_a_breath(demo: bool, origin: Origin) -> bool:
 
 def model_refusal(demo: bool, model: Origin) -> str | None:
     if is_simulated(model) and not demo:
-        return "This model was trained on simulated data. It can be used in the demo only."
+        return Message("base.simulated_model_in_lab")
     return None

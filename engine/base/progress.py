@@ -1,7 +1,9 @@
-"""What a long piece of work tells its caller, and how the caller stops it."""
+"""The progress of a long job, and its cancellation."""
 
 import threading
 import time
+
+from device.messages import Message
 
 
 class Cancelled(Exception):
@@ -44,8 +46,11 @@ class Progress:
         return max(pace * (self.total - self.done) - (time.monotonic() - self._advanced), 0)
 
     def describe(self) -> str:
-        text = f"{self.stage}: {self.done:,} of {self.total:,}" if self.total else self.stage
+        text = self.stage
+        if self.total:
+            text = Message("base.progress", stage=text, done=self.done, total=self.total)
         if (seconds := self.seconds_left()) is None:
             return text
-        left = f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds + 0.5:.0f} s"
-        return f"{text}, about {left} left"
+        if seconds > 90:
+            return Message("base.minutes_left", progress=text, minutes=seconds / 60)
+        return Message("base.seconds_left", progress=text, seconds=seconds + 0.5)

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from device.errors import UserError
+from device.messages import Message
 
 _NUMBER = re.compile(r"[-+]\d+(\.\d*)?([eE][-+]?\d+)?")
 
@@ -46,17 +47,15 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
 def check_writable(path: Path) -> None:
     """Fail before the long work, not after it."""
     if path.is_dir():
-        raise UserError(f"{path} is a folder. Name a file.")
+        raise UserError(Message("base.is_a_folder", path=path))
     path.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(path.parent, os.W_OK):
-        raise UserError(f"{path.parent} cannot be written to. Choose another folder.")
+        raise UserError(Message("base.not_writable", folder=path.parent))
 
 
 def check_empty(folder: Path) -> None:
     if folder.exists() and any(folder.iterdir()):
-        raise UserError(
-            f"{folder} is not empty. Name a new folder, so that nothing is overwritten."
-        )
+        raise UserError(Message("base.folder_not_empty", folder=folder))
 
 
 def make_folder(path: Path, mode: int = 0o700) -> None:

@@ -1,4 +1,4 @@
-"""Comparing and listing what people typed."""
+"""Normalising, comparing and sorting typed names."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u200b\ufeff]")
 _SPACING = re.compile(r"(?<!\d)[ _]|[ _](?!\d)")
@@ -38,7 +38,7 @@ def places_of(wanted: Sequence[str], present: Sequence[str]) -> list[int]:
     """Where each wanted sensor or feature stands, however it is spelled."""
     position = {fold(name): column for column, name in enumerate(present)}
     if lacking := [name for name in wanted if fold(name) not in position]:
-        raise UserError(f"It lacks the features {listed(lacking)}.")
+        raise UserError(Message("base.features_lacking", names=listed(lacking)))
     return [position[fold(name)] for name in wanted]
 
 
@@ -47,9 +47,11 @@ def counted(count: int, noun: str) -> str:
 
 
 def describe_classes(counts: dict[str, int], positive: str | None) -> str:
-    return listed(
-        (f"{n:,} {name}{' (positive)' * (name == positive)}" for name, n in counts.items()), 20
+    classes = (
+        Message("base.positive_class" if name == positive else "base.class", count=count, name=name)
+        for name, count in counts.items()
     )
+    return listed(classes, 20)
 
 
 def natural_order(text: str) -> list[str]:

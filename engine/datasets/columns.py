@@ -3,7 +3,7 @@
 import numpy as np
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.base.text import places_of
 from engine.datasets.dataset import Dataset, Kind
 from engine.signals.mz_axis import Spectrum, on_axis, peak_bins
@@ -23,7 +23,7 @@ def in_columns(
             if lacking := [
                 columns[c] for c in np.flatnonzero(offered == 0) if used[0] <= axis[c] <= used[1]
             ]:
-                raise UserError(f"It lacks the peaks at m/z {listed(lacking)}.")
+                raise UserError(Message("datasets.peaks_lacking", mz=listed(lacking)))
         spectra = (Spectrum(dataset.axis, row, dataset.peak_lists) for row in dataset.values)
         return np.stack([on_axis(spectrum, axis, peak_lists, used) for spectrum in spectra])
     return dataset.values[..., places_of(columns, dataset.columns)]

@@ -1,4 +1,4 @@
-"""What was read: samples of one shape, with their labels, subjects and other metadata."""
+"""A dataset: samples of one shape, with their labels, subjects and other metadata."""
 
 import hashlib
 from collections import Counter
@@ -10,16 +10,15 @@ from typing import Self
 
 import numpy as np
 
-from device.messages import listed
+from device.messages import Message, listed
 from device.recording import Origin
-from engine.base.text import counted
-from engine.datasets.duplicates import find_twins
+from engine.datasets.io.layout import Layout
 from engine.signals.grid import Grid
 
 PATIENT_COLUMN = "patient_id"
 """Metadata of data from the records: the patient's id there, which says nothing about them."""
 TEST_COLUMN, REVISION_COLUMN = "test_id", "instrument_revision"
-UNREADABLE = "as they cannot be read"
+UNREADABLE = Message("datasets.left_out.unreadable")
 """Only the user leaves files out for this reason, and each of them is named."""
 
 
@@ -27,15 +26,6 @@ class Kind(StrEnum):
     RECORDINGS = "recordings"
     SPECTRA = "spectra"
     TABLE = "table"
-
-
-class Layout(StrEnum):
-    USUAL = "usual"
-    """A row per time step or sample."""
-    TRANSPOSED = "transposed"
-    """A row per sensor or feature."""
-    SIDE_BY_SIDE = "side-by-side"
-    """Several recordings in one file, each in a block of columns."""
 
 
 @dataclass(frozen=True)
@@ -103,12 +93,6 @@ class Dataset:
             return np.array(self.columns, float)
         return np.arange(1.0, len(self.columns) + 1)
 
-    @cached_property
-    def twins(self) -> list[tuple[int, int]]:
-        """Pairs of rows of different subjects that are copies of each other."""
-        subjects = [sample.subject for sample in self.samples]
-        return find_twins(self.values, subjects)
-
     @property
     def class_counts(self) -> dict[str, int]:
         return dict(sorted(Counter(s.label for s in self.samples if s.label).items()))
@@ -125,13 +109,16 @@ class Dataset:
         by_reason: dict[str, list[str]] = {}
         for name, reason in self.left_out:
             by_reason.setdefault(reason, []).append(name)
-        return [
-            *(
-                f"{len(n):,} left out, {why}: {listed(n, len(n) if why == UNREADABLE else 6)}."
-                for why, n in by_reason.items()
-            ),
-            *self.notes,
-        ]
+        left_out = (
+            Message(
+                "datasets.note.left_out",
+                count=len(names),
+                reason=reason,
+                names=listed(names, len(names) if reason == UNREADABLE else 6),
+            )
+            for reason, names in by_reason.items()
+        )
+        return [*left_out, *self.notes]
 
     def only(self, kept: Sequence[bool], reason: str) -> Self:
         if all(kept):
@@ -145,13 +132,18 @@ class Dataset:
         )
 
     def describe(self) -> str:
-        noun = "recording" if self.grid else "sample"
-        shape = (
-            f"{counted(len(self.columns), 'sensor')} × {counted(self.grid.steps, 'step')}"
-            if self.grid
-            else counted(len(self.columns), "m/z value" if self.kind is Kind.SPECTRA else "feature")
-        )
-        return f"{counted(len(self), noun)} of {counted(self.subject_count, 'subject')}, {shape}"
+        count = len(self.columns)
+        if self.grid:
+            samples = Message("datasets.count.recordings", count=len(self))
+            sensors = Message("datasets.count.sensors", count=count)
+            shape = Message("datasets.shape", sensors=sensors, count=self.grid.steps)
+        else:
+            samples = Message("datasets.count.samples", count=len(self))
+            shape = Message(
+                "datasets.count.mz" if self.kind is Kind.SPECTRA else "datasets.count.features",
+                count=count,
+            )
+        return Message("datasets.summary", samples=samples, count=self.subject_count, shape=shape)
 
 
 def checksum(values: np.ndarray) -> str:

@@ -1,8 +1,11 @@
 """Samples that are copies of each other, perhaps rounded, rescaled or with a little noise."""
 
+__lazy_modules__ = ["scipy.spatial"]
+
 from hashlib import sha256
 
 import numpy as np
+from scipy.spatial import KDTree
 
 _FEWEST_VALUES = 8
 """Among fewer, two samples can well be alike by chance."""
@@ -11,24 +14,24 @@ _NEAR = 0.05
 _DIRECTIONS, _PROBES = 64, 500
 
 
-def shortened(flat: np.ndarray, directions: int) -> np.ndarray:
-    """Rows of at most that many numbers. A random projection keeps the distances between them."""
+def random_projection(flat: np.ndarray, directions: int) -> np.ndarray:
+    """Rows of at most that many numbers, with about the same distances between them."""
     if flat.shape[1] <= directions:
         return flat
     return flat @ np.random.default_rng(0).standard_normal((flat.shape[1], directions), np.float32)
 
 
-def changes(values: np.ndarray) -> np.ndarray:
+def from_baseline(values: np.ndarray) -> np.ndarray:
     """Recordings less their clean-air level, or a table's rows; an empty cell is 0."""
     return np.nan_to_num(values[:, 1:] - values[:, :1] if values.ndim == 3 else values)
 
 
-def _directions(values: np.ndarray) -> np.ndarray:
+def _unit_vectors(values: np.ndarray) -> np.ndarray:
     """Each sample as a short unit vector."""
-    values = changes(values)
+    values = from_baseline(values)
     size = np.sqrt(np.square(values).mean(tuple(range(values.ndim - 1)), dtype=float))
     flat = (values / np.where(size > 0, size, 1).astype(np.float32)).reshape(len(values), -1)
-    flat = shortened(flat, _DIRECTIONS).astype(float)
+    flat = random_projection(flat, _DIRECTIONS).astype(float)
     return flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-30)
 
 
@@ -44,8 +47,6 @@ def _near_pairs(points: np.ndarray, subjects: np.ndarray) -> list[tuple[int, int
     limit = _NEAR * np.sqrt(np.quantile(np.nan_to_num(usual, posinf=0), 0.75))
     if len(probes) == len(points) and nearest.min() >= limit**2:
         return []
-    from scipy.spatial import KDTree  # it takes longer to load than small data to read
-
     # Within so short a reach a tree rules out nearly all pairs.
     apart, near = KDTree(points).query(points, range(1, 9), distance_upper_bound=limit)
     rows, places = np.nonzero(np.isfinite(apart))
@@ -60,7 +61,7 @@ def alike_by_chance(values: np.ndarray) -> bool:
     return bool(np.prod([share @ share for share in shares]) * len(values) ** 2 / 2 > 0.1)
 
 
-def find_twins(values: np.ndarray, subjects: list[str]) -> list[tuple[int, int]]:
+def find_duplicates(values: np.ndarray, subjects: list[str]) -> list[tuple[int, int]]:
     """Pairs of rows of different subjects, each with the earlier first."""
     if not len(values) or alike_by_chance(values):
         return []
@@ -72,5 +73,5 @@ def find_twins(values: np.ndarray, subjects: list[str]) -> list[tuple[int, int]]
     if values[0].size >= _FEWEST_VALUES:
         rows = np.array(list(first.values()))
         whose = np.unique(subjects, return_inverse=True)[1][rows]
-        pairs += rows[np.array(_near_pairs(_directions(values[rows]), whose), int)].tolist()
+        pairs += rows[np.array(_near_pairs(_unit_vectors(values[rows]), whose), int)].tolist()
     return sorted({(min(a, b), max(a, b)) for a, b in pairs if subjects[a] != subjects[b]})

@@ -1,4 +1,4 @@
-"""A second dataset to test on, brought into the shape of the first."""
+"""An external test set: a second dataset, brought into the shape of the first."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.base.origins import common_origin
 from engine.base.progress import Progress
-from engine.base.text import counted, fold
+from engine.base.text import fold
 from engine.datasets.columns import in_columns
 from engine.datasets.dataset import Dataset, ImportOptions
 from engine.datasets.reader import read_dataset
@@ -33,20 +33,33 @@ def with_test_set(
     second = read_dataset(path, replace(options, grid=first.grid), progress)
     if second.kind is not first.kind:
         raise UserError(
-            f"{path} holds {second.kind} data, and the first dataset {first.kind} data."
+            Message(
+                "datasets.second.other_kind",
+                path=path,
+                kind=Message(f"datasets.kind.{second.kind}"),
+                first=Message(f"datasets.kind.{first.kind}"),
+            )
         )
-    common_origin({"the first dataset": first.origin, "the second dataset": second.origin})
+    common_origin(
+        {
+            Message("datasets.second.first_name"): first.origin,
+            Message("datasets.second.second_name"): second.origin,
+        }
+    )
     try:
         values = in_columns(second, first.columns, first.peak_lists, used)
     except UserError as error:
-        raise UserError(f"{path} does not match the first dataset. {error}") from error
+        raise UserError(Message("datasets.second.mismatch", path=path, cause=error)) from error
     second = replace(second, values=values)
     labels = {fold(name): name for name in first.class_counts}
     second = second.only(
-        [fold(s.label) in labels for s in second.samples], "as the first dataset lacks their class"
+        [fold(s.label) in labels for s in second.samples],
+        Message("datasets.left_out.class_not_in_first"),
     )
     if not len(second):
-        raise UserError(f"{path} has none of the classes {listed(labels.values())}.")
+        raise UserError(
+            Message("datasets.second.no_common_class", path=path, classes=listed(labels.values()))
+        )
     # Subjects that are named in both are the same people; file and row names say nothing.
     named = bool(first.subject_column and second.subject_column)
     subjects = {fold(s.subject): s.subject for s in first.samples} if named else {}
@@ -64,14 +77,13 @@ def with_test_set(
         for sample in second.samples
     ]
     check_polarity([*first.samples, *samples])
-    notes = [f"Second dataset: {note}" for note in second.notes]
+    notes = [Message("datasets.note.of_second", note=note) for note in second.notes]
     people = [
         {key for s in side for key in (s.subject, s.series)} for side in (first.samples, samples)
     ]
     if shared := people[0] & people[1] - {""}:
         notes.append(
-            f"In both datasets, and so not trained on: {counted(len(shared), 'subject')}, "
-            f"{listed(sorted(shared))}."
+            Message("datasets.note.in_both", count=len(shared), names=listed(sorted(shared)))
         )
     return replace(
         first,

@@ -1,4 +1,4 @@
-"""One table with a row per sample -> a dataset."""
+"""Reads a table with a row per sample as a dataset."""
 
 import re
 from contextlib import suppress
@@ -7,14 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from device.errors import Question, UserError
-from device.messages import listed
-from engine.base.text import counted, fold
+from device.messages import Message, listed
+from engine.base.text import fold
 from engine.datasets.dataset import Dataset, ImportOptions, Kind
 from engine.datasets.io.cells import looks_numeric
+from engine.datasets.io.orientation import has_row_names
 from engine.datasets.io.table import Table
-from engine.datasets.orientation import has_row_names
+from engine.datasets.io.totals import split_off_summaries
 from engine.datasets.sheet import LABEL_NAMES, SUBJECT_NAMES, read_sheet
-from engine.datasets.totals import split_off_summaries
 from engine.signals.mz_axis import is_uneven
 
 _NAME_COLUMNS = ("sample", "sample id", "sample name", "id")
@@ -49,38 +49,40 @@ def read_feature_table(table: Table, options: ImportOptions) -> Dataset:
         names = [name.replace(",", ".") for name in names]
     for role, name in (("label", sheet.label_column), ("subject", sheet.subject_column)):
         if name in names:
-            raise UserError(f"{table.name}: the {role} column {name} is among the features.")
+            raise UserError(
+                Message(f"datasets.among_features.{role}", file=table.name, column=name)
+            )
     if len(set(names)) < len(names):
         twice = next(a for a, b in pairwise(sorted(names)) if a == b)
-        raise UserError(f"{table.name} has two features named '{twice}'. Rename one.")
+        raise UserError(Message("datasets.feature_twice", file=table.name, feature=twice))
     values = table.numbers(features).astype(np.float32)
-    notes = [*(f"{note}." for note in table.notes), *sheet.notes]
+    notes = [*table.notes, *sheet.notes]
     peak_lists = mz is not None and is_uneven(np.sort(mz))
     if peak_lists and np.isnan(values).any():
         values[np.isnan(values)] = 0
-        notes.append("An empty cell in this table of peaks counts as no peak, which is 0.")
+        notes.append(Message("datasets.note.empty_is_no_peak"))
     roles = ("", sheet.label_column, sheet.subject_column)
     if aside := [
         table.header[c] for c in others if table.header[c] not in roles and table.is_numeric(c)
     ]:
-        notes.append(f"Numbers that are metadata, not features: {listed(aside, 12)}.")
+        notes.append(Message("datasets.note.numeric_metadata", names=listed(aside, 12)))
     empty = np.isnan(values).all(0)
     if empty.all():
-        raise UserError(f"{table.name}: the feature columns are empty.")
+        raise UserError(Message("datasets.features_empty", file=table.name))
     if empty.any():
-        notes.append(f"Empty features are dropped: {listed(np.array(names)[empty])}.")
+        notes.append(Message("datasets.note.empty_features", names=listed(np.array(names)[empty])))
     values = values[:, ~empty]
     sound = np.isnan(values).mean(1) <= 0.5
     if not sound.any():
-        raise UserError(f"{table.name}: in every row most features are empty. Fill them in.")
+        raise UserError(Message("datasets.rows_mostly_empty", file=table.name))
     if holes := int(np.isnan(values[sound]).sum()):
-        notes.append(f"{counted(holes, 'empty cell')} will take the mean of the training samples.")
+        notes.append(Message("datasets.note.empty_cells", count=holes))
     columns = tuple(names[column] for column in np.flatnonzero(~empty))
     return Dataset(
         Kind.TABLE if mz is None else Kind.SPECTRA, values, columns, tuple(sheet.samples),
         peak_lists=peak_lists, left_out=summaries,
         label_column=sheet.label_column, subject_column=sheet.subject_column, notes=tuple(notes),
-    ).only(sound.tolist(), "as most features are empty")  # fmt: skip
+    ).only(sound.tolist(), Message("datasets.left_out.mostly_empty"))  # fmt: skip
 
 
 def _masses(table: Table, features: list[int], kind: Kind | None) -> np.ndarray | None:
@@ -92,9 +94,7 @@ def _masses(table: Table, features: list[int], kind: Kind | None) -> np.ndarray 
         if distinct and (kind is Kind.SPECTRA or (kind is None and not counting)):
             return mz
     if kind is Kind.SPECTRA:
-        raise UserError(
-            f"{table.name}: in a table of spectra, each feature is headed by its own m/z."
-        )
+        raise UserError(Message("datasets.no_mz_headings", file=table.name))
     return None
 
 
@@ -110,7 +110,7 @@ def _chosen(table: Table, span: str) -> list[int]:
 
     first, colon, last = span.partition(":")
     if not (first and colon and last):
-        raise UserError(f"Features are given as FIRST:LAST, such as f1:f20, not as '{span}'.")
+        raise UserError(Message("datasets.bad_feature_span", span=span))
     start, stop = sorted((position(first), position(last)))
     return list(range(start, stop + 1))
 
@@ -166,8 +166,7 @@ def _evident(table: Table, label: str | None) -> list[int]:
         return series
     numeric = [name for c, name in enumerate(table.header) if name and table.is_numeric(c)]
     raise Question(
-        f"{table.name}: features cannot be told from metadata among {listed(numeric, 30)}. "
-        "Which are the first and the last feature?",
+        Message("datasets.ask.features", file=table.name, columns=listed(numeric, 30)),
         "--features FIRST:LAST",
         table.header,
     )

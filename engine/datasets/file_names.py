@@ -8,11 +8,10 @@ from itertools import groupby, zip_longest
 from pathlib import PurePosixPath
 from statistics import median
 
-from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.base.text import fold, unify
 from engine.datasets.dataset import ImportOptions, Sample
-from engine.datasets.sheet import NO_SUBJECTS, Sheet
+from engine.datasets.sheet import NO_SUBJECTS, Sheet, label_and_subject
 
 _DELIMITER = re.compile(r"[\s_.()-]+")
 _COUNTER = re.compile(r"^\d+(?=\D{3})|\d+$")
@@ -25,22 +24,17 @@ def sheet_from_names(
     """The parts of each sample's file name are metadata. The only wordy one is the label."""
     parts = _parts(files)
     columns = {f"name part {number}": part for number, part in enumerate(parts, 1)}
-    words = [title for title, part in columns.items() if _names_classes(part)]
-
-    def chosen(role: str, name: str | None) -> str | None:
-        title = next((title for title in columns if fold(title) == fold(name or "")), None)
-        if name and columns and not title and fold(name) != role:
-            raise UserError(f"Without samples.csv the {role} can only be {listed(columns)}.")
-        return title
-
-    label, subject = chosen("label", options.label), chosen("subject", options.subject)
-    words = [title for title in words if title != subject]
+    label, subject = label_and_subject(columns, options)
+    words = [title for title, part in columns.items() if title != subject and _names_classes(part)]
     label = label or (words[0] if len(words) == 1 else None)
     if label:
-        notes = [f"The classes are taken from the files' names: {_values(columns[label])}."]
+        notes = [Message("datasets.note.classes_from_names", classes=_values(columns[label]))]
         notes += [NO_SUBJECTS] * (not subject)
     else:
-        notes = [f"In the files' names, '{t}' is {_values(part)}." for t, part in columns.items()]
+        notes = [
+            Message("datasets.note.name_part", title=t, values=_values(part))
+            for t, part in columns.items()
+        ]
     named = [
         replace(
             sample,

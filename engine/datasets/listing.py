@@ -2,28 +2,24 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from device.errors import UserError
-from device.messages import listed
-from engine.base.text import fold, unify
+from device.messages import Message, listed
+from engine.base.text import unify
 from engine.datasets.dataset import ImportOptions, Sample
-from engine.datasets.io import bosch
 from engine.datasets.io.cells import TEXT_FILES
 from engine.datasets.io.files import File
-from engine.datasets.io.layout import read_table
-from engine.datasets.io.spectrum_file import is_instrument_file
+from engine.datasets.io.formats import format_of, holds_scans, read_table
 from engine.datasets.io.table import Table
 from engine.datasets.io.workbook import WORKBOOKS
-from engine.datasets.sheet import NO_SUBJECTS, Sheet, read_sheet
+from engine.datasets.replicates import name_prefix, prefixes_name_subjects
+from engine.datasets.sheet import NO_SUBJECTS, Sheet, label_and_subject, read_sheet
 
 _PROSE = re.compile(r"(read ?me|licen[cs]e|notes?)\b", re.IGNORECASE)
-_REPLICATE = re.compile(
-    r"(.+?)(?:[ _-]\(?(?:r|rep|run)?\d{1,2}\)?|(?<=\d)[ _-]?[a-h])", re.IGNORECASE
-)
-_FEWEST_SERIES = 3
+NO_DATA = Message("datasets.left_out.no_data")
 
 
 @dataclass(frozen=True)
@@ -44,8 +40,7 @@ def is_sheet(name: str) -> bool:
 
 def is_data(file: File) -> bool:
     prose = _PROSE.match(PurePosixPath(file.name).name)
-    tabular = file.suffix in TEXT_FILES | WORKBOOKS | {bosch.SUFFIX}
-    return is_instrument_file(file) or (tabular and not prose)
+    return holds_scans(file) or (format_of(file) is not None and not prose)
 
 
 def _path_key(name: str) -> str:
@@ -72,13 +67,11 @@ def unlabelled(files: list[File]) -> Listing:
     """Files with neither a sheet nor class folders."""
     used = list(filter(is_data, files)) if len(files) > 1 else files
     if not used:
-        raise UserError(f"None of these is a data file: {listed(file.name for file in files)}.")
+        raise UserError(
+            Message("datasets.no_data_files", names=listed(file.name for file in files))
+        )
     samples = [Sample(file.name, "", file.name, {}) for file in used]
-    left_out = [
-        (file.name, "as they are no data files")
-        for file in files
-        if len(files) > 1 and not is_data(file)
-    ]
+    left_out = [(file.name, NO_DATA) for file in files if len(files) > 1 and not is_data(file)]
     return Listing(Sheet(samples, None, None, []), used, left_out, by_names=True)
 
 
@@ -107,24 +100,34 @@ def from_sample_sheet(
         file = exact.get(sample.name) or loose.get(key) or _bruker_spectrum(key, loose, below)
         if file in matched:
             raise UserError(
-                f"{table.place(row, column)}: {sample.name} is listed twice. Remove one."
+                Message(
+                    "datasets.sheet.file_twice", place=table.place(row, column), file=sample.name
+                )
             )
         if file:
             matched[file] = sample
         elif sample.label:
             absent[sample.name] = UserError(
-                f"{table.place(row, column)}: there is no file '{sample.name}' beside the sheet. "
-                "Correct the name or remove the row."
+                Message(
+                    "datasets.sheet.file_missing", place=table.place(row, column), file=sample.name
+                )
             )
         else:
-            left_out.append((f"row {table.row_numbers[row]}", "as it has no file and no label"))
+            left_out.append(
+                (
+                    Message("datasets.row", row=table.row_numbers[row]),
+                    Message("datasets.left_out.no_file_no_label"),
+                )
+            )
     if not matched:
-        none = UserError(f"{table.name} names none of the files beside it.")
+        none = UserError(Message("datasets.sheet.names_no_file", sheet=table.name))
         raise next(iter(absent.values()), none)
     if absent and not tolerant:
         raise next(iter(absent.values()))
     unlisted = [file for file in files if file not in matched and file != sheet_file]
-    left_out += [(file.name, f"as {table.name} does not list them") for file in unlisted]
+    left_out += [
+        (file.name, Message("datasets.left_out.not_listed", sheet=table.name)) for file in unlisted
+    ]
     return Listing(
         replace(sheet, samples=list(matched.values())), list(matched), left_out, absent=absent
     )
@@ -135,43 +138,27 @@ def from_class_folders(files: list[File], options: ImportOptions) -> Listing:
     if not used:
         return unlabelled(files)
     left_out = [
-        (file.name, "as they are no data files" if "/" in file.name else "as they are in no class")
+        (file.name, NO_DATA if "/" in file.name else Message("datasets.left_out.no_class_folder"))
         for file in files
         if "/" not in file.name or not is_data(file)
     ]
     paths = [PurePosixPath(file.name) for file in used]
     labels = unify([path.parts[0] for path in paths])
-    series = [_series(path) for path in paths]
-    columns = {"folder": labels, "name prefix": series}
-    chosen = {}
-    for role, name in (("label", options.label), ("subject", options.subject)):
-        chosen[role] = next((title for title in columns if fold(title) == fold(name or "")), None)
-        if name and not chosen[role] and fold(name) != role:
-            raise UserError(f"Without samples.csv the {role} can only be {listed(columns)}.")
-    subjects = columns[chosen["subject"]] if chosen["subject"] else [file.name for file in used]
-    notes = [] if chosen["subject"] else [NO_SUBJECTS]
-    # With few prefixes in a class, as in cancer_1, cancer_2, the number is the person.
-    prefixes = Counter(label for label, _ in set(zip(labels, series, strict=True)))
-    linked = min(prefixes.values()) >= _FEWEST_SERIES
-    if linked and len(set(series)) < len(series) and not chosen["subject"]:
-        notes.append("Files whose names look like replicates stay on one side of every split.")
+    prefixes = list(map(name_prefix, paths))
+    columns = {"folder": labels, "name prefix": prefixes}
+    label, subject = label_and_subject(columns, options)
+    label, linked = label or "folder", prefixes_name_subjects(prefixes, labels)
+    notes = [] if subject else [NO_SUBJECTS]
+    if linked and len(set(prefixes)) < len(prefixes) and not subject:
+        notes.append(Message("datasets.note.replicates_by_prefix"))
     samples = [
         Sample(
             file.name,
-            columns[chosen["label"] or "folder"][row],
-            subjects[row],
+            columns[label][row],
+            columns[subject][row] if subject else file.name,
             {title: values[row] for title, values in columns.items()},
-            series[row] if linked else "",
+            prefixes[row] if linked else "",
         )
         for row, file in enumerate(used)
     ]
-    sheet = Sheet(samples, chosen["label"] or "folder", chosen["subject"], notes)
-    return Listing(sheet, used, left_out)
-
-
-def _series(path: PurePosixPath) -> str:
-    """cancer/P01/a.csv and cancer/P01_2.csv both give cancer/P01."""
-    if len(path.parts) > 2:
-        return str(path.parent)
-    match = _REPLICATE.fullmatch(path.stem)
-    return f"{path.parent}/{match[1] if match else path.stem}"
+    return Listing(Sheet(samples, label, subject, notes), used, left_out)

@@ -7,21 +7,21 @@ from dataclasses import replace
 from itertools import islice, takewhile
 
 from device.errors import Question, UserError, explain
-from device.messages import listed
+from device.messages import Message, listed
 from device.recording import Recording
 from engine.base.progress import Progress
-from engine.base.text import counted
-from engine.datasets.dataset import UNREADABLE, Dataset, ImportOptions, Kind, Layout
+from engine.datasets.dataset import UNREADABLE, Dataset, ImportOptions, Kind
 from engine.datasets.file_names import sheet_from_names
 from engine.datasets.io.clock import Note
 from engine.datasets.io.files import File
-from engine.datasets.io.layout import read_table
+from engine.datasets.io.formats import holds_scans, read_table
+from engine.datasets.io.layout import Layout
 from engine.datasets.io.recording_file import read_recording, recording_in, recording_tables
 from engine.datasets.io.side_by_side import find_blocks, is_side_by_side
-from engine.datasets.io.spectrum_file import holds_spectrum, is_instrument_file, read_spectrum
+from engine.datasets.io.spectrum_file import holds_spectrum, read_spectrum
 from engine.datasets.io.table import Table
 from engine.datasets.listing import Listing
-from engine.datasets.recordings import gather
+from engine.datasets.recordings import gather_recordings
 from engine.datasets.sheet import Sheet
 from engine.datasets.spectra import gather_spectra
 
@@ -34,7 +34,7 @@ class UnreadableFiles(Question):
 
 def read_listed(listing: Listing, options: ImportOptions, progress: Progress) -> Dataset:
     if options.features:
-        raise UserError("--features does not apply: it picks the columns of a single table.")
+        raise UserError(Message("datasets.features_of_many_files"))
     kind, layout = _kind_and_layout(listing.files, options)
     remarks: dict[str, list[str]] = defaultdict(list)
     failures: dict[str, Exception] = dict(listing.absent)
@@ -44,7 +44,7 @@ def read_listed(listing: Listing, options: ImportOptions, progress: Progress) ->
     ) -> tuple[Sheet, list[Content]]:
         """`read` gives a file's samples by name; a file that is one sample names it ''."""
         contents: dict[File, dict[str, Content]] = {}
-        progress.begin("Reading", len(listing.files))
+        progress.begin(Message("datasets.reading"), len(listing.files))
         for file in listing.files:
             said: list[str] = []
             try:
@@ -64,8 +64,11 @@ def read_listed(listing: Listing, options: ImportOptions, progress: Progress) ->
         dataset = gather_spectra(sheet.samples, spectra)
     else:
         sheet, recordings = each(lambda file, note: _recordings(file, note, layout))
-        dataset = gather(sheet.samples, recordings, options)
-    notes = [f"{remark} ({listed(names, 3)})." for remark, names in remarks.items()]
+        dataset = gather_recordings(sheet.samples, recordings, options)
+    notes = [
+        Message("datasets.note.in_files", note=remark, files=listed(names, 3))
+        for remark, names in remarks.items()
+    ]
     return replace(
         dataset,
         label_column=sheet.label_column,
@@ -78,7 +81,7 @@ def read_listed(listing: Listing, options: ImportOptions, progress: Progress) ->
 def _kind_and_layout(files: list[File], options: ImportOptions) -> tuple[Kind, Layout | None]:
     """As the user says, or else as the first readable files show."""
     kind, layout = options.kind, options.layout
-    texts = list(takewhile(lambda file: not is_instrument_file(file), files))
+    texts = list(takewhile(lambda file: not holds_scans(file), files))
     first = None if kind is Kind.SPECTRA else next(_tables(texts), None)
     if kind is None and first is None and len(texts) < len(files):
         kind = Kind.SPECTRA
@@ -87,7 +90,7 @@ def _kind_and_layout(files: list[File], options: ImportOptions) -> tuple[Kind, L
             kind = Kind.SPECTRA if holds_spectrum(first) else None
     if kind is Kind.SPECTRA:
         if layout not in (None, Layout.USUAL):
-            raise UserError("--layout does not apply: each of these files is one spectrum.")
+            raise UserError(Message("datasets.layout_of_spectra"))
         return kind, None
     if layout is None and first is not None and find_blocks(first):
         last = next(_tables(texts[::-1]))
@@ -106,7 +109,7 @@ def _tables(files: list[File]) -> Iterator[Table]:
 def _recordings(file: File, note: Note, layout: Layout | None) -> dict[str, Recording]:
     if layout is not Layout.SIDE_BY_SIDE:
         return {"": read_recording(file, note, layout)}
-    note("Each block of columns is read as a recording")
+    note(Message("datasets.note.blocks"))
     tables = recording_tables(file, layout)
     return {name: recording_in(table, note) for name, table in tables.items()}
 
@@ -140,12 +143,10 @@ def _refusal(failures: dict[str, Exception], others_are_read: bool) -> Exception
         for error in errors[:_MOST_CAUSES]
     ]
     if rest := list(islice(failures, _MOST_CAUSES, None)):
-        causes.append(f"The others are {listed(rest, 100)}.")
-    told = "\n".join(causes)
+        causes.append(Message("datasets.other_unreadable", names=listed(rest, 100)))
+    lines = Message("common.joined", parts=causes, joint="\n")
     if not others_are_read:
-        return UserError(f"None of the files can be read.\n{told}")
-    count = counted(len(failures), "file")
-    option = "--skip-unreadable"
-    if asked:
-        option = f"{option}, or with {asked.option}"
-    return UnreadableFiles(f"{count} cannot be read.\n{told}\nGo on with the rest?", option)
+        return UserError(Message("datasets.none_readable", causes=lines))
+    question = Message("datasets.ask.skip_unreadable", count=len(failures), causes=lines)
+    answer = asked and Message("datasets.answer.skip_or", option=asked.option)
+    return UnreadableFiles(question, answer or "--skip-unreadable")

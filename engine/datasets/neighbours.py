@@ -1,10 +1,14 @@
 """Each sample's nearest neighbours, and the small sets of samples that stand apart together."""
 
+__lazy_modules__ = ["scipy.sparse", "scipy.sparse.csgraph"]
+
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from engine.datasets.duplicates import changes, shortened
+from engine.datasets.duplicates import from_baseline, random_projection
 
 MOST_REPLICATES = 12
 _REACH = 2 * MOST_REPLICATES
@@ -16,22 +20,20 @@ _LEAST_GAP, _LEAST_SHARE = 1.2, 0.3
 
 def components(count: int, links: Sequence[tuple[int, int]] | np.ndarray) -> np.ndarray:
     """A number for each row, shared by those that are linked, in order of appearance."""
-    from scipy.sparse import coo_array, csgraph  # not needed to open the window
-
     ends = np.array(links, int).reshape(-1, 2).T
     graph = coo_array((np.ones(ends.shape[1]), ends), (count, count))
-    return csgraph.connected_components(graph, directed=False)[1].astype(int)
+    return connected_components(graph, directed=False)[1].astype(int)
 
 
 class Neighbours:
     """Found for a fixed number of probes only, so that the work grows no faster than the data."""
 
     def __init__(self, values: np.ndarray) -> None:
-        values = changes(values)
+        values = from_baseline(values)
         values = values - values.mean(0)
         spread = np.sqrt(np.square(values).mean(tuple(range(values.ndim - 1))))
         flat = (values / np.where(spread > 0, spread, 1)).reshape(len(values), -1)
-        self._points = shortened(flat, _DIRECTIONS).astype(float)
+        self._points = random_projection(flat, _DIRECTIONS).astype(float)
         self.probes = np.random.default_rng(0).permutation(len(values))[:_PROBES]
         self.nearest, self._apart = self._around(self.probes)
 

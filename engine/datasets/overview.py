@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from device.messages import Message
 from engine.datasets.dataset import Dataset, Kind
 from engine.datasets.task import in_colour_order
 
@@ -37,9 +38,10 @@ class Overview:
 
 
 def overview(dataset: Dataset) -> Overview:
-    labels = np.array([sample.label or "unlabelled" for sample in dataset.samples])
+    unlabelled = Message("datasets.unlabelled")
+    labels = np.array([sample.label or unlabelled for sample in dataset.samples])
     classes = {
-        name: labels == name for name in in_colour_order(dataset.class_counts) or ["unlabelled"]
+        name: labels == name for name in in_colour_order(dataset.class_counts) or [unlabelled]
     }
     values, grid = dataset.values, dataset.grid
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty cells stay so
@@ -47,18 +49,20 @@ def overview(dataset: Dataset) -> Overview:
             steps = _evenly(grid.steps)
             curves = values[:, 1 + steps, :MOST_PANELS] - values[:, :1, :MOST_PANELS]
             x = steps * (grid.seconds / grid.steps if grid.seconds else 1)
-            titles = ("Time (s)" if grid.seconds else "Step", "Change from baseline")
+            x_title = (
+                Message("datasets.axis.time") if grid.seconds else Message("datasets.axis.step")
+            )
+            y_title = Message("datasets.axis.change")
             panels = dataset.columns[:MOST_PANELS]
         elif dataset.kind is Kind.TABLE and len(dataset.columns) <= _MOST_POINTS:
             spread = np.nanstd(values, 0, float)
             curves = ((values - np.nanmean(values, 0)) / np.where(spread, spread, 1))[:, :, None]
-            x, titles, panels = (
-                dataset.axis,
-                ("Feature", "Standard deviations from the mean"),
-                ("",),
-            )
+            x, panels = dataset.axis, ("",)
+            x_title, y_title = Message("datasets.axis.feature"), Message("datasets.axis.deviations")
         else:
-            titles = ("m/z", "Intensity") if dataset.kind is Kind.SPECTRA else ("Feature", "Value")
+            titles = Message("datasets.axis.feature"), Message("datasets.axis.value")
+            if dataset.kind is Kind.SPECTRA:
+                titles = Message("datasets.axis.mz"), Message("datasets.axis.intensity")
             means = {name: np.nanmean(values[rows], 0) for name, rows in classes.items()}
             return Overview(dataset.axis, *titles, ("",), values[:, :, None], {}, means, labels)
         quantile = np.nanquantile if np.isnan(curves).any() else np.quantile
@@ -66,7 +70,7 @@ def overview(dataset: Dataset) -> Overview:
             name: quantile(curves[rows], [0.25, 0.5, 0.75], axis=0)
             for name, rows in classes.items()
         }
-    return Overview(x, *titles, panels, curves, quartiles, {}, labels)
+    return Overview(x, x_title, y_title, panels, curves, quartiles, {}, labels)
 
 
 def _evenly(count: int) -> np.ndarray:

@@ -1,25 +1,28 @@
-"""The one way in for data: the preview, `info`, `study` and `train` all call `read_dataset`."""
+"""Reads a file, folder or archive as a dataset, for the window and every command alike."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from device.errors import Question, UserError
-from device.messages import listed
+from device.messages import Message, listed, sentences
 from device.profile import MAX_SENSORS
 from engine.base.progress import Progress
-from engine.datasets.dataset import Dataset, ImportOptions, Kind, Layout, Sample
+from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.feature_table import read_feature_table
 from engine.datasets.io import bosch
 from engine.datasets.io.cells import looks_numeric
 from engine.datasets.io.clock import clock_columns, has_clock_column
 from engine.datasets.io.files import File, open_files
-from engine.datasets.io.layout import read_table
+from engine.datasets.io.formats import holds_scans, read_table
+from engine.datasets.io.layout import Layout
 from engine.datasets.io.long_format import sensor_column
+from engine.datasets.io.orientation import classes_in_place_of_units, with_sensors_in_columns
 from engine.datasets.io.recording_file import recording_in
 from engine.datasets.io.side_by_side import is_side_by_side
-from engine.datasets.io.spectrum_file import holds_spectrum, is_instrument_file
+from engine.datasets.io.spectrum_file import holds_spectrum
 from engine.datasets.io.table import Table
 from engine.datasets.listing import (
+    NO_DATA,
     from_class_folders,
     from_sample_sheet,
     is_data,
@@ -27,8 +30,7 @@ from engine.datasets.listing import (
     unlabelled,
 )
 from engine.datasets.many_files import read_listed
-from engine.datasets.orientation import classes_in_place_of_units, with_sensors_in_columns
-from engine.datasets.recordings import gather
+from engine.datasets.recordings import gather_recordings
 from engine.datasets.replicates import average_replicates, with_replicates_linked
 from engine.datasets.sheet import LABEL_NAMES
 
@@ -48,15 +50,14 @@ def read_dataset(
 
 
 def _check_followed(options: ImportOptions, dataset: Dataset) -> None:
-    no_columns = "these files have no sample sheet or class folders"
-    for option, ignored, why in (
-        ("--label", options.label and not dataset.label_column, no_columns),
-        ("--subject", options.subject and not dataset.subject_column, no_columns),
-        ("--channels", options.channels and not dataset.grid, "only recordings have channels"),
-        ("--features", options.features and dataset.grid, "recordings have channels"),
+    for option, ignored in (
+        ("label", options.label and not dataset.label_column),
+        ("subject", options.subject and not dataset.subject_column),
+        ("channels", options.channels and not dataset.grid),
+        ("features", options.features and dataset.grid),
     ):
         if ignored:
-            raise UserError(f"{option} does not apply: {why}.")
+            raise UserError(Message(f"datasets.does_not_apply.{option}"))
 
 
 def _from_files(files: list[File], options: ImportOptions, progress: Progress) -> Dataset:
@@ -64,15 +65,13 @@ def _from_files(files: list[File], options: ImportOptions, progress: Progress) -
     if len(files) == 1 or len(data) == 1:
         only = (data or files)[0]
         dataset = from_one_file(only, options)
-        unread = tuple((f.name, "as they are no data files") for f in files if f != only)
+        unread = tuple((f.name, NO_DATA) for f in files if f != only)
         return replace(dataset, left_out=unread + dataset.left_out)
     sheets = [file for file in files if is_sheet(file.name)]
     if len(sheets) > 1:
-        raise UserError(
-            f"There are several sample sheets: {listed(s.name for s in sheets)}. Keep one."
-        )
+        raise UserError(Message("datasets.sheet.several", names=listed(s.name for s in sheets)))
     if options.kind is Kind.TABLE:
-        raise UserError("The folder holds several files, and a table is one. Name that file.")
+        raise UserError(Message("datasets.table_of_many_files"))
     if sheets:
         listing = from_sample_sheet(sheets[0], files, options, tolerant=True)
     else:
@@ -87,7 +86,7 @@ def _lists_files(file: File) -> bool:
 def from_one_file(file: File, options: ImportOptions) -> Dataset:
     """A table with a row per sample, a single spectrum or recording, or recordings side by side."""
     words = [options.label] if options.label else []
-    table = None if is_instrument_file(file) else read_table(file, words, layout=options.layout)
+    table = None if holds_scans(file) else read_table(file, words, layout=options.layout)
     may_be_spectrum = options.kind in (None, Kind.SPECTRA) and not options.label
     if table is None or (may_be_spectrum and holds_spectrum(table)):
         return read_listed(unlabelled([file]), replace(options, kind=Kind.SPECTRA), Progress())
@@ -105,8 +104,8 @@ def from_one_file(file: File, options: ImportOptions) -> Dataset:
     label = table.find(*LABEL_NAMES)
     labels = set() if label is None else set(table.text(label))
     sample = Sample(file.name, labels.pop() if len(labels) == 1 else "", file.name, {})
-    dataset = gather([sample], [recording], options)
-    return replace(dataset, notes=(*(f"{note}." for note in notes), *dataset.notes))
+    dataset = gather_recordings([sample], [recording], options)
+    return replace(dataset, notes=(*notes, *dataset.notes))
 
 
 def _kind_of(table: Table, options: ImportOptions) -> Kind:
@@ -116,9 +115,7 @@ def _kind_of(table: Table, options: ImportOptions) -> Kind:
         return Kind.RECORDINGS
     if classes := classes_in_place_of_units(table):
         raise Question(
-            f"{table.name}: the row of {listed(classes)} looks like classes, but has no title. Is "
-            "it one recording? If it is a table with a column per sample, name each row in a "
-            "first column, and that one Class.",
+            Message("datasets.ask.untitled_classes", file=table.name, classes=listed(classes)),
             "--kind recordings",
         )
     label = table.find(*LABEL_NAMES)
@@ -129,22 +126,21 @@ def _kind_of(table: Table, options: ImportOptions) -> Kind:
     if label is not None and (named_rows or len(set(table.text(label))) > 1):
         if named_rows or not has_clock_column(table):
             return Kind.TABLE
-        doubt = "has both a time column and labels that change"
+        doubt = Message("datasets.time_and_labels", file=table.name)
     else:
         known = {*clock_columns(table), sensor_column(table)}
         varying = [
-            name or f"column {column + 1}"
-            for column, name in enumerate(table.header)
+            table.title(column)
+            for column in range(len(table.header))
             if column not in known
             and not table.is_numeric(column)
             and len(set(table.text(column))) > 1
         ]
         if not varying or has_clock_column(table) or table.find("phase") is not None:
             return Kind.RECORDINGS
-        doubt = f"has no column 'label' with classes, but text in {listed(varying)}"
+        doubt = Message("datasets.text_but_no_label", file=table.name, columns=listed(varying))
     raise Question(
-        f"{table.name} {doubt}. Is it one recording, or a table with a row per sample? If a "
-        "table, which column holds the classes?",
-        "--kind recordings or --label COLUMN",
+        sentences(doubt, Message("datasets.ask.recording_or_table")),
+        Message("datasets.answer.recording_or_table"),
         table.header,
     )

@@ -1,4 +1,4 @@
-"""Many recordings -> one dataset: common sensors, one length, and notes on what that took."""
+"""Brings recordings to common sensors and one length, as one dataset."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from device.profile import Phase
 from device.recording import Recording
 from engine.base.origins import common_origin
-from engine.base.text import counted, fold
+from engine.base.text import fold
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample, checksum
 from engine.datasets.io.units import base_unit
 from engine.signals.grid import Grid, clean_air, on_grid, sensor_columns
@@ -20,9 +20,10 @@ MAX_STEPS = 10_000
 _SHORT_OF_USUAL = 0.9
 _MOST_CUT_SHORT = 0.2
 _MOST_MISSING = 0.5
+_NOTED_FLAWS = (Flaw.FLAT, Flaw.SATURATED, Flaw.NO_BREATH, Flaw.LATE_ONSET, Flaw.UNSTEADY_BASELINE)
 
 
-def gather(
+def gather_recordings(
     samples: Sequence[Sample], recordings: Sequence[Recording], options: ImportOptions
 ) -> Dataset:
     origin = common_origin({s.name: r.origin for s, r in zip(samples, recordings, strict=True)})
@@ -36,13 +37,17 @@ def gather(
         for name in names:
             del kept[name]
         if not kept:
-            raise UserError(f"No recording is left: {listed(names)} left out, {reason}.")
+            raise UserError(
+                Message("datasets.no_recording_left", names=listed(names), reason=reason)
+            )
 
-    leave_out([name for name, r in kept.items() if misfit(r)], "as cut short")
+    leave_out(
+        [name for name, r in kept.items() if misfit(r)], Message("datasets.left_out.cut_short")
+    )
     if grid := options.grid:
         sensors = grid.sensors
         for flaw, names in _misfits(kept, grid).items():
-            leave_out(names, f"as they do not match the first dataset ({flaw})")
+            leave_out(names, Message(f"datasets.left_out.misfit.{flaw.name.lower()}"))
     else:
         _check_phases_alike(kept)
         _check_units_alike(kept)
@@ -50,13 +55,18 @@ def gather(
             leave_out(names, reason)
         sensors, unused = _common_sensors(kept, options.channels, notes, absent)
     missing = {name: _missing_share(recording, sensors) for name, recording in kept.items()}
-    leave_out([n for n in kept if missing[n] > _MOST_MISSING], "as a sensor is mostly missing")
+    leave_out(
+        [n for n in kept if missing[n] > _MOST_MISSING], Message("datasets.left_out.sensor_missing")
+    )
     grid = grid or _common_grid(list(kept.values()), sensors, unused, notes)
     if bridged := [name for name in kept if missing[name] > 0]:
         notes.append(
-            f"Empty cells or gaps in {counted(len(bridged), 'recording')} (at most "
-            f"{max(missing[n] for n in bridged):.1%} of a sensor) were interpolated: "
-            f"{listed(bridged)}."
+            Message(
+                "datasets.note.interpolated",
+                count=len(bridged),
+                share=max(missing[n] for n in bridged),
+                names=listed(bridged),
+            )
         )
     findings = {name: inspect(recording, grid) for name, recording in kept.items()}
     # One flaw can hide another, which may be usual too.
@@ -64,15 +74,9 @@ def gather(
         grid = replace(grid, usual=grid.usual + usual)
         findings = {name: found and inspect(kept[name], grid) for name, found in findings.items()}
     flaws = {name: {finding.flaw for finding in found} for name, found in findings.items()}
-    for flaw in (
-        Flaw.FLAT,
-        Flaw.SATURATED,
-        Flaw.NO_BREATH,
-        Flaw.LATE_ONSET,
-        Flaw.UNSTEADY_BASELINE,
-    ):
+    for flaw in _NOTED_FLAWS:
         if flawed := [name for name in kept if flaw in flaws[name]]:
-            notes.append(f"Kept, though a model would refuse them for a {flaw}: {listed(flawed)}.")
+            notes.append(Message(f"datasets.note.kept.{flaw.name.lower()}", names=listed(flawed)))
     return Dataset(
         Kind.RECORDINGS,
         np.stack([on_grid(recording, grid) for recording in kept.values()]),
@@ -108,8 +112,7 @@ def _check_phases_alike(recordings: dict[str, Recording]) -> None:
     )
     if phased and others:
         raise UserError(
-            f"A baseline phase is marked in {listed(phased, 3)}, but not in {listed(others, 3)}. "
-            "Give all of the files a phase column, or none."
+            Message("datasets.phases_differ", phased=listed(phased, 3), others=listed(others, 3))
         )
 
 
@@ -121,8 +124,14 @@ def _check_units_alike(recordings: dict[str, Recording]) -> None:
             other, unit = first.setdefault(fold(sensor.name), (file, sensor.unit))
             if base_unit(unit)[1] != base_unit(sensor.unit)[1]:
                 raise UserError(
-                    f"{sensor.name} is in {unit} in {other}, but in {sensor.unit} in {file}. "
-                    "Use one unit in every file."
+                    Message(
+                        "datasets.units_differ",
+                        sensor=sensor.name,
+                        other_unit=unit,
+                        other_file=other,
+                        unit=sensor.unit,
+                        file=file,
+                    )
                 )
 
 
@@ -137,8 +146,10 @@ def _odd_lengths(recordings: dict[str, Recording]) -> dict[str, list[str]]:
     clocked = all(recording.time is not None for recording in recordings.values())
     names = np.array(list(recordings))
     return {
-        "as cut short": names[ratios < (_SHORT_OF_USUAL if clocked else 0.5)].tolist(),
-        "as over twice as long as the rest": names[clocked & (ratios > 2)].tolist(),
+        Message("datasets.left_out.cut_short"): names[
+            ratios < (_SHORT_OF_USUAL if clocked else 0.5)
+        ].tolist(),
+        Message("datasets.left_out.too_long"): names[clocked & (ratios > 2)].tolist(),
     }
 
 
@@ -161,24 +172,33 @@ def _common_sensors(
     order = list(dict.fromkeys([*first, *names]))
     if unknown := [name for name in wanted or () if fold(name) not in names]:
         raise UserError(
-            f"No channel is named {listed(unknown)}. There are: {listed(names.values(), 30)}."
+            Message(
+                "datasets.unknown_channels",
+                unknown=listed(unknown),
+                names=listed(names.values(), 30),
+            )
         )
     chosen = [key for key in order if wanted is None or key in map(fold, wanted)]
     common = [key for key in chosen if all(key in keys for keys in working.values())]
     if not common:
         odd = min(working, key=lambda file: sum(len(working[file] & k) for k in working.values()))
         raise UserError(
-            f"The recordings have no sensor in common: {odd} has "
-            f"{listed(recordings[odd].sensor_names)}. Use the same column names in every file."
+            Message(
+                "datasets.no_common_sensor", file=odd, sensors=listed(recordings[odd].sensor_names)
+            )
         )
     if unchosen := [names[key] for key in order if key not in chosen]:
-        notes.append(f"Channels that were not chosen: {listed(unchosen, 20)}.")
+        notes.append(Message("datasets.note.channels_not_chosen", names=listed(unchosen, 20)))
     for key in chosen:
         if lacking := [file for file, keys in working.items() if key not in keys]:
             absent[names[key]] = tuple(lacking)
             notes.append(
-                f"{names[key]} is dropped from all, as it is empty or absent in "
-                f"{counted(len(lacking), 'recording')}: {listed(lacking, 3)}."
+                Message(
+                    "datasets.note.sensor_dropped",
+                    sensor=names[key],
+                    count=len(lacking),
+                    names=listed(lacking, 3),
+                )
             )
     return tuple(names[k] for k in common), tuple(names[k] for k in order if k not in common)
 
@@ -205,17 +225,21 @@ def _common_grid(
         seconds: float | None = round(shortest, 4)
         steps = round(shortest / np.median([recording.period for recording in recordings]))
         if durations.max() > 1.01 * shortest:
-            notes.append(f"Lengths differ: the first {shortest:g} s of each recording are used.")
+            notes.append(Message("datasets.note.shortened", seconds=shortest))
     else:
         # The longest loses no detail, unless one outlier would blow up all the rest.
         seconds, steps = None, min(max(rows), round(5 * np.median(rows)))
         if min(rows) < max(rows):
             notes.append(
-                f"Lengths differ, from {min(rows):,} to {max(rows):,} rows: all are stretched to "
-                f"{min(steps, MAX_STEPS):,} steps."
+                Message(
+                    "datasets.note.stretched",
+                    fewest=min(rows),
+                    most=max(rows),
+                    steps=min(steps, MAX_STEPS),
+                )
             )
     if steps > MAX_STEPS:
-        notes.append(f"Recordings of {steps:,} rows are resampled to {MAX_STEPS:,} steps.")
+        notes.append(Message("datasets.note.resampled", rows=steps, steps=MAX_STEPS))
     return Grid(sensors, min(max(steps, 2), MAX_STEPS), seconds, min(rows), max(rows), unused)
 
 

@@ -1,13 +1,18 @@
 """Replicates: finding them where no subject is given, and taking each subject's mean."""
 
+__lazy_modules__ = ["scipy.special"]
+
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 import numpy as np
+from scipy.special import bdtrc
 
 from device.errors import Question, UserError
+from device.messages import Message, sentences
 from engine.datasets.dataset import Dataset, Sample
 from engine.datasets.duplicates import alike_by_chance
 from engine.datasets.neighbours import MOST_REPLICATES, Neighbours
@@ -20,6 +25,21 @@ _PURE, _CHANCE = 0.9, 1e-4
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 _ENDING = re.compile(r"(\.[a-z]\w{1,4})+$", re.IGNORECASE)
 _BRUKER_SHOT = re.compile(r"[/\\]\d+[/\\]\d+S(Lin|Ref)\b.*", re.IGNORECASE)
+_COUNTED = re.compile(r"(.+?)(?:[ _-]\(?(?:r|rep|run)?\d{1,2}\)?|(?<=\d)[ _-]?[a-h])", re.I)
+
+
+def name_prefix(path: PurePosixPath) -> str:
+    """Of a file in a class folder: cancer/P01/a.csv and cancer/P01_2.csv both give cancer/P01."""
+    if len(path.parts) > 2:
+        return str(path.parent)
+    match = _COUNTED.fullmatch(path.stem)
+    return f"{path.parent}/{match[1] if match else path.stem}"
+
+
+def prefixes_name_subjects(prefixes: list[str], labels: list[str]) -> bool:
+    """With few of them in a class, as in cancer_1 and cancer_2, the number is the person."""
+    counts = Counter(label for label, _ in set(zip(labels, prefixes, strict=True)))
+    return min(counts.values()) >= _FEWEST_SUBJECTS
 
 
 def _stems(names: list[str]) -> Iterator[list[str]]:
@@ -57,8 +77,6 @@ class _Evidence:
         _, first, keys = np.unique(texts, return_index=True, return_inverse=True)
         if not self.leaves_subjects(keys):
             return False
-        from scipy.special import bdtrc  # it takes longer to load than small data to read
-
         later = np.flatnonzero(first[keys] != np.arange(len(keys)))
         same = int(np.sum(self.labels[later] == self.labels[first[keys[later]]]))
         chance = np.mean(np.bincount(self.labels)[self.labels[later]]) / len(keys)
@@ -77,7 +95,7 @@ class _Evidence:
 
 def _with_series(dataset: Dataset, series: list[str], how: str) -> Dataset:
     samples = (replace(s, series=key) for s, key in zip(dataset.samples, series, strict=True))
-    note = f"{how} They count as one subject, and stay on one side of every split."
+    note = sentences(how, Message("datasets.note.one_subject"))
     notes = (*(each for each in dataset.notes if each != NO_SUBJECTS), note)
     return replace(dataset, samples=tuple(samples), notes=notes)
 
@@ -89,7 +107,7 @@ def with_replicates_linked(dataset: Dataset) -> Dataset:
         return dataset
     spots = [_BRUKER_SHOT.sub("", subject) for subject in subjects]
     if len(set(spots)) < len(spots):
-        dataset = _with_series(dataset, spots, "Some spectra are shots of one spot.")
+        dataset = _with_series(dataset, spots, Message("datasets.note.shots"))
     if len(dataset) < _FEWEST_SAMPLES:
         return dataset
     evidence = _Evidence(dataset)
@@ -98,15 +116,20 @@ def with_replicates_linked(dataset: Dataset) -> Dataset:
         keys = [sample.metadata[title] or sample.name for sample in dataset.samples]
         filled = np.mean([bool(sample.metadata[title]) for sample in dataset.samples])
         if filled >= _PURE and evidence.shows_subjects(keys, by_name=False):
-            found.append(([f"{title} {key}" for key in keys], f"Samples of one '{title}'"))
+            found.append(
+                (
+                    [f"{title} {key}" for key in keys],
+                    Message("datasets.note.replicates_by_column", title=title),
+                )
+            )
     for stems in _stems(spots):
         if evidence.shows_subjects(stems, by_name=True):
             example = Counter(stems).most_common(1)[0][0]
-            found.append((stems, f"Samples of one name, such as {example},"))
+            found.append((stems, Message("datasets.note.replicates_by_name", example=example)))
     # Of several, the widest: a patient's samples include each sample's shots.
-    series, whose = min(found, key=lambda each: len(set(each[0])), default=(subjects, ""))
+    series, how = min(found, key=lambda each: len(set(each[0])), default=(subjects, ""))
     if len(set(series)) < dataset.subject_count:
-        return _with_series(dataset, series, f"{whose} look like replicates.")
+        return _with_series(dataset, series, how)
     return dataset if dataset.subject_column or evidence.linked else _by_values(dataset, evidence)
 
 
@@ -116,8 +139,7 @@ def _by_values(dataset: Dataset, evidence: _Evidence) -> Dataset:
         return dataset
     if len(dataset) > _MOST_COMPARED:
         raise Question(
-            "The samples come in small sets that are as alike as replicates. Which column says "
-            "whose each sample is?",
+            Message("datasets.ask.subject"),
             "--subject COLUMN",
             dataset.metadata_columns,
         )
@@ -125,12 +147,12 @@ def _by_values(dataset: Dataset, evidence: _Evidence) -> Dataset:
         return dataset
     first = np.unique(sets, return_index=True)[1][sets]
     series = [dataset.samples[row].name for row in first]
-    return _with_series(dataset, series, "Small sets of samples are as alike as replicates.")
+    return _with_series(dataset, series, Message("datasets.note.replicates_by_values"))
 
 
 def average_replicates(dataset: Dataset) -> Dataset:
     if dataset.subject_column is None and dataset.subject_count == len(dataset):
-        raise UserError("Replicates cannot be averaged without a subject column. Name one.")
+        raise UserError(Message("datasets.averaging_needs_subjects"))
     members: dict[tuple[str, str], list[int]] = {}
     for row, sample in enumerate(dataset.samples):
         members.setdefault(
@@ -148,7 +170,7 @@ def average_replicates(dataset: Dataset) -> Dataset:
         polarity = max(dataset.samples[row].polarity for row in rows)  # one, or none stated
         samples.append(Sample(name, label, subject, shared, polarity=polarity))
         means.append(np.ma.masked_invalid(dataset.values[rows]).mean(0).filled(np.nan))
-    note = f"Replicates are averaged: {len(dataset):,} samples became {len(samples):,}."
+    note = Message("datasets.note.averaged", before=len(dataset), after=len(samples))
     return replace(
         dataset,
         values=np.array(means, np.float32),

@@ -1,19 +1,19 @@
 """Names, labels, subjects and metadata, from the columns of a sample sheet or a table."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from device.errors import UserError
-from device.messages import listed
-from engine.base.text import tidy, unify
+from device.messages import Message, listed
+from engine.base.text import fold, tidy, unify
 from engine.datasets.dataset import ImportOptions, Sample
 from engine.datasets.io.table import Table
 
 LABEL_NAMES = ("label", "class")
 SUBJECT_NAMES = ("subject", "subject id", "patient", "patient id", "participant", "person")
 _UNKNOWN = {"", "?", "na", "n/a", "nan", "#n/a", "null"}
-NO_SUBJECTS = "No subject column: each sample counts as a subject of its own."
+NO_SUBJECTS = Message("datasets.note.no_subjects")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,20 @@ def _known(values: list[str]) -> list[str]:
     return unify(["" if value.lower() in _UNKNOWN else value for value in values])
 
 
+def label_and_subject(
+    titles: Collection[str], options: ImportOptions
+) -> tuple[str | None, str | None]:
+    """Those that the options name, among the metadata that files' paths give."""
+
+    def chosen(role: str, name: str | None) -> str | None:
+        title = next((title for title in titles if fold(title) == fold(name or "")), None)
+        if name and titles and not title and fold(name) != role:
+            raise UserError(Message(f"datasets.not_in_paths.{role}", titles=listed(titles)))
+        return title
+
+    return chosen("label", options.label), chosen("subject", options.subject)
+
+
 def read_sheet(
     table: Table, names: list[str], metadata: Sequence[int], options: ImportOptions
 ) -> Sheet:
@@ -40,12 +54,16 @@ def read_sheet(
     for row, name in enumerate(names):
         if name in seen and (labels[row] or label is None):
             raise UserError(
-                f"{table.name}, row {table.row_numbers[row]}: '{name}' is listed twice. Give each "
-                "sample its own name, and replicates the same subject."
+                Message(
+                    "datasets.sheet.sample_twice",
+                    file=table.name,
+                    row=table.row_numbers[row],
+                    sample=name,
+                )
             )
         seen.add(name)
         if subject is not None and labels[row] and not subjects[row]:
-            raise UserError(f"{table.place(row, subject)}: no subject. Fill it in.")
+            raise UserError(Message("datasets.sheet.no_subject", place=table.place(row, subject)))
     titled = {table.header[c]: values for c, values in sorted(columns.items()) if table.header[c]}
     samples = [
         Sample(name, labels[row], subjects[row], {title: v[row] for title, v in titled.items()})
@@ -55,9 +73,11 @@ def read_sheet(
     if label is not None:
         pairs = Counter(zip(map(tidy, table.text(label)), labels, strict=True))
         if merged := [
-            f"'{typed}' as '{usual}'" for typed, usual in pairs if usual and typed != usual
+            Message("datasets.spelled_as", typed=typed, usual=usual)
+            for typed, usual in pairs
+            if usual and typed != usual
         ]:
-            notes.append(f"Labels spelled in several ways were joined: {listed(merged)}.")
+            notes.append(Message("datasets.note.labels_joined", spellings=listed(merged)))
     return Sheet(
         samples,
         None if label is None else table.header[label],

@@ -1,4 +1,4 @@
-"""Many spectra -> one dataset on a common m/z axis."""
+"""Puts spectra on a common m/z axis, as one dataset."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.datasets.dataset import Dataset, Kind, Sample
 from engine.datasets.io.scan import Polarity, Scan
 from engine.signals.mz_axis import (
@@ -24,9 +24,7 @@ _LEAST_COVERAGE = 0.8
 def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Scan]) -> Dataset:
     named = {sample.name: spectrum for sample, spectrum in zip(samples, spectra, strict=True)}
     if longest := [name for name, spectrum in named.items() if len(spectrum.mz) > MAX_POINTS]:
-        raise UserError(
-            f"More than {MAX_POINTS:,} points are in {listed(longest)}. Bin them first."
-        )
+        raise UserError(Message("datasets.too_many_points", most=MAX_POINTS, names=listed(longest)))
     samples = [replace(s, polarity=str(named[s.name].polarity or "")) for s in samples]
     check_polarity(samples)
     left_out: list[str] = []
@@ -38,22 +36,21 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Scan]) -> Datase
         if profiles := [name for name, spectrum in named.items() if not spectrum.may_be_peak_list]:
             lists = [name for name in named if name not in profiles]
             raise UserError(
-                f"Profile spectra ({listed(profiles, 3)}) are mixed with lists of peaks "
-                f"({listed(lists, 3)}). Export all alike."
+                Message(
+                    "datasets.profiles_and_peaks",
+                    profiles=listed(profiles, 3),
+                    lists=listed(lists, 3),
+                )
             )
         axis = np.unique(peak_bins(np.concatenate([spectrum.mz for spectrum in spectra])))
-        notes.append(
-            f"The files are lists of peaks, gathered in {len(axis):,} bins {PEAK_TOLERANCE:.1%} "
-            "wide."
-        )
+        notes.append(Message("datasets.note.peak_bins", count=len(axis), width=PEAK_TOLERANCE))
     else:
         axis, left_out = _overlap(named)
         notes.append(
-            f"The m/z grids differ: all are interpolated to {len(axis):,} points from "
-            f"{axis[0]:.1f} to {axis[-1]:.1f}."
+            Message("datasets.note.common_axis", count=len(axis), low=axis[0], high=axis[-1])
         )
     if flat := [name for name, spectrum in named.items() if np.ptp(spectrum.intensity) == 0]:
-        notes.append(f"Kept, though a model would refuse them as flat: {listed(flat)}.")
+        notes.append(Message("datasets.note.flat_spectra", names=listed(flat)))
     kept = tuple(sample for sample in samples if sample.name not in left_out)
     return Dataset(
         Kind.SPECTRA,
@@ -62,7 +59,7 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Scan]) -> Datase
         kept,
         peak_lists=peak_lists,
         notes=tuple(notes),
-        left_out=tuple((name, "as they cover too little of the m/z range") for name in left_out),
+        left_out=tuple((name, Message("datasets.left_out.short_range")) for name in left_out),
     )
 
 
@@ -71,8 +68,11 @@ def check_polarity(samples: Sequence[Sample]) -> None:
     negative = [sample.name for sample in samples if sample.polarity == Polarity.NEGATIVE]
     if positive and negative:
         raise UserError(
-            f"Spectra of positive ions ({listed(positive, 3)}) are mixed with spectra of negative "
-            f"ions ({listed(negative, 3)}). Use one polarity at a time."
+            Message(
+                "datasets.polarities_differ",
+                positive=listed(positive, 3),
+                negative=listed(negative, 3),
+            )
         )
 
 
@@ -93,11 +93,14 @@ def _overlap(named: dict[str, Scan]) -> tuple[np.ndarray, list[str]]:
     low, high = np.median(ends, axis=0)
     whole = np.diff(ends.clip(low, high))[:, 0] >= _LEAST_COVERAGE * (high - low)
     if whole.mean() <= 0.5:
-        ranges = (f"{name} ({a:.0f} to {b:.0f})" for name, (a, b) in zip(named, ends, strict=True))
-        raise UserError(f"The spectra share too little of an m/z range: {listed(ranges, 4)}.")
+        ranges = (
+            Message("datasets.mz_range", name=name, low=a, high=b)
+            for name, (a, b) in zip(named, ends, strict=True)
+        )
+        raise UserError(Message("datasets.ranges_differ", ranges=listed(ranges, 4)))
     grids = [spectrum.mz for spectrum, kept in zip(named.values(), whole, strict=True) if kept]
     typical = _with_gaps_filled(sorted(grids, key=len)[len(grids) // 2], grids)
     axis = typical[(typical >= ends[whole, 0].max()) & (typical <= ends[whole, 1].min())]
     if len(axis) < 2:
-        raise UserError("The spectra share fewer than two m/z points.")
+        raise UserError(Message("datasets.no_common_points"))
     return axis, [name for name, kept in zip(named, whole, strict=True) if not kept]

@@ -1,4 +1,4 @@
-"""The question put to a dataset: which classes, which is positive, and who stays together."""
+"""A classification task: its classes, the positive one, and the groups that no split parts."""
 
 import re
 from collections import Counter
@@ -10,9 +10,10 @@ from itertools import combinations
 import numpy as np
 
 from device.errors import Question, UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.base.text import describe_classes, fold
 from engine.datasets.dataset import Dataset
+from engine.datasets.duplicates import find_duplicates
 from engine.datasets.neighbours import components
 
 MAX_CLASSES = 50
@@ -45,8 +46,16 @@ class Task:
         return describe_classes(self.dataset.class_counts, self.positive)
 
     @cached_property
+    def duplicates(self) -> list[tuple[int, int]]:
+        return _duplicates(self.dataset)
+
+    @cached_property
     def y(self) -> np.ndarray:
         return np.array([self.classes.index(sample.label) for sample in self.dataset.samples])
+
+
+def _duplicates(dataset: Dataset) -> list[tuple[int, int]]:
+    return find_duplicates(dataset.values, [sample.subject for sample in dataset.samples])
 
 
 def groups_of(dataset: Dataset, copies: Sequence[tuple[int, int]]) -> np.ndarray:
@@ -68,7 +77,7 @@ def _named(names: Sequence[str], dataset: Dataset) -> list[str]:
     present = {fold(name): name for name in dataset.class_counts}
     if unknown := [name for name in names if fold(name) not in present]:
         raise UserError(
-            f"There is no class '{unknown[0]}'. There are: {listed(present.values(), 20)}."
+            Message("datasets.unknown_class", name=unknown[0], classes=listed(present.values(), 20))
         )
     return sorted({present[fold(name)] for name in names})
 
@@ -77,42 +86,41 @@ def with_classes(
     dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[str] = ()
 ) -> Dataset:
     """The labelled samples of these classes. `positive` makes two classes: those, and the rest."""
+    return _selected(dataset, classes, positive)[0]
+
+
+def _selected(
+    dataset: Dataset, classes: Sequence[str], positive: Sequence[str]
+) -> tuple[Dataset, list[tuple[int, int]]]:
+    """With the pairs of duplicates among them, which take a while to find."""
     if dataset.class_counts:
-        dataset = dataset.only([bool(s.label) for s in dataset.samples], "as they have no label")
+        dataset = dataset.only(
+            [bool(s.label) for s in dataset.samples], Message("datasets.left_out.no_label")
+        )
     if classes:
         chosen = _named(classes, dataset)
         kept = [sample.label in chosen for sample in dataset.samples]
-        dataset = dataset.only(kept, "as their class was not chosen")
+        dataset = dataset.only(kept, Message("datasets.left_out.class_not_chosen"))
     if positive:
         positives = _named(positive, dataset)
         negatives = [name for name in dataset.class_counts if name not in positives]
         merged = {name: "+".join(side) for side in (positives, negatives) for name in side}
         samples = tuple(replace(sample, label=merged[sample.label]) for sample in dataset.samples)
         dataset = replace(dataset, samples=samples)
-    noted = replace(dataset, notes=dataset.notes + _copies(dataset) + _mixed_subjects(dataset))
-    vars(noted)["twins"] = dataset.twins  # they take a while to find
-    return noted
+    samples, notes = dataset.samples, list(dataset.notes)
+    if duplicates := _duplicates(dataset):
+        pairs = listed(f"{samples[a].name} = {samples[b].name}" for a, b in duplicates)
+        notes.append(Message("datasets.note.duplicates", pairs=pairs))
+    counts = Counter(subject for subject, _ in {(s.subject, s.label) for s in samples})
+    if mixed := sorted(subject for subject, count in counts.items() if count > 1):
+        notes.append(Message("datasets.note.mixed_subjects", names=listed(mixed)))
+    return replace(dataset, notes=tuple(notes)), duplicates
 
 
 def names_within(merged: str) -> set[str]:
     """Folded: the name of a class, and those of the classes that were merged into it."""
     parts = merged.split("+")  # which a name such as HER2+ may hold itself
     return {fold("+".join(parts[i:j])) for i, j in combinations(range(len(parts) + 1), 2)}
-
-
-def _mixed_subjects(dataset: Dataset) -> tuple[str, ...]:
-    classes = Counter(subject for subject, _ in {(s.subject, s.label) for s in dataset.samples})
-    mixed = sorted(subject for subject, count in classes.items() if count > 1)
-    return (f"Subjects with samples in several classes: {listed(mixed)}.",) if mixed else ()
-
-
-def _copies(dataset: Dataset) -> tuple[str, ...]:
-    pairs = [f"{dataset.samples[a].name} = {dataset.samples[b].name}" for a, b in dataset.twins]
-    note = (
-        "Identical or near-identical readings under different subjects stay on one side of every "
-        "split"
-    )
-    return (f"{note}: {listed(pairs)}.",) if pairs else ()
 
 
 def evident_positive(classes: Sequence[str], column: str = "") -> str | None:
@@ -139,28 +147,23 @@ def in_colour_order(classes: Collection[str]) -> list[str]:
 
 
 def make_task(dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[str] = ()) -> Task:
-    selected = with_classes(dataset, classes, positive)
+    selected, duplicates = _selected(dataset, classes, positive)
     names = list(selected.class_counts)
     if not names:
         if not dataset.metadata_columns:
-            raise UserError(
-                "The data have no labels. Add samples.csv with the columns file, label and "
-                "subject, "
-                "or put each class in a subfolder. For a table, name its label column."
-            )
-        raise Question("The data have no labels. Which column holds the classes?", "--label COLUMN")
+            raise UserError(Message("datasets.no_labels"))
+        raise Question(Message("datasets.ask.label"), "--label COLUMN")
     if len(names) == 1:
-        raise UserError(f"All samples are of one class, {names[0]}. Two or more are needed.")
+        raise UserError(Message("datasets.one_class", name=names[0]))
     if len(names) > MAX_CLASSES:
-        raise UserError(f"The label has {len(names):,} values; at most {MAX_CLASSES} classes work.")
+        raise UserError(Message("datasets.too_many_classes", count=len(names), most=MAX_CLASSES))
     if len(names) == 2:
         evident = evident_positive(names, dataset.label_column or "")
         chosen = "+".join(_named(positive, dataset)) if positive else evident
         if chosen is None:
             raise Question(
-                f"Which class is the positive one, {names[0]} or {names[1]}? Sensitivity and MSEP "
-                "depend on it.",
+                Message("datasets.ask.positive", first=names[0], second=names[1]),
                 "--positive CLASS",
             )
         names.sort(key=lambda name: name == chosen)
-    return Task(selected, tuple(names), groups_of(selected, selected.twins))
+    return Task(selected, tuple(names), groups_of(selected, duplicates))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import resources
-from engine.datasets.dataset import Layout
+from engine.datasets.io.layout import Layout
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.models.prediction import assess_paths

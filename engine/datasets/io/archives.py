@@ -17,6 +17,7 @@ from typing import NamedTuple
 import chardet
 
 from device.errors import UserError
+from device.messages import Message
 from engine.datasets.io.limits import MAX_FILE_BYTES, check_totals
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
@@ -56,9 +57,7 @@ def open_archive(path: Path) -> Iterator[list[Member]]:
                 with tarfile.open(fileobj=source, encoding="utf-8") as archive:
                     members = _tar_members(path, archive)
         except (*UNPACKING_ERRORS, OSError, UnicodeError) as error:
-            raise UserError(
-                f"{path} is damaged, cut short or no archive. Copy or pack it again."
-            ) from error
+            raise UserError(Message("files.archive_damaged", path=path)) from error
         # A later entry replaces an earlier one of its name, as it does in unpacking.
         yield list({(name := _normal(m.name)): m._replace(name=name) for m in members}.values())
 
@@ -128,4 +127,4 @@ def _tar_members(path: Path, archive: tarfile.TarFile) -> list[Member]:
 
 
 def _refuse_link(name: str) -> bytes:
-    raise UserError(f"{name} is a link to a file outside the archive. Pack that file itself.")
+    raise UserError(Message("files.link_outside", file=name))

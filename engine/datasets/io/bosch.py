@@ -9,20 +9,20 @@ import re
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 from device.profile import MAX_SENSORS
 from engine.datasets.io.cells import check_cell_count, decode
 from engine.datasets.io.clock import Series, on_one_clock
 from engine.datasets.io.files import File
-from engine.datasets.io.table import Table
+from engine.datasets.io.table import Hints, Table
 
-SUFFIX = ".bmerawdata"
 # By name or by key, as the file's writers and its exports to CSV spell them.
 _NEEDED = ("sensorindex", "time(stamp)?sincepoweron", "resistancegassensor", "heaterprof.*index")
 _CLIMATE = {"Temperature": ("temperature", "°C"), "Humidity": ("relativehumidity", "%")}
 _MOST_ASLEEP = 0.25
 
 
-def read_raw_data(file: File) -> Table:
+def read_raw_data(file: File, _: Hints) -> Table:
     try:
         body = json.loads(decode(file))["rawDataBody"]
         header = [str(column.get("key") or column["name"]) for column in body["dataColumns"]]
@@ -30,17 +30,13 @@ def read_raw_data(file: File) -> Table:
         cells = np.array(body["dataBlock"], float).reshape(len(body["dataBlock"]), len(header))
     except json.JSONDecodeError as error:
         raise UserError(
-            f"{file.name} is damaged or breaks off at line {error.lineno}. Copy it from the "
-            "board's card again."
+            Message("files.bosch.damaged", file=file.name, line=error.lineno)
         ) from error
     except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError) as e:
-        raise UserError(f"{file.name} lacks the table of a Bosch board's raw data.") from e
+        raise UserError(Message("files.bosch.no_table", file=file.name)) from e
     table = Table.of(file.name, header, cells)
     if not is_raw_data(table):
-        raise UserError(
-            f"{file.name} needs readings with a sensor index, a time since power-on, a gas "
-            "resistance and a heater profile step index."
-        )
+        raise UserError(Message("files.bosch.columns_lacking", file=file.name))
     return table
 
 
@@ -60,23 +56,23 @@ def by_heater_cycle(table: Table) -> Table:
         return np.full(len(table), np.nan) if column is None else table.numbers([column])[:, 0]
 
     sensor, milliseconds, resistance, step = map(numbers, _NEEDED)
-    notes = ["Each heater step of each sensor is a channel, and each heater cycle a time step"]
+    notes: list[str] = [Message("files.note.heater_steps")]
     sound = np.isfinite(sensor + milliseconds + resistance + step)
     sound &= np.nan_to_num(numbers("errorcode")) == 0
     if not sound.any():
-        raise UserError(f"{table.name}: the board marked every reading with an error code.")
+        raise UserError(Message("files.bosch.only_errors", file=table.name))
     if not sound.all():
-        notes.append("Readings with an error code are left out")
+        notes.append(Message("files.note.error_codes"))
     if len(np.unique(numbers("labeltag")[sound])) > 1:
-        notes.append("The label tag changes, yet the whole file is one recording")
+        notes.append(Message("files.note.label_tag"))
     if len(np.unique(np.c_[sensor, step][sound], axis=0)) > MAX_SENSORS:
-        raise UserError(f"{table.name} has more than {MAX_SENSORS} sensors and heater steps.")
+        raise UserError(Message("files.bosch.too_many_channels", file=table.name, most=MAX_SENSORS))
 
     channels: dict[str, Series] = {}
     for index in np.unique(sensor[sound]):
         rows = np.flatnonzero(sound & (sensor == index))
         if (np.diff(milliseconds[rows]) < 0).any():
-            raise UserError(f"{table.name}: the board restarted, so it holds several recordings.")
+            raise UserError(Message("files.bosch.restarted", file=table.name))
         begins = np.diff(step[rows], prepend=np.inf) <= 0
         cycle_start = milliseconds[rows][begins][np.cumsum(begins) - 1] / 1000
         for heater in np.unique(step[rows]):
@@ -93,7 +89,7 @@ def by_heater_cycle(table: Table) -> Table:
             header, units, cells = [*header, name], [*units, unit], np.c_[cells, means]
     first = int(_sleeps(time))
     if first:
-        notes.append("The sensors sleep between scans, so cycles are counted and not timed")
+        notes.append(Message("files.note.sensors_sleep"))
     return Table.of(table.name, header[first:], cells[:, first:], units[first:]).noting(*notes)
 
 

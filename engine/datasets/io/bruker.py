@@ -9,7 +9,8 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from device.errors import UserError
-from engine.datasets.io.recording_file import Note
+from device.messages import Message
+from engine.datasets.io.clock import Note
 from engine.datasets.io.scan import Polarity, Scan
 
 Fields = dict[str, str]
@@ -25,25 +26,20 @@ def read_flex(name: str, fid: bytes, acqu: bytes, note: Note) -> Scan:
     fields = _fields(acqu)
     try:
         if _holds_fragments(fields):
-            raise UserError(
-                f"{name} is an MS/MS (LIFT or PSD) spectrum, and only MS1 spectra can be compared. "
-                "Leave it out."
-            )
+            raise UserError(Message("files.bruker.fragments", file=name))
         announced = int(fields["TD"])
         order = ">" if fields.get("BYTORDA") == "1" else "<"
         counts = np.frombuffer(fid, f"{order}i4", count=min(announced, len(fid) // 4))
         with np.errstate(all="raise", under="ignore"):
             mz = _with_hpc(_axis(name, fields, len(counts)), fields)
         if not (np.diff(mz) > 0).all():
-            raise ValueError("m/z does not rise with the flight time")
+            raise ValueError(Message("files.cause.mz_not_rising"))
     except KeyError as error:
-        raise UserError(f"{name}: its acqu lacks the field {error}. Copy it again.") from error
+        raise UserError(Message("files.bruker.field_lacking", file=name, field=error)) from error
     except (ValueError, ArithmeticError) as error:
-        raise UserError(
-            f"{name}: its acqu holds no usable calibration ({error}). Export it as mzML."
-        ) from error
+        raise UserError(Message("files.bruker.bad_calibration", file=name, cause=error)) from error
     if len(counts) < announced:
-        note("A fid with fewer points than its acqu announces is read as far as it goes")
+        note(Message("files.note.short_fid"))
     polarity = _POLARITIES.get(fields.get("POLARI", ""))
     return Scan(mz, counts[len(counts) - len(mz) :].astype(float), False, polarity)
 
@@ -83,9 +79,11 @@ def _axis(name: str, fields: Fields, count: int) -> np.ndarray:
         # The block's own delay counts: the field DELAY is rounded down to whole nanoseconds.
         delay, dwell, ml2, ml1, ml3, cubic, offset = map(float, block[3].split()[:7])
     else:
-        raise UserError(f"{name} has an unknown calibration, {block[1]}. Export it as mzML.")
+        raise UserError(
+            Message("files.bruker.unknown_calibration", file=name, calibration=block[1])
+        )
     if not (ml1 > 0 and dwell > 0 and np.isfinite([delay, ml2, ml3, cubic, offset]).all()):
-        raise ValueError("a constant is out of range")
+        raise ValueError(Message("files.cause.constant_out_of_range"))
     flight, linear = delay + dwell * np.arange(count) - ml2, (1e12 / ml1) ** 0.5
     flight = flight[flight > 0]
     # This form of the quadratic's root holds for ml3 = 0 too.
@@ -95,7 +93,7 @@ def _axis(name: str, fields: Fields, count: int) -> np.ndarray:
         for _ in range(_NEWTON_STEPS):
             root -= (curve(root) - flight) / curve.deriv()(root)
         if not (np.allclose(curve(root), flight, rtol=1e-10) and (root > 0).all()):
-            raise ValueError("the cubic does not reach every flight time")
+            raise ValueError(Message("files.cause.cubic_fails"))
     mz = root**2 - offset
     return mz[mz > 0]
 
@@ -109,7 +107,7 @@ def _with_hpc(mz: np.ndarray, fields: Fields) -> np.ndarray:
         return mz
     terms = re.search(r"VectorDouble\s+(\d+)([^c]*)c2", fields["HPCStr"])
     if not terms or len(terms[2].split()) != int(terms[1]):
-        raise ValueError("HPCStr is incomplete")
+        raise ValueError(Message("files.cause.hpc_incomplete"))
     within = mz.clip(float(fields["HPClBLo"]), float(fields["HPClBHi"]))
     correction = Polynomial(list(map(float, terms[2].split())))(within)
     # Beyond its limits the correction fades like this in Bruker's own exports.

@@ -4,16 +4,22 @@ calamine reads the values of every kind of workbook quickly, but no number forma
 library is asked for those. Of an .xlsb file only the merged cells are known.
 """
 
+__lazy_modules__ = ["lxml", "openpyxl", "python_calamine", "xlrd"]
+
 import io
 import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
+import openpyxl
+import xlrd
+from lxml import etree
+from python_calamine import CalamineSheet
+
+from device.messages import Message
 
 Place = tuple[int, int]
 """Row and column, from 0."""
@@ -51,7 +57,7 @@ def formats_of(content: bytes, sheet: CalamineSheet) -> Formats:
         else:
             padded = _padded(_xlsx_cells(content, sheet.name))
     except Exception as error:  # on damage these parsers raise anything, down to AssertionError
-        raise ValueError("the formats of its cells are damaged") from error
+        raise ValueError(Message("files.cause.cell_formats")) from error
     return Formats(padded, sheet.merged_cell_ranges)
 
 
@@ -78,16 +84,12 @@ def _padded(cells: Iterable[Formatted]) -> dict[Place, str]:
 
 def _xlsx_cells(content: bytes, title: str) -> Iterator[Formatted]:
     """openpyxl is slow, so only a workbook that defines a padding format is read again."""
-    from lxml import etree
-
     parts = zipfile.ZipFile(io.BytesIO(content))
     if "xl/styles.xml" not in parts.namelist():
         return
     styles = etree.fromstring(parts.read("xl/styles.xml"))
     if not any(_padding(each.get("formatCode", "")) for each in styles.iter("{*}numFmt")):
         return
-    import openpyxl
-
     with warnings.catch_warnings(action="ignore"):  # of features that it would lose in saving
         sheet = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)[title]
         sheet.reset_dimensions()  # some programs state them wrongly
@@ -98,8 +100,6 @@ def _xlsx_cells(content: bytes, title: str) -> Iterator[Formatted]:
 
 
 def _xls_cells(content: bytes, title: str) -> Iterator[Formatted]:
-    import xlrd
-
     book = xlrd.open_workbook(
         file_contents=content,
         formatting_info=True,
@@ -117,8 +117,6 @@ def _xls_cells(content: bytes, title: str) -> Iterator[Formatted]:
 
 def _ods_formats(xml: bytes, sheet: CalamineSheet) -> Formats:
     """An OpenDocument cell holds its text as shown, and the rows and columns that it spans."""
-    from lxml import etree
-
     formats, row, (last_row, last_column) = Formats({}, []), 0, sheet.end or (0, 0)
     for _, cells in etree.iterparse(io.BytesIO(xml), tag=f"{_TABLE}table-row"):
         if next(cells.iterancestors(f"{_TABLE}table"), cells).get(f"{_TABLE}name") == sheet.name:

@@ -11,6 +11,7 @@ import chardet
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 from engine.datasets.io.files import File
 
 MAX_CELLS = 50_000_000
@@ -52,7 +53,7 @@ def looks_numeric(cell: str) -> bool:
 
 def check_cell_count(name: str, count: int) -> None:
     if count > MAX_CELLS:
-        raise UserError(f"{name} has more than {MAX_CELLS:,} cells. Split it.")
+        raise UserError(Message("files.too_many_cells", file=name, most=MAX_CELLS))
 
 
 class WrongEncoding(UserError):
@@ -69,7 +70,7 @@ def decode(file: File, encodings: Sequence[str] = _ENCODINGS) -> str:
     try:
         return content.decode(encoding or encodings[0])
     except UnicodeDecodeError as error:
-        message = f"{file.name} is not text in a known encoding. Save it as CSV (UTF-8)."
+        message = Message("files.unknown_encoding", file=file.name)
         raise WrongEncoding(message) from error
 
 
@@ -95,7 +96,7 @@ def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:
             csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
         )
     except csv.Error as error:
-        raise UserError(f"{name} is not a table: {error}. Is a quote left open?") from error
+        raise UserError(Message("files.not_a_table", file=name, cause=error)) from error
 
 
 def _separator(name: str, text: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 from device.recording import TIME_DECIMALS
 from engine.base.text import fold
 from engine.datasets.io.table import Table
@@ -87,7 +88,7 @@ def seconds_in(table: Table, column: int) -> np.ndarray:
 
 
 def _no_time(table: Table, row: int, column: int) -> UserError:
-    return UserError(f"{table.place(row, column)}: no time. Fill it in, or delete the row.")
+    return UserError(Message("files.cell.no_time", place=table.place(row, column)))
 
 
 def _counts_days(stamps: np.ndarray) -> bool:
@@ -125,12 +126,12 @@ def best_clock(clocks: Sequence[np.ndarray], note: Note) -> np.ndarray | None:
         if (steps >= 0).all() and np.count_nonzero(steps) > 1:
             spread = _with_repeats_spread(seconds)
             if (np.diff(spread) > 0).all():
-                note("Rows that share a time stamp are spaced evenly")
+                note(Message("files.note.shared_stamps"))
                 return spread
     if any((np.diff(seconds) < 0).any() for seconds in clocks):
-        note("The clock jumps back, and is not used")
+        note(Message("files.note.clock_jumps"))
     elif clocks:
-        note("The time column does not rise from row to row, and is not used")
+        note(Message("files.note.clock_stands"))
     return None
 
 

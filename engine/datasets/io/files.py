@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from device.errors import UserError
+from device.messages import Message
 from engine.datasets.io.archives import UNPACKING_ERRORS, is_archive, open_archive
 from engine.datasets.io.limits import MAX_FILE_BYTES, MAX_FILES, check_size, check_totals
 
@@ -43,7 +44,7 @@ class File:
             if self.name.lower().endswith(".gz"):
                 content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
         except (*UNPACKING_ERRORS, gzip.BadGzipFile) as error:
-            raise UserError(f"{self.name} cannot be unpacked: {error}. Pack it again.") from error
+            raise UserError(Message("files.cannot_unpack", file=self.name, cause=error)) from error
         check_size(self.name, len(content))
         return content
 
@@ -58,7 +59,7 @@ def _walk(root: Path) -> Iterator[File]:
 
     for visited, (folder, folders, names) in enumerate(os.walk(root, True, fail, True)):
         if visited > MAX_FILES:
-            raise UserError(f"{root} has more than {MAX_FILES:,} folders. Choose a smaller one.")
+            raise UserError(Message("files.too_many_folders", path=root, most=MAX_FILES))
         # A study saved beside its data is no part of them.
         folders[:] = [
             n for n in folders if not (_is_hidden(n) or Path(folder, n, STUDY_FILE).exists())
@@ -92,7 +93,7 @@ def _collect(path: Path, found: Iterable[File]) -> list[File]:
         files.append(file)
         check_totals(path, len(files), total := total + file.size)
     if not files:
-        raise UserError(f"{path} holds no files.")
+        raise UserError(Message("files.no_files", path=path))
     files = _with_bruker_folders_joined(files, path.name)
     # Zipping a folder wraps everything in one more level, which is no part of the dataset.
     wrapper = posixpath.commonpath([posixpath.dirname(file.name) for file in files])
@@ -103,7 +104,7 @@ def _collect(path: Path, found: Iterable[File]) -> list[File]:
 @contextmanager
 def open_files(path: Path) -> Iterator[list[File]]:
     if not path.exists():
-        raise UserError(f"{path} does not exist.")
+        raise UserError(Message("files.missing", path=path))
     if path.is_dir():
         yield _collect(path, _walk(path))
     elif is_archive(path):

@@ -11,6 +11,7 @@ from datetime import datetime
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 from engine.datasets.io.cells import Text, check_cell_count
 from engine.datasets.io.clock import Series, on_one_clock
 from engine.datasets.io.table import Table
@@ -51,14 +52,11 @@ def read_labview(text: Text) -> Table:
     """Its segments, one after the other, as a time column and a column for each channel."""
     segments = _segments(text)
     if not segments:
-        raise UserError(f"{text.name} has LabVIEW's header, but no readings below it.")
+        raise UserError(Message("files.labview.no_readings", file=text.name))
     header = segments[0].tags[_X]
     columns = [c for c, name in enumerate(header) if name not in (_X, "Comment", "")]
     if not columns or any(segment.tags[_X] != header for segment in segments):
-        raise UserError(
-            f"{text.name} does not name the same channels in all of its segments. Merge the "
-            "signals in LabVIEW before they are written."
-        )
+        raise UserError(Message("files.labview.channels_differ", file=text.name))
     check_cell_count(text.name, sum(len(segment.rows) for segment in segments) * len(header))
     times, values = zip(*(_readings(text.name, s, columns) for s in segments), strict=True)
     names = [_ESCAPE.sub(lambda code: chr(int(code[1], 16)), header[c]) for c in columns]

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 from device.profile import MAX_SENSORS
 from engine.datasets.io.clock import Series, clock_columns, on_one_clock, seconds_in
 from engine.datasets.io.table import Table
@@ -36,18 +37,12 @@ def with_a_column_per_sensor(table: Table) -> Table:
         if c not in clocks and not _NO_READINGS.fullmatch(key) and table.is_numeric(c)
     ]
     if not measured or table.find("phase") is not None or table.find("origin") is not None:
-        raise UserError(
-            f"{table.name} has a row for each reading of a sensor, and can then have only a time, "
-            "the sensor and its values. Give each sensor a column."
-        )
+        raise UserError(Message("files.long.other_columns", file=table.name))
     values, seconds = table.numbers(measured), seconds_in(table, clocks[0]) if clocks else None
     rows = {name: np.flatnonzero(sensors == name) for name in dict.fromkeys(sensors.tolist())}
     timed = seconds is not None and all((np.diff(seconds[r]) > 0).all() for r in rows.values())
     if not timed and np.ptp(list(map(len, rows.values()))) > 1:
-        raise UserError(
-            f"{table.name}: some sensors have more readings than others, and no rising time says "
-            "which belong together. Give each sensor a column."
-        )
+        raise UserError(Message("files.long.uneven", file=table.name))
     prefix = "Sensor " * table.is_numeric(column)
     channels: dict[str, Series] = {}
     for sensor, own in rows.items():
@@ -57,5 +52,5 @@ def with_a_column_per_sensor(table: Table) -> Table:
             channels[name] = times, values[own, place]
     time, cells = on_one_clock(list(channels.values()))
     header, cells = (["time", *channels], np.c_[time, cells]) if timed else ([*channels], cells)
-    note = f"The column '{table.header[column]}' says which sensor each row is of"
+    note = Message("files.note.sensor_column", column=table.header[column])
     return Table.of(table.name, header, cells).noting(*table.notes, note)

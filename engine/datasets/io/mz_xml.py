@@ -1,5 +1,7 @@
 """The MS1 scans of an mzML or mzXML file, through pyteomics."""
 
+__lazy_modules__ = ["lxml.etree", "pyteomics", "pyteomics.auxiliary"]
+
 import io
 import zlib
 from collections import defaultdict
@@ -7,7 +9,12 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
+from lxml.etree import XMLSyntaxError
+from pyteomics import mzml, mzxml
+from pyteomics.auxiliary import PyteomicsError
+
 from device.errors import UserError
+from device.messages import Message
 from engine.datasets.io.files import File
 from engine.datasets.io.limits import MAX_FILE_BYTES, check_size
 from engine.datasets.io.scan import Polarity, Scan
@@ -31,10 +38,6 @@ def _polarity(scan: dict[str, Any]) -> Polarity | None:
 
 
 def read_scans(file: File) -> Iterator[Scan]:
-    from lxml.etree import XMLSyntaxError
-    from pyteomics import mzml, mzxml
-    from pyteomics.auxiliary import PyteomicsError
-
     inflated = 0
 
     def inflate(packed: bytes) -> bytes:
@@ -44,7 +47,7 @@ def read_scans(file: File) -> Iterator[Scan]:
         inflated += len(content)
         check_size(file.name, inflated)
         if packed and not stream.eof:
-            raise ValueError("a packed array is cut short")
+            raise ValueError(Message("files.cause.array_cut_short"))
         return content
 
     source = io.BytesIO(file.read())
@@ -64,10 +67,10 @@ def read_scans(file: File) -> Iterator[Scan]:
                 continue
             announced = scan.get("defaultArrayLength", scan.get("peaksCount", len(mz)))
             if not len(mz) == len(intensity) == int(announced):
-                raise ValueError("its arrays are damaged, or packed in an unknown way")
+                raise ValueError(Message("files.cause.arrays_damaged"))
             centroided = "centroid spectrum" in scan or bool(scan.get("centroided"))
             yield Scan(mz, intensity, centroided, _polarity(scan))
     except RecursionError as error:
-        raise UserError(f"{file.name} is nested too deeply. Export it again.") from error
+        raise UserError(Message("files.nested_too_deeply", file=file.name)) from error
     except (XMLSyntaxError, PyteomicsError, ValueError, KeyError, TypeError, zlib.error) as error:
-        raise UserError(f"{file.name} cannot be read: {error}. Export it again.") from error
+        raise UserError(Message("files.xml_unreadable", file=file.name, cause=error)) from error

@@ -9,15 +9,14 @@ import numpy as np
 
 from device.errors import UserError
 from device.link import journal
-from device.messages import listed
+from device.messages import Message, listed
 from device.profile import MAX_SENSORS, Phase, Sensor
 from device.recording import Origin, Recording
 from engine.base.saving import spreadsheet_text
 from engine.base.text import fold
-from engine.datasets.dataset import Layout
 from engine.datasets.io import bosch
-from engine.datasets.io.clock import Note as Note
 from engine.datasets.io.clock import (
+    Note,
     best_clock,
     clock_columns,
     counts_time,
@@ -25,14 +24,14 @@ from engine.datasets.io.clock import (
     seconds_in,
     times_of_day,
 )
-from engine.datasets.io.clock import has_clock_column as has_clock_column
 from engine.datasets.io.files import File
-from engine.datasets.io.layout import read_table
+from engine.datasets.io.formats import read_table
+from engine.datasets.io.layout import Layout
 from engine.datasets.io.long_format import with_a_column_per_sensor
+from engine.datasets.io.orientation import with_sensors_in_columns
 from engine.datasets.io.side_by_side import has_blocks_of, split_blocks
 from engine.datasets.io.table import Table
-from engine.datasets.orientation import with_sensors_in_columns
-from engine.datasets.totals import summary_places
+from engine.datasets.io.totals import summary_places
 
 _INDEXES = {"index", "idx", "#", "nr", "row", "step", "frame", "counter", "unnamed:0", "序号"}
 _INDEXES_IF_RISING = {"no", "n", "count"}  # or nitric oxide, or a particle count
@@ -71,15 +70,15 @@ def recording_in(table: Table, note: Note) -> Recording:
     for remark in table.notes:
         note(remark)
     if table.find("m/z", "mz") is not None:
-        raise UserError(f"{table.name} is a mass spectrum, not a recording.")
+        raise UserError(Message("files.spectrum_not_recording", file=table.name))
     if len(table) < 2:
-        raise UserError(f"{table.name} has one row, and a recording has a row per time step.")
+        raise UserError(Message("files.one_row", file=table.name))
     clocks = clock_columns(table)
     times = [seconds_in(table, column) for column in clocks]
     if table.stamps:  # after the instrument's own clock, as a terminal's stamps come in bunches
         times.append(times_of_day([table.stamps[number - 1] for number in table.row_numbers]))
     if times and runs_backwards(times[0]):
-        note("The newest row comes first, so the rows are read from the last")
+        note(Message("files.note.newest_first"))
         table, times = table.select(slice(None, None, -1)), [t[::-1] - t[-1] for t in times]
     phase, origin = table.find("phase"), table.find("origin")
     columns = _sensor_columns(table, {*clocks, phase, origin}, note)
@@ -93,9 +92,9 @@ def recording_in(table: Table, note: Note) -> Recording:
 def _without_cut_rows(table: Table) -> Table:
     """Logging can begin and end within a line."""
     if len(table) > 2 and table.cells[-1, -1] is None and table.cells[-2, -1] is not None:
-        table = table.select(slice(-1)).noting("The last row was cut off, and is left out")
+        table = table.select(slice(-1)).noting(Message("files.note.last_row_cut"))
     if len(table) > 5 and table.cells[0, -1] is None and table.cells[1, -1] is not None:
-        table = table.select(slice(1, None)).noting("The first row was cut off, and is left out")
+        table = table.select(slice(1, None)).noting(Message("files.note.first_row_cut"))
     return table
 
 
@@ -112,14 +111,14 @@ def _is_index(table: Table, column: int, note: Note) -> bool:
     if certain or len(table.header) == 1 or not counts_time(values, 0.02 if headed else 0.25):
         return certain
     if (np.diff(values) < 0).any():
-        note("The first column counts like a clock that jumps back, and is left out")
+        note(Message("files.note.first_column_counts"))
     return True
 
 
 def _sensor_columns(table: Table, reserved: set[int | None], note: Note) -> list[int]:
     if totals := summary_places(table.header) if table.transposed else []:
         titles = listed(table.header[column] for column in totals)
-        note(f"Totals and averages are no sensors: {titles} left out")
+        note(Message("files.note.totals", names=titles))
     others = [
         column
         for column, key in enumerate(table.keys)
@@ -129,12 +128,11 @@ def _sensor_columns(table: Table, reserved: set[int | None], note: Note) -> list
         and not _is_index(table, column, note)
     ]
     columns = list(filter(table.is_numeric, others))
-    if text := [table.header[c] or f"column {c + 1}" for c in sorted({*others} - {*columns})]:
-        note(f"Text is no sensor: {listed(text)} left out")
+    if text := [table.title(c) for c in sorted({*others} - {*columns})]:
+        note(Message("files.note.text_columns", names=listed(text)))
     if not 1 <= len(columns) <= MAX_SENSORS:
         raise UserError(
-            f"{table.name} has {len(columns)} columns of numbers, and a recording has one for "
-            f"each of 1 to {MAX_SENSORS} sensors."
+            Message("files.sensor_count", file=table.name, count=len(columns), most=MAX_SENSORS)
         )
     return columns
 
@@ -147,7 +145,7 @@ def _sensors(table: Table, columns: list[int]) -> tuple[Sensor, ...]:
     names = [table.header[c].removeprefix("'") or f"Channel {n}" for n, c in enumerate(columns, 1)]
     keys = list(map(fold, names))
     if twice := [name for name, key in zip(names, keys, strict=True) if keys.count(key) > 1]:
-        raise UserError(f"{table.name} has two sensors named '{twice[0]}'. Rename one.")
+        raise UserError(Message("files.sensor_twice", file=table.name, sensor=twice[0]))
     return tuple(
         Sensor(name, table.unit(column), climate=is_climate(name))
         for name, column in zip(names, columns, strict=True)
@@ -160,8 +158,11 @@ def _phases(table: Table, column: int) -> np.ndarray:
     phases = np.array([known[name] for name in names], np.int8)
     if (wrong := np.flatnonzero(np.diff(phases, prepend=0) < 0)).size:
         raise UserError(
-            f"{table.place(wrong[0], column)}: '{names[wrong[0]]}' is out of place. Phases are "
-            "baseline, sample and purge, in that order; or remove the column."
+            Message(
+                "files.cell.phase_out_of_place",
+                place=table.place(wrong[0], column),
+                cell=names[wrong[0]],
+            )
         )
     return phases
 

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from device.errors import Question, UserError
-from device.messages import listed
+from device.messages import Message, listed
 from device.profile import MAX_SENSORS
 from engine.base.text import fold
 from engine.datasets.io.clock import clock_columns
@@ -88,10 +88,13 @@ def is_side_by_side(first: Table, other: Table | None = None) -> bool:
     if not all(re.search(r"\d", name) for name in ours.columns):
         return False
     raise Question(
-        f"{first.name} has the columns {listed(ours.sensors, 4)} for each of "
-        f"{listed(ours.columns, 4)}. Is it one recording, with a row per time step, or are these "
-        "recordings side by side?",
-        "--layout usual or --layout side-by-side",
+        Message(
+            "files.ask.side_by_side",
+            file=first.name,
+            sensors=listed(ours.sensors, 4),
+            blocks=listed(ours.columns, 4),
+        ),
+        Message("files.answer.side_by_side"),
     )
 
 
@@ -104,10 +107,7 @@ def has_blocks_of(table: Table, sensors: Collection[str]) -> bool:
 def split_blocks(table: Table) -> dict[str, Table]:
     """By name, each without the empty rows that pad it to the longest."""
     if not (blocks := find_blocks(table)):
-        raise UserError(
-            f"{table.name} does not show where each recording begins. Repeat the sensors' names "
-            "for each, or head the columns as in MQ2_P01."
-        )
+        raise UserError(Message("files.no_blocks", file=table.name))
     tables = {}
     for name, columns in blocks.columns.items():
         end = len(table)

@@ -1,30 +1,24 @@
 """One spectrum from a file: text, mzML, mzXML or a Bruker flex folder."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.datasets.io.bruker import read_flex
+from engine.datasets.io.clock import Note, has_clock_column
 from engine.datasets.io.files import File
-from engine.datasets.io.layout import read_table
-from engine.datasets.io.mz_xml import read_scans
-from engine.datasets.io.recording_file import Note, has_clock_column
+from engine.datasets.io.formats import ScanFormat, format_of, read_table
 from engine.datasets.io.scan import Scan
 from engine.datasets.io.table import Table
 from engine.signals.mz_axis import is_uneven
 
-XML_FILES = {".mzml", ".mzxml"}
 _MZ = (re.compile(r"m/[zq]|^mz"), re.compile(r"mass$|mass\W"))
 _INTENSITY = (re.compile(r"intens|^int\b"), re.compile(r"^(abund|height|count|signal(?!.*noise))"))
 """The surer names first."""
 _MOST_EMPTY = 0.1
-
-
-def is_instrument_file(file: File) -> bool:
-    return file.suffix in XML_FILES or file.calibration is not None
 
 
 def _named(table: Table, patterns: Sequence[re.Pattern[str]]) -> list[int]:
@@ -56,8 +50,8 @@ def read_spectrum(file: File, note: Note = lambda _: None) -> Scan:
     if file.calibration:
         scan = read_flex(file.name, file.read(), file.calibration.read(), note)
         return _tidied(file.name, scan, note)
-    if file.suffix in XML_FILES:
-        return _mean_scan(file, note)
+    if isinstance(row := format_of(file), ScanFormat):
+        return _mean_scan(file.name, row.read(file), note)
     return spectrum_in(read_table(file, all_numbers=True), note)
 
 
@@ -66,14 +60,17 @@ def spectrum_in(table: Table, note: Note) -> Scan:
     if len(table.header) == 2:
         masses, intensities = ([1], [0]) if masses == [1] or intensities == [0] else ([0], [1])
     if len(masses) != 1 or len(intensities) != 1:
-        raise UserError(
-            f"{table.name} needs one column of m/z and one of intensity, and has "
-            f"{listed(filter(None, table.header)) or 'no header'}. Name those two, or delete the "
-            "others."
-        )
+        columns = listed(filter(None, table.header)) or Message("files.no_header")
+        raise UserError(Message("files.spectrum_columns", file=table.name, columns=columns))
     (mz,), (intensity,) = masses, intensities
     if len(table.header) > 2:
-        note(f"The columns used are {table.header[mz]} and {table.header[intensity]}")
+        note(
+            Message(
+                "files.note.spectrum_columns",
+                mz=table.header[mz],
+                intensity=table.header[intensity],
+            )
+        )
     numbers = table.numbers([mz, intensity])
     return _tidied(table.name, Scan(numbers[:, 0], numbers[:, 1], False), note)
 
@@ -82,31 +79,30 @@ def _tidied(name: str, scan: Scan, note: Note) -> Scan:
     mz, intensity = scan.mz, scan.intensity
     present = np.isfinite(mz) & np.isfinite(intensity)
     if present.sum() < max(2, (1 - _MOST_EMPTY) * len(mz)):
-        raise UserError(f"{name} has {present.sum()} usable points of {len(mz)}. Export it again.")
+        raise UserError(
+            Message("files.too_few_points", file=name, usable=present.sum(), count=len(mz))
+        )
     if not present.all():
-        note("Points with an empty cell are left out")
+        note(Message("files.note.empty_points"))
     mz, intensity = mz[present].astype(float), intensity[present].astype(float)
     if not (np.diff(mz) > 0).all():
         mz, place, repeats = np.unique(mz, return_inverse=True, return_counts=True)
         intensity = np.bincount(place, intensity) / repeats
         if repeats.max() > 1:
-            note("Intensities at a repeated m/z are averaged")
+            note(Message("files.note.repeated_mz"))
     return Scan(mz, intensity, scan.is_peak_list or is_uneven(mz), scan.polarity)
 
 
-def _mean_scan(file: File, note: Note) -> Scan:
-    scans = [_tidied(file.name, scan, note) for scan in read_scans(file) if len(scan.mz) > 1]
+def _mean_scan(name: str, read: Iterable[Scan], note: Note) -> Scan:
+    scans = [_tidied(name, scan, note) for scan in read if len(scan.mz) > 1]
     if not scans:
-        raise UserError(f"{file.name} holds no MS1 spectrum.")
+        raise UserError(Message("files.no_ms1", file=name))
     if len(scans) == 1:
         return scans[0]
     polarity, *opposite = {scan.polarity for scan in scans if scan.polarity} or [None]
     if opposite:
-        raise UserError(
-            f"{file.name} holds scans of both positive and negative ions, which cannot be "
-            "averaged. Export one polarity."
-        )
-    note("A file of several MS1 scans is one sample, their mean")
+        raise UserError(Message("files.both_polarities", file=name))
+    note(Message("files.note.mean_scan"))
     if any(scan.is_peak_list for scan in scans):
         mz, place = np.unique(np.concatenate([scan.mz for scan in scans]), return_inverse=True)
         total = np.bincount(place, np.concatenate([scan.intensity for scan in scans]))

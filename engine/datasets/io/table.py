@@ -1,18 +1,18 @@
-"""The body of a file under its column names, and its cells as text or numbers."""
+"""A file's table: its column names, and its cells as text or numbers."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from statistics import mode
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.base.text import fold, tidy
 from engine.datasets.io.cells import looks_numeric
 from engine.datasets.io.units import base_unit, split_unit
@@ -20,7 +20,6 @@ from engine.datasets.io.units import base_unit, split_unit
 LARGEST_NUMBER = 1e18
 """Past this, squares overflow the single precision that models compute in."""
 _MISSING = {"", "-", "--", "?", "na", "n/a", "nan", "#n/a", "null", "none"}
-_NO_NUMBER = "is not a number. Correct it or empty the cell."
 _GROUPED = re.compile(r"\s*[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?\s*")
 _WELL_FORMED = re.compile(
     r"\s*+[-+−]?(\d*([.,]\d*)?|\d{1,3}(,\d{3})+(\.\d*)?|\d{1,3}(\.\d{3})+(,\d*)?)([eE][-+]?\d+)?\s*"
@@ -35,6 +34,15 @@ def is_missing(cell: str | None) -> bool:
     return cell is None or cell.strip().lower() in _MISSING
 
 
+class Hints(NamedTuple):
+    """What the caller expects of a file. Its reader may make use of them."""
+
+    header_words: Collection[str]
+    """Column names, beside the usual ones."""
+    all_numbers: bool
+    """A body of plain numbers need not be kept as text, and is then read several times faster."""
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str
@@ -46,7 +54,7 @@ class Table:
     empty_rows_before: np.ndarray
     separator: str | None
     notes: tuple[str, ...] = ()
-    """What it took to make a table of the file, each without its full stop."""
+    """What it took to make a table of the file."""
     stamps: Sequence[str] | None = None
     """Of a terminal's log: the time of day of each line of the file."""
     transposed: bool = False
@@ -78,7 +86,7 @@ class Table:
         """The column with the first of these names that the table has."""
         for key in map(fold, names):
             if self.keys.count(key) > 1:
-                raise UserError(f"{self.name} has two columns named '{key}'. Rename one.")
+                raise UserError(Message("files.column_twice", file=self.name, column=key))
             if key in self.keys:
                 return self.keys.index(key)
         return None
@@ -86,14 +94,16 @@ class Table:
     def require(self, name: str) -> int:
         if (column := self.find(name)) is None:
             names = listed(filter(None, self.header), 30)
-            raise UserError(f"{self.name} has no column '{name}'. Its columns are: {names}.")
+            raise UserError(Message("files.no_column", file=self.name, column=name, names=names))
         return column
 
     def place(self, row: int, column: int) -> str:
-        title = self.header[column] or column + 1
-        if self.transposed:
-            return f"{self.name}, row {title}, column {self.row_numbers[row]}"
-        return f"{self.name}, row {self.row_numbers[row]}, column {title}"
+        title, number = self.header[column] or column + 1, self.row_numbers[row]
+        down, across = (title, number) if self.transposed else (number, title)
+        return Message("files.place", file=self.name, row=down, column=across)
+
+    def title(self, column: int) -> str:
+        return self.header[column] or Message("files.column", number=column + 1)
 
     def select(self, rows: np.ndarray | slice) -> Self:
         return replace(
@@ -145,8 +155,7 @@ class Table:
             short := [row for row, cell in enumerate(self.cells[:, max(columns)]) if cell is None]
         ):
             raise UserError(
-                f"{self.name}, row {self.row_numbers[short[0]]}: fewer cells than the table has "
-                "columns. Complete or delete that row."
+                Message("files.row_too_short", file=self.name, row=self.row_numbers[short[0]])
             )
         try:
             values = cells.astype(float)
@@ -156,8 +165,11 @@ class Table:
         if (huge := np.argwhere(np.abs(values) > LARGEST_NUMBER)).size:
             row, place = huge[0]
             raise UserError(
-                f"{self.place(row, columns[place])}: '{cells[row, place]}' is no reading. "
-                "Correct it or empty the cell."
+                Message(
+                    "files.cell.too_large",
+                    place=self.place(row, columns[place]),
+                    cell=cells[row, place],
+                )
             )
         return values
 
@@ -181,16 +193,21 @@ class Table:
                 own_base, own_scale = base_unit(unit) if unit and unit != usual else (base, scale)
                 if own_base != base:
                     raise UserError(
-                        f"{self.place(row, column)}: '{cells[row, place]}' has another unit than "
-                        f"the rest, which are in {usual}. Convert it."
+                        Message(
+                            "files.cell.other_unit",
+                            place=self.place(row, column),
+                            cell=cells[row, place],
+                            unit=usual,
+                        )
                     )
                 bare[row, place], factors[row, place] = number, own_scale / scale
         return bare, factors
 
     def _numbers_as_typed(self, cells: np.ndarray, columns: Sequence[int]) -> np.ndarray:
-        def fail(cell: str, complaint: str) -> UserError:
+        def fail(cell: str, fault: str) -> UserError:
             row, place = np.argwhere(cells == cell)[0]
-            return UserError(f"{self.place(row, columns[place])}: '{cell[:40]}' {complaint}")
+            where = self.place(row, columns[place])
+            return UserError(Message(f"files.cell.{fault}", place=where, cell=cell[:40]))
 
         distinct = list(dict.fromkeys(cells.ravel()))
         if _THOUSANDS.search("\n".join(distinct)):
@@ -198,23 +215,23 @@ class Table:
             distinct = list(dict.fromkeys(cells.ravel()))
         marked = (cell for cell in distinct if "," in cell or cell.count(".") > 1)
         if typo := next((cell for cell in marked if not _WELL_FORMED.fullmatch(cell)), None):
-            raise fail(typo, _NO_NUMBER)
+            raise fail(typo, "no_number")
         commas = [cell for cell in distinct if "," in cell]
         points = [cell for cell in distinct if "." in cell and "," not in cell]
         decimal_comma = not all(map(_GROUPED.fullmatch, commas))
         if commas and not decimal_comma and not points:
             may_be_decimal = all(cell.count(",") == 1 and "." not in cell for cell in commas)
             if may_be_decimal and self.separator != ";":
-                raise fail(commas[0], "may hold a decimal comma or thousands. Use a decimal point.")
+                raise fail(commas[0], "ambiguous_comma")
             decimal_comma = may_be_decimal
         if decimal_comma and (points := list(filter(looks_numeric, points))):
             odd = min(commas, points, key=len)[0]
-            raise fail(odd, "has another decimal mark than the rest. Use one throughout.")
+            raise fail(odd, "other_decimal_mark")
         marks = _POINT_TO_COMMA if decimal_comma else _PLAIN
         parsed = dict.fromkeys(filter(is_missing, distinct), math.nan)
         for cell in distinct:
             with suppress(ValueError):
                 parsed[cell] = float(cell.translate(marks))
             if cell not in parsed:
-                raise fail(cell, _NO_NUMBER)
+                raise fail(cell, "no_number")
         return np.fromiter(map(parsed.get, cells.ravel()), float, cells.size).reshape(cells.shape)

@@ -10,7 +10,7 @@ import numpy as np
 
 from device.errors import UserError
 from device.formats.json_lines import leaves_in
-from device.messages import listed
+from device.messages import Message, listed
 from engine.base.text import tidy
 from engine.datasets.io.cells import Text, check_cell_count, looks_numeric, text_of
 from engine.datasets.io.header import Row, count_filled, count_numeric, is_comment
@@ -38,7 +38,7 @@ _AFTER_VALUE = re.compile(r" ?([^\s,;|:=]+)(?=[,;|\t]|$| +[^\s:=])")
 _LABEL = re.compile(r"(?<![\w.])[^\W\d][^,;|:=\t]{0,60}$")
 _PROBE_LINES, _LONGEST_LINE = 40, 4096
 _MOST_BROKEN = 0.2
-_LEFT_OUT = "Lines of this log that hold no whole reading are left out"
+_LEFT_OUT = Message("files.note.broken_lines")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def evident_log(text: Text) -> Log | None:
     stamps, lines = [stamp for stamp, _ in pairs], [line for _, line in pairs]
     log = _labelled(text.name, lines) if labelled else _delimited(text_of(text.name, lines))
     if log is None:
-        raise UserError(f"{text.name} is a terminal's log, but has no lines of readings.")
+        raise UserError(Message("files.log.no_readings", file=text.name))
     timed = all(stamp for stamp, row in zip(stamps, log.rows, strict=True) if count_numeric(row))
     return replace(log, stamps=stamps if timed else None)
 
@@ -170,7 +170,7 @@ def _labelled(name: str, lines: list[str]) -> Log | None:
     whole = _without_cut_numbers(whole, False)
     notes = [_LEFT_OUT] * (len(whole) < len(readings))
     if rare := [label for label, count in counts.items() if count > 2 and label not in usual]:
-        notes.append(f"Values that most readings lack are left out: {listed(rare)}")
+        notes.append(Message("files.note.rare_values", names=listed(rare)))
     rows = [whole.get(place, []) for place in range(len(lines))]
     return Log(rows, ";", header=header, notes=tuple(notes))
 
@@ -227,10 +227,7 @@ def _is_names(row: Row) -> bool:
 def _check_mostly_whole(name: str, broken: Sequence[int], whole: int) -> None:
     if len(broken) > max(2, _MOST_BROKEN * whole):
         lines = listed(str(place + 1) for place in broken)
-        raise UserError(
-            f"{name}: too many lines have other values than the rest, at rows {lines}. Keep the "
-            "lines of one kind."
-        )
+        raise UserError(Message("files.log.mixed_lines", file=name, rows=lines))
 
 
 def _without_cut_numbers(rows: dict[int, Row], may_begin_within: bool) -> dict[int, Row]:

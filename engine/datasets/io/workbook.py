@@ -1,29 +1,33 @@
 """A workbook's table, as rows of text cells that read as they do on the sheet."""
 
+__lazy_modules__ = ["python_calamine"]
+
 import io
 import zipfile
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed
 from engine.datasets.io.archives import UNPACKING_ERRORS
 from engine.datasets.io.cell_formats import Range, formats_of, is_ods
 from engine.datasets.io.cells import check_cell_count
 from engine.datasets.io.files import File
 from engine.datasets.io.limits import check_size
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
-
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
 
 def workbook_rows(file: File) -> list[list[str]]:
-    from python_calamine import CalamineError, PasswordError
-
     name, content = file.name, file.read()
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
@@ -35,15 +39,13 @@ def workbook_rows(file: File) -> list[list[str]]:
         check_cell_count(name, (sheet.end[0] + 1) * (sheet.end[1] + 1))
         formats, cells = formats_of(content, sheet), sheet.to_python(skip_empty_area=False)
     except PasswordError as error:
-        raise UserError(f"{name} is locked with a password. Save a copy without it.") from error
-    except (CalamineError, ValueError, *UNPACKING_ERRORS) as error:
-        raise UserError(f"{name} is not a readable workbook: {error}. Save it again.") from error
+        raise UserError(Message("files.workbook_locked", file=name)) from error
     except BaseException as error:
-        if type(error).__name__ != "PanicException":  # calamine's, which cannot be imported
+        expected = isinstance(error, (CalamineError, ValueError, *UNPACKING_ERRORS))
+        if not expected and type(error).__name__ != "PanicException":  # which cannot be imported
             raise
-        raise UserError(
-            f"{name} is not a readable workbook: it is damaged. Save it again."
-        ) from error
+        cause = error if expected else Message("files.cause.damaged")
+        raise UserError(Message("files.workbook_unreadable", file=name, cause=cause)) from error
     rows = [
         [str(c).removesuffix(".0") if type(c) is float else str(c) for c in row] for row in cells
     ]
@@ -56,8 +58,6 @@ def workbook_rows(file: File) -> list[list[str]]:
 
 def _the_sheet(name: str, content: bytes) -> CalamineSheet | None:
     """The one visible sheet with a table on it; failing that, with a single row or column."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     knows_merges = not is_ods(content)
     listing = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
@@ -71,9 +71,9 @@ def _the_sheet(name: str, content: bytes) -> CalamineSheet | None:
     tables = [sheet for sheet in used if sheet.height > 1 and sheet.width > 1] or used
     if len(tables) > 1:
         titles = listed(sheet.name for sheet in tables)
-        raise UserError(f"{name} has tables on {titles}. Save the one that you mean by itself.")
+        raise UserError(Message("files.several_sheets", file=name, sheets=titles))
     if hidden and not tables:
-        raise UserError(f"{name} is empty but for hidden sheets: {listed(hidden)}. Unhide one.")
+        raise UserError(Message("files.only_hidden_sheets", file=name, sheets=listed(hidden)))
     return tables[0] if tables else None
 
 

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.errors import Question, UserError
-from engine.datasets.dataset import ImportOptions, Kind, Layout
+from engine.datasets.dataset import ImportOptions, Kind
 from engine.datasets.io.files import File
+from engine.datasets.io.layout import Layout
 from engine.datasets.io.recording_file import read_recording
 from engine.datasets.many_files import UnreadableFiles
 from engine.datasets.reader import read_dataset

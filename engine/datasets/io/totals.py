@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from device.messages import Message
 from engine.datasets.io.table import Table
 
 _TOTAL = r"(grand |sub)?totals?|[合总總小共][计計]|共 ?\d+ ?[例人条]"
@@ -42,5 +43,5 @@ def split_off_summaries(table: Table) -> tuple[Table, tuple[tuple[str, str], ...
     titles = [next(filter(None, (str(c or "").strip() for c in row)), "") for row in table.cells]
     if not 0 < len(places := summary_places(titles)) < len(table):
         return table, ()
-    left_out = tuple((titles[place], "as totals and averages are no samples") for place in places)
+    left_out = tuple((titles[place], Message("datasets.left_out.totals")) for place in places)
     return table.select(np.delete(np.arange(len(table)), places)), left_out

@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from device.errors import Question, UserError
+from device.messages import Message
 from device.profile import MAX_SENSORS
 from engine.base.text import fold, tidy
-from engine.datasets.dataset import Layout
 from engine.datasets.io.cells import looks_numeric
 from engine.datasets.io.clock import clock_columns
 from engine.datasets.io.header import count_numeric
+from engine.datasets.io.layout import Layout
 from engine.datasets.io.table import Table
 from engine.datasets.io.units import is_unit
 
@@ -21,7 +22,7 @@ _CLASS_ROWS = {"label", "class", "group", "condition", "diagnosis", "phenotype",
 _SAMPLE_COLUMNS = {"sample", "id", "label", "class", "subject"}
 _SENSOR_COLUMN = re.compile(r"(sensor|channel)s?(name|id)?$")
 _TIME_ROW = re.compile(r"(time|t|seconds)(stamp)?(\W.*)?$")
-_ANSWER = "--layout usual or --layout transposed"
+_ANSWER = Message("files.answer.transposed")
 _METADATA_ROWS, _FEWEST_STEPS = 10, 10
 _SMOOTHER = 2
 
@@ -34,7 +35,7 @@ def transposed(table: Table) -> Table:
     headed = count_numeric(list(cells[0])) < sum(map(bool, cells[0][:500])) or not cells[0, 0]
     header = list(map(tidy, cells[0])) if headed else [""] * len(rows)
     if len(cells) == headed:
-        raise UserError(f"{table.name} has one column, so it cannot be read as transposed.")
+        raise UserError(Message("files.cannot_transpose", file=table.name))
     numbers = np.arange(headed, len(cells)) + 1
     turned = Table.of(table.name, header, cells[int(headed) :], row_numbers=numbers)
     return replace(turned, transposed=True, notes=table.notes)
@@ -53,7 +54,7 @@ def with_samples_in_rows(table: Table, layout: Layout | None, labels: Collection
         header[0] = "sample"
     if turned.find("label", "class", *labels) is None and fold(title) in turned.keys:
         header[turned.keys.index(fold(title))] = "label"
-    return replace(turned, header=header).noting("Each column is read as a sample")
+    return replace(turned, header=header).noting(Message("files.note.samples_in_columns"))
 
 
 def _class_row(table: Table, names: set[str], ask: bool) -> str | None:
@@ -77,8 +78,7 @@ def _class_row(table: Table, names: set[str], ask: bool) -> str | None:
             if not ask:
                 return tidy(row[0])
             raise Question(
-                f"{table.name}: the row '{row[0]}' looks like classes. Does the table have a row "
-                "per sample, or is it transposed, with a row per feature?",
+                Message("files.ask.row_of_classes", file=table.name, row=row[0]),
                 _ANSWER,
             )
     return None
@@ -108,7 +108,7 @@ def with_sensors_in_columns(table: Table) -> Table:
         turned = transposed(table)
         if _SENSOR_COLUMN.match(turned.keys[0]):  # the corner, which now heads the steps
             turned = replace(turned, header=["index", *turned.header[1:]])
-        return turned.noting("Each row is read as a sensor")
+        return turned.noting(Message("files.note.sensors_in_rows"))
     return table
 
 
@@ -135,8 +135,7 @@ def _runs_along_rows(table: Table) -> bool:
     if smoother == wide:
         return smoother
     raise Question(
-        f"{table.name} has {rows} rows and {width} columns, and does not show which are the "
-        "sensors. Does it have a row per time step, or is it transposed, with a row per sensor?",
+        Message("files.ask.orientation", file=table.name, rows=rows, columns=width),
         _ANSWER,
     )
 
