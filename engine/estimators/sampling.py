@@ -1,4 +1,4 @@
-"""Drawing whole subjects, and weighing samples, class by class."""
+"""Stratified sampling of subjects, and sample weights that balance the classes."""
 
 import numpy as np
 

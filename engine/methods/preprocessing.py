@@ -32,14 +32,14 @@ SPECTRA_SETTINGS = (
 # The universal threshold takes noise to be alike on every level, as only orthogonal ones leave it.
 _ORTHOGONAL = [name for family in ("db", "sym", "coif") for name in pywt.wavelist(family)]
 _WAVELETS = list(dict.fromkeys(["db4", "haar", "sym8", "coif3", *_ORTHOGONAL]))
-_STANDARDISER = Step("Standardise", "preprocessing.recordings:Standardise")
+_STANDARDISER = Step("Standardise", "preprocessing.recordings:Standardiser")
 
 _RECORDINGS = Row(
     "recordings",
     (
         Step("BaselineCorrection", "preprocessing.recordings:BaselineCorrection"),
         Step("WaveletFilter", "preprocessing.recordings:WaveletFilter"),
-        Step("Shorten", "preprocessing.recordings:Shorten"),
+        Step("Shorten", "preprocessing.recordings:Downsampler"),
         _STANDARDISER,
     ),
     settings=(
@@ -56,14 +56,14 @@ _RECORDINGS = Row(
     ),
 )
 _IMPUTATION = Row(
-    "imputation", (Step("FillEmpty", "preprocessing.spectra:FillEmpty"),), sentences=()
+    "imputation", (Step("FillEmpty", "preprocessing.spectra:MeanImputer"),), sentences=()
 )
 _SPECTRA = Row(
     "spectra",
     (
-        Step("Cleaning", "preprocessing.spectra:Cleaning"),
-        Step("Alignment", "preprocessing.spectra:Alignment"),
-        Step("Reduction", "preprocessing.spectra:Reduction"),
+        Step("Cleaning", "preprocessing.spectra:SpectrumCleaner"),
+        Step("Alignment", "preprocessing.spectra:SpectrumAligner"),
+        Step("Reduction", "preprocessing.spectra:SpectrumReducer"),
     ),
     settings=SPECTRA_SETTINGS,
     sentences=(

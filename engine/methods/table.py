@@ -125,7 +125,7 @@ CLASSIFIERS = _by_name(
 
 _CENTROID = Step("NearestCentroid", "centroid.centroid:NearestCentroid")
 _FULL_PCA = Step("FullPCA", "features.projections:FullPCA")
-_FISHER = Step("FisherAxis", "features.projections:FisherAxis", gives_features=False)
+_FISHER = Step("FisherAxis", "features.projections:FisherDiscriminant", gives_features=False)
 _selecting = partial(_spectra, sentences=("nearest_centroid", "inner_score", "{name}"))
 SPECTRA_METHODS = _by_name(
     _spectra("centroid", (_CENTROID,)),
@@ -152,8 +152,8 @@ SPECTRA_METHODS = _by_name(
     ),
 )
 
-_ARCSINH = Step("Soften", "preprocessing.arcsinh:Soften")
-_AUTO = Step("Auto", "committees.committee:Auto")
+_ARCSINH = Step("Soften", "preprocessing.arcsinh:ArcsinhScaler")
+_AUTO = Step("Auto", "committees.committee:AutoCommittee")
 _COMMITTEE = Step("Committee", "committees.committee:Committee")
 COMMITTEES = _by_name(
     Row(
@@ -167,8 +167,12 @@ COMMITTEES = _by_name(
     Row(  # not calibrated: its held-out subjects took part in choosing its features
         "panel",
         {
-            Kind.SPECTRA: (Step("Panel", "features.panel:Panel"), _ARCSINH, _COMMITTEE),
-            Kind.TABLE: (Step("TablePanel", "features.panel:TablePanel"), _ARCSINH, _COMMITTEE),
+            Kind.SPECTRA: (Step("Panel", "features.panel:PanelSelector"), _ARCSINH, _COMMITTEE),
+            Kind.TABLE: (
+                Step("TablePanel", "features.panel:TablePanelSelector"),
+                _ARCSINH,
+                _COMMITTEE,
+            ),
         },
         (Setting("panel_size", (1, 20)),),
         preprocessing=UNSCALED,

@@ -6,45 +6,43 @@ from typing import Self
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from engine.estimators.preprocessing.spectra import Cleaning, Reduction
-from engine.models.novelty import Novelty
-from engine.models.response_range import Familiar, mean_changes
+from device.messages import Message
+from engine.estimators.preprocessing.spectra import SpectrumCleaner, SpectrumReducer
+from engine.models.novelty import NoveltyDetector
+from engine.models.response_range import ResponseRange, mean_changes
 
 _MOST_MISSING = 0.1
 _SCALE_SLACK, _INTENSITY_SLACK = 5, 1.3
 _FEWEST_IN_A_BATCH, _FEWEST_LEFT = 20, 5
-SHIFTED = (
-    "Taken together, these samples lie apart from all that the model was trained on, as after "
-    "drift or on another instrument."
-)
+SHIFTED = Message("models.shifted")
 
 
 def _magnitudes(values: np.ndarray) -> np.ndarray:
     return np.array([np.nansum(np.abs(sample), dtype=float) / sample.size for sample in values])
 
 
-def _cleaning(pipeline: Pipeline) -> Cleaning | None:
+def _cleaning(pipeline: Pipeline) -> SpectrumCleaner | None:
     """Only spectra have that step."""
-    return next((step for _, step in pipeline.steps if isinstance(step, Cleaning)), None)
+    return next((step for _, step in pipeline.steps if isinstance(step, SpectrumCleaner)), None)
 
 
-def _traits(values: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+def _features(values: np.ndarray, pipeline: Pipeline) -> np.ndarray:
     """A table's rows, spectra after their preprocessing, or the responses in recordings."""
     if values.ndim == 3:
         return mean_changes(values).reshape(len(values), -1)
     for _, step in pipeline.steps if _cleaning(pipeline) else ():
         values = step.transform(values)
-        if isinstance(step, Reduction):
+        if isinstance(step, SpectrumReducer):
             break
     return values
 
 
 @dataclass(frozen=True, eq=False)
-class Domain:
+class ApplicabilityDomain:
     magnitudes: tuple[float, float]
     """The least and the greatest mean absolute value of a training sample."""
-    familiar: Familiar | None
-    novelty: Novelty | None
+    response_range: ResponseRange | None
+    novelty: NoveltyDetector | None
     """A model of format 1 or 2 has none."""
 
     @classmethod
@@ -52,46 +50,43 @@ class Domain:
         sizes = _magnitudes(values)
         return cls(
             (float(sizes.min()), float(sizes.max())),
-            Familiar.of(values) if values.ndim == 3 else None,
-            Novelty().fit(_traits(values, pipeline), y, groups),
+            ResponseRange.of(values) if values.ndim == 3 else None,
+            NoveltyDetector().fit(_features(values, pipeline), y, groups),
         )
 
-    def objections(
+    def refusals(
         self, values: np.ndarray, pipeline: Pipeline, columns: tuple[str, ...]
     ) -> list[str | None]:
         """Why each sample may not be scored. Many samples are also judged as one batch."""
-        cleaning, traits = _cleaning(pipeline), _traits(values, pipeline)
+        cleaning, features = _cleaning(pipeline), _features(values, pipeline)
         novel = np.zeros(len(values), bool)
         if self.novelty and values.ndim == 2:
-            novel = self.novelty.is_novel(traits)
+            novel = self.novelty.is_novel(features)
         found = [
             _emptiness(sample, bool(cleaning))
             or self._off_scale(size, cleaning)
-            or (self.familiar.objection(sample, columns) if self.familiar else None)
-            or ("It is unlike anything that the model was trained on." if is_novel else None)
+            or (self.response_range.refusal(sample, columns) if self.response_range else None)
+            or (Message("models.novel") if is_novel else None)
             for sample, size, is_novel in zip(values, _magnitudes(values), novel, strict=True)
         ]
-        left = np.array([objection is None for objection in found])
+        left = np.array([refusal is None for refusal in found])
         is_batch = len(values) >= _FEWEST_IN_A_BATCH and left.sum() >= _FEWEST_LEFT
-        if self.novelty and is_batch and self.novelty.shift(traits[left]) > 1:
-            return [objection or SHIFTED for objection in found]
+        if self.novelty and is_batch and self.novelty.shift(features[left]) > 1:
+            return [refusal or SHIFTED for refusal in found]
         return found
 
-    def _off_scale(self, size: float, cleaning: Cleaning | None) -> str | None:
+    def _off_scale(self, size: float, cleaning: SpectrumCleaner | None) -> str | None:
         # Without normalisation, a spectrum's overall intensity passes for a sign of disease.
         slack = _INTENSITY_SLACK if cleaning and self.novelty else _SCALE_SLACK
         least, greatest = self.magnitudes
         if (cleaning and cleaning.normalise) or least / slack <= size <= greatest * slack:
             return None
-        return (
-            f"Its values are around {size:.3g}, and the model's were {least:.3g} to "
-            f"{greatest:.3g}. Are they in other units, or from another instrument?"
-        )
+        return Message("models.off_scale", size=size, least=least, greatest=greatest)
 
 
 def _emptiness(sample: np.ndarray, is_spectrum: bool) -> str | None:
     if np.isnan(sample).mean() > _MOST_MISSING:
-        return f"More than {_MOST_MISSING:.0%} of its features are empty."
+        return Message("models.too_empty", share=_MOST_MISSING)
     if is_spectrum and np.nanmin(sample) == np.nanmax(sample):
-        return "The spectrum is flat at the model's m/z values."
+        return Message("models.flat_spectrum")
     return None

@@ -1,4 +1,4 @@
-"""A model as one file: the card and each step's parameters as JSON, its learned state as arrays."""
+"""The model file: the card and each step's parameters as JSON, its learned state as arrays."""
 
 from pathlib import Path
 from typing import Any
@@ -18,16 +18,18 @@ from engine.estimators.trees.forest import Forest
 from engine.methods.registry import METHODS, STEPS
 from engine.models.card import Card
 from engine.models.model import Model
-from engine.models.novelty import Gaussian, Novelty
+from engine.models.novelty import NoveltyDetector, ProbabilisticPCA
 from engine.studies.metrics import RATES
 
-FORMAT = Format("model", 3)
+FORMAT = Format("model", 4)
 _TYPES = {name: step.estimator for name, step in STEPS.items()} | {
-    "Novelty": Novelty,
-    "Gaussian": Gaussian,
+    "Novelty": NoveltyDetector,
+    "Gaussian": ProbabilisticPCA,
 }
 """By storage name, which stays when a class is renamed."""
 _NAMES = {estimator: name for name, estimator in _TYPES.items()}
+_STORED_PARAMETERS = {"pos_label": "disease"}
+_PARAMETERS = {stored: name for name, stored in _STORED_PARAMETERS.items()}
 
 
 def check_destination(path: Path) -> None:
@@ -48,7 +50,7 @@ def _described(step: BaseEstimator, path: str, arrays: Arrays) -> dict[str, Any]
     """Its arrays go into `arrays`, under its path."""
     lists, members = {}, {}
     for name, state in vars(step).items():
-        if not name.endswith("_"):
+        if not name.endswith("_") or name == "n_features_in_":  # the card has the columns
             continue
         if not isinstance(state, list):
             arrays[f"{path}/{name}"] = state
@@ -61,7 +63,7 @@ def _described(step: BaseEstimator, path: str, arrays: Arrays) -> dict[str, Any]
             arrays |= {f"{path}/{name}/{n}": array for n, array in enumerate(state)}
     return {
         "type": _NAMES[type(step)],
-        "parameters": step.get_params(),
+        "parameters": {_STORED_PARAMETERS.get(k, k): v for k, v in step.get_params().items()},
         "lists": lists,
         "members": members,
     }
@@ -95,7 +97,8 @@ def model_in(content: bytes, name: object) -> Model:
 
 
 def _restored(place: str, stored: dict[str, Any], arrays: Arrays) -> BaseEstimator:
-    step = _TYPES[stored["type"]](**stored["parameters"])
+    parameters = {_PARAMETERS.get(k, k): v for k, v in stored["parameters"].items()}
+    step = _TYPES[stored["type"]](**parameters)
     learned: dict[str, Any] = {
         key.split("/")[1]: array for key, array in arrays.items() if key.startswith(f"{place}/")
     }

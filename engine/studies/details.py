@@ -1,11 +1,11 @@
-"""What a split leaves behind for the plots, beside its predictions."""
+"""Collects a split's arrays for the plots: sweeps, selected features, maps and losses."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from engine.base.archive import Arrays
-from engine.estimators.committees.committee import Auto
+from engine.estimators.committees.committee import AutoCommittee
 from engine.estimators.features.gru_autoencoder import GRUAutoencoder
 from engine.estimators.features.pca import PCA
 from engine.methods.registry import SWEPT, parts
@@ -15,7 +15,7 @@ from engine.studies.occlusion import reliance_of
 from engine.studies.splits import Split
 
 
-class Details:
+class SplitDetails:
     def __init__(self, fitter: Fitter, split: Split, number: int) -> None:
         self._fitter, self._split, self._number = fitter, split, number
         self._maps: dict[Stage, np.ndarray] = {}
@@ -35,7 +35,7 @@ class Details:
             if hasattr(selection.step, "curve_"):
                 details["curve"] = selection.step.curve_
         classifier, inputs = fitted.classifier, fitted.stages[0]
-        if isinstance(classifier, Auto):
+        if isinstance(classifier, AutoCommittee):
             details["conclusive"] = classifier.is_conclusive(
                 classifier.evidence(fitted.stages[-2].test)
             )

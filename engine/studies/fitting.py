@@ -11,7 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from engine.datasets.dataset import Kind
 from engine.datasets.task import Task
-from engine.estimators.committees.committee import calls
+from engine.estimators.committees.committee import classify
 from engine.estimators.sampling import pruning_part
 from engine.methods.pipelines import build_steps
 from engine.methods.settings import Settings
@@ -95,12 +95,12 @@ class Fitted:
         """The test part's classes, and its scores for every class of the study."""
         inputs = self.stages[-2].test
         scores = np.zeros((len(inputs), self.class_count))
-        labels, scores[:, self.classifier.classes_], _ = calls(self.classifier, inputs)
+        labels, scores[:, self.classifier.classes_], _ = classify(self.classifier, inputs)
         return labels, scores
 
 
 class Fitter:
-    """Fits methods on one split. No step gets the test part's labels, or is fitted on its values."""
+    """Fits methods on one split. No step is fitted on the test part, or gets its labels."""
 
     def __init__(self, data: Data, train: np.ndarray, test: np.ndarray, seed: int) -> None:
         self._data, self._seed = data, seed
@@ -111,7 +111,7 @@ class Fitter:
 
     def fit(self, method: str, settings: Settings) -> Fitted:
         stages = [self._input]
-        settings = settings | {"disease": 1 if self._data.class_count == 2 else None}
+        settings = settings | {"pos_label": 1 if self._data.class_count == 2 else None}
         for step, estimator in build_steps(method, self._data.kind, settings, self._seed).items():
             key, before = f"{step.storage_name} {estimator.get_params()}", stages[-1]
             if key not in before.following:

@@ -1,10 +1,10 @@
-"""Which sensors and seconds carry a decision, by blanking each in held-out samples."""
+"""Occlusion analysis: blanks each sensor and stretch of time, to see what carries a decision."""
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from engine.base.archive import Arrays
-from engine.estimators.committees.pairwise import Pairwise
+from engine.estimators.committees.pairwise import PairwiseClassifier
 
 STRETCHES = 10
 _MOST_SAMPLES, _MOST_SPLITS = 16, 5
@@ -20,7 +20,11 @@ def reliance_of(
     pipeline: Pipeline, training: np.ndarray, held_out: np.ndarray, split: int
 ) -> Arrays:
     """How far the evidence moves, on average, when a part is replaced by the training mean."""
-    if not isinstance(pipeline[-1], Pairwise) or held_out.ndim != 3 or split >= _MOST_SPLITS:
+    if (
+        not isinstance(pipeline[-1], PairwiseClassifier)
+        or held_out.ndim != 3
+        or split >= _MOST_SPLITS
+    ):
         return {}
     samples = held_out[:: 1 + (len(held_out) - 1) // _MOST_SAMPLES]
     steps, sensors = samples.shape[1] - 1, samples.shape[2]

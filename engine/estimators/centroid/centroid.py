@@ -1,19 +1,21 @@
 """The nearest centroid under L1 distance, plain and shrunken."""
 
+__lazy_modules__ = ["engine.estimators.centroid.kernels"]
+
 from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
+from engine.estimators.base import TwoClassMixin, features_of
+from engine.estimators.centroid.kernels import shrunken_gap_sums
 from engine.estimators.centroid.training_set import TrainingSet
-from engine.estimators.numerics import as_features
 
 DELTAS = np.arange(1, 21) / 2
 
 
 def distances(values: np.ndarray, centroids: np.ndarray) -> np.ndarray:
-    """(samples, 2)."""
+    """L1 distances to both centroids: (samples, 2)."""
     return np.column_stack([np.abs(values - centroid).sum(1) for centroid in centroids])
 
 
@@ -36,9 +38,11 @@ def leads(values: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     return gap * (1 + np.maximum(np.sign(gap) * beyond, 0) / whole)
 
 
-class NearestCentroid(ClassifierMixin, BaseEstimator):
+class NearestCentroid(TwoClassMixin, ClassifierMixin, BaseEstimator):
+    """Assigns each sample to the class whose mean is nearer under L1 distance."""
+
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        data = TrainingSet(X, y)
+        data = TrainingSet.validated(self, X, y)
         self.classes_, self.tie_ = data.classes, data.ties.sum(keepdims=True)
         self.centroids_ = data.centroids() + data.origin
         return self._fit_scale(X)
@@ -48,8 +52,7 @@ class NearestCentroid(ClassifierMixin, BaseEstimator):
         return self
 
     def _used(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return as_features(X)
+        return features_of(self, X)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         apart = distances(self._used(X), self.centroids_)
@@ -80,7 +83,7 @@ def _shrinkage(
 
 
 class ShrunkenCentroid(NearestCentroid):
-    """Tibshirani et al. (PNAS 99:6567, 2002), with Levner's L1 distance.
+    """Shrunken centroids (Tibshirani et al., PNAS 99:6567, 2002), with Levner's L1 distance.
 
     With `delta=None`, leaving each subject out picks among 0.5, 1, ..., 10: the largest of the
     best. `selected_` and `curve_` are as a `Selector`'s.
@@ -90,7 +93,7 @@ class ShrunkenCentroid(NearestCentroid):
         self.delta = delta
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        data = TrainingSet(X, y, groups)
+        data = TrainingSet.validated(self, X, y, groups)
         moments = _moments(data.values, data.y)
         overall, offsets, steps = _shrinkage(*moments)
         deltas = DELTAS if self.delta is None else np.array([float(self.delta)])
@@ -114,8 +117,6 @@ class ShrunkenCentroid(NearestCentroid):
         data: TrainingSet, moments: tuple[np.ndarray, ...], deltas: np.ndarray
     ) -> np.ndarray:
         """Taking a subject out of the sums is a refit, median and all."""
-        from engine.estimators.centroid.kernels import shrunken_gap_sums
-
         data.check_leave_one_out()
         merits = np.zeros(len(deltas), int)
         for rows in (np.flatnonzero(data.group == g) for g in range(data.group.max() + 1)):

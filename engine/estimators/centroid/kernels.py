@@ -1,5 +1,6 @@
-"""The inner loops. Matrices are (features, samples), so that one feature is one run of memory.
+"""The centroid methods' compiled loops.
 
+Matrices are (features, samples), so that one feature is one run of memory.
 A gap is |x - c0| - |x - c1| on one feature: how much nearer x is to the positive centroid.
 L1 distances add over features, so a subset calls a sample positive if its gaps sum above zero.
 """

@@ -4,12 +4,14 @@ After fitting, `selected_` lists the features, most important first, and `curve_
 sizes with their inner balanced accuracy: (2, points).
 """
 
+__lazy_modules__ = ["engine.estimators.centroid.kernels"]
+
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
+from engine.estimators.base import Transformer, TwoClassMixin, features_of
+from engine.estimators.centroid.kernels import drop_features, merits_with_each
 from engine.estimators.centroid.statistics import (
     ks_statistic,
     most_relevant_first,
@@ -17,19 +19,20 @@ from engine.estimators.centroid.statistics import (
     t_statistic,
 )
 from engine.estimators.centroid.training_set import TrainingSet
-from engine.estimators.numerics import as_features
 
 _CURVE_POINTS = 200
 
 
-class Selector(TransformerMixin, BaseEstimator):
+class Selector(TwoClassMixin, Transformer):
+    """Keeps the features that a subclass selects."""
+
     def _select(self, data: TrainingSet, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features, and the merit of each panel size that was tried, from 1 up; NaN if not."""
         raise NotImplementedError
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """Samples of one group are left out together."""
-        data = TrainingSet(X, y, groups)
+        data = TrainingSet.validated(self, X, y, groups)
         self.selected_, merits = self._select(data, data.left_out_gaps())
         sizes = np.union1d(np.geomspace(1, len(merits), _CURVE_POINTS).round(), len(self.selected_))
         sizes = sizes[~np.isnan(merits[sizes.astype(int) - 1])].astype(int)
@@ -37,12 +40,11 @@ class Selector(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return as_features(X)[:, self.selected_]
+        return features_of(self, X)[:, self.selected_]
 
 
-class Filter(Selector):
-    """The shortest prefix of a ranking that has the best inner score."""
+class FilterSelector(Selector):
+    """Keeps the shortest prefix of a ranking that has the best inner score."""
 
     def _statistic(self, data: TrainingSet) -> np.ndarray:
         raise NotImplementedError
@@ -54,15 +56,21 @@ class Filter(Selector):
         return ranking[: merits.argmax() + 1], merits
 
 
-class PTest(Filter):
+class PTest(FilterSelector):
+    """Ranks by the difference of means over the sum of standard deviations."""
+
     _statistic = staticmethod(p_statistic)
 
 
-class TTest(Filter):
+class TTest(FilterSelector):
+    """Ranks by Student's t."""
+
     _statistic = staticmethod(t_statistic)
 
 
-class KSTest(Filter):
+class KSTest(FilterSelector):
+    """Ranks by the Kolmogorov-Smirnov statistic."""
+
     _statistic = staticmethod(ks_statistic)
 
 
@@ -70,8 +78,6 @@ class ForwardSelection(Selector):
     """SFS: add the best feature, the earliest among equals, until the score stops rising."""
 
     def _select(self, data: TrainingSet, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        from engine.estimators.centroid.kernels import merits_with_each
-
         chosen: list[int] = []
         merits: list[int] = []
         while len(chosen) < len(gaps):
@@ -88,8 +94,6 @@ class BackwardSelection(Selector):
     """Levner's SBS: from least to most relevant by KS, drop each feature that is not missed."""
 
     def _select(self, data: TrainingSet, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        from engine.estimators.centroid.kernels import drop_features
-
         ranking = most_relevant_first(ks_statistic(data))
         kept, merits = drop_features(gaps, ranking[::-1].copy(), data.worth)
         return ranking[kept[ranking]], np.r_[np.full(kept.sum() - 1, np.nan), merits[::-1]]

@@ -1,4 +1,4 @@
-"""How far apart two classes lie on each feature. A constant feature scores 0."""
+"""Test statistics of each feature between two classes. A constant feature scores 0."""
 
 import numpy as np
 

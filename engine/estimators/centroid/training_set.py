@@ -1,23 +1,32 @@
-"""Two classes as the centroid methods need them, and the inner leave-one-subject-out score."""
+"""The training data of the centroid methods, and their leave-one-subject-out score."""
+
+__lazy_modules__ = ["engine.estimators.centroid.kernels"]
 
 from functools import cached_property
+from typing import Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from device.errors import UserError
 from device.messages import Message
-from engine.estimators.numerics import as_features
+from engine.estimators.base import as_features, labelled
+from engine.estimators.centroid.kernels import left_out_gaps
 
 TIE = 1e-11
 """Each gap is lowered by this share of its feature's range, so that rounding breaks no tie."""
 
 
 class TrainingSet:
+    """Features of two classes, with each sample's subject."""
+
     def __init__(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> None:
         features = as_features(X)
         self.classes, self.y = np.unique(y, return_inverse=True)
         if len(self.classes) != 2:
-            raise ValueError("the centroid methods take two classes")
+            raise ValueError(
+                f"Only binary classification is supported. y has {len(self.classes)} classes"
+            )
         self.group = np.unique(
             np.arange(len(y)) if groups is None else groups, return_inverse=True
         )[1]
@@ -26,6 +35,17 @@ class TrainingSet:
         self.values = features - self.origin
         self.ties = TIE * np.ptp(self.values, axis=0)
         self.counts = np.bincount(self.y)
+
+    @classmethod
+    def validated(
+        cls,
+        estimator: BaseEstimator,
+        X: np.ndarray,
+        y: np.ndarray,
+        groups: np.ndarray | None = None,
+    ) -> Self:
+        X, classes, labels = labelled(estimator, X, y)
+        return cls(X, classes[labels], groups)
 
     @cached_property
     def columns(self) -> np.ndarray:
@@ -53,7 +73,5 @@ class TrainingSet:
 
     def left_out_gaps(self) -> np.ndarray:
         """(features, samples), as `kernels` defines them."""
-        from engine.estimators.centroid import kernels  # numba is not needed to predict
-
         self.check_leave_one_out()
-        return kernels.left_out_gaps(self.columns, self.y, self.group, self.ties)
+        return left_out_gaps(self.columns, self.y, self.group, self.ties)

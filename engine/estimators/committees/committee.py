@@ -1,4 +1,4 @@
-"""Classifiers whose margins are averaged. Those that do better on held-out subjects weigh more."""
+"""Committees of classifiers, weighted by how well each does on held-out subjects."""
 
 import math
 
@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
 from engine.estimators.committees.extra_trees import ExtraTrees
-from engine.estimators.committees.pairwise import Pairwise, pairs_of
+from engine.estimators.committees.pairwise import PairwiseClassifier, pairs_of
 from engine.estimators.committees.ridge import LeastSquaresSVM, ShrinkageLDA
 from engine.estimators.features.random_kernels import VIEWS, RandomKernels
 from engine.estimators.features.response_features import ResponseFeatures
@@ -20,13 +20,13 @@ CONCLUSIVE_RATIO = 3
 """A call stands if the data are this many times likelier under it than under any other class."""
 
 
-class Committee(Pairwise):
-    """Of a linear, a kernel and a tree classifier. For recordings, of one LDA per view of them."""
+class Committee(PairwiseClassifier):
+    """Averages a linear, a kernel and a tree classifier; for recordings, an LDA for each view."""
 
     def __init__(self, random_state: int = 0) -> None:
         self.random_state = random_state
 
-    def _recruit(self, X: np.ndarray) -> None:
+    def _make_members(self, X: np.ndarray) -> None:
         if X.ndim == 2:
             self.extractors_: list[BaseEstimator] = []
             self.members_ = [ShrinkageLDA(), LeastSquaresSVM(), ExtraTrees(self.random_state)]
@@ -39,7 +39,7 @@ class Committee(Pairwise):
         return self.extractors_[place].transform(X) if self.extractors_ else X
 
     def learn(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        self._recruit(X)
+        self._make_members(X)
         self.feature_count_ = np.array(
             [sum(e.transform(X[:1]).size for e in self.extractors_) or X[0].size]
         )
@@ -64,8 +64,8 @@ class Committee(Pairwise):
         )
 
 
-class Auto(Committee):
-    """With a threshold for a wanted `sensitivity`, set on held-out training subjects."""
+class AutoCommittee(Committee):
+    """A committee that can abstain, and set its threshold for a wanted `sensitivity`."""
 
     def __init__(self, sensitivity: float | None = None, random_state: int = 0) -> None:
         self.sensitivity = sensitivity
@@ -97,12 +97,12 @@ class Auto(Committee):
         return float(self.probabilities(-self.bonus_[None])[0, -1])
 
 
-def calls(classifier: BaseEstimator, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def classify(classifier: BaseEstimator, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Any classifier's labels and scores, and which of them are conclusive, in one pass."""
     conclusive = np.ones(len(X), bool)
-    if not isinstance(classifier, Pairwise):
+    if not isinstance(classifier, PairwiseClassifier):
         return classifier.predict(X), classifier.predict_proba(X), conclusive
     evidence = classifier.evidence(X)
-    if isinstance(classifier, Auto):
+    if isinstance(classifier, AutoCommittee):
         conclusive = classifier.is_conclusive(evidence)
     return classifier.decide(evidence), classifier.probabilities(evidence), conclusive

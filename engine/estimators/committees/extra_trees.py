@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.tree import ExtraTreeClassifier
 
-from engine.estimators.committees.pairwise import Pairwise, pairs_of
-from engine.estimators.numerics import as_features
+from engine.estimators.base import as_features
+from engine.estimators.committees.pairwise import PairwiseClassifier, pairs_of
 from engine.estimators.sampling import balancing_weights
 from engine.estimators.trees.forest import LEAF, Forest, Tree
 
@@ -29,8 +29,8 @@ def _as_arrays(fitted: Any) -> Tree:
     )
 
 
-class ExtraTrees(Forest, Pairwise):
-    """The trees that did not see a subject give its held-out margins, so no data is set aside."""
+class ExtraTrees(Forest, PairwiseClassifier):
+    """Extra trees whose out-of-bag votes give the held-out margins, so no data is set aside."""
 
     def __init__(self, random_state: int = 0) -> None:
         self.random_state = random_state

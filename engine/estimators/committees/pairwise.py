@@ -1,4 +1,4 @@
-"""What these classifiers share: a margin for each pair of classes, and its calibration.
+"""The base of the one-against-one classifiers, and their calibration.
 
 Pairs keep a class that lies between two others, such as a middle grade, from being masked.
 """
@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
+from engine.estimators.base import labelled, validated
 from engine.estimators.sampling import balancing_weights
 
 _SHARPNESS_RANGE = (0.01, 200.0)
@@ -21,8 +21,10 @@ def pairs_of(classes: int) -> list[tuple[int, int]]:
     return list(combinations(range(classes), 2))
 
 
-class Pairwise(ClassifierMixin, BaseEstimator):
-    """A margin is near -1 for the first class of its pair, and near 1 for the second.
+class PairwiseClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier with a calibrated margin for each pair of classes.
+
+    A margin is near -1 for the first class of its pair, and near 1 for the second.
 
     `predict` weighs the classes equally. `predict_proba` is calibrated on held-out subjects, for
     the shares that the classes had in training.
@@ -36,8 +38,8 @@ class Pairwise(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        groups = np.arange(len(y)) if groups is None else groups
+        X, self.classes_, labels = labelled(self, X, y)
+        groups = np.arange(len(X)) if groups is None else np.asarray(groups)
         self._calibrate(self._leads(self.learn(X, labels, groups)), labels, groups)
         return self
 
@@ -65,7 +67,7 @@ class Pairwise(ClassifierMixin, BaseEstimator):
 
     def evidence(self, X: np.ndarray) -> np.ndarray:
         """(samples, classes). The difference of two is the log of their likelihood ratio."""
-        check_is_fitted(self)
+        X = validated(self, X)
         return self.sharpness_ * self._leads(self.margins(X))
 
     def probabilities(self, evidence: np.ndarray) -> np.ndarray:

@@ -7,8 +7,10 @@ Elements of Statistical Learning, 4.3), and leaving a subject out has a closed f
 import numpy as np
 from scipy.linalg import eigh
 
-from engine.estimators.committees.pairwise import Pairwise, pairs_of
-from engine.estimators.numerics import as_features, spaced_rows, squared_distances
+from engine.estimators.base import as_features
+from engine.estimators.committees.linear import LinearClassifier, fit_pairs, standardisation
+from engine.estimators.committees.pairwise import PairwiseClassifier
+from engine.estimators.numerics import spaced_rows, squared_distances
 from engine.estimators.sampling import balancing_weights
 
 _PENALTIES = 10.0 ** np.arange(-3, 2.5)
@@ -47,43 +49,21 @@ def ridge(X: np.ndarray, second: np.ndarray, groups: np.ndarray) -> tuple[np.nda
     return scaled.T @ dual, (targets - held_out) / root
 
 
-def _fit_pairs(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (features + 1, pairs), the intercept last; and the held-out margins."""
-    X, weights = np.column_stack([X, np.ones(len(X))]), []
-    pairs = pairs_of(y.max() + 1)
-    margins = np.empty((len(X), len(pairs)))
-    for place, pair in enumerate(pairs):
-        own = np.isin(y, pair)
-        weight, margins[own, place] = ridge(X[own], y[own] == pair[1], groups[own])
-        margins[~own, place] = X[~own] @ weight
-        weights.append(weight)
-    return np.column_stack(weights), margins
-
-
 def _scaling(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A mean and a factor that give each feature one variance, and all together a variance of 1."""
-    mean, spread = X.mean(0, dtype=float), X.std(0, dtype=float)
-    varies = spread > 1e-6 * np.abs(mean)
-    return mean, varies / np.where(varies, spread, 1) / np.sqrt(max(int(varies.sum()), 1))
+    mean, factor = standardisation(X)
+    return mean, factor / np.sqrt(max(np.count_nonzero(factor), 1))
 
 
-class ShrinkageLDA(Pairwise):
-    """Its state is one weight per feature and pair of classes, and holds no sample."""
+class ShrinkageLDA(LinearClassifier):
+    """Linear discriminant analysis, shrunken by the penalty with the least held-out error."""
 
-    def learn(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        features = as_features(X)
-        mean, factor = _scaling(features)
-        weights, margins = _fit_pairs((features - mean) * factor, y, groups)
-        self.weights_ = weights[:-1] * factor[:, None]
-        self.offsets_ = weights[-1] - mean @ self.weights_
-        return margins
-
-    def margins(self, X: np.ndarray) -> np.ndarray:
-        return as_features(X) @ self.weights_ + self.offsets_
+    _scaling = staticmethod(_scaling)
+    _fit_pair = staticmethod(ridge)
 
 
-class LeastSquaresSVM(Pairwise):
-    """Under a Gaussian kernel (Suykens and Vandewalle, 1999).
+class LeastSquaresSVM(PairwiseClassifier):
+    """The least-squares SVM under a Gaussian kernel (Suykens and Vandewalle, 1999).
 
     It keeps the features of up to 800 evenly spaced training samples, which span the kernel.
     """
@@ -99,7 +79,7 @@ class LeastSquaresSVM(Pairwise):
         kernel = self._kernel(features)
         spectrum, axes = eigh(kernel[rows], driver="evd")
         whitening = axes[:, spectrum > 1e-8] / np.sqrt(spectrum[spectrum > 1e-8])
-        weights, margins = _fit_pairs(kernel @ whitening, y, groups)
+        weights, margins = fit_pairs(ridge, kernel @ whitening, y, groups)
         self.weights_, self.offsets_ = whitening @ weights[:-1], weights[-1]
         return margins
 

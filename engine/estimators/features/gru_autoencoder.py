@@ -1,7 +1,6 @@
-"""GRU-AE features (Lu et al., Sensors 19:5333, 2019) as a scikit-learn transformer.
+"""GRU-AE features (Lu et al., Sensors 19:5333, 2019) as a scikit-learn transformer."""
 
-numba is imported only where a network runs, so that naming a method stays quick.
-"""
+__lazy_modules__ = ["engine.estimators.features.gru_network"]
 
 import math
 from collections.abc import Iterator
@@ -9,12 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from device.errors import UserError
 from device.messages import Message
-from engine.estimators.numerics import as_signals, one_thread
+from engine.estimators.base import Transformer, as_signals
+from engine.estimators.features.gru_network import Network, Trainer, initial_weights, sequence
+from engine.estimators.numerics import one_thread
 
 PUBLISHED = {
     "frames": None,
@@ -28,8 +28,8 @@ _DECAY = 1e-7
 _ENCODING_BATCH = 256
 
 
-class GRUAutoencoder(TransformerMixin, BaseEstimator):
-    """Signals (samples, steps, sensors) -> the encoder's last state (samples, units).
+class GRUAutoencoder(Transformer):
+    """Encodes signals (samples, steps, sensors) as a GRU's last state (samples, units).
 
     Parameters
     ----------
@@ -70,13 +70,6 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        from engine.estimators.features.gru_network import (
-            Network,
-            Trainer,
-            initial_weights,
-            sequence,
-        )
-
         framed = self._framed(as_signals(X))
         with one_thread():
             self.basis_ = self._frame_basis(framed)
@@ -109,8 +102,6 @@ class GRUAutoencoder(TransformerMixin, BaseEstimator):
         return frames.reshape(samples, -1, sensors)[:, :steps]
 
     def _run(self, part: str, X: np.ndarray) -> np.ndarray:
-        from engine.estimators.features.gru_network import Network, sequence
-
         check_is_fitted(self)
         run = getattr(Network(self.weights_, self.activation), part)
         with one_thread():

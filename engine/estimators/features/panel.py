@@ -1,13 +1,12 @@
-"""A small panel: strong peaks that matter together, and others for what those leave out."""
+"""Selects a small panel of features: by recursive elimination, then by forward selection."""
 
 from typing import Self
 
 import numpy as np
 from scipy.linalg import solve
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from engine.estimators.numerics import as_features, spaced_rows, squared_distances
+from engine.estimators.base import Transformer, as_features, features_of, labelled
+from engine.estimators.numerics import spaced_rows, squared_distances
 from engine.estimators.sampling import balancing_weights
 
 _ELIMINATED_SHARE = 0.7
@@ -67,14 +66,18 @@ def complete(
     return np.array(chosen)
 
 
-class Panel(TransformerMixin, BaseEstimator):
-    """`selected_` lists at most `panel_size` features, the most important first."""
+class PanelSelector(Transformer):
+    """Keeps at most `panel_size` features. `selected_` lists them, the most important first."""
 
     def __init__(self, panel_size: int = 20) -> None:
         self.panel_size = panel_size
 
+    def _scaled(self, X: np.ndarray) -> np.ndarray:
+        return X
+
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        features, labels = as_features(X), np.unique(y, return_inverse=True)[1]
+        X, _, labels = labelled(self, X, y)
+        features = self._scaled(as_features(X))
         count = min(self.panel_size, features.shape[1])
         members = np.eye(labels.max() + 1)[labels][:, int(labels.max() == 1) :]
         rows = spaced_rows(len(X), _MOST_KERNEL_SAMPLES)
@@ -84,15 +87,14 @@ class Panel(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return as_features(X)[:, self.selected_]
+        return features_of(self, X)[:, self.selected_]
 
 
-class TablePanel(Panel):
-    """The columns of a table have units of their own, unless they are as many as a spectrum's."""
+class TablePanelSelector(PanelSelector):
+    """A panel of a table, whose columns have units of their own unless they are very many."""
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        if X.shape[1] < _ONE_UNIT_FROM:
-            spread = X.std(0, dtype=float)
-            X = (X - X.mean(0, dtype=float)) / np.where(spread > 0, spread, 1)
-        return super().fit(X, y)
+    def _scaled(self, X: np.ndarray) -> np.ndarray:
+        if X.shape[1] >= _ONE_UNIT_FROM:
+            return X
+        spread = X.std(0, dtype=float)
+        return as_features((X - X.mean(0, dtype=float)) / np.where(spread > 0, spread, 1))

@@ -1,16 +1,16 @@
 """PCA and kernel PCA through the samples' Gram matrix, which is small where features are many.
 
-They match scikit-learn's up to sign. Their whole state is plain arrays, fit for a model file.
+They match scikit-learn's up to sign, unless eigenvalues tie. Their whole state is plain arrays,
+which a model file can hold.
 """
 
 from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from engine.estimators.numerics import as_features, spaced_rows, squared_distances
+from engine.estimators.base import Transformer, features_of
+from engine.estimators.numerics import spaced_rows, squared_distances
 
 _MOST_KERNEL_SAMPLES = 2000
 
@@ -23,8 +23,8 @@ def _leading(gram: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return values, vectors * np.sign(vectors[np.abs(vectors).argmax(0), range(real)])
 
 
-class PCA(TransformerMixin, BaseEstimator):
-    """The leading `components` principal components, or as many as the data have."""
+class PCA(Transformer):
+    """Projects on the leading `components` principal components, or as many as the data have."""
 
     def __init__(self, components: int = 30) -> None:
         self.components = components
@@ -33,7 +33,7 @@ class PCA(TransformerMixin, BaseEstimator):
         return self.components
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        features = as_features(X).astype(float)
+        features = features_of(self, X, fitting=True).astype(float)
         count = self._count(*features.shape)
         self.mean_ = features.mean(0)
         centred = np.subtract(features, self.mean_, out=features)
@@ -45,11 +45,10 @@ class PCA(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return (as_features(X) - self.mean_) @ self.axes_
+        return (features_of(self, X) - self.mean_) @ self.axes_
 
 
-class KernelPCA(TransformerMixin, BaseEstimator):
+class KernelPCA(Transformer):
     """PCA under the kernel exp(-sigma |a - b|²); `sigma=None` is 1 / features.
 
     It keeps the training samples, as every kernel method must: of more than 2,000, that many
@@ -61,15 +60,15 @@ class KernelPCA(TransformerMixin, BaseEstimator):
         self.sigma = sigma
 
     def _kernel(self, X: np.ndarray) -> np.ndarray:
-        a, b = as_features(X).astype(float), self.samples_.astype(float)
+        a, b = X.astype(float), self.samples_.astype(float)
         return np.exp(-(self.sigma or 1 / b.shape[1]) * squared_distances(a, b))
 
     def _centred(self, kernel: np.ndarray) -> np.ndarray:
         return kernel - self.row_means_ - kernel.mean(1, keepdims=True) + self.row_means_.mean()
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        rows = spaced_rows(len(X), _MOST_KERNEL_SAMPLES)
-        self.samples_ = as_features(X)[rows]
+        features = features_of(self, X, fitting=True)
+        self.samples_ = features[spaced_rows(len(features), _MOST_KERNEL_SAMPLES)]
         kernel = self._kernel(self.samples_)
         self.row_means_ = kernel.mean(0)
         values, vectors = _leading(self._centred(kernel), self.components)
@@ -77,6 +76,6 @@ class KernelPCA(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
+        X = features_of(self, X)
         blocks = np.array_split(X, 1 + len(X) // _MOST_KERNEL_SAMPLES)
         return np.vstack([self._centred(self._kernel(block)) @ self.axes_ for block in blocks])

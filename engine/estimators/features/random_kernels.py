@@ -4,14 +4,17 @@ A kernel mixes a few sensors, filters the mix, and counts how often that passes 
 Unlike MiniRocket's, the mix has signs, so that it sees one sensor against another.
 """
 
+__lazy_modules__ = ["engine.estimators.features.convolution"]
+
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from device.messages import Message
-from engine.estimators.numerics import as_signals, resampled
+from engine.estimators.base import Transformer, as_signals
+from engine.estimators.features.convolution import responses, shares_above
+from engine.estimators.numerics import resampled
 
 VIEWS = ("shapes", "patterns", "log levels", "contrasts", "slopes")
 _POINTS, _KERNELS, _TAPS, _THRESHOLDS = 160, 600, 9, 4
@@ -21,8 +24,10 @@ _FAINT = 0.1
 """Of the usual response. Below it a pattern is mostly noise, and fades."""
 
 
-class RandomKernels(TransformerMixin, BaseEstimator):
-    """(samples, 1 + steps, sensors), clean air first -> (samples, 2400).
+class RandomKernels(Transformer):
+    """Extracts 2,400 features by random convolution kernels.
+
+    (samples, 1 + steps, sensors), clean air first -> (samples, 2400).
 
     view : "shapes" filters the change from clean air. The others leave the mix unfiltered, and
         take the change of the logarithm: as it is, decorrelated across sensors, as slopes, or as
@@ -64,8 +69,6 @@ class RandomKernels(TransformerMixin, BaseEstimator):
         self.scaling_ = scaling.astype(np.float32)
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        from engine.estimators.features.convolution import responses  # numba takes a moment
-
         signals, rng = (
             as_signals(X),
             np.random.default_rng([self.random_state, VIEWS.index(self.view)]),
@@ -93,8 +96,6 @@ class RandomKernels(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        from engine.estimators.features.convolution import shares_above
-
         check_is_fitted(self)
         prepared = self._prepared(as_signals(X))
         self._check_bounds(*prepared.shape[1:])

@@ -3,10 +3,10 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from engine.estimators.numerics import as_signals, resampled
+from engine.estimators.base import Transformer, as_signals
+from engine.estimators.numerics import resampled
 
 _TINY = 1e-12
 
@@ -20,9 +20,10 @@ def _course(signals: np.ndarray) -> np.ndarray:
     return np.concatenate([resampled(change, 8), np.stack(figures, 1)], 1)
 
 
-class ResponseFeatures(TransformerMixin, BaseEstimator):
-    """(samples, 1 + steps, sensors), clean air first -> (samples, 26 * sensors).
+class ResponseFeatures(Transformer):
+    """Extracts 26 figures from each sensor's response.
 
+    (samples, 1 + steps, sensors), clean air first -> (samples, 26 * sensors).
     Each figure comes in the sensor's typical responses, and as a share of its clean-air level. Both
     pass through asinh, so that a linear classifier can form ratios between sensors.
     """

@@ -1,22 +1,19 @@
-"""Taming the long tails of a table's features."""
+"""The arcsinh transform for long-tailed features."""
 
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from engine.estimators.numerics import as_features
+from engine.estimators.base import Transformer, features_of
 
 
-class Soften(TransformerMixin, BaseEstimator):
-    """asinh: linear near zero, and a logarithm from half the feature's mean size upward."""
+class ArcsinhScaler(Transformer):
+    """Scales each feature by arcsinh: linear near zero, logarithmic from half its mean size up."""
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        size = np.abs(as_features(X)).mean(0)
+        size = np.abs(features_of(self, X, fitting=True)).mean(0)
         self.knee_ = np.where(size > 0, size / 2, 1).astype(np.float32)
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return np.arcsinh(as_features(X) / self.knee_)
+        return np.arcsinh(features_of(self, X) / self.knee_)

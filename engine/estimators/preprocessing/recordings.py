@@ -1,21 +1,20 @@
-"""The paper's preprocessing (Lu et al., section 2.2), one transformer per step."""
+"""The preprocessing of recordings (Lu et al., section 2.2), one transformer per step."""
 
 from typing import Any, Self
 
 import numpy as np
 import pywt
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, check_is_fitted
 
 from device.errors import UserError
 from device.messages import Message
-from engine.estimators.numerics import as_signals, resampled
+from engine.estimators.base import Imputer, Transformer, as_signals, validated
+from engine.estimators.numerics import resampled
 
 _NORMAL_MAD = 0.6745
 
 
-class _PerSample(TransformerMixin, BaseEstimator):
+class _Stateless(Transformer):
     """A step that learns nothing: each sample's output depends on that sample alone."""
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
@@ -23,12 +22,15 @@ class _PerSample(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.requires_fit = False
+        tags.requires_fit = tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
         return tags
 
 
-class BaselineCorrection(_PerSample):
-    """(samples, 1 + steps, sensors), clean-air level first -> (samples, steps, sensors).
+class BaselineCorrection(_Stateless):
+    """Corrects each sensor by its clean-air level.
+
+    (samples, 1 + steps, sensors), that level first -> (samples, steps, sensors).
 
     baseline : "difference" (x - b), "ratio" (x / b) or "fractional" ((x - b) / b). The last two
         blow up on a sensor that rests near zero.
@@ -47,7 +49,7 @@ class BaselineCorrection(_PerSample):
         return {"ratio": sample, "fractional": sample - level}[self.baseline] / level
 
 
-class WaveletFilter(_PerSample):
+class WaveletFilter(_Stateless):
     """Soft universal thresholding of the detail coefficients (Donoho and Johnstone, 1994).
 
     The noise level is estimated for each sensor of each sample, from its finest details.
@@ -72,7 +74,7 @@ class WaveletFilter(_PerSample):
         return pywt.waverec([smooth, *shrunk], self.wavelet)[..., :steps].transpose(0, 2, 1)
 
 
-class Shorten(_PerSample):
+class Downsampler(_Stateless):
     """Averages a signal of more than `points` steps down to that many."""
 
     def __init__(self, points: int = 675) -> None:
@@ -83,14 +85,14 @@ class Shorten(_PerSample):
         return signals if signals.shape[1] <= self.points else resampled(signals, self.points)
 
 
-class Standardise(TransformerMixin, BaseEstimator):
-    """Zero mean and unit variance for each sensor, or each column of a table.
+class Standardiser(Imputer):
+    """Scales each sensor, or each column of a table, to zero mean and unit variance.
 
     A table's empty cell takes the training mean.
     """
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        values = self._checked(X)
+        values = validated(self, X, fitting=True, dtype="numeric")
         columns = values.reshape(-1, values.shape[-1]).astype(float)
         present = ~np.isnan(columns)
         counts = np.maximum(present.sum(0), 1)
@@ -100,11 +102,7 @@ class Standardise(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        scaled = ((self._checked(X) - self.mean_) / self.scale_).astype(np.float32, order="C")
+        values = validated(self, X, dtype="numeric")
+        scaled = ((values - self.mean_) / self.scale_).astype(np.float32, order="C")
         scaled[np.isnan(scaled)] = 0
         return scaled
-
-    @staticmethod
-    def _checked(X: np.ndarray) -> np.ndarray:
-        return check_array(X, allow_nd=True, ensure_all_finite="allow-nan")

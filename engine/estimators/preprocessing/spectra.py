@@ -3,40 +3,44 @@
 Each is fitted with `mz`, the m/z of its input's columns, and keeps that of its output as `mz_`.
 """
 
+__lazy_modules__ = ["pybaselines", "scipy.signal"]
+
 import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_array, check_is_fitted
+from pybaselines import Baseline
+from scipy.signal import find_peaks, savgol_filter
 
 from device.errors import UserError
 from device.messages import Message
-from engine.estimators.numerics import as_features
+from engine.estimators.base import Imputer, Transformer, features_of, validated
 from engine.signals.mz_axis import used_range
 
 _SHIFTS = 41
 _NORMAL_MAD_OF_DIFFERENCES = 0.954
 
 
-class FillEmpty(TransformerMixin, BaseEstimator):
-    """A table's empty cell takes the training mean."""
+class MeanImputer(Imputer):
+    """Fills each empty cell with its column's training mean."""
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        X = validated(self, X, fitting=True, dtype="numeric")
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             self.mean_ = np.nan_to_num(np.nanmean(X, axis=0)).astype(np.float32)
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        values = check_array(X, dtype=np.float32, ensure_all_finite="allow-nan")
+        values = validated(self, X)
         return np.where(empty, self.mean_, values) if (empty := np.isnan(values)).any() else values
 
 
-class _OnAxis(TransformerMixin, BaseEstimator):
+class _SpectrumTransformer(Transformer):
+    """A step that knows the m/z of its columns."""
+
     def fit(self, X: np.ndarray, y: Any = None, mz: np.ndarray | None = None) -> Self:
         """Without `mz`, the columns count as m/z 1, 2, 3..."""
-        values = as_features(X)
+        values = features_of(self, X, fitting=True)
         self.mz_ = self._learn(values, np.arange(1.0, values.shape[1] + 1) if mz is None else mz)
         if not len(self.mz_):
             raise UserError(Message("estimators.no_mz_left"))
@@ -46,8 +50,8 @@ class _OnAxis(TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
 
-class Cleaning(_OnAxis):
-    """Each spectrum by itself, in this order: m/z range, smoothing, baseline, normalisation.
+class SpectrumCleaner(_SpectrumTransformer):
+    """Crops, smooths, baseline-corrects and normalises each spectrum, in this order.
 
     smoothing : half-width in points of a quadratic Savitzky-Golay filter.
     background : half-width in points of SNIP baseline removal (Ryan et al., 1988).
@@ -77,15 +81,10 @@ class Cleaning(_OnAxis):
         return kept
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        values = as_features(X)[:, slice(*self.span_)]
+        values = features_of(self, X)[:, slice(*self.span_)]
         if self.smoothing:
-            from scipy.signal import savgol_filter
-
             values = savgol_filter(values, 2 * self.smoothing + 1, 2)
         if self.background:
-            from pybaselines import Baseline
-
             snip = Baseline(self.mz_, assume_sorted=True).snip
             values = np.array(
                 [row - snip(row, self.background, decreasing=True)[0] for row in values], "f4"
@@ -96,7 +95,7 @@ class Cleaning(_OnAxis):
         return values
 
 
-class Alignment(_OnAxis):
+class SpectrumAligner(_SpectrumTransformer):
     """Stretches each m/z axis, by up to `align` percent, to fit the training spectra's mean."""
 
     def __init__(self, align: float | None = None) -> None:
@@ -111,8 +110,7 @@ class Alignment(_OnAxis):
         return mz
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        values, mz = as_features(X), self.mz_
+        values, mz = features_of(self, X), self.mz_
         if not self.align:
             return values
         factors = 1 + np.linspace(-1, 1, _SHIFTS) * self.align / 100
@@ -126,8 +124,8 @@ class Alignment(_OnAxis):
         )
 
 
-class Reduction(_OnAxis):
-    """Fewer features: the mean in each bin of `bin_width` Da, or the height of each peak.
+class SpectrumReducer(_SpectrumTransformer):
+    """Reduces a spectrum to the mean in each bin of `bin_width` Da, or to the heights of peaks.
 
     peaks : how many times a spectrum's noise a peak of the training spectra's mean must stand out.
     """
@@ -143,8 +141,6 @@ class Reduction(_OnAxis):
             bins, self.starts_ = np.unique(mz // self.bin_width, return_index=True)
             return (bins + 0.5) * self.bin_width
         if self.peaks:
-            from scipy.signal import find_peaks
-
             steps = np.abs(np.diff(values))
             noise = np.median(steps[steps > 0] if steps.any() else 0) / _NORMAL_MAD_OF_DIFFERENCES
             apexes, shapes = find_peaks(values.mean(0), prominence=self.peaks * noise, width=0)
@@ -155,8 +151,7 @@ class Reduction(_OnAxis):
         return mz
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        values = as_features(X)
+        values = features_of(self, X)
         if self.bin_width:
             widths = np.diff(self.starts_, append=values.shape[1]).astype(np.float32)
             return np.add.reduceat(values, self.starts_, axis=1) / widths

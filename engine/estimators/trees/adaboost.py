@@ -1,12 +1,14 @@
 """AdaBoost on stumps, by SAMME (Zhu et al., 2009), which for two classes is the original."""
 
+__lazy_modules__ = ["engine.estimators.trees.cart"]
+
 from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
-from engine.estimators.numerics import as_features
+from engine.estimators.base import as_features, features_of, labelled
+from engine.estimators.trees.cart import TreeBuilder
 from engine.estimators.trees.forest import Forest, Tree, votes
 
 
@@ -19,37 +21,35 @@ class AdaBoost(Forest, ClassifierMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: np.ndarray, pruning: np.ndarray | None = None) -> Self:
         """Samples that `pruning` marks are left out, so that it learns from what a pool does."""
-        from engine.estimators.trees.cart import Grower
-
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        X, self.classes_, labels = labelled(self, X, y)
         training = slice(None) if pruning is None else ~pruning
         features, labels = as_features(X)[training], labels[training]
-        grower, rng = Grower(features, labels), np.random.default_rng(self.random_state)
+        builder, rng = TreeBuilder(features, labels), np.random.default_rng(self.random_state)
         weights = np.full(len(labels), 1 / len(labels))
         stumps: list[Tree] = []
-        says = []
+        alphas = []
         for _ in range(self.rounds):
-            stump = grower.grow(weights, rng, max_depth=1)
+            stump = builder.grow(weights, rng, max_depth=1)
             wrong = votes(stump, np.zeros(1, int), features)[:, 0] != labels
             error = weights[wrong].sum()
-            say = np.log((1 - error) / error * (len(self.classes_) - 1)) if error else 1.0
-            if say <= 0 and stumps:  # no better than chance
+            alpha = np.log((1 - error) / error * (len(self.classes_) - 1)) if error else 1.0
+            if alpha <= 0 and stumps:  # no better than chance
                 break
             stumps.append(stump)
-            says.append(say if say > 0 else 1.0)
-            if not error or say <= 0:
+            alphas.append(alpha if alpha > 0 else 1.0)
+            if not error or alpha <= 0:
                 break
-            weights = np.maximum(weights * np.exp(say * wrong), np.finfo(float).eps)
+            weights = np.maximum(weights * np.exp(alpha * wrong), np.finfo(float).eps)
             weights /= weights.sum()
         self._keep_trees(stumps)
-        self.says_ = np.array(says)
+        self.says_ = np.array(alphas)
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         """Shares of the weighted votes."""
-        check_is_fitted(self)
-        ballots = self._votes(as_features(X))[:, :, None] == np.arange(len(self.classes_))
+        ballots = self._votes(features_of(self, X))[:, :, None] == np.arange(len(self.classes_))
         return (ballots * self.says_[:, None]).sum(1) / self.says_.sum()
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(1)]
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]

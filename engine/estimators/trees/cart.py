@@ -12,7 +12,9 @@ _compiled = njit(cache=True, nogil=True, error_model="numpy")
 _TIE = 1e-10
 
 
-class Grower:
+class TreeBuilder:
+    """Builds trees on one training set, under any sample weights."""
+
     def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
         """X (samples, features) float32; y counts classes from 0."""
         self._columns = np.ascontiguousarray(X.T)

@@ -11,7 +11,10 @@ LEAF = -1
 
 
 class Tree(NamedTuple):
-    """One entry per node. A sample above the threshold goes to `child + 1`, else to `child`."""
+    """A tree's nodes, one entry each.
+
+    A sample above the threshold goes to `child + 1`, else to `child`.
+    """
 
     feature: np.ndarray
     threshold: np.ndarray

@@ -1,13 +1,14 @@
 """The pool of CARTs that every pruning measure chooses from."""
 
+__lazy_modules__ = ["engine.estimators.trees.cart"]
+
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from engine.estimators.numerics import as_features
+from engine.estimators.base import Transformer, as_features, features_of, labelled
 from engine.estimators.sampling import pruning_part
+from engine.estimators.trees.cart import TreeBuilder
 from engine.estimators.trees.forest import Forest
 
 
@@ -18,8 +19,8 @@ def pruning_mask(y: np.ndarray, pruning: np.ndarray | None) -> np.ndarray:
     return np.asarray(pruning, bool)
 
 
-class TreePool(Forest, TransformerMixin, BaseEstimator):
-    """Features -> each tree's vote (samples, trees), as an index into the sorted classes.
+class TreePool(Forest, Transformer):
+    """Grows CARTs, and turns features into their votes: (samples, trees) of class indices.
 
     Each tree grows on a draw, with replacement, of `draw` times the training part. As a step of
     its own, one pool serves all the measures that are compared on a split.
@@ -32,16 +33,13 @@ class TreePool(Forest, TransformerMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: np.ndarray, pruning: np.ndarray | None = None) -> Self:
         """`pruning` marks the samples that no tree may see."""
-        from engine.estimators.trees.cart import Grower  # numba is not needed to vote
-
-        labels = np.unique(y, return_inverse=True)[1]
+        X, _, labels = labelled(self, X, y)
         training = ~pruning_mask(labels, pruning)
-        grower = Grower(as_features(X)[training], labels[training])
+        builder = TreeBuilder(as_features(X)[training], labels[training])
         rng, size = np.random.default_rng(self.random_state), int(training.sum())
         draws = rng.integers(size, size=(self.trees, max(round(self.draw * size), 2)))
-        self._keep_trees([grower.grow(np.bincount(draw, minlength=size), rng) for draw in draws])
+        self._keep_trees([builder.grow(np.bincount(draw, minlength=size), rng) for draw in draws])
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return self._votes(as_features(X))
+        return self._votes(features_of(self, X))

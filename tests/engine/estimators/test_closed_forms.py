@@ -21,7 +21,7 @@ from engine.estimators.centroid.selectors import (
     TTest,
 )
 from engine.estimators.centroid.training_set import TrainingSet
-from engine.estimators.features.projections import FisherAxis, FullPCA
+from engine.estimators.features.projections import FisherDiscriminant, FullPCA
 
 
 @st.composite
@@ -187,7 +187,7 @@ def test_the_projections():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(60, 5)) @ rng.normal(size=(5, 5)), np.arange(60) % 2
     ours, theirs = (
-        FisherAxis().fit_transform(X, y),
+        FisherDiscriminant().fit_transform(X, y),
         LinearDiscriminantAnalysis().fit_transform(X, y),
     )
     assert abs(np.corrcoef(ours.T, theirs.T)[0, 1]) == pytest.approx(1)

@@ -10,10 +10,10 @@ from sklearn.tree import ExtraTreeClassifier
 
 from device.errors import UserError
 from engine.estimators.committees import ridge as ridge_module
-from engine.estimators.committees.committee import Auto
+from engine.estimators.committees.committee import AutoCommittee
 from engine.estimators.committees.extra_trees import ExtraTrees, _as_arrays
 from engine.estimators.committees.ridge import LeastSquaresSVM, ShrinkageLDA, ridge
-from engine.estimators.features.panel import Panel, TablePanel, complete
+from engine.estimators.features.panel import PanelSelector, TablePanelSelector, complete
 from engine.estimators.features.random_kernels import VIEWS, RandomKernels
 from engine.estimators.sampling import balancing_weights
 from engine.estimators.trees.forest import votes
@@ -60,7 +60,7 @@ def test_lda_points_along_fishers_discriminant_and_finds_a_middle_class():
     assert (ShrinkageLDA().fit(line, grades).predict(line) == grades).mean() > 0.98
 
 
-@pytest.mark.parametrize("learner", [LeastSquaresSVM, ExtraTrees, Auto])
+@pytest.mark.parametrize("learner", [LeastSquaresSVM, ExtraTrees, AutoCommittee])
 def test_a_ring_is_learned(learner):
     X = np.random.default_rng(0).normal(size=(900, 2)).astype(np.float32)
     y = np.where(np.hypot(*X.T) > 1.2, "out", "in")
@@ -76,14 +76,14 @@ def test_a_tree_as_arrays_votes_as_the_tree_does():
 def test_autos_score_is_a_probability_and_its_threshold_keeps_the_wanted_sensitivity():
     rng = np.random.default_rng(1)
     (X, y), (new, truth) = overlapping(rng, 500), overlapping(rng, 6000)
-    auto = Auto(sensitivity=0.95).fit(X, y)
+    auto = AutoCommittee(sensitivity=0.95).fit(X, y)
     score = auto.predict_proba(new)[:, 1]
     for low in (0, 0.25, 0.5):
         inside = (low < score) & (score <= low + 0.25)
         assert truth[inside].mean() == pytest.approx(score[inside].mean(), abs=0.07)
     assert auto.predict(new)[truth == 1].mean() == pytest.approx(0.95, abs=0.03)
     assert (auto.predict(new) == (score >= auto.threshold)).all()
-    plain = Auto().fit(X, y)
+    plain = AutoCommittee().fit(X, y)
     sure, right = plain.is_conclusive(plain.evidence(new)), plain.predict(new) == truth
     assert right[sure].mean() > 0.82 > 0.7 > right[~sure].mean()
 
@@ -93,7 +93,7 @@ def test_a_wanted_sensitivity_needs_enough_patients_and_gives_none_away(cohort_t
         train(cohort_task, "", "auto", {"sensitivity": 0.99}, jobs=IN_THIS_PROCESS)
     y = np.arange(400) % 2
     X = np.random.default_rng(0).normal(size=(400, 4)) + 5 * y[:, None]
-    auto = Auto(sensitivity=0.8).fit(X[:200], y[:200])
+    auto = AutoCommittee(sensitivity=0.8).fit(X[:200], y[:200])
     assert (auto.predict(X[200:]) == y[200:]).all()
 
 
@@ -101,7 +101,7 @@ def test_replicates_do_not_make_auto_sure_of_noise():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(30), 4)
     X = rng.normal(size=(30, 40))[groups] + rng.normal(0, 0.05, (120, 40))
-    auto = Auto().fit(X, groups % 2, groups)
+    auto = AutoCommittee().fit(X, groups % 2, groups)
     assert auto.is_conclusive(auto.evidence(rng.normal(size=(200, 40)))).mean() < 0.05
 
 
@@ -126,7 +126,7 @@ def test_a_panel_finds_features_that_matter_only_together_and_faint_ones():
     X[:, 7] += 6 * (coin := rng.integers(2, size=300))
     X[:, 8] += 6 * (coin ^ y)
     X[:, 9] = np.abs(rng.normal(0.2 + 0.4 * y, 0.2))
-    selected = Panel(panel_size=8).fit(X, y).selected_
+    selected = PanelSelector(panel_size=8).fit(X, y).selected_
     assert {7, 8, 9} <= set(selected) and len(set(selected)) == 8
 
 
@@ -135,7 +135,9 @@ def test_a_tables_panel_does_not_depend_on_units():
     X, y = rng.lognormal(size=(120, 60)), np.arange(120) % 2
     X[:, :3] += 2 * y[:, None]
     units = 2.0 ** rng.integers(-10, 10, 60)
-    panels = [TablePanel(panel_size=6).fit(each, y).selected_.tolist() for each in (X, X * units)]
+    panels = [
+        TablePanelSelector(panel_size=6).fit(each, y).selected_.tolist() for each in (X, X * units)
+    ]
     assert panels[0] == panels[1] and {0, 1, 2} <= set(panels[0])
 
 

@@ -9,8 +9,8 @@ from device.recording import Recording
 from engine.estimators.features.pca import PCA, KernelPCA
 from engine.estimators.preprocessing.recordings import (
     BaselineCorrection,
-    Shorten,
-    Standardise,
+    Downsampler,
+    Standardiser,
     WaveletFilter,
 )
 from engine.signals.grid import Grid, on_grid
@@ -40,19 +40,19 @@ def test_the_wavelet_filter_removes_noise_from_each_sample_by_itself():
 
 
 def test_shortening_averages():
-    assert Shorten(2).transform(np.arange(6.0).reshape(1, 6, 1)).ravel().tolist() == [1, 4]
+    assert Downsampler(2).transform(np.arange(6.0).reshape(1, 6, 1)).ravel().tolist() == [1, 4]
 
 
 def test_scaling_is_per_sensor_and_from_the_training_samples():
     train, test = rng.normal([1, 50], [1, 9], (4, 30, 2)), rng.normal(size=(2, 30, 2))
     expected = StandardScaler().fit(train.reshape(-1, 2)).transform(test.reshape(-1, 2))
     np.testing.assert_allclose(
-        Standardise().fit(train).transform(test).reshape(-1, 2), expected, 1e-5
+        Standardiser().fit(train).transform(test).reshape(-1, 2), expected, 1e-5
     )
 
 
 def test_scaling_fills_empty_cells_and_silences_constant_columns():
-    scaler = Standardise().fit([[1, 7], [3, 7], [np.nan, 7]])
+    scaler = Standardiser().fit([[1, 7], [3, 7], [np.nan, 7]])
     assert scaler.transform([[np.nan, 9], [4, 7]]).tolist() == [[0, 0], [2, 0]]
 
 

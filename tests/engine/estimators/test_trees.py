@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from engine.estimators.trees.adaboost import AdaBoost
-from engine.estimators.trees.cart import Grower
+from engine.estimators.trees.cart import TreeBuilder
 from engine.estimators.trees.forest import LEAF, votes
 from engine.estimators.trees.pool import TreePool
 from engine.estimators.trees.pruners import MSEP
@@ -30,7 +30,7 @@ def test_every_node_splits_as_well_as_scikit_learn_would(seed, classes, decimals
     X, y = blobs(seed, 40, 4, classes)
     X, rng = X.round(decimals), np.random.default_rng(seed)
     weights = np.bincount(rng.integers(40, size=30), minlength=40)
-    tree = Grower(X, y).grow(weights, rng)
+    tree = TreeBuilder(X, y).grow(weights, rng)
     pending = [(0, weights > 0)]
     while pending:
         node, here = pending.pop()
@@ -47,7 +47,7 @@ def test_every_node_splits_as_well_as_scikit_learn_would(seed, classes, decimals
 
 def test_a_full_tree_fits_its_samples():
     X, y = blobs(0, classes=3)
-    tree = Grower(X, y).grow(np.ones(80), np.random.default_rng(0))
+    tree = TreeBuilder(X, y).grow(np.ones(80), np.random.default_rng(0))
     assert np.array_equal(votes(tree, np.zeros(1, int), X)[:, 0], y)
 
 
@@ -70,7 +70,7 @@ def test_no_tree_sees_the_pruning_part():
 def test_msep_works_in_scikit_learns_own_tools():
     X, y = blobs(0, gap=4)
     names = np.array(["healthy", "ill"])[y]
-    pipeline = make_pipeline(TreePool(), MSEP(disease="ill"))
+    pipeline = make_pipeline(TreePool(), MSEP(pos_label="ill"))
     assert cross_val_score(pipeline, X, names, cv=3).mean() > 0.9
 
 
@@ -79,7 +79,7 @@ def test_msep_takes_the_disease_from_its_parameter_and_not_from_the_alphabet():
     pruning = np.arange(len(y)) >= 50
     votes, names = TreePool().fit(X, y, pruning).transform(X), np.array(["control", "cancer"])[y]
     by_number = MSEP().fit(votes, y, pruning).kept_.tolist()
-    assert MSEP(disease="cancer").fit(1 - votes, names, pruning).kept_.tolist() == by_number
-    assert MSEP(disease="control").fit(1 - votes, names, pruning).kept_.tolist() != by_number
-    with pytest.raises(ValueError, match="disease must be"):
+    assert MSEP(pos_label="cancer").fit(1 - votes, names, pruning).kept_.tolist() == by_number
+    assert MSEP(pos_label="control").fit(1 - votes, names, pruning).kept_.tolist() != by_number
+    with pytest.raises(ValueError, match="pos_label must be"):
         MSEP().fit(1 - votes, names, pruning)
