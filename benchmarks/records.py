@@ -10,10 +10,9 @@ import numpy as np
 
 from engine.base.home import Home
 from engine.base.progress import Progress
-from engine.lab.imports import carry_out, plan_import
 from engine.lab.lab import Lab
 from engine.records.entries import Filter, Order
-from tests.filing import breath, file_test
+from tests.filing import breath, file_test, plan_import
 from tests.servers import PASSWORD, DatabaseServer
 
 
@@ -70,21 +69,22 @@ def main(toy: bool) -> None:
     count = 80 if toy else 100_000
     with tempfile.TemporaryDirectory() as folder, closing(Lab(Home(Path(folder)))) as station:
         write_list(path := Path(folder, "list.csv"), count)
-        records, keeper = station.records, station.keeper
+        records = station.records
         timed(
             f"import {count:,} patients",
-            lambda: carry_out(records, plan_import(records, path, Progress()), Progress()),
+            lambda: station.imports.carry_out(plan_import(station, path), Progress()),
         )
         for n in range(77, 78 if toy else 277):
             file_test(station, records.patients.with_code(f"P{n}"), breath(n))
         station.close()
         timed("SQLite: open and check", lambda: station.records)
         time_queries(station)
-        timed("  back up", keeper.back_up)
+        timed("  back up", station.backups.make)
         with DatabaseServer() as mysql:
             server = mysql.new_database()
             timed(
-                "server: copy and check", lambda: keeper.move_to(server, PASSWORD, True, Progress())
+                "server: copy and check",
+                lambda: station.settings.move_to(server, PASSWORD, True, Progress()),
             )
             time_queries(station)
-            timed("  back up", keeper.back_up)
+            timed("  back up", station.backups.make)

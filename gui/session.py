@@ -1,26 +1,22 @@
-"""What the pages share: the station, the state of its records, and what the window remembers."""
+"""What the pages share: the lab, its status, and what the window remembers."""
 
-from contextlib import suppress
-from datetime import datetime
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
-from device.errors import UserError
-from device.messages import listed
+from device.messages import Message
+from engine.base.dates import to_the_minute
 from engine.base.home import Home
 from engine.base.progress import Progress
-from engine.base.text import counted
-from engine.lab.unfiled_tests import UnfiledTest
-from engine.records.entries import Backup, Todo
-from engine.records.patient import Consent, Patient
+from engine.lab.status import Status
+from engine.records.entries import Backup
 from gui.jobs import Job
 from gui.profiles import Profiles
 from gui.widgets.file_dialogs import FileDialogs
 
 if TYPE_CHECKING:
-    from engine.lab.lab import Lab, Status
-    from engine.records.store import Records
+    from engine.lab.lab import Lab
 
 _POLL_MILLISECONDS = 10_000
 _BACKUP_MILLISECONDS = 600_000
@@ -28,13 +24,13 @@ _BACKUP_MILLISECONDS = 600_000
 
 class Session(QObject):
     opened = Signal()
-    """The station exists, though its records may be out of reach."""
+    """The lab exists, though its records may be out of reach."""
     replaced = Signal()
     """Other records have taken the place of those that were open."""
     models_changed = Signal()
     records_changed = Signal()
     status_changed = Signal()
-    """`outage`, `blinded`, `unmatched`, or the state of the backups."""
+    """`status`, or the state of the backups."""
     interrupted = Signal(object)
     """A test that a crash cut off, now filed."""
     cohort_wanted = Signal()
@@ -49,13 +45,10 @@ class Session(QObject):
         self.files = FileDialogs(self.memory)
         self.profiles = Profiles(home, self.memory, self)
         self._lab: Lab | None = None
-        self.testing = self.blinded = False
-        self.outage = self.backup_problem = ""
-        self.unmatched: list[UnfiledTest] = []
-        self.todos: list[Todo] = []
+        self.testing = False
+        self.status = Status()
+        self.backup_problem = ""
         self.last_backup: Backup | None = None
-        self._problems: list[str] = []
-        self._changed_at: datetime | None = None
         self.model_job, self._opening, self._polling = (Job(self, self._complain) for _ in range(3))
         self.backup_job = Job(self, self._backup_failed)
         self.model_job.ended.connect(self.models_changed)
@@ -64,7 +57,10 @@ class Session(QObject):
         self._backup_timer = QTimer(self, interval=_BACKUP_MILLISECONDS)
         self._backup_timer.timeout.connect(self.back_up)
         self.records_changed.connect(self._backup_soon)
-        self._opening.start(self._open, self._take_station)
+        # Imported in the job, since the database library would delay the window.
+        self._opening.start(
+            lambda _: import_module("engine.lab.lab").Lab.open(home), self._take_lab
+        )
 
     @property
     def is_open(self) -> bool:
@@ -72,28 +68,18 @@ class Session(QObject):
 
     @property
     def lab(self) -> Lab:
-        assert self._lab, "pages stay disabled until the station is open"
+        assert self._lab, "pages wait until the lab is open"
         return self._lab
 
     @property
-    def records(self) -> Records:
-        """For jobs only: it may have to connect."""
-        return self.lab.records
+    def outage(self) -> str:
+        return self.status.outage
 
     def _complain(self, message: str) -> None:
         self.told.emit(message, "bad")
 
-    def _open(self, _: Progress) -> Lab:
-        from engine.lab.lab import Lab  # the database library would delay the window
-
-        station = Lab(self.home)
-        with suppress(UserError):  # catching up reports it
-            if self.home.demo and not station.records.patients.find(limit=1):
-                station.records.patients.register(Patient("DEMO-001", consent=Consent.GIVEN))
-        return station
-
-    def _take_station(self, station: Lab) -> None:
-        self._lab = station
+    def _take_lab(self, lab: Lab) -> None:
+        self._lab = lab
         self.reload()
         self._poller.start()
         self._backup_timer.start()
@@ -114,11 +100,9 @@ class Session(QObject):
         """Follow what other stations have changed, and see whether a lost server is back."""
 
         def done(status: Status) -> None:
-            changed = (bool(status.outage), status.changed_at) != (
-                bool(self.outage),
-                self._changed_at,
-            )
+            before = self.status
             self._take_status(status)
+            changed = self.status.has_changed_since(before)
             if changed or status.filed:
                 self.records_changed.emit()
             if changed or self.lab.scorer.model_in_use() != model:
@@ -129,36 +113,31 @@ class Session(QObject):
             self._polling.start(lambda _: self.lab.catch_up(), done)
 
     def _take_status(self, status: Status) -> None:
-        news = [problem for problem in status.problems if problem not in self._problems]
-        if codes := [test.patient.study_code for test in status.filed]:
-            news.append(f"Filed {counted(len(codes), 'test')} from the journal: {listed(codes)}.")
-        if len(status.unmatched) > len(self.unmatched):
-            news.append("A test's study code matches nobody. File it on the Patients page.")
-        if not status.outage and len(status.todos) > len(self.todos):
-            news.append(
-                f"The to-do list on the Patients page has {counted(len(status.todos), 'item')}."
-            )
-        if news:
-            self.told.emit(" ".join(news), "warn")
+        before, self.status = self.status, status.following(self.status)
+        if news := self.status.news_since(before):
+            self.told.emit(news, "warn")
         if status.interrupted:
             self.interrupted.emit(status.interrupted)
-        self.outage = status.outage
-        if not status.outage:
-            self._problems, self.unmatched = status.problems, status.unmatched
-            self.todos = status.todos
-            self.blinded, self._changed_at = status.blinded, status.changed_at
         self.status_changed.emit()
 
+    def backup_state(self) -> tuple[str, str]:
+        """In a few words, and their tone."""
+        if self.backup_problem:
+            return Message("settings.backup_failed"), "bad"
+        if last := self.last_backup:
+            return Message("settings.backed_up", when=to_the_minute(last.made_at)), "muted"
+        return Message("settings.no_backup"), "muted"
+
     def back_up(self, by_request: bool = False) -> None:
-        keeper, outage = self.lab.keeper, self.outage
+        backups, outage = self.lab.backups, self.outage
 
         def work(progress: Progress) -> None:
             try:
-                if by_request or (not outage and keeper.backup_is_due()):
-                    keeper.back_up(by_request, progress)
+                if by_request or (not outage and backups.is_due()):
+                    backups.make(by_request, progress)
                     self.backup_problem = ""
             finally:
-                self.last_backup = next(iter(keeper.backups.all()), None)
+                self.last_backup = backups.latest()
 
         if not self.backup_job.running and (by_request or not self.testing):
             self.backup_job.start(work, lambda _: self.status_changed.emit())

@@ -182,8 +182,8 @@ def open_station(request, tmp_path):
 
     def start(name="home", demo=False):
         stations.append(station := Lab(Home(tmp_path / (name if server else "home"), demo)))
-        if server and not station.keeper.preferences.server:
-            station.keeper.move_to(server, PASSWORD, False, Progress())
+        if server and not station.settings.server:
+            station.settings.move_to(server, PASSWORD, False, Progress())
         return station
 
     yield start

@@ -9,6 +9,7 @@ from device.link.journal import Journal, Ticket
 from device.profile import Phase
 from device.recording import Origin
 from device.simulator.sensor_array import simulate_recording
+from engine.base.progress import Progress
 from engine.lab.unfiled_tests import UnfiledTest, journal_path
 from engine.records.patient import Consent, Patient, Sex, Smoking
 
@@ -25,7 +26,14 @@ def breath(seed=0, diseased=True, origin=Origin.MEASURED):
 
 def enrol(station, code, diagnosis="", **others):
     patient = Patient(code, **{"consent": Consent.GIVEN, "diagnosis": diagnosis} | others)
-    return station.records.patients.register(patient)
+    return station.patients.register(patient, even_if_alike=True)
+
+
+def plan_import(station, path, **choices):
+    preview = station.imports.preview(path, Progress(), **choices)
+    if preview.problem:
+        raise preview.problem
+    return preview.plan
 
 
 def file_test(station, patient, recording=None, **ticket):
@@ -36,7 +44,7 @@ def file_test(station, patient, recording=None, **ticket):
 
 def file_control(station, kind, recording):
     instruments = station.records.instruments
-    revision = instruments.revision_for(recording.profile, station.keeper.preferences.station)
+    revision = instruments.revision_for(recording.profile, station.settings.station)
     return instruments.file_control(Ticket(control=kind.value), recording, revision)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pymysql
 from keyring.backend import KeyringBackend
 
-from engine.records.db.server import Server
+from engine.records.entries import Server
 
 PASSWORD = "pä55 w@rd/:%"
 PROGRAM = os.environ.get("BREATHPRINT_MYSQLD") or shutil.which("mariadbd", path="/usr/sbin")

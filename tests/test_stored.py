@@ -68,7 +68,7 @@ def test_records_journal_profile_and_the_model_in_use(release):
 @of("0.1.0", "0.2.0")
 def test_a_database_restores_as_a_backup(release, open_station):
     station = open_station(demo=True)
-    station.keeper.restore(release / "home/records.sqlite", Progress())
+    station.backups.restore(release / "home/records.sqlite", Progress())
     (test,) = station.records.tests.of(*station.records.patients.find("测试"))
     assert station.records.tests.recording(test.id).values.sum() == pytest.approx(80738.8349)
 
@@ -76,7 +76,7 @@ def test_a_database_restores_as_a_backup(release, open_station):
 @of("0.2.0")
 def test_a_backup_with_particulars_history_and_an_instruments_past(release, open_station):
     station = open_station(demo=True)
-    station.keeper.restore(release / "backup.sqlite", Progress())
+    station.backups.restore(release / "backup.sqlite", Progress())
     records = station.records
     patient = records.patients.with_code(FULL.study_code)
     (test,) = records.tests.of(patient)
@@ -177,7 +177,7 @@ def check_the_lab(station, release):
     patient = records.patients.with_code(FULL.study_code)
     (test,) = records.tests.of(patient)
     score = {"0.2.0": 0.52228, "0.2.1": 0.95414}[release.name]
-    assert records.blinding.is_on() and patient.name == FULL.name
+    assert records.is_blinded() and patient.name == FULL.name
     assert test.assessment.score == pytest.approx(score, abs=1e-4)
     assert records.patients.with_code("P3") is None
     assert records.patients.with_code("P4").consent is Consent.WITHDRAWN
@@ -212,7 +212,7 @@ def check_the_trail_and_tombstones(records):
 @of("0.2.1")
 def test_a_backup_with_a_sealed_trail_and_tombstones(release, open_station):
     station = open_station()
-    station.keeper.restore(release / "backup.sqlite", Progress())
+    station.backups.restore(release / "backup.sqlite", Progress())
     check_the_lab(station, release)
 
 
@@ -236,7 +236,7 @@ def test_a_lab_that_is_blinded_and_has_erased_a_patient(release):
     with closing(Lab(Home(release / "lab"))) as station:
         check_the_lab(station, release)
         assert len(station.records.instruments.control_runs()) == 2  # one was in the journal
-        station.keeper.restore(station.keeper.backups.all()[-1].path, Progress())
+        station.backups.restore(station.backups.all()[-1].path, Progress())
         assert station.records.patients.with_code("P3") is None
 
 

@@ -13,7 +13,7 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM
 
 
 def now() -> str:
-    """As moments are stored: text that sorts in order of time."""
+    """The present moment as it is stored: text that sorts in order of time."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
@@ -43,7 +43,7 @@ def _no_date(text: str) -> ValueError:
 
 
 def read_date(text: str, day_first: bool | None = None) -> date:
-    """Raises ValueError with a message that quotes `text`."""
+    """The date in `text`. Raises ValueError with a message that quotes it."""
     parts = _parts(text)
     years = [place for place, part in enumerate(parts) if len(part) == 4 and part.isdecimal()]
     if len(parts) != 3 or years not in ([0], [2]) or any(len(part) > 9 for part in parts):

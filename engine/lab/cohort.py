@@ -1,42 +1,50 @@
-"""Which tests may teach or judge a model, as a dataset in memory or exported for research."""
+"""Which tests may teach or judge a model. It loads no database library."""
 
-import shutil
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
-from typing import TYPE_CHECKING
+from enum import StrEnum, auto
 
 from device.errors import UserError
-from device.messages import listed
-from device.recording import Recording
+from device.messages import Message, listed
 from engine.base.origins import is_a_breath
-from engine.base.progress import Progress
-from engine.base.saving import csv_text, make_folder, write_csv
 from engine.base.text import fold, unify
-from engine.datasets.dataset import (
-    PATIENT_COLUMN,
-    REVISION_COLUMN,
-    TEST_COLUMN,
-    Dataset,
-    ImportOptions,
-    Sample,
-)
-from engine.datasets.io.recording_file import recording_csv
-from engine.datasets.recordings import gather
+from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN, Sample
 from engine.records.entries import FiledTest
-from engine.records.patient import Consent, as_text
-
-if TYPE_CHECKING:
-    from engine.records.store import Records
+from engine.records.patient import Consent, Patient, as_text
 
 FROM_RECORDS = "Cohort from the records"
+"""Stored as the source of a study."""
 _SHARED_PARTICULARS = ("sex", "smoking", "pack_years", "lung_disease", "histology", "stage")
+
+
+class Exclusion(StrEnum):
+    """Why a test is left out of a cohort, or a patient out of a model's track record."""
+
+    VOIDED = auto()
+    NO_BREATH = auto()
+    NO_CONSENT = auto()
+    NO_DIAGNOSIS = auto()
+    OTHER_DIAGNOSIS = auto()
+    FLAWED = auto()
+    TREATED = auto()
+    OUTSIDE_DATES = auto()
+    OTHER_INSTRUMENT = auto()
+    IN_TRAINING = auto()
+    BLINDED = auto()
+    INCONCLUSIVE = auto()
+    UNKNOWN_CLASS = auto()
+
+
+def describe_exclusions(counts: Counter[Exclusion]) -> str:
+    return listed((Message(f"lab.excluded.{why}", count=n) for why, n in counts.most_common()), 9)
 
 
 @dataclass(frozen=True)
 class Cohort:
+    """The criteria that a test must meet."""
+
     diagnoses: tuple[str, ...] = ()
     """Empty for all."""
     since: date | None = None
@@ -50,133 +58,83 @@ class Cohort:
         """As the source of a study."""
         return FROM_RECORDS
 
-    def objection(self, test: FiledTest, demo: bool) -> str | None:
-        """Why this test is not in the cohort."""
+    def exclusion(self, test: FiledTest, demo: bool) -> Exclusion | None:
         patient, day = test.patient, test.day
         dated = (self.since or date.min) <= (day or date.min) <= (self.until or date.max)
-        objections = {
-            "voided": test.voided,
-            "replayed or simulated": not is_a_breath(demo, test.origin),
-            "without consent": patient.consent is not Consent.GIVEN,
-            "without a reference diagnosis": not patient.diagnosis,
-            "of another diagnosis": self.diagnoses
+        exclusions = {
+            Exclusion.VOIDED: test.voided,
+            Exclusion.NO_BREATH: not is_a_breath(demo, test.origin),
+            Exclusion.NO_CONSENT: patient.consent is not Consent.GIVEN,
+            Exclusion.NO_DIAGNOSIS: not patient.diagnosis,
+            Exclusion.OTHER_DIAGNOSIS: self.diagnoses
             and fold(patient.diagnosis) not in map(fold, self.diagnoses),
-            "with a flawed recording": test.findings,
-            "not known to be from before treatment": not self.after_treatment
-            and not patient.is_untreated_on(day),
-            "outside the dates": not dated or (self.until and not day),
+            Exclusion.FLAWED: test.findings,
+            Exclusion.TREATED: not self.after_treatment and not patient.is_untreated_on(day),
+            Exclusion.OUTSIDE_DATES: not dated or (self.until and not day),
         }
-        return next((objection for objection, holds in objections.items() if holds), None)
+        return next((exclusion for exclusion, holds in exclusions.items() if holds), None)
+
+    def select(self, tests: Sequence[FiledTest], demo: bool) -> Selection:
+        """From tests that are newest first."""
+        judged = [(test, self.exclusion(test, demo)) for test in tests]
+        sound = [test for test, exclusion in reversed(judged) if not exclusion]
+        by_instrument = {
+            # An imported recording has no phases of its own, and goes with any.
+            " · ".join(filter(None, [phases, layout])): [
+                test for test in sound if test.layout == layout and test.phases in ("", phases)
+            ]
+            for phases, layout in {(test.phases, test.layout) for test in sound}
+        }
+        instruments = sorted(by_instrument, key=lambda kind: (-len(by_instrument[kind]), kind))
+        taken = by_instrument.get(self.instrument) or (
+            by_instrument[instruments[0]] if sound else []
+        )
+        left_out = Counter(exclusion for _, exclusion in judged if exclusion)
+        left_out[Exclusion.OTHER_INSTRUMENT] = len(sound) - len(taken)
+        return Selection(taken, +left_out, instruments)
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The tests that meet a cohort's criteria."""
+
     tests: list[FiledTest]
     """Oldest first."""
-    left_out: Counter[str]
+    left_out: Counter[Exclusion]
     instruments: list[str]
     """Each set of sensors with its phases, by falling number of tests."""
 
+    @property
+    def patients(self) -> list[Patient]:
+        return list({test.patient.id: test.patient for test in self.tests}.values())
+
     def describe_left_out(self) -> str:
-        counts = (f"{count:,} {why}" for why, count in self.left_out.most_common())
-        return f"Tests left out: {listed(counts, 9)}." if self.left_out else ""
+        counts = describe_exclusions(self.left_out)
+        return counts and Message("lab.tests_left_out", counts=counts)
 
-
-def _is_from(test: FiledTest, instrument: str) -> bool:
-    """An imported recording has no phases of its own."""
-    phases, _, layout = instrument.rpartition(" · ")
-    return test.layout == layout and test.phases in ("", phases)
-
-
-def select(records: Records, cohort: Cohort) -> Selection:
-    judged = [(test, cohort.objection(test, records.demo)) for test in records.tests.all()]
-    sound = [test for test, objection in reversed(judged) if not objection]
-    kinds = {" · ".join(filter(None, [test.phases, test.layout])) for test in sound}
-    sizes = {kind: sum(_is_from(test, kind) for test in sound) for kind in sorted(kinds)}
-    instruments = sorted(sizes, key=lambda kind: -sizes[kind])
-    chosen = cohort.instrument if cohort.instrument in sizes else next(iter(instruments), "")
-    tests = [test for test in sound if _is_from(test, chosen)]
-    left_out = Counter(objection for _, objection in judged if objection)
-    left_out["with other sensors or phases"] = len(sound) - len(tests)
-    return Selection(tests, +left_out, instruments)
-
-
-def _samples(tests: list[FiledTest]) -> list[Sample]:
-    """No name, birth date or note goes in, and operators are numbered."""
-    if not tests:
-        raise UserError(
-            "No test qualifies. It takes a sound test of a patient with consent and a reference "
-            "diagnosis."
-        )
-    labels = unify([test.patient.diagnosis for test in tests])
-    operators = {name: n for n, name in enumerate(dict.fromkeys(t.operator for t in tests), 1)}
-    counts: Counter[str] = Counter()
-    samples = []
-    for test, label in zip(tests, labels, strict=True):
-        patient = test.patient
-        counts[patient.id] += 1
-        metadata = {
-            PATIENT_COLUMN: patient.id,
-            TEST_COLUMN: test.id,
-            "age": test.age,
-            **{name: getattr(patient, name) for name in _SHARED_PARTICULARS},
-            "date": test.day,
-            "station": test.station,
-            REVISION_COLUMN: test.revision and test.revision.id,
-            "operator": test.operator and f"operator {operators[test.operator]}",
-            **vars(test.conditions),
-        }
-        texts = {name: as_text(value) for name, value in metadata.items()}
-        name = f"{patient.study_code} test {counts[patient.id]}"
-        samples.append(Sample(name, label, patient.study_code, texts))
-    return samples
-
-
-def _recordings(
-    records: Records, tests: list[FiledTest], progress: Progress
-) -> Iterator[Recording]:
-    progress.begin("Reading", len(tests))
-    for test in tests:
-        yield records.tests.recording(test.id)
-        progress.advance()
-
-
-def read_cohort(
-    records: Records, cohort: Cohort, options: ImportOptions, progress: Progress
-) -> Dataset:
-    """Its labels are the reference diagnoses, whatever the options say."""
-    selection = select(records, cohort)
-    samples = _samples(selection.tests)
-    dataset = gather(samples, list(_recordings(records, selection.tests, progress)), options)
-    return replace(dataset, notes=(*filter(None, [selection.describe_left_out()]), *dataset.notes))
-
-
-def export_cohort(records: Records, cohort: Cohort, folder: Path, progress: Progress) -> int:
-    """A dataset for `study`, whole or not at all. Returns the number of recordings."""
-    tests = select(records, cohort).tests
-    samples = _samples(tests)
-    if folder.exists():
-        raise UserError(f"{folder} exists. Name a new folder.")
-    records.audit.note_export(tests, folder)  # first, so that no kill hides a copy
-    shutil.rmtree(partial := unfinished(folder), ignore_errors=True)
-    make_folder(partial)
-    try:
-        # With these, records that import the sheet give the same cohort.
-        criteria = ["consent", *["treatment", "treatment_start"] * cohort.after_treatment]
-        sheet = [["file", "label", "subject", *samples[0].metadata, *criteria]]
-        recordings = _recordings(records, tests, progress)
-        for test, sample, recording in zip(tests, samples, recordings, strict=True):
-            name = f"{len(sheet):05}.csv"
-            write_csv(partial / name, recording_csv(recording))
-            sheet.append([name, sample.label, sample.subject, *sample.metadata.values()])
-            sheet[-1] += [as_text(getattr(test.patient, criterion)) for criterion in criteria]
-        write_csv(partial / "samples.csv", csv_text(sheet))
-        partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
-    return len(tests)
-
-
-def unfinished(folder: Path) -> Path:
-    """Where an export stands until it is whole."""
-    return folder.with_name(f"{folder.name}.breathprint-partial")
+    def samples(self) -> list[Sample]:
+        """No name, birth date or note goes in, and operators are numbered."""
+        if not (tests := self.tests):
+            raise UserError(Message("lab.empty_cohort"))
+        labels = unify([test.patient.diagnosis for test in tests])
+        operators = {name: n for n, name in enumerate(dict.fromkeys(t.operator for t in tests), 1)}
+        counts: Counter[str] = Counter()
+        samples = []
+        for test, label in zip(tests, labels, strict=True):
+            patient = test.patient
+            counts[patient.id] += 1
+            metadata = {
+                PATIENT_COLUMN: patient.id,
+                TEST_COLUMN: test.id,
+                "age": test.age,
+                **{name: getattr(patient, name) for name in _SHARED_PARTICULARS},
+                "date": test.day,
+                "station": test.station,
+                REVISION_COLUMN: test.revision and test.revision.id,
+                "operator": test.operator and f"operator {operators[test.operator]}",
+                **vars(test.conditions),
+            }
+            texts = {name: as_text(value) for name, value in metadata.items()}
+            name = f"{patient.study_code} test {counts[patient.id]}"
+            samples.append(Sample(name, label, patient.study_code, texts))
+        return samples

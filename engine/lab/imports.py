@@ -1,50 +1,41 @@
-"""Bringing in a patient list, or existing recordings: first a plan, then all of it or nothing."""
+"""Use cases of imports: first a preview with a plan, then all of it or nothing, and undoing it."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sqlalchemy as sa
 
 from device.errors import UserError
-from device.link.journal import Conditions, Ticket
-from device.messages import listed
-from engine.base.origins import storage_refusal
+from device.link.journal import Ticket
+from device.messages import Message, listed
 from engine.base.progress import Progress
-from engine.base.text import counted
-from engine.datasets.dataset import ImportOptions, checksum
-from engine.datasets.io.cells import decode
+from engine.datasets.dataset import checksum
 from engine.datasets.io.files import File
-from engine.datasets.io.recording_file import read_recording
-from engine.datasets.io.table import Table
-from engine.datasets.listing import file_names, from_sample_sheet
-from engine.lab.import_plan import Plan, PlannedTest, plan_patients
+from engine.lab.import_patients import plan_patients
+from engine.lab.import_plan import Plan
+from engine.lab.import_recordings import RecordingFile, plan_recordings, recordings_in_sheet
+from engine.lab.use_cases import UseCases
 from engine.models.assessment import without_model
 from engine.records import patients
 from engine.records.audit import IMPORTED, Act, is_action, reason_given
 from engine.records.db import schema
-from engine.records.db.derived import layout_of
 from engine.records.entries import Change, Result
 from engine.records.erasure import erase
-from engine.records.imports.columns import LEFT_OUT, Column, read_columns
-from engine.records.imports.list_file import (
-    Choices,
-    Decoding,
-    ListFile,
-    open_list,
-    split_off_remarks,
+from engine.records.imports.columns import (
+    FIELDS,
+    FILE,
+    LEFT_OUT,
+    Column,
+    read_columns,
+    to_remember,
+    with_choice,
 )
+from engine.records.imports.list_file import Choices, Decoding, open_list, split_off_remarks
 from engine.records.patient import Consent, Patient
 from engine.records.tombstones import CODE, READINGS, Tombstones
-
-if TYPE_CHECKING:
-    from engine.records.store import Records
-
-_OLDEST_TEST = date(1980, 1, 1)
-_UNASKED = Choices()
 
 
 @dataclass
@@ -52,155 +43,103 @@ class Preview:
     """As much of a list as could be read: then comes its plan, or what stands in the way."""
 
     decodings: list[Decoding] = field(default_factory=list)
+    """Unicode and the encoding that was confirmed last come first."""
     fields: list[str] = field(default_factory=list)
-    """What a column may become."""
     columns: list[Column] = field(default_factory=list)
     plan: Plan | None = None
     problem: UserError | None = None
 
-
-class _Source(NamedTuple):
-    file: File
-    ticket: Ticket
-    age: float | None = None
-
-
-def _plan_tests(
-    records: Records, sources: Sequence[_Source], plan: Plan, progress: Progress
-) -> None:
-    alike: dict[str, dict[int, PlannedTest]] = defaultdict(dict)
-    progress.begin("Reading", len(sources))
-    for place, (file, ticket, age) in enumerate(sources):
-        recording = replace(read_recording(file), profile=None)
-        if reason := storage_refusal(records.demo, recording.origin):
-            raise UserError(f"{file.name}: {reason}")
-        alike[checksum(recording.values)][place] = PlannedTest(ticket, recording, age)
-        progress.advance()
-    repeats, disputed, flawed, erased = [], [], [], records.erased()
-    gone = [key for key in alike if erased.holds(READINGS, key)]
-    plan.note(
-        "Left out, as these readings were erased",
-        [sources[place].file.name for key in gone for place in alike.pop(key)],
-    )
-    for copies in alike.values():
-        test, names = copies[min(copies)], [sources[place].file.name for place in copies]
-        owner = records.tests.owner_of(test.recording)
-        if len({owner, *(copy.ticket.patient_id for copy in copies.values())} - {None}) > 1:
-            filed = owner and records.patients.with_id(owner)
-            disputed.append(
-                " = ".join(names + ([f"a test of {filed.study_code}"] if filed else []))
-            )
-            continue
-        repeats += names if owner else names[1:]
-        if not owner:
-            plan.tests.append(test)
-            flawed += names[:1] * without_model(test.recording).is_refusal
-    plan.note("Left out, as the same readings stand under different patients", disputed)
-    plan.note("Left out, as the same readings are filed already or come twice", repeats)
-    plan.note("Imported, but too flawed to train on", flawed)
-    brought = {layout_of(test.recording) for test in plan.tests}
-    if len(layouts := brought | records.tests.layouts()) > 1 and brought:
-        plan.note("A cohort takes one kind of recording, and there would be", sorted(layouts))
+    def fields_for(self, column: Column) -> dict[str, str]:
+        """What it may become, with their titles."""
+        if column.field == FILE:
+            return {FILE: Message("lab.import.file_column")}
+        titles = {name: FIELDS[name].title for name in self.fields}
+        return {LEFT_OUT: Message("lab.import.unused_column"), **titles}
 
 
-def preview_import(
-    records: Records, path: Path, progress: Progress, choices: Choices = _UNASKED
-) -> Preview:
-    """Of a patient list, or of a folder or zip whose sheet is one with a column `file`."""
-    with open_list(path) as source:
-        preview = Preview(source.decodings(), source.fields)
-        try:
-            table, preview.columns = source.read(choices)
-            plan = Plan()
-            if source.beside is None:
-                table, remarks = split_off_remarks(table)
-                plan.note("Left out, as they are no patients", remarks)
-            values = read_columns(table, preview.columns)
-            unused = [column.title for column in preview.columns if column.field == LEFT_OUT]
-            plan.note("Columns left out", unused)
-            owners = plan_patients(records, table, values, plan)
-            if source.beside is not None:
-                files = _files_by_row(source, choices.encoding, table, plan)
-                _plan_tests(records, _sources(table, values, files, owners), plan, progress)
-            preview.plan = plan
-        except UserError as error:
-            preview.problem = error
-    return preview
+class ImportUseCases(UseCases):
+    def preview(
+        self,
+        path: Path,
+        progress: Progress,
+        encoding: str | None = None,
+        choices: Iterable[tuple[int, str]] = (),
+    ) -> Preview:
+        """Of a patient list, or of a folder or zip whose sheet is one with a column `file`.
 
+        `choices` are columns' places with what the user made of them, in the order of choosing.
+        """
+        preferences, chosen = self._connection.preferences, dict[int, str]()
+        for place, name in choices:
+            chosen = with_choice(chosen, place, name)
+        with open_list(path) as source:
+            leading = (None, preferences.list_encoding)
+            decodings = sorted(source.decodings(), key=lambda each: each.encoding not in leading)
+            preview = Preview(decodings, source.fields)
+            try:
+                table, columns = source.read(Choices(encoding, chosen, preferences.list_columns))
+                preview.columns = columns
+                plan = Plan(encoding=encoding, column_choices=to_remember(columns))
+                if source.beside is None:
+                    table, remarks = split_off_remarks(table)
+                    plan.note("no_patients", remarks)
+                values = read_columns(table, columns)
+                plan.note("unused_columns", [c.title for c in columns if c.field == LEFT_OUT])
+                owners = plan_patients(self._records, table, values, plan)
+                if source.beside is not None:
+                    files = recordings_in_sheet(source, table, values, owners, plan)
+                    plan_recordings(self._records, files, plan, progress)
+                preview.plan = plan
+            except UserError as error:
+                preview.problem = error
+        return preview
 
-def plan_import(
-    records: Records, path: Path, progress: Progress, choices: Choices = _UNASKED
-) -> Plan:
-    """Raises UserError where a preview would ask for a choice."""
-    preview = preview_import(records, path, progress, choices)
-    if preview.problem:
-        raise preview.problem
-    assert preview.plan
-    return preview.plan
+    def preview_files(self, paths: Sequence[Path], patient: Patient, progress: Progress) -> Preview:
+        """Of recordings that are all this patient's."""
+        files = [RecordingFile(File.at(p), Ticket(patient.id, started_at=None)) for p in paths]
+        plan_recordings(self._records, files, plan := Plan(), progress)
+        return Preview(plan=plan)
 
-
-def _files_by_row(
-    source: ListFile, encoding: str | None, table: Table, plan: Plan
-) -> dict[int, File]:
-    sheet = source.file
-    if encoding:  # the files' names are in it too
-        content = decode(sheet, [encoding]).encode("utf-8-sig")
-        sheet = File(sheet.name, len(content), lambda: content)
-    listing = from_sample_sheet(sheet, source.beside or [], ImportOptions())
-    plan.note("Left out", [f"{name} ({why})" for name, why in listing.left_out])
-    rows = {name: row for row, name in enumerate(file_names(table)[1])}
-    return {rows[s.name]: f for f, s in zip(listing.files, listing.sheet.samples, strict=True)}
-
-
-def _sources(
-    table: Table,
-    values: Mapping[str, list[Any]],
-    files: Mapping[int, File],
-    owners: Sequence[Patient | None],
-) -> list[_Source]:
-    sources = []
-    for row, file in files.items():
-        if not (owner := owners[row]):
-            continue
-        stated: dict[str, Any] = {name: column[row] for name, column in values.items()}
-        day = stated.get("test_date")
-        if day and not (owner.birth_date or _OLDEST_TEST) <= day <= date.today():
-            raise UserError(
-                f"{table.name}, row {table.row_numbers[row]}: the test date {day} is not between "
-                "birth and today."
-            )
-        ticket = Ticket(
-            owner.id,
-            started_at=day and day.isoformat(),
-            operator=stated.get("operator", ""),
-            station=stated.get("station", ""),
-            conditions=Conditions(stated.get("hours_fasting"), stated.get("hours_since_cigarette")),
+    def carry_out(self, plan: Plan, progress: Progress) -> None:
+        """How its list was read is remembered for the next."""
+        records, preferences = self._records, self._connection.preferences
+        self._connection.change(
+            list_columns=preferences.list_columns | plan.column_choices,
+            list_encoding=plan.encoding or preferences.list_encoding,
         )
-        sources.append(_Source(file, ticket, stated.get("age")))
-    return sources
+        progress.begin(Message("lab.importing"), len(plan.edits) + len(plan.tests))
+        with records.audit.acting() as act:
+            _check_unchanged(act, plan)
+            import_id = act.note(
+                IMPORTED, None, [Change(Message("lab.audit.brought"), "", plan.describe())]
+            )
+            patients.add(act, plan.new, import_id)
+            for before, after in plan.edits:
+                patients.edit(act, before, after)
+                progress.advance()
+            for ticket, recording, age in plan.tests:
+                result = Result(without_model(recording))
+                records.tests.add(act, ticket, recording, result, None, import_id, age)
+                progress.advance()
 
+    def last(self) -> tuple[str, str] | None:
+        """Its id, and in words what of it can be undone."""
+        events = schema.events
+        query = sa.select(events.c.id, events.c.at).where(is_action(IMPORTED))
+        with self._records.database.reading() as connection:
+            for event in connection.execute(query.order_by(events.c.at.desc())).all():
+                if any(brought := _brought(connection, event.id)):
+                    day = datetime.fromisoformat(event.at).astimezone().date()
+                    return event.id, Message("lab.import.dated", what=_counted(*brought), day=day)
+        return None
 
-def plan_files(
-    records: Records, paths: Sequence[Path], patient: Patient, progress: Progress
-) -> Plan:
-    sources = [_Source(File.at(path), Ticket(patient.id, started_at=None)) for path in paths]
-    _plan_tests(records, sources, plan := Plan(), progress)
-    return plan
-
-
-def carry_out(records: Records, plan: Plan, progress: Progress) -> None:
-    progress.begin("Importing", len(plan.edits) + len(plan.tests))
-    with records.audit.acting() as act:
-        _check_unchanged(act, plan)
-        import_id = act.note(IMPORTED, None, [Change("Brought", "", plan.describe())])
-        patients.add(act, plan.new, import_id)
-        for before, after in plan.edits:
-            patients.edit(act, before, after)
-            progress.advance()
-        for ticket, recording, age in plan.tests:
-            result = Result(without_model(recording))
-            records.tests.add(act, ticket, recording, result, None, import_id, age)
-            progress.advance()
+    def undo(self, import_id: str, reason: str) -> None:
+        """Unlike after an erasure, the same files may be imported again."""
+        with self._records.audit.acting() as act:
+            patient_ids, test_ids = _brought(act.connection, import_id)
+            erase(act, Tombstones().marking(patient=patient_ids, test=test_ids))
+            removed = Change(Message("lab.audit.removed"), "", _counted(patient_ids, test_ids))
+            act.note(Message("lab.audit.import_undone"), None, [removed, reason_given(reason)])
 
 
 def _check_unchanged(act: Act, plan: Plan) -> None:
@@ -212,30 +151,15 @@ def _check_unchanged(act: Act, plan: Plan) -> None:
     if any(erased.holds(CODE, patient.study_code) for patient in plan.new) or any(
         key in filed or erased.holds(READINGS, key) for key in fingerprints
     ):
-        raise UserError(
-            "Some of this has been imported or erased since the preview, so nothing is imported. "
-            "Choose it again."
-        )
-
-
-def last_import(records: Records) -> tuple[str, str] | None:
-    """Its id, and in words what of it can be undone."""
-    events = schema.events
-    query = (
-        sa.select(events.c.id, events.c.at).where(is_action(IMPORTED)).order_by(events.c.at.desc())
-    )
-    with records.database.reading() as connection:
-        for event in connection.execute(query).all():
-            patient_ids, test_ids = _brought(connection, event.id)
-            if patient_ids or test_ids:
-                day = datetime.fromisoformat(event.at).astimezone().date()
-                return event.id, f"{_counted(patient_ids, test_ids)}, imported on {day}"
-    return None
+        raise UserError(Message("lab.import.outdated"))
 
 
 def _counted(patient_ids: list[str], test_ids: list[str]) -> str:
-    kinds = {"patient": patient_ids, "recording": test_ids}
-    return listed(counted(len(ids), noun) for noun, ids in kinds.items() if ids) or "nothing"
+    counts = [
+        Message("common.patients", count=len(patient_ids)),
+        Message("lab.import.recordings", count=len(test_ids)),
+    ]
+    return listed(compress(counts, [patient_ids, test_ids])) or Message("lab.import.nothing")
 
 
 def _brought(connection: sa.Connection, import_id: str) -> tuple[list[str], list[str]]:
@@ -248,12 +172,3 @@ def _brought(connection: sa.Connection, import_id: str) -> tuple[list[str], list
     new = sa.select(people.c.id).where(people.c.import_id == import_id, ~others, no_objection)
     filed = sa.select(tests.c.id).where(tests.c.import_id == import_id)
     return list(connection.scalars(new)), list(connection.scalars(filed))
-
-
-def undo_import(records: Records, import_id: str, reason: str) -> None:
-    """Unlike after an erasure, the same files may be imported again."""
-    with records.audit.acting() as act:
-        patient_ids, test_ids = _brought(act.connection, import_id)
-        erase(act, Tombstones().marking(patient=patient_ids, test=test_ids))
-        removed = _counted(patient_ids, test_ids)
-        act.note("Undid an import", None, [Change("Removed", "", removed), reason_given(reason)])

@@ -1,56 +1,74 @@
 """This PC's lab: the way in to every use case.
 
-Its methods wait on ports, disks and models, so the window calls them from jobs.
+Use cases wait on ports, disks and models, so the window calls them from jobs.
 """
 
-from dataclasses import dataclass, field
-from datetime import datetime
+from contextlib import suppress
+from typing import Self
 
 from device.errors import UserError, explain
+from device.messages import Message, sentences
 from engine.base.home import Home
-from engine.lab.bench import Bench, Recovered
-from engine.lab.erasure import clear_leftovers
-from engine.lab.instruments import Instruments
+from engine.lab.backups import BackupUseCases
+from engine.lab.bench import BenchUseCases
+from engine.lab.blinding import BlindingUseCases
+from engine.lab.cohorts import CohortUseCases
+from engine.lab.erasure import ErasureUseCases
+from engine.lab.imports import ImportUseCases
+from engine.lab.instruments import InstrumentUseCases
+from engine.lab.models import ModelUseCases
+from engine.lab.patients import PatientUseCases
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
-from engine.records.entries import (
-    Todo,
-)
+from engine.lab.settings import SettingsUseCases
+from engine.lab.status import Status
+from engine.lab.tests import FiledTestUseCases
+from engine.lab.todos import TodoUseCases
 from engine.records.store import Records
-
-
-@dataclass
-class Status(Recovered):
-    outage: str = ""
-    """Why the records cannot be used."""
-    todos: list[Todo] = field(default_factory=list)
-    blinded: bool = False
-    changed_at: datetime | None = None
 
 
 class Lab:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.keeper = RecordsConnection(home)
-        self.scorer = Scorer(self.keeper)
-        self.bench = Bench(self.keeper, self.scorer)
-        self.instruments = Instruments(self.keeper, self.scorer)
-        self._cleared: int | None = None
+        self.connection = connection = RecordsConnection(home)
+        self.scorer = scorer = Scorer(connection)
+        self.bench = BenchUseCases(connection, scorer)
+        self.instruments = InstrumentUseCases(connection, scorer)
+        self.patients = PatientUseCases(connection)
+        self.tests = FiledTestUseCases(connection, scorer)
+        self.blinding = BlindingUseCases(connection)
+        self.imports = ImportUseCases(connection)
+        self.cohorts = CohortUseCases(connection)
+        self.models = ModelUseCases(connection, scorer)
+        self.backups = BackupUseCases(connection)
+        self.erasure = ErasureUseCases(connection, self.backups)
+        self.todos = TodoUseCases(connection)
+        self.settings = SettingsUseCases(connection)
+        self._tombstones_cleared: int | None = None
+
+    @classmethod
+    def open(cls, home: Home) -> Self:
+        """As the program starts. If the records cannot be used, `catch_up` says why."""
+        lab = cls(home)
+        with suppress(UserError):
+            lab.patients.prepare_demo()
+        return lab
 
     @property
     def records(self) -> Records:
-        return self.keeper.records
+        """Not for the window or the command line, which call use cases."""
+        return self.connection.records
 
     def close(self) -> None:
-        self.keeper.back_up_if_behind()
-        self.keeper.close()
+        self.backups.make_if_behind()
+        self.connection.close()
 
     def catch_up(self) -> Status:
-        """Open the records if need be, ready the model, and file what waits in the journal."""
+        """Opens the records if need be, loads the model, and files what waits in the journal."""
         status = Status()
         try:
-            status.blinded = self.records.blinding.is_on()
-            status.problems += self.scorer.get_ready()
+            status.blinded = self.records.is_blinded()
+            status.problems += self.models.get_ready()
             self.bench.recover(status)
             self._clear_leftovers(status)
             status.todos = self.records.todos.open()
@@ -62,8 +80,8 @@ class Lab:
     def _clear_leftovers(self, status: Status) -> None:
         """At the start, and when any station has erased more."""
         try:
-            if (count := self.records.tombstone_count()) != self._cleared:
-                self._cleared = count
-                clear_leftovers(self.keeper)
+            if (count := self.records.tombstone_count()) != self._tombstones_cleared:
+                self._tombstones_cleared = count
+                self.erasure.clear_leftovers()
         except OSError as error:
-            status.problems.append(f"Leftover files could not be deleted. {explain(error)}")
+            status.problems.append(sentences(Message("lab.leftovers"), explain(error)))

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass, field
 from typing import Self
 
 from device.errors import UserError
+from device.messages import Message
 from engine.base.home import Home
 from engine.base.saving import write_whole
-from engine.records.db.server import Server
+from engine.records.entries import Server
 
 FORMAT = 3
 _FILE = "settings.json"
@@ -23,7 +24,7 @@ class Preferences:
     has_records: bool = False
     """They have been opened before, so finding none means that they were lost."""
     other_backup_folder: str = ""
-    """The far end of the last move of the backups, where a kill may have left copies."""
+    """The other folder of the last move of the backups, where a kill may have left copies."""
     list_columns: dict[str, str] = field(default_factory=dict)
     """What the user has made of the columns of patient lists."""
     list_encoding: str = ""
@@ -38,12 +39,10 @@ class Preferences:
         try:
             stored = json.loads(path.read_bytes())
             if stored.pop("format") > FORMAT:
-                raise UserError(f"{path} is from a newer Breathprint. Update this one.")
+                raise UserError(Message("lab.settings_newer", path=path))
             return cls(**stored | {"server": stored["server"] and Server(**stored["server"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise UserError(
-                f"{path} is damaged. Delete it, start again, and enter the settings anew."
-            ) from error
+            raise UserError(Message("lab.settings_damaged", path=path)) from error
 
     def save(self, home: Home) -> None:
         write_whole(home.folder() / _FILE, json.dumps({"format": FORMAT, **asdict(self)}, indent=1))

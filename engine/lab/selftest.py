@@ -1,4 +1,4 @@
-"""Every part of the engine, once, in a temporary folder: proof that an installation works."""
+"""The selftest: runs every part of the engine once, to show that an installation works."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -8,6 +8,7 @@ import numpy as np
 
 from device.link.journal import Conditions
 from device.link.link import Link
+from device.messages import Message
 from device.profile import load_profile
 from device.simulator.simulator import Simulator
 from device.simulator.sources import Synthetic
@@ -19,7 +20,7 @@ from engine.lab import selftest_parts as parts
 from engine.lab.bench_state import BenchState, Outcome
 from engine.lab.lab import Lab
 from engine.lab.simulated_cohort import write_cohort
-from engine.methods.table import resolve_methods
+from engine.methods.options import resolve_methods
 from engine.models.prediction import assess_paths
 from engine.models.storage import load_model, model_in, save_model
 from engine.models.training import train
@@ -52,21 +53,17 @@ def run_selftest(folder: Path, port: str | None = None) -> Iterator[str]:
     )
     summary = run_study(begin_study(folder / "study", "cohort", task, design), jobs=2)
     accuracy = np.mean([own.overall["accuracy"].value for own in summary.methods.values()])
-    yield check(bool(accuracy > 0.75), "a study in two worker processes tells easy classes apart")
+    yield check(bool(accuracy > 0.75), Message("selftest.study"))
     model = train(task, "selftest", "gru-ae+msep", design.settings, jobs=IN_THIS_PROCESS)
     save_model(model, folder / "model")
     values = task.dataset.values
     same = load_model(folder / "model").score(values) == model.score(values)
-    yield check(same, "a trained model scores the same once saved")
-    yield check(parts.imports_spectra(folder), "an mzML spectrum is read, and its baseline removed")
-    yield check(
-        parts.reads_workbooks() and parts.speaks_modbus(), "the workbook and Modbus libraries load"
-    )
-    yield check(
-        parts.migrates_records(folder), "the first release's records are backed up and migrated"
-    )
-    yield check(parts.loads_mysql_driver(folder), "the MySQL driver understands a server's refusal")
-    yield check(bool(name := parts.keyring_in_use()), f"the keyring: {name}")
+    yield check(same, Message("selftest.saved_model"))
+    yield check(parts.imports_spectra(folder), Message("selftest.spectrum"))
+    yield check(parts.reads_workbooks() and parts.speaks_modbus(), Message("selftest.libraries"))
+    yield check(parts.migrates_records(folder), Message("selftest.migration"))
+    yield check(parts.loads_mysql_driver(folder), Message("selftest.mysql"))
+    yield check(bool(name := parts.keyring_in_use()), Message("selftest.keyring", name=name))
 
 
 def _breath_test(folder: Path, port: str | None) -> Iterator[str]:
@@ -74,7 +71,7 @@ def _breath_test(folder: Path, port: str | None) -> Iterator[str]:
     station = Lab(home)
     with closing(station), Simulator(Synthetic(seed=0), speed=200) as simulator:
         station.catch_up()
-        patient = station.records.patients.register(Patient("SELFTEST", consent=Consent.GIVEN))
+        patient = station.patients.register(Patient("SELFTEST", consent=Consent.GIVEN))
         with closing(Link(port := port or simulator.port, load_profile())) as link:
             link.settled.wait()
             state = BenchState(patient)
@@ -85,12 +82,17 @@ def _breath_test(folder: Path, port: str | None) -> Iterator[str]:
             assert isinstance(ended, Outcome)
             test = ended.test
     outcome = test.assessment.result or test.assessment.reason
-    yield check(test.assessment.result is not None, f"a test over {port}: {outcome}")
+    yield check(
+        test.assessment.result is not None,
+        Message("selftest.breath_test", port=port, outcome=outcome),
+    )
     station = Lab(home)
     with closing(station):
         records = station.records
-        yield check(records.tests.of(patient) == [test], "the records hold it after reopening")
+        yield check(records.tests.of(patient) == [test], Message("selftest.reopened"))
         (folder / "test.csv").write_text(recording_csv(records.tests.recording(test.id)), "utf-8")
-        model = model_in(records.models.content(records.models.all()[0].id), "The demo model")
+        model = model_in(
+            records.models.content(records.models.all()[0].id), Message("selftest.demo_model")
+        )
     ((_, again),) = assess_paths(model, [folder / "test.csv"])
-    yield check(again == test.assessment, "its exported file gets the same score")
+    yield check(again == test.assessment, Message("selftest.export"))

@@ -11,18 +11,22 @@ from pathlib import Path
 import keyring
 import numpy as np
 import sqlalchemy as sa
+from keyring.backends import fail
+from python_calamine import CalamineWorkbook
 
 from device.errors import UserError
 from device.formats import codec_for
 from device.formats.protocol import Frame
+from device.messages import Message, code_of
 from device.wire import Kind, Wire
 from engine.base.home import Home
 from engine.datasets.reader import read_dataset
 from engine.lab.lab import Lab
-from engine.methods.table import preprocessed
+from engine.lab.passwords import forget_password, store_password, stored_password
 from engine.records.db.database import LocalFile
-from engine.records.db.server import Server
 from engine.records.db.upgrade import migrate
+from engine.records.entries import Server
+from engine.studies.curves import preprocessed
 
 _ACCESS_DENIED = b"\xff" + struct.pack("<H", 1045) + b"#28000no"
 
@@ -54,8 +58,6 @@ def imports_spectra(folder: Path) -> bool:
 
 
 def reads_workbooks() -> bool:
-    from python_calamine import CalamineWorkbook
-
     return callable(CalamineWorkbook.from_filelike)
 
 
@@ -72,7 +74,7 @@ def migrates_records(folder: Path) -> bool:
             sa.text("INSERT INTO patients VALUES ('1', 'A', 'a', 'Zoë 张', '', NULL, NULL, '')")
         )
     with closing(Lab(home)) as station:
-        return len(station.records.patients.find("zoe")) == len(station.keeper.backups.all()) == 1
+        return len(station.records.patients.find("zoe")) == len(station.backups.all()) == 1
 
 
 def loads_mysql_driver(folder: Path) -> bool:
@@ -86,23 +88,23 @@ def loads_mysql_driver(folder: Path) -> bool:
 
         (thread := threading.Thread(target=refuse, daemon=True)).start()
         try:
-            Lab(Home(folder)).keeper.try_server(
+            Lab(Home(folder)).settings.try_server(
                 Server("127.0.0.1", "nobody", port=listener.getsockname()[1]), "none"
             )
         except UserError as error:
             thread.join()
-            return "password is wrong" in str(error)
+            told = str(error)
+            remedy = told.arguments.get("remedy") if isinstance(told, Message) else None
+            return code_of(remedy) == "database.wrong_password"
     return False
 
 
 def keyring_in_use() -> str | None:
     """None if it fails. Only that of Windows is written to, as others may ask for a password."""
-    name = keyring.get_keyring().name
+    backend = keyring.get_keyring()
     if sys.platform != "win32":
-        return name.replace(
-            "fail Keyring", "none on this system, so a password is typed at each start"
-        )
+        return Message("selftest.no_keyring") if isinstance(backend, fail.Keyring) else backend.name
     server = Server("selftest.invalid", "selftest")
-    works = server.store_password("pä55") and server.stored_password() == "pä55"
-    server.forget_password()
-    return name if works else None
+    works = store_password(server, "pä55") and stored_password(server) == "pä55"
+    forget_password(server)
+    return backend.name if works else None

@@ -32,8 +32,9 @@ from engine.signals.mz_axis import used_range
 from engine.studies.curves import overview_of
 from engine.studies.design import Design, with_usual_preprocessing
 from engine.studies.lifecycle import begin_study, run_study
+from engine.studies.listing import StudyEntry, list_studies
 from engine.studies.splits import Scheme
-from engine.studies.study import Listed, Study, list_studies, open_study
+from engine.studies.study import Study, open_study
 from engine.studies.summary import Summary
 from engine.studies.workers import Workers
 
@@ -119,7 +120,7 @@ def begin(
     return begin_study(folder, str(reading.request.source), task, design)
 
 
-def in_data_folder(home: Home) -> list[Listed]:
+def in_data_folder(home: Home) -> list[StudyEntry]:
     return list_studies(home.folder("studies"))
 
 

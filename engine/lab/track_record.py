@@ -1,20 +1,18 @@
 """How a model has done on patients that it never saw, by the diagnoses that have come in."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.base.text import fold
 from engine.datasets.task import names_within
-from engine.lab.cohort import Cohort
+from engine.lab.cohort import Cohort, Exclusion
 from engine.models.assessment import INCONCLUSIVE
 from engine.records.entries import FiledModel, FiledTest, Result
-from engine.studies.metrics import Estimate, Predictions
-
-if TYPE_CHECKING:
-    from engine.records.store import Records
+from engine.studies.metrics import Estimate
+from engine.studies.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -23,33 +21,34 @@ class TrackRecord:
 
     class_counts: dict[str, int]
     estimates: dict[str, Estimate]
-    left_out: Counter[str]
+    left_out: Counter[Exclusion]
     """Scored patients that do not count, by the reason."""
 
 
-def track_record(records: Records, model: FiledModel) -> TrackRecord:
+def track_record(model: FiledModel, tests: Sequence[FiledTest], demo: bool) -> TrackRecord:
+    """From tests that are newest first."""
     card = model.card
     classes = {part: n for n, name in enumerate(card.classes) for part in names_within(name)}
     classes |= {fold(name): n for n, name in enumerate(card.classes)}
     scored: dict[str, list[tuple[FiledTest, Result]]] = {}
-    for test in reversed(records.tests.all()):
+    for test in reversed(tests):
         for result in reversed(test.results):
             if result.model_id == model.id and (result.blinded or result.assessment.result):
                 scored.setdefault(test.patient.id, []).append((test, result))
-    counted, left_out = [], Counter[str]()
+    counted, left_out = [], Counter[Exclusion]()
     for pairs in scored.values():
-        objections = [Cohort().objection(test, records.demo) for test, _ in pairs]
-        test, result = pairs[objections.index(None) if None in objections else 0]
+        exclusions = [Cohort().exclusion(test, demo) for test, _ in pairs]
+        test, result = pairs[exclusions.index(None) if None in exclusions else 0]
         if any(each.assessment.seen_in_training for _, each in pairs):
-            left_out["in its training data"] += 1
-        elif None not in objections:
-            left_out[objections[0] or ""] += 1
+            left_out[Exclusion.IN_TRAINING] += 1
+        elif None not in exclusions and (exclusion := exclusions[0]):
+            left_out[exclusion] += 1
         elif result.blinded:
-            left_out["blinded"] += 1
+            left_out[Exclusion.BLINDED] += 1
         elif result.assessment.result == INCONCLUSIVE and INCONCLUSIVE not in card.classes:
-            left_out["with an inconclusive result"] += 1
+            left_out[Exclusion.INCONCLUSIVE] += 1
         elif (truth := classes.get(fold(test.patient.diagnosis))) is None:
-            left_out["with a diagnosis that is none of its classes"] += 1
+            left_out[Exclusion.UNKNOWN_CLASS] += 1
         else:
             said = result.assessment
             counted.append((truth, card.classes.index(said.result or ""), said.score))

@@ -1,5 +1,6 @@
 """What the records hold, as plain objects. Importing this loads no database library."""
 
+import ipaddress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum, auto
@@ -29,6 +30,14 @@ class Conflict(UserError):
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (str(self), self.current)
+
+
+class PossibleDuplicate(UserError):
+    """A new patient resembles `other`, who is registered already."""
+
+    def __init__(self, message: str, other: Patient) -> None:
+        super().__init__(message)
+        self.other = other
 
 
 @dataclass(frozen=True)
@@ -160,6 +169,46 @@ class Event:
     station: str
     action: str
     changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True)
+class Server:
+    """Where a MySQL or MariaDB server is."""
+
+    host: str
+    user: str
+    database: str = "breathprint"
+    port: int = 3306
+    certificate: str = ""
+    """The file of the authority that signed the server's; empty for those the system trusts."""
+    unverified: bool = False
+    """The lab has chosen to do without verified TLS."""
+
+    def __post_init__(self) -> None:
+        if not (self.host and self.user and self.database):
+            raise UserError(Message("database.server_incomplete"))
+
+    def __str__(self) -> str:
+        return Message("database.on_server", database=self.database, host=self.host, port=self.port)
+
+    @property
+    def is_local(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host.lower() == "localhost"
+
+    @property
+    def needs_tls(self) -> bool:
+        return not self.unverified and (bool(self.certificate) or not self.is_local)
+
+    @property
+    def account(self) -> str:
+        return f"{self.user}@{self.host}:{self.port}"
+
+    def is_same_database(self, other: Server | None) -> bool:
+        places = (s and (s.host.lower(), s.port, s.database.lower()) for s in (self, other))
+        return len(set(places)) == 1
 
 
 class Occasion(StrEnum):

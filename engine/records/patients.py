@@ -10,7 +10,8 @@ from device.errors import UserError
 from device.messages import Message, listed
 from engine.base.dates import now
 from engine.base.text import fold
-from engine.records.audit import Act, Audit
+from engine.records.audit import Act
+from engine.records.db.database import Database
 from engine.records.db.keys import keys_of, plain
 from engine.records.db.schema import patients, tests
 from engine.records.entries import MOST_LISTED, Change, Conflict, Filter, Order
@@ -105,18 +106,8 @@ def edit(act: Act, before: Patient, after: Patient) -> Patient:
 
 
 class Patients:
-    def __init__(self, audit: Audit) -> None:
-        self._audit, self._rows = audit, audit.database.rows
-
-    def register(self, patient: Patient) -> Patient:
-        patient = patient.checked()
-        with self._audit.acting() as act:
-            add(act, [patient])
-        return patient
-
-    def edit(self, before: Patient, after: Patient) -> Patient:
-        with self._audit.acting() as act:
-            return edit(act, before, after)
+    def __init__(self, database: Database) -> None:
+        self._rows = database.rows
 
     def _where(self, *conditions: sa.ColumnElement[bool]) -> list[Patient]:
         return list(map(patient_of, self._rows(patients.select().where(*conditions))))

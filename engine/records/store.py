@@ -8,7 +8,7 @@ from engine.records.db.schema import tombstones
 from engine.records.instruments import Instruments
 from engine.records.models import Models
 from engine.records.patients import Patients
-from engine.records.policies import Blinding
+from engine.records.policies import is_blinded
 from engine.records.tests import Tests
 from engine.records.todos import Todos
 from engine.records.tombstones import Tombstones
@@ -18,12 +18,15 @@ class Records:
     def __init__(self, database: Database, demo: bool, who: str, station: str) -> None:
         self.database, self.demo = database, demo
         self.audit = Audit(database, who, station)
-        self.patients = Patients(self.audit)
+        self.patients = Patients(database)
         self.tests = Tests(self.audit, demo)
-        self.models = Models(self.audit, demo)
+        self.models = Models(database)
         self.instruments = Instruments(self.audit)
-        self.blinding = Blinding(self.audit)
         self.todos = Todos(self.audit)
+
+    def is_blinded(self) -> bool:
+        with self.database.reading() as connection:
+            return is_blinded(connection)
 
     def tombstone_count(self) -> int:
         return self.database.rows(sa.select(sa.func.count()).select_from(tombstones))[0][0]

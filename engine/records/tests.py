@@ -1,4 +1,4 @@
-"""Stores tests with their readings and results, reads them back, and moves or voids them."""
+"""Tests with their readings and results: writing them, and reading them back."""
 
 import uuid
 from collections import defaultdict
@@ -18,7 +18,7 @@ from engine.base.origins import storage_refusal
 from engine.datasets.dataset import checksum
 from engine.models.assessment import Assessment
 from engine.models.card import Card
-from engine.records.audit import Act, Audit, reason_given
+from engine.records.audit import Act, Audit
 from engine.records.db import pieces
 from engine.records.db.derived import derived_from, layout_title
 from engine.records.db.schema import models, patients, results, revisions, tests
@@ -26,7 +26,7 @@ from engine.records.entries import Change, FiledTest, Result, Revision
 from engine.records.instruments import revision_in
 from engine.records.patient import Patient
 from engine.records.patients import held, patient_of
-from engine.records.policies import BLINDED, policy
+from engine.records.policies import is_blinded
 from engine.records.readings import pack_recording, unpack_recording
 
 _HIDDEN = Assessment(reason=Message("records.blinded"))
@@ -41,12 +41,12 @@ def _result(row: sa.Row[Any], cards: dict[str, Card], patient: Patient) -> Resul
     return Result(assessment, row.model_id, card)
 
 
-def _add_result(act: Act, test_id: str, result: Result) -> None:
+def add_result(act: Act, test_id: str, result: Result) -> None:
     act.connection.execute(
         results.insert(),
         asdict(result.assessment)
         | {"id": str(uuid.uuid4()), "test_id": test_id, "model_id": result.model_id}
-        | {"assessed_at": now(), "blinded": policy(act.connection, BLINDED) is not None},
+        | {"assessed_at": now(), "blinded": is_blinded(act.connection)},
     )
 
 
@@ -68,6 +68,19 @@ def _phases(profile: dict[str, Any]) -> str:
     return Message(
         "records.phases", baseline=profile["baseline_seconds"], sample=profile["sample_seconds"]
     )
+
+
+def hold(act: Act, test: FiledTest) -> Change:
+    """Keeps other stations off it until the act ends. Returns how an audit event names it."""
+    held(act, test.patient.id)
+    row = act.connection.execute(tests.select().filter_by(id=test.id).with_for_update()).first()
+    if not row or (row.patient_id, row.voided or "") != (test.patient.id, test.voided):
+        raise UserError(Message("records.test_changed"))
+    return _which(row.started_at)
+
+
+def update(act: Act, test_id: str, **values: str | None) -> None:
+    act.connection.execute(tests.update().filter_by(id=test_id), values)
 
 
 class Tests:
@@ -109,7 +122,7 @@ class Tests:
         }
         act.connection.execute(tests.insert(), test | asdict(ticket.conditions))
         pieces.put(act.connection, ticket.test_id, readings)
-        _add_result(act, ticket.test_id, result)
+        add_result(act, ticket.test_id, result)
         action = (
             Message("audit.test_filed")
             if recording.profile
@@ -125,51 +138,6 @@ class Tests:
             self.add(act, ticket, recording, result, revision)
         (test,) = self._where(tests.c.id == ticket.test_id)
         return test
-
-    def add_result(self, test: FiledTest, result: Result) -> None:
-        with self._audit.acting() as act:
-            row = self._held(act, test)
-            _add_result(act, test.id, result)
-            model = Change(
-                Message("audit.field.model"), "", result.model.name if result.model else ""
-            )
-            act.note(
-                Message("audit.scored_again"), test.patient.id, [_which(row.started_at), model]
-            )
-
-    def move(self, test: FiledTest, to: Patient, reason: str) -> None:
-        if to.id == test.patient.id:
-            raise UserError(Message("records.same_patient"))
-        with self._audit.acting() as act:
-            row, to = self._held(act, test), held(act, to.id)
-            act.connection.execute(
-                tests.update().where(tests.c.id == test.id), {"patient_id": to.id}
-            )
-            if policy(act.connection, BLINDED):  # only its former patient was unblinded
-                theirs = results.c.test_id == test.id
-                act.connection.execute(results.update().where(theirs).values(blinded=True))
-            moved = Change(Message("audit.field.patient"), test.patient.study_code, to.study_code)
-            changed = [_which(row.started_at), moved, reason_given(reason)]
-            act.note(Message("audit.test_moved"), to.id, changed, other_patient_id=test.patient.id)
-
-    def set_voided(self, test: FiledTest, voided: bool, reason: str) -> None:
-        """A voided test keeps its readings, and counts nowhere."""
-        why = reason_given(reason)
-        with self._audit.acting() as act:
-            row = self._held(act, test)
-            act.connection.execute(
-                tests.update().where(tests.c.id == test.id), {"voided": why.new if voided else None}
-            )
-            action = Message("audit.test_voided") if voided else Message("audit.test_reinstated")
-            act.note(action, test.patient.id, [_which(row.started_at), why])
-
-    def _held(self, act: Act, test: FiledTest) -> sa.Row[Any]:
-        held(act, test.patient.id)
-        query = tests.select().where(tests.c.id == test.id).with_for_update()
-        row = act.connection.execute(query).first()
-        if not row or (row.patient_id, row.voided or "") != (test.patient.id, test.voided):
-            raise UserError(Message("records.test_changed"))
-        return row
 
     def of(self, patient: Patient) -> list[FiledTest]:
         """Newest first."""

@@ -1,6 +1,6 @@
 """The to-do list: tasks for a person, such as deleting an erased patient's exported files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
@@ -9,7 +9,7 @@ from engine.base.dates import now
 from engine.records.audit import Act, Audit
 from engine.records.db import pieces
 from engine.records.db.schema import todos
-from engine.records.entries import Change, Todo
+from engine.records.entries import Todo
 
 
 def _identity(value: object) -> object:
@@ -29,6 +29,10 @@ def add(act: Act, texts: Iterable[str], occasion: str = "") -> None:
             act.connection.execute(todos.insert(), row)
 
 
+def mark_done(act: Act, todo_id: str) -> None:
+    act.connection.execute(todos.update().filter_by(id=todo_id).values(done=True))
+
+
 class Todos:
     def __init__(self, audit: Audit) -> None:
         self._audit = audit
@@ -39,13 +43,7 @@ class Todos:
             Todo(row.id, row.added_at[:10], row.text) for row in self._audit.database.rows(query)
         ]
 
-    def add(self, texts: list[str], occasion: str = "") -> None:
+    def add(self, texts: Sequence[str], occasion: str = "") -> None:
         if texts:
             with self._audit.acting() as act:
                 add(act, texts, occasion)
-
-    def tick_off(self, todo: Todo) -> None:
-        with self._audit.acting() as act:
-            act.connection.execute(todos.update().filter_by(id=todo.id).values(done=True))
-            change = Change(Message("audit.field.todo"), todo.text, Message("audit.done"))
-            act.note(Message("audit.ticked_off"), None, [change])

@@ -1,23 +1,22 @@
-"""Events of the audit trail, a row for each changed value."""
+"""A table of audit events, with a row for each changed value."""
 
+from device.messages import Message
+from engine.base.dates import to_the_minute
 from engine.base.text import tidy
 from engine.records.entries import Change, Event
 from gui.widgets.table import Rows
 
+_COLUMNS = ("when", "who", "station", "event", "what", "before", "after")
+
 
 class History(Rows):
     def __init__(self) -> None:
-        super().__init__("When", "Who", "Station", "Event", "What", "Before", "After")
+        super().__init__(*(Message(f"patients.history.{name}") for name in _COLUMNS))
 
     def show_events(self, events: list[Event]) -> None:
         rows = []
         for event in events:
-            head = [
-                f"{event.at.astimezone():%Y-%m-%d %H:%M}",
-                event.who,
-                event.station,
-                event.action,
-            ]
+            head = [to_the_minute(event.at), event.who, event.station, event.action]
             for change in event.changes or [Change("", "", "")]:
                 rows.append([*head, change.what, tidy(change.old), tidy(change.new)])
                 head = [""] * len(head)

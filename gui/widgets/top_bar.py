@@ -4,8 +4,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLineEdit, QTabBar, QWidget
 
 import resources
-from engine.base.text import tidy
-from gui.pages.settings.backups import backup_state
+from device.messages import Message
 from gui.session import Session
 from gui.widgets.labels import label, restyle
 from gui.widgets.layouts import STRETCH, column, row
@@ -18,21 +17,25 @@ class TopBar(QFrame):
         self._session = session
         self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
         self.tabs.setProperty("role", "pages")
-        self.backup, self.blinded = label(), label("BLINDED", "badge")
-        self.operator = QLineEdit(maxLength=100, placeholderText="Your name")
+        self.backup, self.blinded = label(), label(Message("settings.blinded_badge"), "badge")
+        self.operator = QLineEdit(maxLength=100, placeholderText=Message("settings.your_name"))
         self.operator.setEnabled(False)
         self.operator.setFixedWidth(110)
         self.operator.editingFinished.connect(self._sign_in)
         logo = label()
         logo.setPixmap(QIcon(str(resources.ICON)).pixmap(24, 24))
         demo = session.home.demo
-        mode = label("DEMO", "badge") if demo else label("For research use", "muted")
+        mode = (
+            label(Message("settings.demo_badge"), "badge")
+            if demo
+            else label(Message("settings.research_use"), "muted")
+        )
+        caption = label(Message("records.field.operator"), "muted")
         badges = column(STRETCH, row(self.blinded, mode), STRETCH)
         self.setLayout(
             row(
                 14, logo, label("Breathprint", "brand"), 18, self.tabs, STRETCH, self.backup, 10,
-                label("Operator", "muted"), self.operator, 10, badges, 4, help_button,
-                14,
+                caption, self.operator, 10, badges, 4, help_button, 14,
             )
         )  # fmt: skip
         self.blinded.hide()
@@ -41,16 +44,13 @@ class TopBar(QFrame):
 
     def _open(self) -> None:
         self.operator.setEnabled(True)
-        self.operator.setText(self._session.lab.keeper.operator)
+        self._sign_in()
 
     def _sign_in(self) -> None:
-        """It is not remembered: tomorrow's operator must not sign as today's by oversight."""
-        keeper = self._session.lab.keeper
-        keeper.operator = tidy(self.operator.text())
-        self.operator.setText(keeper.operator)
+        self.operator.setText(self._session.lab.settings.sign_in(self.operator.text()))
 
     def _show_status(self) -> None:
-        text, tone = backup_state(self._session)
+        text, tone = self._session.backup_state()
         self.backup.setText(text)
         restyle(self.backup, tone=tone)
-        self.blinded.setVisible(self._session.blinded)
+        self.blinded.setVisible(self._session.status.blinded)

@@ -75,7 +75,10 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
         live.outcome.result.badge.text() == "REPLAYED FILE"
         and len(live.monitor.traces.together.curves) == 8
     )
-    assert window.session.records.tests.recording(live.outcome.test.id).values.shape == (3000, 8)
+    assert window.session.lab.records.tests.recording(live.outcome.test.id).values.shape == (
+        3000,
+        8,
+    )
 
 
 def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, click):
@@ -111,7 +114,7 @@ def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):
 
     assert not close_answering(QMessageBox.No) and window.session.testing
     assert close_answering(QMessageBox.Yes)
-    (test,) = open_window(demo=True).session.records.tests.of(patient)
+    (test,) = open_window(demo=True).session.lab.records.tests.of(patient)
     assert "cut short" in test.assessment.reason
 
 
@@ -175,6 +178,6 @@ def test_by_keyboard_a_part_of_another_code_is_registered_and_not_mistaken(open_
     assert not intake._recording.running
     guide.button.click()
     qtbot.waitUntil(lambda: guide.title.text() == "Ready", timeout=60_000)
-    assert window.session.records.patients.with_code("P1").consent == "given"
+    assert window.session.lab.records.patients.with_code("P1").consent == "given"
     qtbot.keyClick(intake.register, Qt.Key.Key_Return)
     assert intake.registration.isVisible() and not window.session.testing

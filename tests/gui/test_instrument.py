@@ -23,7 +23,7 @@ from engine.base.home import Home
 from engine.lab import bench as bench_module
 from engine.lab.lab import Lab
 from engine.records.entries import Control
-from gui.plots.thinning import Thinner
+from gui.plots.downsampling import Downsampler
 from tests.filing import breath, enrol, file_test, leave_journal
 
 LONG = 60_000
@@ -103,7 +103,7 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
         qtbot.keyClick(live.monitor.traces.relative, Qt.Key.Key_Space)
         assert "lacks TGS2620" in operator.result(live).reason
         test = live.outcome.test
-        assert window.session.records.tests.recording(test.id).profile == saved
+        assert window.session.lab.records.tests.recording(test.id).profile == saved
         assert test.revision.title == "Room 2, revision 1"
         assert "frames/s" in live.monitor.vitals.pace.text()
         live.connection.shut_down()
@@ -226,12 +226,12 @@ def test_a_growing_recording_is_thinned_as_the_whole_would_be_with_its_peaks_and
     whole = replace(
         breath(), values=rng.normal(size=(len(time), 2)), time=time, phase=None, profile=None
     )
-    thinner = Thinner()
+    thinner = Downsampler()
     for end in [*np.sort(rng.integers(1, len(time), 20)), len(time)]:
-        grown = thinner.sketch(
+        grown = thinner.downsample(
             replace(whole, values=whole.values[:end], time=time[:end]), (0, 60), "it"
         )
-    assert np.array_equal(grown.y, Thinner().sketch(whole, (0, 60)).y, equal_nan=True)
+    assert np.array_equal(grown.y, Downsampler().downsample(whole, (0, 60)).y, equal_nan=True)
     assert (
         np.nanmax(grown.y) == whole.values.max()
         and np.isnan(grown.y).sum() == 2

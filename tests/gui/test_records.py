@@ -11,6 +11,7 @@ from device.simulator.simulator import Simulator
 from device.simulator.sources import Replay
 from engine.base.home import Home
 from engine.lab.bench_state import Outcome
+from engine.lab.passwords import forget_password
 from engine.records.entries import Filter
 from engine.records.patient import Consent
 from gui.single_start import SingleStart
@@ -86,7 +87,7 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
 
 def test_a_duplicate_and_another_persons_edit_are_shown_first(open_window, qtbot, click):
     window = open_window()
-    patients, editor = window.session.lab.records.patients, window.page("patients").editor
+    patients, editor = window.session.lab.patients, window.page("patients").editor
     stored = patients.register(FULL)
     editor.register("A-01")
     click(editor.confirm)
@@ -165,7 +166,7 @@ def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
 
 def test_an_import_shows_its_plan_first(open_window, qtbot, click, tmp_path):
     window = open_window()
-    importer, find = window.page("patients").importer, window.session.lab.records.patients.find
+    importer, find = window.page("patients").importer, window.session.lab.patients.find
     (tmp_path / "list.csv").write_text("code;name;ward\nI-1;An;3\nI-2;Bo;4\n")
     importer.read(tmp_path / "list.csv")
     qtbot.waitUntil(importer.confirm.isEnabled)

@@ -13,8 +13,7 @@ import sqlalchemy as sa
 from device.errors import UserError, disk_full
 from device.messages import Message
 from engine.records.db.schema import pieces
-from engine.records.db.server import Server
-from engine.records.entries import Unreachable
+from engine.records.entries import Server, Unreachable
 
 _BUSY_SECONDS = 30
 _CONNECT_SECONDS, _ANSWER_SECONDS = 4, 20

@@ -17,6 +17,7 @@ from engine.lab import studies
 from engine.lab.cohort import Cohort
 from engine.lab.studies import Reading, Request
 from engine.methods.pipelines import default_settings
+from engine.reports.document import Table
 from gui.jobs import Job, window_message
 from gui.pages.analysis.data_form import DataForm
 from gui.pages.analysis.design_form import DesignForm
@@ -27,6 +28,12 @@ from gui.widgets.buttons import button
 from gui.widgets.labels import label, show_text
 from gui.widgets.layouts import STRETCH, card, column, holder, row, scrolling
 from gui.widgets.placeholder import Placeholder
+
+_HEADINGS: list[str] = [
+    Message("analysis.setup.sample"),
+    Message("analysis.data.label"),
+    Message("analysis.data.subject"),
+]
 
 
 class Setup(QWidget):
@@ -153,19 +160,7 @@ class Setup(QWidget):
         show_text(self.notes, "\n".join(dataset.all_notes()))
         self._notes_area.setFixedHeight(min(len(dataset.all_notes()), 3) * 20)
         rows = [[sample.name, sample.label, sample.subject] for sample in dataset.samples]
-        self.browser.show_samples(
-            dataset,
-            reading.curves,
-            (
-                [
-                    Message("analysis.setup.sample"),
-                    Message("analysis.data.label"),
-                    Message("analysis.data.subject"),
-                ],
-                rows,
-            ),
-            range(len(rows)),
-        )
+        self.browser.show_samples(dataset, reading.curves, Table(_HEADINGS, rows), range(len(rows)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

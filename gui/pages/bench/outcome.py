@@ -5,11 +5,12 @@ from PySide6.QtWidgets import QStackedWidget
 from device.messages import Message
 from engine.lab.bench_state import BenchState
 from engine.records.entries import FiledTest
+from engine.reports.result_text import validated
 from gui.jobs import Job
 from gui.session import Session
 from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, column, holder, scrolling
-from gui.widgets.result_view import ResultView, validated
+from gui.widgets.result_view import ResultView
 
 
 class OutcomePanel(QStackedWidget):

@@ -1,15 +1,16 @@
-"""A model's card: what it takes, what it was trained on, and how well it did."""
+"""Shows a model's card: what it takes, what it was trained on, and how well it did."""
 
 from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, listed, sentences
 from engine.base.origins import is_simulated
 from engine.base.text import describe_classes
 from engine.checks.prevalence import at_prevalence
 from engine.datasets.dataset import Kind
+from engine.lab.cohort import describe_exclusions
 from engine.lab.track_record import TrackRecord
-from engine.methods.names import method_title
+from engine.methods.registry import method_title
 from engine.models.card import Card
 from engine.studies.metrics import RATES, Estimate
 from gui.plots.canvas import Canvas
@@ -23,11 +24,15 @@ from gui.widgets.layouts import STRETCH, Part, column, facts, holder, row
 def _input(card: Card) -> str:
     if card.grid is None:
         if card.kind is not Kind.SPECTRA:
-            return f"{len(card.columns):,} features"
+            return Message("models_page.takes_features", count=len(card.columns))
         low, high = float(card.columns[0]), float(card.columns[-1])
-        return f"{len(card.columns):,} m/z values from {low:z,.0f} to {high:,.0f}"
-    length = f"over {card.grid.seconds:g} s" if card.grid.seconds else "over the whole sample"
-    return f"{card.grid.steps:,} steps {length}, of {listed(card.columns, 20)}"
+        return Message("models_page.takes_spectra", count=len(card.columns), low=low, high=high)
+    grid, sensors = card.grid, listed(card.columns, 20)
+    if grid.seconds:
+        return Message(
+            "models_page.takes_seconds", steps=grid.steps, seconds=grid.seconds, sensors=sensors
+        )
+    return Message("models_page.takes_whole_sample", steps=grid.steps, sensors=sensors)
 
 
 def _figures(estimates: dict[str, Estimate]) -> dict[str, str]:
@@ -37,16 +42,16 @@ def _figures(estimates: dict[str, Estimate]) -> dict[str, str]:
 def _on_new_patients(card: Card, record: TrackRecord) -> QLayout:
     who = describe_classes(record.class_counts, card.positive)
     text = (
-        f"Each patient counts once, with the first result: {who}."
+        Message("models_page.counted_once", who=who)
         if who
-        else "Nothing yet. Patients count here once it has scored them and their diagnosis is in."
+        else Message("models_page.nobody_counted")
     )
-    left_out = listed((f"{count:,} {why}" for why, count in record.left_out.most_common()), 9)
+    left_out = describe_exclusions(record.left_out)
     return column(
-        label("ON PATIENTS THAT IT NEVER SAW", "caption"),
+        label(Message("models_page.track_record_caption"), "caption"),
         label(text, wrap=True),
         facts(_figures(record.estimates)),
-        label(left_out and f"Patients not counted: {left_out}.", "muted", True),
+        label(left_out and Message("models_page.not_counted", left_out=left_out), "muted", True),
         STRETCH,
     )
 
@@ -54,22 +59,29 @@ def _on_new_patients(card: Card, record: TrackRecord) -> QLayout:
 def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
     classes = describe_classes(card.class_counts, card.positive)
     about = {
-        "Method": method_title(card.method),
-        "Trained on": f"{classes}, from {card.subjects:,} subjects",
-        "Takes": _input(card),
-        "Made": f"{card.trained_at[:10]}, by Breathprint {card.program_version}, seed {card.seed}",
-        "Settings": ", ".join(
+        Message("models_page.method"): method_title(card.method),
+        Message("models_page.trained_on"): Message(
+            "models_page.training_data", classes=classes, count=card.subjects
+        ),
+        Message("models_page.takes"): _input(card),
+        Message("models_page.made"): Message(
+            "models_page.provenance",
+            day=card.trained_at[:10],
+            version=card.program_version,
+            seed=card.seed,
+        ),
+        Message("models_page.settings"): ", ".join(
             f"{name}={value}".lower() for name, value in card.settings.items() if value is not None
         ),
     }
     claim, *others = card.performances
-    how = f"{claim.describe()} In brackets are 95% intervals."
+    how = sentences(claim.describe(), Message("models_page.intervals"))
     heading = row(name := label(card.name, "title", True), grow=name)
     if is_simulated(card.origin):
-        heading.addWidget(label("SIMULATED", "badge"))
-        how += " The data are simulated, so these figures are no evidence."
+        heading.addWidget(label(Message("models_page.simulated_badge"), "badge"))
+        how = sentences(how, Message("models_page.no_evidence"))
     validation = column(
-        label("VALIDATION", "caption"),
+        label(Message("models_page.validation_caption"), "caption"),
         label(how, wrap=True),
         facts(_figures(card.estimates)),
         *(label(other.as_aside(), "muted", True) for other in others),
@@ -87,23 +99,32 @@ def _at_prevalence(card: Card) -> QLayout:
         try:
             prevalence = read_prevalence(field.text())
             text.setText(
-                at_prevalence(card.estimates, prevalence, "this model").text if prevalence else ""
+                at_prevalence(card.estimates, prevalence, Message("models_page.this_model")).text
+                if prevalence
+                else ""
             )
         except UserError as error:
             text.setText(str(error))
 
-    field, text = QLineEdit(placeholderText="such as 2"), label(wrap=True)
+    field, text = (
+        QLineEdit(placeholderText=Message("models_page.prevalence_hint")),
+        label(wrap=True),
+    )
     field.setFixedWidth(90)
     field.textChanged.connect(answer)
-    return column(row(label("PPV and NPV at a prevalence of"), field, label("%"), STRETCH), text)
+    return column(row(label(Message("models_page.prevalence")), field, label("%"), STRETCH), text)
 
 
 def _evidence(card: Card) -> list[Part]:
     parts: list[Part] = [_at_prevalence(card)] if card.positive else []
     if card.checks:
-        parts += [4, label("CAN I BELIEVE THIS?", "caption"), checks_view(card.checks)]
+        parts += [
+            4,
+            label(Message("models_page.checks_caption"), "caption"),
+            checks_view(card.checks),
+        ]
     if card.reliance and card.grid:
         (canvas := Canvas()).setFixedHeight(340)
-        draw_reliance(canvas, card.grid, card.reliance, "The model")
-        parts += [12, label("WHAT CARRIES THE DECISION", "caption"), canvas]
+        draw_reliance(canvas, card.grid, card.reliance, Message("models_page.the_model"))
+        parts += [12, label(Message("models_page.reliance_caption"), "caption"), canvas]
     return parts

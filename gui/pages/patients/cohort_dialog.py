@@ -1,54 +1,63 @@
-"""Choosing a cohort from the records: who is in it, and on to a study or an export."""
+"""The dialog that chooses a cohort from the records, for a study or an export."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from device.messages import Message
 from engine.base.dates import read_date
-from engine.base.progress import Progress
 from engine.base.saving import csv_text, write_csv
-from engine.base.text import counted, unify
-from engine.lab.cohort import Cohort, Selection, export_cohort, select
-from engine.lab.demographics import demographics
+from engine.lab.cohort import Cohort
+from engine.lab.cohorts import CohortSummary
 from gui.jobs import Job
 from gui.session import Session
 from gui.widgets.buttons import button
 from gui.widgets.dialog import Dialog
-from gui.widgets.inputs import Choice, Ticks
+from gui.widgets.inputs import Choice, MultiChoice
 from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, card, column, form, holder, row
 from gui.widgets.table import Rows
 
-_RULE = (
-    "A cohort holds only sound, unvoided tests of patients who have given consent and have a "
-    "reference diagnosis. Enter both on the Patients page, or import them there as a patient list."
-)
+_RULE = Message("patients.cohort.rule")
 
 
 class CohortDialog(Dialog):
     chosen = Signal(object)
 
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent, "Cohort", "Compare methods…")
+        super().__init__(
+            parent, Message("patients.cohort.title"), Message("patients.cohort.compare")
+        )
         self._session = session
         self._table: list[list[str]] = []
+        self._diagnoses: list[str] = []
         self._counting = Job(self, self.tell)
-        self.diagnoses = Ticks("All {}", "All")
+        self.diagnoses = MultiChoice(Message("patients.cohort.all_diagnoses"))
         self.instrument = Choice(self._count)
-        self.since, self.until = (QLineEdit(placeholderText="YYYY-MM-DD") for _ in range(2))
-        self.treated = QCheckBox("Include tests after treatment began")
-        self.everyone = QCheckBox("Summarise every registered patient instead")
+        self.since, self.until = (
+            QLineEdit(placeholderText=Message("patients.date_hint")) for _ in range(2)
+        )
+        self.treated = QCheckBox(Message("patients.cohort.include_treated"))
+        self.everyone = QCheckBox(Message("patients.cohort.summarise_everyone"))
         self.summary, self.left_out = label(role="heading"), label(role="muted", wrap=True)
         self.table = Rows()
-        self.export = button("Export for research…", self._export)
-        fields = {"Diagnoses": self.diagnoses, "Tested from": self.since, "until": self.until}
-        self._fields = form({**fields, "Instrument": self.instrument})
+        self.export = button(Message("patients.cohort.export"), self._export)
+        fields = {
+            Message("patients.cohort.diagnoses"): self.diagnoses,
+            Message("patients.cohort.since"): self.since,
+            Message("patients.cohort.until"): self.until,
+        }
+        self._fields = form({**fields, Message("patients.cohort.instrument"): self.instrument})
         choices = holder(
             column(
                 label(_RULE, "muted", True), self._fields, self.treated, 6, self.left_out, STRETCH
             )
         )
         choices.setFixedWidth(300)
-        below = row(self.everyone, STRETCH, button("Save the table…", self._save_table, "link"))
+        below = row(
+            self.everyone,
+            STRETCH,
+            button(Message("patients.cohort.save_table"), self._save_table, "link"),
+        )
         body = row(choices, card(column(self.summary, self.table, below)), spacing=22)
         self.lay_out(1000, body, grow=body, others=(self.export,))
         self.setMinimumHeight(580)
@@ -68,11 +77,11 @@ class CohortDialog(Dialog):
             try:
                 days.append(read_date(text) if text else None)
             except ValueError as error:
-                self.tell(f"'{text[:40]}' {error}.")
+                self.tell(str(error))
                 return None
         self.tell("")
         ticked = self.diagnoses.ticked
-        chosen = ticked if len(ticked) < self.diagnoses.list.count() else ()
+        chosen = ticked if len(ticked) < len(self._diagnoses) else ()
         return Cohort(
             chosen, days[0], days[1], self.treated.isChecked(), self.instrument.value or ""
         )
@@ -82,38 +91,26 @@ class CohortDialog(Dialog):
         if not cohort:
             return
 
-        def work(_: Progress) -> tuple[list[str], Selection, int, list[list[str]]]:
-            records = self._session.records
-            selection = select(records, cohort)
-            patients = list({test.patient.id: test.patient for test in selection.tests}.values())
-            table = (
-                demographics(records.patients.everyone(), records.tests.all()[::-1])
-                if everyone
-                else demographics(patients, selection.tests)
-            )
-            diagnoses = list(dict.fromkeys(unify(records.patients.diagnoses())))
-            return diagnoses, selection, len(patients), table
-
-        def show(
-            diagnoses: list[str], selection: Selection, patients: int, table: list[list[str]]
-        ) -> None:
-            tests = len(selection.tests)
+        def show(summary: CohortSummary) -> None:
+            selection, diagnoses, table = summary.selection, summary.diagnoses, summary.demographics
+            tests = Message("common.tests", count=len(selection.tests))
+            patients = Message("common.patients", count=len(selection.patients))
             self.instrument.offer(selection.instruments, self.instrument.value)
             self.instrument.setToolTip(self.instrument.currentText())
             self._fields.setRowVisible(self.instrument, len(selection.instruments) > 1)
             self.diagnoses.offer(diagnoses, cohort.diagnoses or diagnoses)
             self.summary.setText(
-                "Every registered patient"
+                Message("patients.cohort.everyone")
                 if everyone
-                else f"The cohort: {counted(tests, 'test')} of {counted(patients, 'patient')}"
+                else Message("patients.cohort.size", tests=tests, patients=patients)
             )
             self.left_out.setText(selection.describe_left_out())
-            self._table = table
+            self._table, self._diagnoses = table, diagnoses
             self.table.show_table(table[0], table[1:] if len(table[0]) > 2 else [])
             for action in (self.confirm, self.export):
-                action.setEnabled(tests > 0)
+                action.setEnabled(bool(selection.tests))
 
-        self._counting.start(work, lambda outcome: show(*outcome))
+        self._counting.start(lambda _: self._session.lab.cohorts.summarise(cohort, everyone), show)
 
     def act(self) -> None:
         if cohort := self._cohort():
@@ -123,18 +120,25 @@ class CohortDialog(Dialog):
     def _export(self) -> None:
         session, cohort = self._session, self._cohort()
         if cohort and (
-            folder := session.files.ask_new_file(self, "Name a new folder", "Cohort", "")
+            folder := session.files.ask_new_file(
+                self, Message("patients.cohort.name_folder"), Message("patients.cohort.title"), ""
+            )
         ):
             self.run(
-                lambda progress: export_cohort(session.records, cohort, folder, progress),
-                lambda count: self.tell(f"Saved {counted(count, 'recording')} in {folder}", "good"),
+                lambda progress: session.lab.cohorts.export(cohort, folder, progress),
+                lambda count: self.tell(
+                    Message("patients.cohort.exported", count=count, folder=folder), "good"
+                ),
             )
 
     def _save_table(self) -> None:
         if path := self._session.files.ask_new_file(
-            self, "Save the table", "Cohort.csv", "CSV (*.csv)"
+            self,
+            Message("patients.cohort.name_table"),
+            Message("patients.cohort.table_file"),
+            "CSV (*.csv)",
         ):
             self.run(
                 lambda _: write_csv(path, csv_text(self._table)),
-                lambda _: self.tell(f"Saved {path}", "good"),
+                lambda _: self.tell(Message("widgets.saved", path=path), "good"),
             )

@@ -8,11 +8,18 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from device.errors import UserError
-from device.messages import listed
+from device.messages import Message, sentences
 from engine.base.progress import Progress
-from engine.base.text import unify
-from engine.records.entries import Conflict
-from engine.records.patient import GROUPS, PARTICULARS, Particular, Patient, as_text, near_miss
+from engine.records.entries import Conflict, PossibleDuplicate
+from engine.records.patient import (
+    GROUPS,
+    PARTICULARS,
+    Particular,
+    Patient,
+    as_text,
+    in_words,
+    near_miss,
+)
 from gui.jobs import Job
 from gui.session import Session
 from gui.widgets.buttons import button
@@ -30,28 +37,36 @@ def _field(particular: Particular) -> Field:
         return notes
     if issubclass(particular.kind, StrEnum):
         choice = QComboBox()
-        choice.addItems(["unknown", *particular.kind])
+        choice.addItem(Message("patients.unknown_choice"), "")
+        for member in particular.kind:
+            choice.addItem(in_words(member), member.value)
         return choice
     if particular.usual:
         choice = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         if line := choice.lineEdit():
-            line.setPlaceholderText("Unknown")
+            line.setPlaceholderText(Message("patients.unknown"))
         # Completion would turn a typed stage I into II, or COP into COPD, unasked.
         choice.setCompleter(None)  # type: ignore[arg-type]
         choice.addItems(particular.usual)
         return choice
-    return QLineEdit(placeholderText="YYYY-MM-DD" if particular.kind is date else "Unknown")
+    return QLineEdit(
+        placeholderText=Message("patients.date_hint")
+        if particular.kind is date
+        else Message("patients.unknown")
+    )
 
 
 def _text(field: Field) -> str:
     if isinstance(field, QComboBox):
-        return field.currentText()
+        return field.currentText() if field.isEditable() else field.currentData()
     return field.text() if isinstance(field, QLineEdit) else field.toPlainText()
 
 
 def _set_text(field: Field, text: str) -> None:
-    if isinstance(field, QComboBox):
-        field.setCurrentIndex(-1 if field.isEditable() else 0)
+    if isinstance(field, QComboBox) and not field.isEditable():
+        field.setCurrentIndex(field.findData(text))
+    elif isinstance(field, QComboBox):
+        field.setCurrentIndex(-1)
         field.setCurrentText(text)
     elif isinstance(field, QLineEdit):
         field.setText(text)
@@ -69,14 +84,15 @@ class PatientEditor(Dialog):
         self._stored: Patient | None = None
         self._blank = Patient("")
         self._shown: dict[str, str] = {}
-        self._warned: tuple[Patient, list[Patient]] | None = None
+        self._warned: tuple[Patient, Patient] | None = None
+        """As typed, and the registered patient whom that resembles."""
         self._diagnoses: list[str] = []
-        self._queried = ""
+        self._doubted = ""
         self._suggesting = Job(self, self.tell)
         self.fields = {
             name: _field(PARTICULARS[name]) for names in GROUPS.values() for name in names
         }
-        self.fields["study_code"].setPlaceholderText("Required")
+        self.fields["study_code"].setPlaceholderText(Message("patients.required"))
         self.take_existing = button("", self._take_existing)
         groups = [
             column(
@@ -100,14 +116,16 @@ class PatientEditor(Dialog):
 
     def _begin(self, patient: Patient | None, focus: str) -> None:
         self._stored, self._warned = patient, None
-        self._queried = patient.diagnosis if patient else ""
-        self.setWindowTitle("Edit a patient" if patient else "Register a patient")
-        self.confirm.setText("Save" if patient else "Register")
+        self._doubted = patient.diagnosis if patient else ""
+        self.setWindowTitle(
+            Message("patients.edit_title") if patient else Message("patients.register_title")
+        )
+        self.confirm.setText(Message("patients.save") if patient else Message("patients.register"))
         self.take_existing.hide()
         self._show(patient or self._blank)
         self.tell("")
         self.fields[focus].setFocus()
-        self._suggesting.start(lambda _: self._session.records.patients.diagnoses(), self._suggest)
+        self._suggesting.start(lambda _: self._session.lab.patients.diagnoses(), self._suggest)
         self.open()
 
     def _show(self, patient: Patient) -> None:
@@ -116,12 +134,11 @@ class PatientEditor(Dialog):
         self._shown = {name: _text(field) for name, field in self.fields.items()}
 
     def _suggest(self, diagnoses: list[str]) -> None:
-        """Those in use, so that one diagnosis keeps one spelling."""
         field = self.fields["diagnosis"]
         assert isinstance(field, QComboBox)
         typed, self._diagnoses = field.currentText(), diagnoses
         field.clear()
-        field.addItems(list(dict.fromkeys(unify([*diagnoses, *PARTICULARS["diagnosis"].usual]))))
+        field.addItems(diagnoses)
         _set_text(field, typed)
 
     def _typed(self) -> Patient:
@@ -132,7 +149,9 @@ class PatientEditor(Dialog):
                     changed[name] = PARTICULARS[name].read(text)
             except ValueError as error:
                 field.setFocus()
-                raise UserError(f"{PARTICULARS[name].title}: '{text[:40]}' {error}.") from error
+                raise UserError(
+                    Message("patients.in_field", field=PARTICULARS[name].title, problem=error)
+                ) from error
         return replace(self._stored or self._blank, **changed).checked()
 
     def act(self) -> None:
@@ -141,36 +160,39 @@ class PatientEditor(Dialog):
         except UserError as error:
             self.tell(str(error))
             return
-        if self._queries(typed.diagnosis):
+        if self._doubts(typed.diagnosis):
             return
-        stored, insisting = self._stored, self._warned and self._warned[0] == typed
+        stored, insisting = self._stored, bool(self._warned and self._warned[0] == typed)
 
-        def save(_: Progress) -> Patient | Conflict | list[Patient]:
-            patients = self._session.records.patients
-            if not stored:
-                alike = [] if insisting else patients.resembling(typed)
-                return alike or patients.register(typed)
+        def save(_: Progress) -> Patient | Conflict | PossibleDuplicate:
+            patients = self._session.lab.patients
             try:
-                return patients.edit(stored, typed)
-            except Conflict as conflict:
-                return conflict
+                return (
+                    patients.edit(stored, typed) if stored else patients.register(typed, insisting)
+                )
+            except (Conflict, PossibleDuplicate) as doubt:
+                return doubt
 
         self.run(save, lambda outcome: self._take(typed, outcome))
 
-    def _queries(self, diagnosis: str) -> bool:
+    def _doubts(self, diagnosis: str) -> bool:
         """Once, where a slip of the finger would make a class of its own."""
-        meant = diagnosis != self._queried and near_miss(diagnosis, self._diagnoses)
-        self._queried = diagnosis
+        meant = diagnosis != self._doubted and near_miss(diagnosis, self._diagnoses)
+        self._doubted = diagnosis
         if meant:
             self.tell(
-                f"Nobody has the diagnosis '{diagnosis}' yet. Is '{meant}' meant? If it is right "
-                f"as typed, press {self.confirm.text()} again.",
+                Message(
+                    "patients.diagnosis_doubted",
+                    diagnosis=diagnosis,
+                    meant=meant,
+                    button=self.confirm.text(),
+                ),
                 "warn",
             )
             self.fields["diagnosis"].setFocus()
         return bool(meant)
 
-    def _take(self, typed: Patient, outcome: Patient | Conflict | list[Patient]) -> None:
+    def _take(self, typed: Patient, outcome: Patient | Conflict | PossibleDuplicate) -> None:
         if isinstance(outcome, Patient):
             self.accept()
             self.saved.emit(outcome)
@@ -182,18 +204,16 @@ class PatientEditor(Dialog):
             self._show(outcome.current)
             for name in mine:
                 _set_text(self.fields[name], as_text(getattr(typed, name)))
-            self.tell(f"{outcome} Yours is not saved. Save again to replace theirs.", "warn")
+            self.tell(sentences(str(outcome), Message("patients.not_saved")), "warn")
         else:
-            self._warned = typed, outcome
-            others = listed(
-                f"{p.title} (born {p.birth_date or 'on an unknown date'})" for p in outcome
-            )
-            self.tell(f"This may be someone who is registered already: {others}.", "warn")
-            self.take_existing.setText(f"It is {outcome[0].study_code}".replace("&", "&&"))
+            self._warned = typed, outcome.other
+            self.tell(str(outcome), "warn")
+            code = outcome.other.study_code.replace("&", "&&")
+            self.take_existing.setText(Message("patients.it_is", code=code))
             self.take_existing.show()
-            self.confirm.setText("Register anyway")
+            self.confirm.setText(Message("patients.register_anyway"))
 
     def _take_existing(self) -> None:
         assert self._warned
         self.accept()
-        self.saved.emit(self._warned[1][0])
+        self.saved.emit(self._warned[1])

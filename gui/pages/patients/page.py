@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
-from engine.base.text import counted
+from device.messages import Message
 from engine.records.entries import MOST_LISTED, Filter, Order
 from engine.records.patient import Patient
 from gui.jobs import Job
@@ -13,7 +13,7 @@ from gui.pages.patients.editor import PatientEditor
 from gui.pages.patients.importer import Importer
 from gui.pages.patients.record import PatientRecord
 from gui.pages.patients.todo_list import TodoList
-from gui.pages.patients.unmatched import Unmatched
+from gui.pages.patients.unmatched import UnmatchedTests
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button, menu_button
@@ -33,18 +33,23 @@ class PatientsPage(QWidget):
         self._typed = self._entered = False  # since the list was last filled
         self.banner = Banner()
         self._finding, self._looking_up = Job(self, self._show_outage), Job(self, self.banner.error)
-        self.search = QLineEdit(
-            placeholderText="Search by study code or name", clearButtonEnabled=True
-        )
+        self.search = QLineEdit(placeholderText=Message("patients.search"), clearButtonEnabled=True)
         self.only, self.order = Choice(self._find), Choice(self._find)
-        self.only.offer(Filter, None)
-        self.order.offer(Order, None)
-        self.patients, self._count = Rows("Study code", "Name", "Diagnosis"), label(role="muted")
+        self.only.offer(Filter, None, title=lambda value: Filter(value).label)
+        self.order.offer(Order, None, title=lambda value: Order(value).label)
+        self.patients, self._count = (
+            Rows(
+                Message("records.field.study_code"),
+                Message("records.field.name"),
+                Message("patients.diagnosis"),
+            ),
+            label(role="muted"),
+        )
         self.patients.share_width(92, 126)
         self.editor, self.importer = PatientEditor(session, self), Importer(session, self)
         self.record = PatientRecord(session, self.banner, self.editor, self.importer)
         self.cohort = CohortDialog(session, self)
-        self.unmatched = Unmatched(session, self)
+        self.unmatched = UnmatchedTests(session, self)
         self.waiting = button("", self.unmatched.begin, "primary")
         self.todo_list, self.ask = TodoList(session, self), Ask(self)
         self.todo = button("", self.todo_list.begin)
@@ -64,15 +69,15 @@ class PatientsPage(QWidget):
 
     def _lay_out(self) -> None:
         imports = {
-            "Patient list…": self.importer.ask_list,
-            "Recordings in a folder…": self.importer.ask_folder,
-            "Recordings in an archive…": self.importer.ask_archive,
-            "Undo the last import…": self.undo_import,
+            Message("patients.import.list"): self.importer.ask_list,
+            Message("patients.import.folder"): self.importer.ask_folder,
+            Message("patients.import.archive"): self.importer.ask_archive,
+            Message("patients.import.undo_last"): self.undo_import,
         }
         actions = row(
-            button("Register…", self.editor.register),
-            menu_button("Import", imports),
-            button("Cohort…", self._session.cohort_wanted.emit),
+            button(Message("patients.ask_register"), self.editor.register),
+            menu_button(Message("patients.import.action"), imports),
+            button(Message("patients.ask_cohort"), self._session.cohort_wanted.emit),
         )
         finder = card(
             column(
@@ -104,37 +109,32 @@ class PatientsPage(QWidget):
             self.editor.edit(patient, "diagnosis")
 
     def _show_waiting(self) -> None:
-        count = len(self._session.unmatched)
-        self.waiting.setText(f"File {counted(count, 'waiting test')}…")
+        count = len(self._session.status.unmatched)
+        self.waiting.setText(Message("patients.file_waiting", count=count))
         self.waiting.setVisible(count > 0)
-        self.todo.setText(f"⚠ {counted(len(self._session.todos), 'thing')} to do…")
-        self.todo.setVisible(bool(self._session.todos))
+        count = len(self._session.status.todos)
+        self.todo.setText(Message("patients.things_to_do", count=count))
+        self.todo.setVisible(count > 0)
 
     def undo_import(self) -> None:
-        from engine.lab.imports import last_import, undo_import
-
         def done(_: None) -> None:
-            self.banner.tell("The import is undone.")
+            self.banner.tell(Message("patients.import.undone"))
             session.records_changed.emit()
 
         def ask(found: tuple[str, str] | None) -> None:
             if not found:
-                self.banner.tell("There is no import to undo.")
+                self.banner.tell(Message("patients.import.none_to_undo"))
                 return
-            text = (
-                f"Remove {found[1]}, from the records, their backups and studies? What was entered "
-                "for those patients since goes too. What it filled in for known patients stays, "
-                "and so do patients who object or have other tests."
-            )
+            text = Message("patients.import.undo_question", what=found[1])
             self.ask.begin(
-                "Undo the import",
+                Message("patients.import.undo"),
                 text,
-                lambda why, _: undo_import(session.records, found[0], why),
+                lambda why, _: session.lab.imports.undo(found[0], why),
                 done,
             )
 
         session = self._session
-        self._looking_up.start(lambda _: last_import(session.records), ask)
+        self._looking_up.start(lambda _: session.lab.imports.last(), ask)
 
     def _keep_in_view(self, patient: Patient) -> None:
         if all(listed.id != patient.id for listed in self.patients.entries):
@@ -158,18 +158,20 @@ class PatientsPage(QWidget):
             self._wanted, self._typed, self._entered = None, False, False
             self.patients.fill(found, lambda p: [p.study_code, p.name, p.diagnosis])
             self.patients.choose(lambda patient: patient.id == wanted)
-            cut = f"The first {MOST_LISTED}. Type to find others."
-            self._count.setText(counted(len(found), "patient") if len(found) < MOST_LISTED else cut)
+            cut = Message("patients.list_cut", most=MOST_LISTED)
+            self._count.setText(
+                Message("common.patients", count=len(found)) if len(found) < MOST_LISTED else cut
+            )
             if entered:
                 self._enter_diagnosis()
 
-        self._finding.start(lambda _: self._session.records.patients.find(text, only, order), show)
+        self._finding.start(lambda _: self._session.lab.patients.find(text, only, order), show)
 
     def _show_outage(self, message: str) -> None:
         self._entered = False
         self.patients.fill([], list)
         self._count.clear()
-        self._show_empty("The records cannot be read", message)
+        self._show_empty(Message("patients.records_unreadable"), message)
 
     def _show_empty(self, title: str, hint: str) -> None:
         self._empty.say(title, hint)
@@ -180,6 +182,6 @@ class PatientsPage(QWidget):
             self.record.show_patient(patient)
             self._detail.setCurrentIndex(1)
         elif self.search.text() or self.only.currentIndex():
-            self._show_empty("Nobody matches", "Try fewer letters, or register the patient.")
+            self._show_empty(Message("patients.no_match"), Message("patients.no_match_hint"))
         else:
-            self._show_empty("No patients yet", "Register one, or import a patient list.")
+            self._show_empty(Message("patients.none_yet"), Message("patients.none_yet_hint"))

@@ -4,6 +4,7 @@ from PySide6.QtCore import QModelIndex, QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
+from device.messages import Message
 from engine.base.text import fold
 from engine.records.patient import Patient
 from gui.jobs import Job
@@ -18,7 +19,7 @@ class PatientPicker(QLineEdit):
     """Enter was pressed on text that matches nobody, or cannot be looked up."""
 
     def __init__(self, session: Session, may_register: bool = False) -> None:
-        super().__init__(placeholderText="Search by study code or name", clearButtonEnabled=True)
+        super().__init__(placeholderText=Message("patients.search"), clearButtonEnabled=True)
         self.patient: Patient | None = None
         self._session, self._may_register = session, may_register
         self._found: list[Patient] = []
@@ -62,11 +63,10 @@ class PatientPicker(QLineEdit):
             if settle and exact:
                 self.choose(found[0])
                 return
-            new = [f"Register {text.strip()}…"] * bool(
-                self._may_register and fold(text) and not exact
-            )
-            self._found = found
-            self._titles.setStringList([*(patient.title for patient in found), *new])
+            self._found, titles = found, [patient.title for patient in found]
+            if self._may_register and fold(text) and not exact:
+                titles.append(Message("patients.register_code", code=text.strip()))
+            self._titles.setStringList(titles)
             if found and self.hasFocus():
                 self._suggestions.complete()
                 if popup := self._suggestions.popup():
@@ -80,7 +80,7 @@ class PatientPicker(QLineEdit):
         self.patient = None
         self.changed.emit()
         if not session.outage:
-            self._job.start(lambda _: session.records.patients.find(text, limit=_SUGGESTIONS), show)
+            self._job.start(lambda _: session.lab.patients.find(text, limit=_SUGGESTIONS), show)
         elif settle:
             self.unknown.emit()
 

@@ -5,11 +5,11 @@ from datetime import date
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from device.errors import UserError
+from device.messages import Message, sentences
 from device.recording import Recording
 from engine.base.progress import Progress
-from engine.base.text import fold
 from engine.records.entries import FiledTest
-from engine.records.patient import GROUPS, PARTICULARS, Patient, as_text
+from engine.records.patient import GROUPS, PARTICULARS, Patient, in_words
 from gui.jobs import Job
 from gui.pages.patients.editor import PatientEditor
 from gui.pages.patients.importer import Importer
@@ -26,21 +26,22 @@ from gui.widgets.layouts import STRETCH, card, column, facts, holder, row, scrol
 
 
 def _in_brief(patient: Patient) -> str:
-    age = patient.age_on(date.today())
-    stated = "age unknown" if patient.age is None else f"{patient.age:g} years as stated"
-    parts = [
-        (patient.sex or "sex unknown").capitalize(),
-        stated if age is None else f"{age} years",
-        f"consent {patient.consent or 'unknown'}",
-        patient.diagnosis or "no reference diagnosis yet",
-    ]
-    return " · ".join(parts)
+    if (years := patient.age_on(date.today())) is not None:
+        age = Message("patients.brief.age", count=years)
+    elif patient.age is not None:
+        age = Message("patients.brief.stated_age", age=patient.age)
+    else:
+        age = Message("patients.brief.age_unknown")
+    sex = Message(f"patients.brief.sex.{patient.sex or 'unknown'}")
+    consent = Message(f"patients.brief.consent.{patient.consent or 'unknown'}")
+    diagnosis = patient.diagnosis or Message("patients.brief.no_diagnosis")
+    return " · ".join([sex, age, consent, diagnosis])
 
 
 def _particulars(patient: Patient) -> QWidget:
     parts = []
     for title, names in GROUPS.items():
-        known = {PARTICULARS[n].title: as_text(getattr(patient, n)) or "–" for n in names}
+        known = {PARTICULARS[n].title: in_words(getattr(patient, n)) or "–" for n in names}
         parts += [holder(column(label(title.upper(), "caption"), facts(known, 150)), 6)]
     return holder(column(*parts, STRETCH))
 
@@ -57,25 +58,31 @@ class PatientRecord(QWidget):
         self._title, self._facts = label(role="title", wrap=True), label(role="muted", wrap=True)
         self.tests_view, self.overlay = TestsView(session, banner), Canvas()
         self._particulars, self.history = scrolling(QWidget()), History()
-        self.unblind = button("Unblind…", self._unblind)
-        self.edit = button("Edit…", lambda: editor.edit(self.patient))
+        self.unblind = button(Message("patients.ask_unblind"), self._unblind)
+        self.edit = button(Message("patients.ask_edit"), lambda: editor.edit(self.patient))
         others = {
-            "Import recordings of this patient…": lambda: importer.ask_files(self.patient),
-            "Erase this patient…": self.erase,
+            Message("patients.import.files"): lambda: importer.ask_files(self.patient),
+            Message("patients.ask_erase"): self.erase,
         }
         self.tabs, self._views = QTabBar(drawBase=False, expanding=False), QStackedWidget()
         views: dict[str, QWidget] = {
-            "Tests": self.tests_view,
-            "Overlay": self.overlay,
-            "Particulars": self._particulars,
-            "History": self.history,
+            Message("patients.tab.tests"): self.tests_view,
+            Message("patients.tab.overlay"): self.overlay,
+            Message("patients.tab.particulars"): self._particulars,
+            Message("patients.tab.history"): self.history,
         }
         for title, view in views.items():
             self.tabs.addTab(title)
             self._views.addWidget(view)
         self.tabs.currentChanged.connect(self._show_view)
         names = column(self._title, self._facts, spacing=2)
-        heading = row(names, self.unblind, self.edit, menu_button("More", others), grow=names)
+        heading = row(
+            names,
+            self.unblind,
+            self.edit,
+            menu_button(Message("patients.more"), others),
+            grow=names,
+        )
         self.setLayout(column(card(column(heading, self.tabs, self._views, grow=self._views))))
 
     def show_patient(self, patient: Patient) -> None:
@@ -94,7 +101,7 @@ class PatientRecord(QWidget):
         self._title.setText(patient.title)
         self._facts.setText(_in_brief(patient))
         self._particulars.setWidget(_particulars(patient))
-        self._listing.start(lambda _: self._session.records.tests.of(patient), show)
+        self._listing.start(lambda _: self._session.lab.tests.of(patient), show)
 
     def _show_view(self) -> None:
         session, patient = self._session, self.patient
@@ -102,53 +109,49 @@ class PatientRecord(QWidget):
 
         def recordings(_: Progress) -> list[tuple[str, Recording]]:
             shown = reversed(tests[:MOST_OVERLAID])
-            return [(test.when, session.records.tests.recording(test.id)) for test in shown]
+            return [(test.when, session.lab.tests.recording(test.id)) for test in shown]
 
         self._views.setCurrentIndex(self.tabs.currentIndex())
         if self._views.currentWidget() is self.overlay:
             self._loading.start(recordings, lambda named: draw_overlay(self.overlay, named))
         elif self._views.currentWidget() is self.history:
             self._loading.start(
-                lambda _: session.records.audit.history(patient.id), self.history.show_events
+                lambda _: session.lab.patients.history(patient), self.history.show_events
             )
 
     def _unblind(self) -> None:
         patient = self.patient
-        caution = " There is no reference diagnosis yet, and they could sway it."
+        text: str = Message("patients.unblind_question", patient=patient.title)
+        if not patient.diagnosis:
+            text = sentences(text, Message("patients.unblind_caution"))
         self.ask.begin(
-            "Unblind",
-            f"Show the results of {patient.title}?" + caution * (not patient.diagnosis),
-            lambda reason, _: self._session.records.blinding.unblind(patient, reason),
+            Message("patients.unblind"),
+            text,
+            lambda reason, _: self._session.lab.blinding.unblind(patient, reason),
             lambda _: self._session.records_changed.emit(),
         )
 
     def erase(self) -> None:
         patient, session = self.patient, self._session
 
-        def work(typed: str, _: Progress) -> list[str]:
-            from engine.lab.erasure import erase_patient
-
-            if fold(typed) != fold(patient.study_code):
-                raise UserError(f"To confirm, type {patient.study_code}.")
-            return erase_patient(session.lab.keeper, patient)
-
-        def report(traces: list[str]) -> None:
-            text = f"{patient.study_code} is erased, also from the backups and studies."
-            self._banner.tell(
-                text + " See what is left to do." * bool(traces), "warn" * bool(traces)
-            )
+        def report(todos: list[str]) -> None:
+            text = Message("patients.erased", code=patient.study_code)
+            if todos:
+                self._banner.tell(sentences(text, Message("patients.see_todos")), "warn")
+            else:
+                self._banner.tell(text)
             session.poll()
             session.records_changed.emit()
 
-        if not patient.objects:
-            self._banner.tell("First record that consent is withdrawn: press Edit.", "warn")
-        elif session.testing:
-            self._banner.tell("A test is running. Erase the patient when it has ended.", "warn")
-        else:
-            text = (
-                f"Erase {patient.title} for good, with all tests and results, also from the "
-                "backups? Studies that hold this patient are deleted, all but their summary "
-                "tables. The audit trail keeps that things happened, without their values. This "
-                "cannot be undone."
-            )
-            self.ask.begin("Erase", text, work, report, "Type the study code to confirm")
+        try:
+            session.lab.erasure.check_may_erase(patient)
+        except UserError as refusal:
+            self._banner.tell(str(refusal), "warn")
+            return
+        self.ask.begin(
+            Message("patients.erase"),
+            Message("patients.erase_question", patient=patient.title),
+            lambda typed, _: session.lab.erasure.erase(patient, typed),
+            report,
+            Message("patients.type_code"),
+        )

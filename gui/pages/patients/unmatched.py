@@ -1,9 +1,11 @@
-"""Tests that were recorded under a typed code which nobody had: a person says whose they are."""
+"""The dialog that files tests whose typed study code matched nobody."""
 
 from datetime import datetime
 
 from PySide6.QtWidgets import QWidget
 
+from device.messages import Message
+from engine.base.dates import to_the_minute
 from engine.lab.unfiled_tests import UnfiledTest
 from gui.pages.patients.editor import PatientEditor
 from gui.pages.patients.picker import PatientPicker
@@ -17,23 +19,36 @@ from gui.widgets.table import Rows
 
 def _cells(waiting: UnfiledTest) -> list[str]:
     ticket = waiting.ticket
-    when = f"{datetime.fromisoformat(ticket.started_at or '').astimezone():%Y-%m-%d %H:%M}"
-    return [ticket.study_code or "none", when, ticket.operator]
+    when = to_the_minute(datetime.fromisoformat(ticket.started_at or ""))
+    return [ticket.study_code or Message("patients.no_code"), when, ticket.operator]
 
 
-class Unmatched(Dialog):
+class UnmatchedTests(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent, "UnfiledTest tests", "File the test")
+        super().__init__(
+            parent, Message("patients.unmatched.title"), Message("patients.unmatched.file")
+        )
         self._session = session
-        self.tests, self.owner = Rows("Typed code", "Tested", "Operator"), PatientPicker(session)
+        self.tests, self.owner = (
+            Rows(
+                Message("patients.unmatched.typed_code"),
+                Message("patients.test.when"),
+                Message("records.field.operator"),
+            ),
+            PatientPicker(session),
+        )
         self.editor = PatientEditor(session, self)
         self.editor.saved.connect(self.owner.choose)
         self.tests.chosen.connect(lambda: self.owner.choose(None))
         register = button(
-            "Register…", lambda: self.editor.register(self.tests.current().ticket.study_code)
+            Message("patients.ask_register"),
+            lambda: self.editor.register(self.tests.current().ticket.study_code),
         )
-        self.ask, self.discard = Ask(self), button("Discard…", self._discard)
-        text = "Nobody was registered under these codes. Select a test, and say whose it is."
+        self.ask, self.discard = (
+            Ask(self),
+            button(Message("patients.unmatched.ask_discard"), self._discard),
+        )
+        text = Message("patients.unmatched.hint")
         self.lay_out(
             520,
             label(text, wrap=True),
@@ -43,7 +58,7 @@ class Unmatched(Dialog):
         )
 
     def begin(self) -> None:
-        self.tests.fill(self._session.unmatched, _cells)
+        self.tests.fill(self._session.status.unmatched, _cells)
         self.tests.choose()
         self.tell("")
         self.open()
@@ -51,26 +66,28 @@ class Unmatched(Dialog):
 
     def _settled(self, waiting: UnfiledTest) -> None:
         session = self._session
-        session.unmatched = [each for each in session.unmatched if each.path != waiting.path]
+        session.status.unmatched = [
+            each for each in session.status.unmatched if each.path != waiting.path
+        ]
         session.status_changed.emit()
         session.records_changed.emit()
-        self.begin() if session.unmatched else self.accept()
+        self.begin() if session.status.unmatched else self.accept()
 
     def act(self) -> None:
-        waiting, patient, station = self.tests.current(), self.owner.patient, self._session.lab
+        waiting, patient, lab = self.tests.current(), self.owner.patient, self._session.lab
         if patient:
             self.run(
-                lambda _: station.bench.file_under(waiting, patient),
+                lambda _: lab.bench.file_under(waiting, patient),
                 lambda _: self._settled(waiting),
             )
         else:
-            self.tell("Choose the patient, or register them.")
+            self.tell(Message("patients.unmatched.choose_patient"))
 
     def _discard(self) -> None:
         waiting = self.tests.current()
         self.ask.begin(
-            "Discard the test",
-            "Delete this test for good? Name nobody in the reason, which is kept for ever.",
+            Message("patients.unmatched.discard"),
+            Message("patients.unmatched.discard_question"),
             lambda reason, _: self._session.lab.bench.discard(waiting, reason),
             lambda _: self._settled(waiting),
         )

@@ -1,12 +1,13 @@
-"""Keeping the records on this PC, or on a MySQL or MariaDB server."""
+"""The form that keeps the records on this PC, or on a MySQL or MariaDB server."""
 
 from contextlib import suppress
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from device.errors import UserError
+from device.messages import Message, sentences
 from engine.base.progress import Progress
-from engine.records.db.server import Server
+from engine.records.entries import Server
 from gui.jobs import Job
 from gui.session import Session
 from gui.widgets.banner import Banner
@@ -16,8 +17,6 @@ from gui.widgets.inputs import number
 from gui.widgets.labels import label, restyle, show_text
 from gui.widgets.layouts import STRETCH, column, form, row
 
-_NO_KEYRING = "This system has no keyring, so enter the password here after each start."
-
 
 class DatabaseForm(QWidget):
     def __init__(self, session: Session, banner: Banner) -> None:
@@ -25,29 +24,29 @@ class DatabaseForm(QWidget):
         self._session, self._banner = session, banner
         self.job, self.ask = Job(self, lambda text: self._say(text, "bad")), Ask(self)
         self.place, self.verdict = label(wrap=True), label(wrap=True)
-        self.host = QLineEdit(placeholderText="Name or address")
+        self.host = QLineEdit(placeholderText=Message("settings.host_hint"))
         self.port, self.database = number(1, 65535, Server.port), QLineEdit(Server.database)
         self.user, self.password = QLineEdit(), QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-        self.certificate = QLineEdit(placeholderText="Trusted by the system")
-        self.unverified = QCheckBox("Allow a connection without verified TLS")
-        self.copy = QCheckBox("When moving, copy the present records along")
+        self.certificate = QLineEdit(placeholderText=Message("settings.certificate_hint"))
+        self.unverified = QCheckBox(Message("settings.allow_unverified"))
+        self.copy = QCheckBox(Message("settings.copy_records"))
         self.copy.setChecked(True)
-        self.test, self.use = button("Test", self._test), button("Use this server…", self._use)
-        self.back = button("Keep the records on this PC again…", self._back, "link")
+        self.test, self.use = (
+            button(Message("settings.try_server"), self._test),
+            button(Message("settings.use_server"), self._use),
+        )
+        self.back = button(Message("settings.use_this_pc"), self._move, "link")
         authority = QWidget()
         authority.setLayout(row(self.certificate, button("…", self._ask_certificate)))
         fields = {
-            "Server": self.host, "Port": self.port, "Database": self.database, "User": self.user,
-            "Password": self.password, "Certificate": authority,
+            Message("settings.host"): self.host, Message("settings.port"): self.port, Message("settings.database"): self.database, Message("settings.user"): self.user,
+            Message("settings.password"): self.password, Message("settings.certificate"): authority,
         }  # fmt: skip
-        hint = (
-            "Several stations can share a server. The password goes into the system's keyring. "
-            "A server on another machine must prove its identity by TLS."
-        )
+        hint = Message("settings.server_hint")
         self.setLayout(
             column(
-                label("Records", "title"), self.place, self.back, 8,
-                label("MYSQL OR MARIADB SERVER", "caption"), label(hint, "muted", True),
+                label(Message("settings.records"), "title"), self.place, self.back, 8,
+                label(Message("settings.server_caption"), "caption"), label(hint, "muted", True),
                 form(fields), self.unverified, self.copy, row(STRETCH, self.test, self.use),
                 self.verdict, STRETCH,
             )
@@ -60,7 +59,7 @@ class DatabaseForm(QWidget):
             changed.connect(self._offer)
 
     def _is_the_server_in_use(self) -> bool:
-        server = self._session.is_open and self._session.lab.keeper.preferences.server
+        server = self._session.lab.settings.server
         with suppress(UserError):
             return bool(server and server.is_same_database(self._typed_server()))
         return False
@@ -68,12 +67,18 @@ class DatabaseForm(QWidget):
     def _offer(self) -> None:
         """The server in use needs no move, only a password or a certificate."""
         same = self._is_the_server_in_use()
-        self.use.setText("Connect" if same else "Use this server…")
-        self.password.setPlaceholderText("Unchanged" * (same and not self._session.outage))
+        self.use.setText(Message("settings.connect") if same else Message("settings.use_server"))
+        self.password.setPlaceholderText(
+            Message("settings.password_unchanged") if same and not self._session.outage else ""
+        )
 
     def _fill(self) -> None:
-        server = self._session.lab.keeper.preferences.server
-        self.place.setText(f"On the server: {server}." if server else "On this PC, in SQLite.")
+        server = self._session.lab.settings.server
+        self.place.setText(
+            Message("settings.on_server", server=server)
+            if server
+            else Message("settings.on_this_pc")
+        )
         self.back.setVisible(server is not None)
         self.password.clear()
         if server:
@@ -88,8 +93,8 @@ class DatabaseForm(QWidget):
         show_text(self.verdict, text)
 
     def _ask_certificate(self) -> None:
-        kinds = "Certificates (*.pem *.crt *.cer);;All files (*)"
-        if path := self._session.files.ask_file(self, "The authority's certificate", kinds):
+        kinds = Message("settings.certificate_files")
+        if path := self._session.files.ask_file(self, Message("settings.name_certificate"), kinds):
             self.certificate.setText(str(path))
 
     def _typed_server(self) -> Server:
@@ -110,47 +115,58 @@ class DatabaseForm(QWidget):
 
     def _test(self) -> None:
         def show(has_records: bool) -> None:
-            tls = " over verified TLS" * bool(server and server.needs_tls)
-            content = "holds Breathprint's records" if has_records else "is empty"
-            self._say(f"✓ Connected{tls}. The database {content}.", "good")
+            connected = (
+                Message("settings.connected_tls")
+                if server and server.needs_tls
+                else Message("settings.connected")
+            )
+            content = (
+                Message("settings.database_has_records")
+                if has_records
+                else Message("settings.database_empty")
+            )
+            self._say(sentences(connected, content), "good")
 
-        password, keeper = self.password.text(), self._session.lab.keeper
+        password, settings = self.password.text(), self._session.lab.settings
         if server := self._server():
-            self._say("Connecting…", "muted")
-            self.job.start(lambda _: keeper.try_server(server, password), show)
+            self._say(Message("settings.connecting"), "muted")
+            self.job.start(lambda _: settings.try_server(server, password), show)
 
     def _use(self) -> None:
         if server := self._server():
-            self._move(server, f"in {server}")
+            self._move(server)
 
-    def _back(self) -> None:
-        self._move(None, "on this PC alone")
-
-    def _move(self, server: Server | None, where: str) -> None:
+    def _move(self, server: Server | None = None) -> None:
         session, password = self._session, self.password.text()
-        keeper = session.lab.keeper
         same = server is not None and self._is_the_server_in_use()
         copy = self.copy.isChecked() and not same
 
-        def work(_: str, progress: Progress) -> bool:
-            return keeper.move_to(server, password, copy, progress)
+        def work(progress: Progress) -> bool:
+            return session.lab.settings.move_to(server, password, copy, progress)
 
         def done(password_stored: bool) -> None:
-            copied = " Every copied row was read back and compared." * copy
-            self._say(f"✓ The records are now {where}.{copied}", "good")
-            self._banner.tell(_NO_KEYRING * (not password_stored), "warn")
+            moved = (
+                Message("settings.moved_to_server", server=server)
+                if server
+                else Message("settings.moved_to_pc")
+            )
+            self._say(sentences(moved, Message("settings.copy_checked") if copy else ""), "good")
+            self._banner.tell("" if password_stored else Message("settings.no_keyring"), "warn")
             self._fill()
             session.reload()
 
-        if session.testing:
-            self._say("A test is running. Move the records when it has ended.", "warn")
-            return
         if same:
-            self._say("Connecting…", "muted")
-            self.job.start(lambda progress: work("", progress), done)
+            self._say(Message("settings.connecting"), "muted")
+            self.job.start(work, done)
             return
-        effect = "The present records are copied there, and checked."
-        if not copy:
-            effect = "Nothing is copied: you will see only the records that are there."
-        text = f"Keep the records {where} from now on? {effect}"
-        self.ask.begin("Copy and switch" if copy else "Switch", text, work, done, prompt="")
+        question = (
+            Message("settings.move_to_server", server=server)
+            if server
+            else Message("settings.move_to_pc")
+        )
+        if copy:
+            action, effect = Message("settings.copy_and_switch"), Message("settings.will_copy")
+        else:
+            action, effect = Message("settings.switch"), Message("settings.will_not_copy")
+        text = sentences(question, effect)
+        self.ask.begin(action, text, lambda _, progress: work(progress), done, prompt="")

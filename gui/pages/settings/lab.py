@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from device.errors import UserError
+from device.messages import Message, sentences
 from engine.base.progress import Progress
 from engine.base.text import tidy
 from engine.records.entries import Event
@@ -18,14 +18,7 @@ from gui.widgets.history import History
 from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, column, form, lay_out_page, row
 
-_BLINDING = (
-    "Results are stored but hidden on every station, so that they cannot sway the reference "
-    "diagnosis. Unblinding, of one patient or of all, takes a reason and is audited."
-)
-_RENAMING = (
-    "Rename {} to {}? Its instruments' history stays with the old name: the drift charts begin "
-    "anew, and models give no result here until they are accepted on the Instrument page."
-)
+_BLINDING = Message("settings.blinding_hint")
 
 
 class LabForm(QWidget):
@@ -39,72 +32,76 @@ class LabForm(QWidget):
         self.station.editingFinished.connect(self._rename)
         self.blinding, self.blind = label(wrap=True), button("", self._toggle_blinding)
         self.history, self._trail = History(), QDialog(self)
-        self._trail.setWindowTitle("Audit trail of the lab")
+        self._trail.setWindowTitle(Message("settings.trail_title"))
         self._trail.resize(1000, 520)
         lay_out_page(self._trail, column(self.history))
         home = session.home
-        access = "Shared by this PC's accounts" if home.shared else "Private to this account"
-        share = button("Share with this PC's other accounts…", self._ask_folder, "link")
+        access = (
+            Message("settings.folder_shared") if home.shared else Message("settings.folder_private")
+        )
+        share = button(Message("settings.ask_share"), self._ask_folder, "link")
         if home.shared or home.demo:
             share.hide()
         self.setLayout(
             column(
-                label("Lab", "title"), form({"This station": self.station}), 8,
-                label("BLINDED MODE", "caption"), self.blinding, label(_BLINDING, "muted", True),
+                label(Message("settings.lab"), "title"), form({Message("settings.station"): self.station}), 8,
+                label(Message("settings.blinding_caption"), "caption"), self.blinding, label(_BLINDING, "muted", True),
                 row(self.blind, STRETCH), 8,
-                label("DATA FOLDER", "caption"), label(f"{access}.", wrap=True),
+                label(Message("settings.folder_caption"), "caption"), label(access, wrap=True),
                 label(str(home.root), "muted", True), share, 8,
-                label("AUDIT TRAIL", "caption"),
-                label("Each patient's own is on the Patients page.", "muted", True),
-                button("Models, restores and erasures…", self._show_trail, "link"), STRETCH,
+                label(Message("settings.trail_caption"), "caption"),
+                label(Message("settings.trail_hint"), "muted", True),
+                button(Message("settings.show_trail"), self._show_trail, "link"), STRETCH,
             )
         )  # fmt: skip
-        self.station.setText(session.lab.keeper.preferences.station)
+        self.station.setText(session.lab.settings.station)
         session.status_changed.connect(self._show)
         self._show()
         self._show()
 
     def _show(self) -> None:
-        blinded = self._session.blinded
-        self.blinding.setText("On: results are hidden." if blinded else "Off: results are shown.")
-        self.blind.setText("Unblind all…" if blinded else "Begin blinded mode…")
+        blinded = self._session.status.blinded
+        self.blinding.setText(
+            Message("settings.blinding_on") if blinded else Message("settings.blinding_off")
+        )
+        self.blind.setText(
+            Message("settings.ask_unblind_all") if blinded else Message("settings.ask_blind")
+        )
 
     def _rename(self) -> None:
         def rename(*_: object) -> None:
-            keeper.change(station=name)
+            settings.rename_station(name)
 
         def show(_: None) -> None:
             self.station.setText(name)
 
-        def has_history(_: Progress) -> bool:
-            return any(r.station == old for r in keeper.records.instruments.revisions())
-
         def go_on(must_ask: bool) -> None:
             if must_ask:
-                self.ask.begin("Rename", _RENAMING.format(old, name), rename, show, prompt="")
+                text = Message("settings.rename_question", old=old, name=name)
+                self.ask.begin(Message("settings.rename"), text, rename, show, prompt="")
             else:
                 self.job.start(rename, show)
 
-        keeper = self._session.lab.keeper
-        old, name = keeper.preferences.station, tidy(self.station.text())
+        settings = self._session.lab.settings
+        old, name = settings.station, tidy(self.station.text())
         self.station.setText(old)
         if name not in ("", old):
-            self.job.start(has_history, go_on)
+            self.job.start(lambda _: settings.has_instrument_history(), go_on)
 
     def _toggle_blinding(self) -> None:
         session = self._session
-        if session.blinded:
+        if session.status.blinded:
             self.ask.begin(
-                "Unblind all",
-                "End blinded mode, and show every result on every station?",
-                lambda reason, _: session.records.blinding.end(reason),
+                Message("settings.unblind_all"),
+                Message("settings.unblind_all_question"),
+                lambda reason, _: session.lab.blinding.end(reason),
                 lambda _: session.reload(),
             )
         else:
             self.ask.begin(
-                "Begin blinded mode",
-                "Hide all results, earlier ones too, on every station?",
-                lambda *_: session.records.blinding.begin(),
+                Message("settings.blind"),
+                Message("settings.blind_question"),
+                lambda *_: session.lab.blinding.begin(),
                 lambda _: session.reload(),
                 prompt="",
             )
@@ -114,27 +111,24 @@ class LabForm(QWidget):
             self.history.show_events(events)
             self._trail.open()
 
-        self.job.start(lambda _: self._session.records.audit.history(None), show)
+        self.job.start(lambda _: self._session.lab.settings.history(), show)
 
     def _ask_folder(self) -> None:
-        if folder := self._session.files.ask_folder(self, "A folder that every account can use"):
+        if folder := self._session.files.ask_folder(self, Message("settings.name_shared_folder")):
             self.share(folder)
 
     def share(self, folder: Path) -> None:
         session = self._session
 
         def work(_: str, __: Progress) -> None:
-            if session.testing:
-                raise UserError("A test is running. Move the data when it has ended.")
-            session.lab.keeper.share_folder(folder)
+            session.lab.settings.share_folder(folder)
 
         effect = (
-            f"Use the data in {folder}? This account's own stay in {session.home.root}, unused."
+            Message("settings.join_question", folder=folder, own=session.home.root)
             if session.home.is_joined_at(folder)
-            else f"Move all data to {folder}? Whoever may open that folder can read the records."
+            else Message("settings.share_question", folder=folder)
         )
-        text = (
-            f"{effect} Breathprint then closes. Start it again, and choose the same folder in "
-            "each other account."
+        text = sentences(effect, Message("settings.share_closes"))
+        self.ask.begin(
+            Message("settings.share"), text, work, lambda _: self.folder_moved.emit(), prompt=""
         )
-        self.ask.begin("Share and close", text, work, lambda _: self.folder_moved.emit(), prompt="")

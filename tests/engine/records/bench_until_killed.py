@@ -18,7 +18,7 @@ from engine.records.patient import Consent, Patient
 
 if __name__ == "__main__":
     station = Lab(Home(Path(sys.argv[1]), demo=True))
-    station.keeper._typed_passwords = {sys.argv[2]: sys.argv[3]}
+    station.connection.typed_passwords = {sys.argv[2]: sys.argv[3]}
     with Simulator(Synthetic(), speed=1e4) as far, closing(Link(far.port, load_profile())) as link:
         link.settled.wait()
         print("ready", flush=True)

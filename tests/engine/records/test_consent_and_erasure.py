@@ -27,17 +27,9 @@ from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.task import make_task
 from engine.lab.bench_state import Start
-from engine.lab.cohort import FROM_RECORDS, Cohort, export_cohort, read_cohort, select
-from engine.lab.erasure import erase_patient
-from engine.lab.imports import (
-    carry_out,
-    last_import,
-    plan_files,
-    plan_import,
-    undo_import,
-)
+from engine.lab.cohort import FROM_RECORDS, Cohort
 from engine.lab.lab import Lab
-from engine.records import seals
+from engine.records import models, seals
 from engine.records.backup.restrictions import Restrictions
 from engine.records.db import schema
 from engine.records.patient import Consent
@@ -47,7 +39,7 @@ from engine.studies.identifiers import without_identifiers
 from engine.studies.lifecycle import begin_study
 from engine.studies.splits import Validation
 from tests.conftest import ROOT
-from tests.filing import breath, enrol, enrol_cohort, file_test
+from tests.filing import breath, enrol, enrol_cohort, file_test, plan_import
 from tests.servers import PASSWORD
 
 NAME = "Zebedee Unique"
@@ -60,11 +52,11 @@ def lab():
 
 
 def withdraw(station, patient):
-    return station.records.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
+    return station.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
 
 
 def erase(station, patient):
-    return erase_patient(station.keeper, withdraw(station, patient))
+    return station.erasure.erase(withdraw(station, patient), patient.study_code)
 
 
 def holding(text, *folders):
@@ -73,7 +65,7 @@ def holding(text, *folders):
 
 
 def bring_in(station, path):
-    carry_out(station.records, plan := plan_import(station.records, path, Progress()), Progress())
+    station.imports.carry_out(plan := plan_import(station, path), Progress())
     return plan
 
 
@@ -83,7 +75,7 @@ def killed(station, action):
 import os, pathlib
 from engine.base.home import Home
 from engine.base.progress import Progress
-from engine.lab.cohort import Cohort, export_cohort
+from engine.lab.cohort import Cohort
 from engine.lab.lab import Lab
 station, progress, Path = Lab(Home.locate()), Progress(), pathlib.Path
 progress.advance = lambda *_: os.kill(os.getpid(), 9)
@@ -94,7 +86,7 @@ progress.advance = lambda *_: os.kill(os.getpid(), 9)
 @pytest.mark.parametrize("consent", [None, Consent.REFUSED, Consent.WITHDRAWN])
 def test_no_test_starts_without_consent_as_the_records_have_it(lab, consent):
     stale = enrol(lab, "A")
-    lab.records.patients.edit(stale, replace(stale, consent=consent))
+    lab.patients.edit(stale, replace(stale, consent=consent))
     for patient in (stale, replace(stale, id="")):
         with pytest.raises(UserError, match="no test may start"):
             lab.bench.run(Start(None, patient, Conditions()))
@@ -107,14 +99,14 @@ def test_an_objection_in_a_list_wins(lab, tmp_path):
     (tmp_path / "list.csv").write_text(rows)
     assert "P3 (consent)" in str(bring_in(lab, tmp_path / "list.csv").notes)
     assert [p.study_code for p in lab.records.patients.everyone() if not p.objects] == ["P2"]
-    assert [test.patient.study_code for test in select(lab.records, Cohort()).tests] == ["P2"]
+    assert [test.patient.study_code for test in lab.cohorts.select(Cohort()).tests] == ["P2"]
 
 
 def test_a_study_runs_again_only_with_consent_and_erasure_knows_the_copy(
     lab, breathprint, tmp_path, monkeypatch
 ):
     patients = enrol_cohort(lab, 8)
-    task = make_task(read_cohort(lab.records, Cohort(), ImportOptions(), Progress()))
+    task = make_task(lab.cohorts.read(Cohort(), ImportOptions(), Progress()))
     design = Design(("response+lda",), Validation(count=1))
     study = begin_study(tmp_path / "first", FROM_RECORDS, task, design).folder / "study.json"
     breathprint("study", study, "--out", tmp_path / "copy", "--jobs", 1)
@@ -122,7 +114,7 @@ def test_a_study_runs_again_only_with_consent_and_erasure_knows_the_copy(
     assert (
         "no consent of 1" in breathprint("study", study, "--out", tmp_path / "no", status=2).stderr
     )
-    assert str(tmp_path / "copy") in erase_patient(lab.keeper, withdrawn)[0]
+    assert str(tmp_path / "copy") in lab.erasure.erase(withdrawn, withdrawn.study_code)[0]
     monkeypatch.setenv("BREATHPRINT_HOME", str(tmp_path / "another PC"))
     assert "that lab's" in breathprint("study", study, "--out", tmp_path / "no", status=2).stderr
     assert not (tmp_path / "no").exists()
@@ -130,36 +122,36 @@ def test_a_study_runs_again_only_with_consent_and_erasure_knows_the_copy(
 
 def test_a_replacement_pc_keeps_erasure_withdrawal_and_blinding(lab, tmp_path):
     gone, objector, _ = enrol_cohort(lab, 3)
-    old = lab.keeper.back_up(by_request=True)
+    old = lab.backups.make(by_request=True)
     erase(lab, gone)
     withdraw(lab, objector)
-    lab.records.blinding.begin()
+    lab.blinding.begin()
     lab.close()
     with closing(Lab(Home(tmp_path / "new PC"))) as new:
-        new.keeper.restore(old, Progress())
+        new.backups.restore(old, Progress())
         consents = {p.study_code: p.consent for p in new.records.patients.everyone()}
-        assert consents == {"P1": "withdrawn", "P2": "given"} and new.records.blinding.is_on()
+        assert consents == {"P1": "withdrawn", "P2": "given"} and new.records.is_blinded()
         assert new.records.erased().holds("code", "p0") and not seals.breaks(new.records.database)
 
 
 def test_a_backup_from_the_future_is_neither_newest_nor_keeps_one_due(lab):
     patient = enrol(lab, "A")
-    first = lab.keeper.back_up()
+    first = lab.backups.make()
     first.rename(first.with_name(first.name.replace(" 20", " 21", 1)))
     erase(lab, patient)
-    assert lab.keeper.backup_is_due()
-    newest = lab.keeper.back_up()
-    assert lab.keeper.backups.all()[0].path == newest and not lab.keeper.backup_is_due()
+    assert lab.backups.is_due()
+    newest = lab.backups.make()
+    assert lab.backups.all()[0].path == newest and not lab.backups.is_due()
 
 
 def test_no_import_brings_an_erased_patient_back(station, tmp_path):
     gone, stays = enrol_cohort(station, 2)
-    export_cohort(station.records, Cohort(), tmp_path / "export", Progress())
+    station.cohorts.export(Cohort(), tmp_path / "export", Progress())
     (tmp_path / "list.csv").write_text("code,consent\n p0,yes\nP7,yes")
     erase(station, gone)
     for source in ("export", "list.csv"):
         assert "as the patient was erased" in str(bring_in(station, tmp_path / source).notes)
-    plan = plan_files(station.records, [tmp_path / "export/00001.csv"], stays, Progress())
+    plan = station.imports.preview_files([tmp_path / "export/00001.csv"], stays, Progress()).plan
     assert plan.is_empty and "were erased" in plan.notes[0]
     assert {p.study_code for p in station.records.patients.everyone()} == {"P1", "P7"}
 
@@ -167,12 +159,10 @@ def test_no_import_brings_an_erased_patient_back(station, tmp_path):
 def test_erasure_reaches_every_backup_and_what_a_kill_left(lab, tmp_path):
     patient = enrol(lab, "A", "x", name=NAME)
     file_test(lab, patient)
-    backup = lab.keeper.back_up()
-    killed(lab, f"station.keeper._ready_for_restore = lambda p: p.advance()\n"
-                f"station.keeper.restore(Path({str(backup)!r}), progress)")  # fmt: skip
-    killed(
-        lab, f"export_cohort(station.records, Cohort(), Path({str(tmp_path / 'out')!r}), progress)"
-    )
+    backup = lab.backups.make()
+    killed(lab, f"station.backups._ready_for_restore = lambda p: p.advance()\n"
+                f"station.backups.restore(Path({str(backup)!r}), progress)")  # fmt: skip
+    killed(lab, f"station.cohorts.export(Cohort(), Path({str(tmp_path / 'out')!r}), progress)")
     assert len(holding(NAME, lab.home.root)) == 3 and not (tmp_path / "out").exists()
     assert list(tmp_path.glob("out*")) and lab.catch_up().problems == []
     assert len(holding(NAME, lab.home.root)) == 2 and not list(tmp_path.glob("out*"))
@@ -184,33 +174,31 @@ def test_another_station_clears_its_own_backups(open_station):
     one, other = open_station(), open_station("other")
     patient = enrol(one, "A", name=NAME)
     other.catch_up()
-    other.keeper.back_up()
+    other.backups.make()
     erase(one, patient)
     other.catch_up()
-    assert holding(NAME, other.home.root) == [] and other.keeper.backups.all()
+    assert holding(NAME, other.home.root) == [] and other.backups.all()
 
 
 def test_a_backup_of_an_earlier_release_is_cleared_too(tmp_path):
     home = Home(shutil.copytree(ROOT / "tests/stored/0.1.0/home", tmp_path / "old"), demo=True)
     with closing(Lab(home)) as station:
         erase(station, *station.records.patients.find("测试"))
-        assert station.keeper.backups.all() and holding("测试", home.root) == []
+        assert station.backups.all() and holding("测试", home.root) == []
 
 
 def test_backups_that_cannot_all_move_stay_where_they_are(lab, tmp_path, monkeypatch):
     enrol(lab, "A", name=NAME)
-    before = {lab.keeper.back_up(by_request=True) for _ in range(3)}
+    before = {lab.backups.make(by_request=True) for _ in range(3)}
     (tmp_path / "disk").mkdir()
     copy, room = shutil.copyfile, iter([True])
     monkeypatch.setattr(
         shutil, "copyfile", lambda a, b: copy(a, b if next(room, False) else "/dev/full")
     )
     with pytest.raises(OSError) as raised:
-        lab.keeper.use_backup_folder(tmp_path / "disk")
+        lab.backups.use_folder(tmp_path / "disk")
     assert f"The disk of {tmp_path / 'disk'}" in explain(raised.value)
-    assert {b.path for b in lab.keeper.backups.all()} == before and not holding(
-        NAME, tmp_path / "disk"
-    )
+    assert {b.path for b in lab.backups.all()} == before and not holding(NAME, tmp_path / "disk")
 
 
 @pytest.mark.parametrize("words", [[], ["--subject", "Name"]])
@@ -238,23 +226,23 @@ def test_subjects_that_go_by_their_names_are_numbered():
 
 def test_restoring_an_older_backup_into_lost_records_is_no_tampering(lab):
     enrol(lab, "A")
-    older = lab.keeper.back_up(by_request=True)
+    older = lab.backups.make(by_request=True)
     enrol(lab, "B")
     lab.close()
     lab.home.database.unlink()
-    lab.keeper.restore(older, Progress())
-    lab.keeper.back_up()
+    lab.backups.restore(older, Progress())
+    lab.backups.make()
     assert lab.records.todos.open() == []
 
 
 def test_closing_backs_up_what_is_new_and_only_that(lab):
     enrol(lab, "A")
-    lab.keeper.back_up()
+    lab.backups.make()
     enrol(lab, "B", name=NAME)
     for _ in range(2):
         lab.catch_up()
         lab.close()
-    newest, _ = lab.keeper.backups.all()
+    newest, _ = lab.backups.all()
     assert NAME.encode() in newest.path.read_bytes()
 
 
@@ -262,20 +250,20 @@ def test_two_previews_of_one_recording_file_it_once(open_station, tmp_path):
     one, other = open_station(), open_station("other")
     patient, path = enrol(one, "A"), tmp_path / "breath.csv"
     path.write_text(recording_csv(breath()))
-    plans = [plan_files(each.records, [path], patient, Progress()) for each in (one, other)]
-    carry_out(one.records, plans[0], Progress())
+    plans = [each.imports.preview_files([path], patient, Progress()).plan for each in (one, other)]
+    one.imports.carry_out(plans[0], Progress())
     with pytest.raises(UserError, match="since the preview"):
-        carry_out(other.records, plans[1], Progress())
+        other.imports.carry_out(plans[1], Progress())
     assert len(one.records.tests.all()) == 1
 
 
 def test_the_trail_shows_an_erasure_once_and_each_test_that_a_restore_removed(station, tmp_path):
     gone, stays = enrol_cohort(station, 2)
     file_test(station, gone, breath(5))
-    backup = shutil.copy(station.keeper.back_up(), tmp_path / "kept elsewhere")
+    backup = shutil.copy(station.backups.make(), tmp_path / "kept elsewhere")
     file_test(station, stays, breath(6))
     erase(station, gone)
-    station.keeper.restore(backup, Progress())
+    station.backups.restore(backup, Progress())
     actions = [event.action for event in station.records.audit.history(None)]
     assert (actions.count("Erased"), actions.count("A restore removed a test")) == (1, 1)
     assert seals.breaks(station.records.database) == []
@@ -295,9 +283,9 @@ def test_a_shortened_phase_is_known_beforehand_audited_and_kept_out_of_the_cohor
         station, patients[0], replace(breath(7, origin=Origin.SIMULATED), profile=short)
     )
     assert test.revision.number == 2 and test.assessment.result is None
-    selection = select(station.records, Cohort())
-    assert len(selection.tests) == 2 and selection.left_out == {"with other sensors or phases": 1}
-    assert select(station.records, Cohort(instrument=selection.instruments[1])).tests == [test]
+    selection = station.cohorts.select(Cohort())
+    assert len(selection.tests) == 2 and selection.left_out == {"other_instrument": 1}
+    assert station.cohorts.select(Cohort(instrument=selection.instruments[1])).tests == [test]
 
 
 def test_another_instruments_recordings_stay_out_of_the_cohort_and_can_be_undone(station, tmp_path):
@@ -311,14 +299,14 @@ def test_another_instruments_recordings_stay_out_of_the_cohort_and_can_be_undone
         path.rename(folder / path.name)
     notes = str(bring_in(station, folder).notes)
     assert "one kind of recording" in notes and "'lung canser' for 'lung cancer'" in notes
-    assert len(read_cohort(station.records, Cohort(), ImportOptions(), Progress())) == 3
-    import_id, what = last_import(station.records)
+    assert len(station.cohorts.read(Cohort(), ImportOptions(), Progress())) == 3
+    import_id, what = station.imports.last()
     assert what.startswith("1 patient and 2 recordings")
-    undo_import(station.records, import_id, "another instrument")
+    station.imports.undo(import_id, "another instrument")
     assert (
         len(station.records.tests.of(known)) == 1 and len(station.records.patients.everyone()) == 3
     )
-    assert last_import(station.records) is None and len(bring_in(station, folder).tests) == 2
+    assert station.imports.last() is None and len(bring_in(station, folder).tests) == 2
 
 
 @pytest.mark.parametrize(
@@ -333,11 +321,11 @@ def test_another_instruments_recordings_stay_out_of_the_cohort_and_can_be_undone
 )
 def test_a_changed_trail_is_found_out_without_triggers(station, request, statement):
     withdraw(station, enrol(station, "A"))
-    station.records.blinding.begin()
-    station.keeper.back_up()
+    station.blinding.begin()
+    station.backups.make()
     assert station.records.todos.open() == []
     triggers = [f"{t}_no_{verb}" for t in ("events", "changes") for verb in ("update", "delete")]
-    if server := station.keeper.preferences.server:
+    if server := station.settings.server:
         for name in triggers:
             request.getfixturevalue("mysql").run(f"DROP TRIGGER IF EXISTS {server.database}.{name}")
     with station.records.database.writing() as connection:
@@ -345,7 +333,7 @@ def test_a_changed_trail_is_found_out_without_triggers(station, request, stateme
             connection.exec_driver_sql(f"DROP TRIGGER {name}")
         connection.exec_driver_sql(statement)
     assert seals.breaks(station.records.database)
-    station.keeper.back_up()
+    station.backups.make()
     assert "changed the audit trail" in station.records.todos.open()[0].text
 
 
@@ -353,8 +341,9 @@ def test_numbers_and_a_large_card_come_back_from_a_server_as_they_went(station, 
     numbers = np.random.default_rng(0).lognormal(0, 9, 20_000).tolist()
     card = replace(demo_model.card, origin=Origin.MEASURED, reliance=(numbers,))
     for content in (b"a", b"b"):
-        station.records.models.add(content, card)
-    station.keeper.restore(station.keeper.back_up(), Progress())
+        with station.records.audit.acting() as act:
+            models.put(act, content, card)
+    station.backups.restore(station.backups.make(), Progress())
     assert [model.card.reliance for model in station.records.models.all()] == [(numbers,)] * 2
 
 
@@ -362,19 +351,19 @@ def test_compaction_gives_way_to_a_busy_station_and_stays_due(open_station):
     one, other = open_station(), open_station("other")
     patient = withdraw(one, enrol(one, "A"))
     due = schema.state.select().filter_by(name=schema.UNCOMPACTED, value="yes")
-    if one.keeper.preferences.server:
+    if one.settings.server:
         with other.records.database.reading() as connection:
             connection.execute(schema.patients.select())
-            erase_patient(one.keeper, patient)
+            one.erasure.erase(patient, patient.study_code)
         assert one.records.database.rows(due)
     else:
-        erase_patient(one.keeper, patient)
+        one.erasure.erase(patient, patient.study_code)
     other.catch_up()
     assert not one.records.database.rows(due)
 
 
 def test_a_lost_server_is_not_blamed_on_the_backup(mysql, lab):
-    lab.keeper.move_to(server := mysql.new_database(), PASSWORD, False, Progress())
+    lab.settings.move_to(server := mysql.new_database(), PASSWORD, False, Progress())
     enrol(lab, "A")
 
     def cut(*_):
@@ -384,7 +373,7 @@ def test_a_lost_server_is_not_blamed_on_the_backup(mysql, lab):
 
     (progress := Progress()).begin = cut
     with pytest.raises(UserError, match="server of the records"):
-        lab.keeper.back_up(progress=progress)
+        lab.backups.make(progress=progress)
 
 
 def test_no_statement_takes_a_variable_for_each_row(lab):

@@ -27,7 +27,7 @@ ROUNDS = int(os.environ.get("BREATHPRINT_KILLS", "4"))
 @contextmanager
 def bench(station, told, **options):
     """Its lines are added to `told`."""
-    server = station.keeper.preferences.server
+    server = station.settings.server
     command = [sys.executable, "-m", "tests.engine.records.bench_until_killed", station.home.root]
     command += [server.account if server else "", PASSWORD]
     root = Path(__file__).parents[3]
@@ -81,7 +81,7 @@ def check(station, told):
 @pytest.mark.soak
 def test_killing_the_program_at_random_moments(open_station):
     station, told, rng = open_station(demo=True), [], random.Random(0)
-    station.records.patients.register(Patient("A", consent=Consent.GIVEN))
+    station.patients.register(Patient("A", consent=Consent.GIVEN))
     for turn in range(ROUNDS):
         with bench(station, told) as hear:
             assert hear("saved")
@@ -105,8 +105,8 @@ def _closed(station, earlier):
 def test_killing_the_server_during_saves(tmp_path):
     told, rng = [], random.Random(0)
     with DatabaseServer() as mysql, closing(Lab(Home(tmp_path, demo=True))) as station:
-        station.keeper.move_to(mysql.new_database(), PASSWORD, False, Progress())
-        station.records.patients.register(Patient("A", consent=Consent.GIVEN))
+        station.settings.move_to(mysql.new_database(), PASSWORD, False, Progress())
+        station.patients.register(Patient("A", consent=Consent.GIVEN))
         for _ in range(max(ROUNDS // 10, 1)):
             with bench(station, told) as hear:
                 assert hear("saved")
@@ -123,7 +123,7 @@ def test_killing_the_server_during_saves(tmp_path):
 
 def test_a_connection_lost_just_as_a_save_begins(tmp_path, mysql):
     with closing(Lab(Home(tmp_path))) as station:
-        station.keeper.move_to(mysql.new_database(), PASSWORD, False, Progress())
+        station.settings.move_to(mysql.new_database(), PASSWORD, False, Progress())
         database = station.records.database
 
         def cut(connection, *_):
@@ -132,9 +132,7 @@ def test_a_connection_lost_just_as_a_save_begins(tmp_path, mysql):
         sa.event.listen(database._engine, "checkout", cut, once=True)
         with pytest.raises(UserError, match="does not answer"), database.writing():
             pass
-        assert (
-            station.records.patients.register(Patient("A", consent=Consent.GIVEN)).study_code == "A"
-        )
+        assert station.patients.register(Patient("A", consent=Consent.GIVEN)).study_code == "A"
 
 
 @pytest.mark.parametrize("room", [60_000, 600_000])
@@ -145,7 +143,7 @@ def test_a_full_disk(tmp_path, room):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     with closing(Lab(Home(tmp_path, demo=True))) as station:
-        station.records.patients.register(Patient("A", consent=Consent.GIVEN))
+        station.patients.register(Patient("A", consent=Consent.GIVEN))
         with bench(station, told := [], preexec_fn=limit) as hear:
             assert hear("kept") and hear("kept")
         check(station, told)

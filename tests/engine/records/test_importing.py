@@ -16,11 +16,10 @@ from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.reader import read_dataset
-from engine.lab.cohort import Cohort, export_cohort, read_cohort
-from engine.lab.imports import carry_out, plan_files, plan_import
+from engine.lab.cohort import Cohort
 from engine.lab.lab import Lab
 from engine.records.patient import Consent, Patient, Sex, Smoking
-from tests.filing import breath, enrol, file_test
+from tests.filing import breath, enrol, file_test, plan_import
 
 CLEAN = """study code,name,sex,birth date,consent,smoking,pack-years,diagnosis
 007,Zoë Müller,female,1961-04-23,given,former,12.5,lung cancer
@@ -51,7 +50,7 @@ def plan(tmp_path):
                 (tmp_path / name).write_bytes(
                     content if isinstance(content, bytes) else content.encode()
                 )
-            return plan_import(station.records, tmp_path / name, Progress())
+            return plan_import(station, tmp_path / name)
 
         yield of
 
@@ -113,16 +112,16 @@ def test_a_date_is_read_rightly_or_refused(day, noise):
 def test_a_list_fills_gaps_and_overwrites_nothing(station, tmp_path):
     known = enrol(station, "007", "asthma")
     (path := tmp_path / "list.csv").write_text(CLEAN, "utf-8")
-    plan = plan_import(station.records, path, Progress())
+    plan = plan_import(station, path)
     assert "The records say otherwise, and are kept: 007 (reference diagnosis)." in plan.notes
-    carry_out(station.records, plan, Progress())
+    station.imports.carry_out(plan, Progress())
     assert station.records.patients.with_id(known.id) == replace(
         EXPECTED[0], diagnosis="asthma", id=known.id
     )
-    assert plan_import(station.records, path, Progress()).is_empty
+    assert plan_import(station, path).is_empty
     path.write_text(CLEAN.replace("Zoë", "Hans"), "utf-8")
     with pytest.raises(UserError, match="another name"):
-        plan_import(station.records, path, Progress())
+        plan_import(station, path)
 
 
 def test_real_recordings_come_in_once_and_go_out_the_same(station, public_data, tmp_path):
@@ -131,11 +130,11 @@ def test_real_recordings_come_in_once_and_go_out_the_same(station, public_data, 
         ["file", "label", "subject"]
     ]
     sheet.assign(consent="yes", date="2020-02-03").to_csv(source / "samples.csv", index=False)
-    carry_out(station.records, plan_import(station.records, source, Progress()), Progress())
-    assert plan_import(station.records, source, Progress()).is_empty
+    station.imports.carry_out(plan_import(station, source), Progress())
+    assert plan_import(station, source).is_empty
     assert {test.when for test in station.records.tests.all()} == {"2020-02-03"}
-    export_cohort(station.records, Cohort(), tmp_path / "out", Progress())
-    cohort = read_cohort(station.records, Cohort(), ImportOptions(), Progress())
+    station.cohorts.export(Cohort(), tmp_path / "out", Progress())
+    cohort = station.cohorts.read(Cohort(), ImportOptions(), Progress())
     first, *others = (
         sorted((s.subject, s.label, v.tobytes()) for s, v in zip(d.samples, d.values, strict=True))
         for d in (read_dataset(source), cohort, read_dataset(tmp_path / "out"))
@@ -148,9 +147,9 @@ def test_a_tests_own_export_is_not_imported_as_a_second_test(station, tmp_path):
     patient = enrol(station, "B")
     for seed in (1, 2):
         (tmp_path / f"{seed}.csv").write_text(recording_csv(breath(seed)), "utf-8")
-    plan = plan_files(
-        station.records, [tmp_path / "1.csv", tmp_path / "2.csv"], patient, Progress()
-    )
+    plan = station.imports.preview_files(
+        [tmp_path / "1.csv", tmp_path / "2.csv"], patient, Progress()
+    ).plan
     ((_, recording, _),) = plan.tests
     assert np.array_equal(recording.values, breath(2).values) and "1.csv" in plan.notes[0]
 
@@ -160,7 +159,7 @@ def test_readings_under_two_patients_go_to_neither_and_consent_is_asked_for(stat
     for name, seed in zip("abc", (1, 1, 2), strict=True):
         (folder / f"{name}.csv").write_text(recording_csv(breath(seed)), "utf-8")
     (folder / "samples.csv").write_text("file,subject,age\na.csv,A,50\nb.csv,B,60\nc.csv,C,70\n")
-    plan = plan_import(station.records, folder, Progress())
+    plan = plan_import(station, folder)
     assert [test.ticket.patient_id for test in plan.tests] == [plan.new[2].id]
     for said in ("different patients: a.csv = b.csv", "consent of 3 new"):
         assert said in " ".join(plan.notes)
@@ -177,4 +176,4 @@ def test_every_row_counts_and_a_cell_keeps_its_lines(plan):
 def test_a_disputed_diagnosis_brings_no_stage(station, tmp_path):
     enrol(station, "A", "healthy control")
     (tmp_path / "l.csv").write_text("code,diagnosis,stage\nA,lung cancer,IV\n")
-    assert plan_import(station.records, tmp_path / "l.csv", Progress()).is_empty
+    assert plan_import(station, tmp_path / "l.csv").is_empty

@@ -22,15 +22,14 @@ from engine.base.log import start_log
 from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.task import make_task
-from engine.lab.cohort import Cohort, export_cohort, read_cohort
-from engine.lab.erasure import erase_patient
+from engine.lab.cohort import Cohort
 from engine.lab.lab import Lab
 from engine.models.storage import model_file
 from engine.models.training import train
 from engine.records.db import schema
 from engine.records.db.database import OnServer
-from engine.records.db.server import Server
 from engine.records.db.upgrade import upgrade
+from engine.records.entries import Server
 from engine.records.patient import Consent
 from engine.studies.design import Design
 from engine.studies.lifecycle import begin_study
@@ -70,7 +69,7 @@ def test_the_migrations_build_the_schema_after_a_backup(local, tmp_path):
     shutil.copytree(FIRST_RELEASE, tmp_path / "old")
     station = local("old", demo=True)
     assert differences(station) == []
-    (backup,) = station.keeper.backups.all()
+    (backup,) = station.backups.all()
     with closing(sqlite3.connect(backup.path)) as connection:
         assert connection.execute("SELECT * FROM alembic_version").fetchall() == [("0001",)]
 
@@ -78,7 +77,7 @@ def test_the_migrations_build_the_schema_after_a_backup(local, tmp_path):
 def test_no_migration_without_its_backup(local, tmp_path):
     shutil.copytree(FIRST_RELEASE, tmp_path / "old")
     station = local("old", demo=True)
-    station.keeper.change(backup_folder=str(tmp_path / "unplugged/backups"))
+    station.connection.change(backup_folder=str(tmp_path / "unplugged/backups"))
     assert "cannot be reached" in station.catch_up().outage
     assert station.home.database.read_bytes() == (FIRST_RELEASE / "records.sqlite").read_bytes()
 
@@ -87,7 +86,7 @@ def test_no_migration_without_its_backup(local, tmp_path):
 def test_a_damaged_database_is_refused_untouched_and_a_backup_replaces_it(local, harm):
     station = local()
     enrol_cohort(station, 2)
-    before, backup, path = contents(station), station.keeper.back_up(), station.home.database
+    before, backup, path = contents(station), station.backups.make(), station.home.database
     station.close()
     whole = path.read_bytes()
     damaged = {
@@ -98,7 +97,7 @@ def test_a_damaged_database_is_refused_untouched_and_a_backup_replaces_it(local,
     station = local()
     assert "a backup in Settings" in station.catch_up().outage
     assert not path.exists() if harm == "deleted" else path.read_bytes() == damaged
-    station.keeper.restore(backup, Progress())
+    station.backups.restore(backup, Progress())
     assert contents(station) == before
     assert [p.read_bytes() for p in path.parent.glob("unusable*")] == [damaged] * (
         harm != "deleted"
@@ -108,7 +107,7 @@ def test_a_damaged_database_is_refused_untouched_and_a_backup_replaces_it(local,
 def test_damage_among_the_readings_does_not_stop_a_restore(local):
     station = local()
     enrol_cohort(station, 2)
-    before, backup, path = contents(station), station.keeper.back_up(), station.home.database
+    before, backup, path = contents(station), station.backups.make(), station.home.database
     station.close()
     with closing(sqlite3.connect(path)) as connection:
         query = "SELECT rootpage FROM sqlite_master WHERE name = 'pieces'"
@@ -117,22 +116,22 @@ def test_damage_among_the_readings_does_not_stop_a_restore(local):
         file.seek(4096 * (page - 1))
         file.write(bytes(4096))
     with pytest.raises(UserError, match="damaged"):
-        station.keeper.back_up()
-    station.keeper.restore(backup, Progress())
+        station.backups.make()
+    station.backups.restore(backup, Progress())
     assert contents(station) == before and len(list(path.parent.glob("unusable*"))) == 1
 
 
 def test_a_backup_of_either_kind_restores_into_either_kind(station, local, mysql):
-    file_test(station, station.records.patients.register(FULL))
-    before, backup = contents(station), station.keeper.back_up()
+    file_test(station, station.patients.register(FULL))
+    before, backup = contents(station), station.backups.make()
     on_server = local("server")
-    on_server.keeper.move_to(mysql.new_database(), PASSWORD, False, Progress())
+    on_server.settings.move_to(mysql.new_database(), PASSWORD, False, Progress())
     for target in (station, local(), on_server):
         later = enrol(target, "later")
-        target.keeper.restore(backup, Progress())
+        target.backups.restore(backup, Progress())
         assert contents(target) == before
         assert target.records.audit.history(later.id) and target.records.audit.history(FULL.id)
-        assert target.keeper.backups.all()[0].occasion == "before a restore"
+        assert target.backups.all()[0].occasion == "before a restore"
 
 
 def test_a_file_that_is_no_backup_changes_nothing(station, tmp_path):
@@ -141,25 +140,24 @@ def test_a_file_that_is_no_backup_changes_nothing(station, tmp_path):
     for content in (b"", b"a letter" * 200):
         (tmp_path / "wrong").write_bytes(content)
         with pytest.raises(UserError, match="The backup wrong"):
-            station.keeper.restore(tmp_path / "wrong", Progress())
+            station.backups.restore(tmp_path / "wrong", Progress())
     assert contents(station) == before
 
 
 def test_backups_rotate_in_the_folder_that_the_lab_chooses(local, tmp_path):
     station = local()
-    keeper = station.keeper
-    assert not keeper.backup_is_due()
+    assert not station.backups.is_due()
     test = file_test(station, enrol(station, "A"))
-    assert keeper.backup_is_due()
-    first = keeper.back_up(by_request=True)
-    assert not keeper.backup_is_due()
+    assert station.backups.is_due()
+    first = station.backups.make(by_request=True)
+    assert not station.backups.is_due()
     for hours in range(12, 500 * 24, 12):
         moment = datetime.now(UTC) - timedelta(hours=hours)
         (first.parent / f"records {moment:%Y%m%dT%H%M%S%f}Z automatic.sqlite").touch()
     (tmp_path / "disk").mkdir()
-    keeper.use_backup_folder(tmp_path / "disk")
-    newest = keeper.back_up()
-    kept = keeper.backups.all()
+    station.backups.use_folder(tmp_path / "disk")
+    newest = station.backups.make()
+    kept = station.backups.all()
     assert kept[0].path == newest and kept[1].occasion == "by request" and 18 <= len(kept) <= 21
     assert len({f"{backup.made_at:%Y%m}" for backup in kept}) == 12
     assert tmp_path / "disk" in newest.parents and not list(first.parent.iterdir())
@@ -168,27 +166,27 @@ def test_backups_rotate_in_the_folder_that_the_lab_chooses(local, tmp_path):
     with station.records.database.writing() as connection:
         connection.execute(schema.pieces.update().values(content=test.id.encode()))
     with pytest.raises(UserError, match="1 test are damaged"):
-        keeper.back_up()
-    assert keeper.backups.all()[1:] == kept
+        station.backups.make()
+    assert station.backups.all()[1:] == kept
 
 
 def test_stations_copy_their_records_to_a_server_and_back(local, mysql, private_keyring):
     server, one, other, third = mysql.new_database(), local("1"), local("2"), local("3")
     enrol_cohort(one, 2)
-    file_test(other, other.records.patients.register(FULL))
+    file_test(other, other.patients.register(FULL))
     ours, theirs = contents(one), contents(other)
-    assert not one.keeper.try_server(server, PASSWORD)
-    assert one.keeper.move_to(server, PASSWORD, True, Progress())
+    assert not one.settings.try_server(server, PASSWORD)
+    assert one.settings.move_to(server, PASSWORD, True, Progress())
     assert contents(one) == ours and not one.home.database.exists()
-    other.keeper.move_to(server, PASSWORD, True, Progress())
+    other.settings.move_to(server, PASSWORD, True, Progress())
     both = contents(local("1"))
     assert both[0] == ours[0] | theirs[0] and len(both[1]) == 3
     enrol(third, "unique")
     enrol(third, "p1")
     with pytest.raises(UserError, match="one study code"):
-        third.keeper.move_to(server, PASSWORD, True, Progress())
+        third.settings.move_to(server, PASSWORD, True, Progress())
     assert contents(one) == both and len(local("3").records.patients.everyone()) == 2
-    one.keeper.move_to(None, "", True, Progress())
+    one.settings.move_to(None, "", True, Progress())
     assert contents(local("1")) == both
     assert list(private_keyring.passwords.values()) == [PASSWORD]
     for path in filter(Path.is_file, other.home.root.rglob("*")):
@@ -198,17 +196,17 @@ def test_stations_copy_their_records_to_a_server_and_back(local, mysql, private_
 def test_without_its_server_a_station_never_turns_to_a_local_database(local, mysql):
     keyring.set_keyring(keyring.backends.fail.Keyring())
     server, station = mysql.new_database(), local()
-    assert not station.keeper.move_to(server, PASSWORD, False, Progress())
+    assert not station.settings.move_to(server, PASSWORD, False, Progress())
     again = local()
     assert "password" in again.catch_up().outage
-    again.keeper.move_to(server, PASSWORD, False, Progress())
+    again.settings.move_to(server, PASSWORD, False, Progress())
     again.close()
     mysql.run(f"DROP DATABASE {server.database}")
     assert "does not exist" in again.catch_up().outage
     mysql.run(f"CREATE DATABASE {server.database}")
     assert "are gone" in again.catch_up().outage
     with pytest.raises(UserError, match="are gone"):
-        again.keeper.move_to(server, PASSWORD, False, Progress())
+        again.settings.move_to(server, PASSWORD, False, Progress())
     (station.home.root / "settings.json").write_text("{")
     with pytest.raises(UserError, match="damaged"):
         local()
@@ -216,7 +214,7 @@ def test_without_its_server_a_station_never_turns_to_a_local_database(local, mys
 
 
 def test_a_connection_test_names_the_cause(local, mysql):
-    server, try_server = mysql.new_database(), local().keeper.try_server
+    server, try_server = mysql.new_database(), local().settings.try_server
     with pytest.raises(UserError, match="password is wrong"):
         try_server(server, "wrong")
     mysql.run(f"CREATE TABLE {server.database}.patients (id INT)")
@@ -225,7 +223,7 @@ def test_a_connection_test_names_the_cause(local, mysql):
 
 
 def test_tls_is_verified(local, mysql):
-    try_server = local().keeper.try_server
+    try_server = local().settings.try_server
     assert Server("db.example", "lab").needs_tls and not Server("::1", "lab").needs_tls
     server = replace(mysql.new_database(), certificate=str(mysql.certificate))
     assert try_server(server, PASSWORD) is False
@@ -248,32 +246,32 @@ def test_stations_that_start_together_build_the_database_once(mysql):
 
 
 def test_erasing_leaves_no_trace_but_the_events_and_names_what_derives(station, request, tmp_path):
-    records, keeper = station.records, station.keeper
+    records = station.records
     others = enrol_cohort(station, 11)
-    patient = records.patients.register(replace(FULL, study_code="GONE-1", notes="secret " * 999))
+    patient = station.patients.register(replace(FULL, study_code="GONE-1", notes="secret " * 999))
     recording = breath(99)
     file_test(station, patient, recording)
-    records.tests.move(file_test(station, patient, breath(98)), others[1], f"not {FULL.name}")
-    task = make_task(read_cohort(records, Cohort(), ImportOptions(), Progress()))
+    station.tests.move(file_test(station, patient, breath(98)), others[1], f"not {FULL.name}")
+    task = make_task(station.cohorts.read(Cohort(), ImportOptions(), Progress()))
     model = train(task, "Ours", "pca+msep", {}, jobs=IN_THIS_PROCESS)
-    station.scorer.add_model(model_file(model), "Ours")
+    station.models.add(model_file(model), "Ours")
     begin_study(
         station.home.folder("studies") / "s",
         "",
         task,
         Design(("pca+msep",), Validation(count=2), {}),
     )
-    export_cohort(records, Cohort(), tmp_path / "export", Progress())
-    backup = keeper.back_up()
+    station.cohorts.export(Cohort(), tmp_path / "export", Progress())
+    backup = station.backups.make()
     journals = [
         leave_journal(station, patient_id=patient.id),
         leave_journal(station, study_code="gone-1"),
     ]
     elsewhere = journals[0].read_bytes()
     with pytest.raises(UserError, match="withdrawn consent"):
-        erase_patient(keeper, patient)
-    records.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
-    traces = erase_patient(keeper, patient)
+        station.erasure.erase(patient, patient.study_code)
+    station.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
+    traces = station.erasure.erase(patient, patient.study_code)
     assert str(tmp_path / "export") in traces[0] and "model Ours" in traces[1]
     assert records.models.all()[0].trained_on_erased
     assert not list(station.home.root.glob("studies/s/*"))
@@ -281,12 +279,12 @@ def test_erasing_leaves_no_trace_but_the_events_and_names_what_derives(station, 
 
     def check_gone():
         files = [station.home.database]
-        if server := keeper.preferences.server:
+        if server := station.settings.server:
             mysql = request.getfixturevalue("mysql")
             tables = ", ".join(f"{server.database}.{name}" for name in schema.metadata.tables)
             mysql.run(f"FLUSH TABLES {tables} FOR EXPORT")
             files = list((mysql.folder / "data" / server.database).glob("*.ibd"))
-        files += [each.path for each in keeper.backups.all()]
+        files += [each.path for each in station.backups.all()]
         stored = b"".join(path.read_bytes() for path in files)
         assert b"P10" in stored and breath(10, False).values[500, :4].tobytes() in stored
         for secret in ("GONE-1", "gone-1", "Zoë", "secret", "diabetes"):
@@ -298,7 +296,7 @@ def test_erasing_leaves_no_trace_but_the_events_and_names_what_derives(station, 
     check_gone()
     journals[0].write_bytes(elsewhere)  # as on another station
     assert station.catch_up().unmatched == [] and not journals[0].exists()
-    keeper.restore(backup, Progress())
+    station.backups.restore(backup, Progress())
     check_gone()
     assert len(station.records.tests.of(others[1])) == 2
 
@@ -322,11 +320,11 @@ def test_the_data_move_to_a_folder_that_accounts_share(tmp_path, monkeypatch):
     with closing(Lab(Home.locate())) as station:
         enrol_cohort(station, 2)
         before = contents(station)
-        station.keeper.share_folder(shared)
+        station.settings.share_folder(shared)
         assert "has moved" in station.catch_up().outage and not station.home.database.exists()
     monkeypatch.setenv("BREATHPRINT_HOME", str(tmp_path / "second account"))
     with closing(Lab(Home.locate())) as station:
-        station.keeper.share_folder(shared)
+        station.settings.share_folder(shared)
     with closing(Lab(Home.locate())) as station:
         assert contents(station) == before and station.home.root == shared
         assert stat.S_IMODE(station.home.database.stat().st_mode) == 0o660
@@ -336,27 +334,26 @@ def test_the_data_move_to_a_folder_that_accounts_share(tmp_path, monkeypatch):
 def test_no_restore_undoes_an_erasure_a_withdrawal_or_blinding(local, lost):
     station = local(demo=True)
     station.catch_up()
-    records, keeper = station.records, station.keeper
     stays, leaves = enrol(station, "stays"), enrol(station, "leaves")
     misfiled, _ = (file_test(station, stays, breath(n, origin=Origin.SIMULATED)) for n in (0, 1))
-    backup = keeper.back_up()
-    records.tests.move(misfiled, leaves, "swapped")
+    backup = station.backups.make()
+    station.tests.move(misfiled, leaves, "swapped")
     enrol(station, "newcomer", name="Zoë")
     for patient in (stays, leaves):
-        records.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
-    backup = shutil.copy(backup, keeper.home.root.parent / "kept elsewhere")
-    assert erase_patient(keeper, leaves) == []
-    records.blinding.begin()
-    assert keeper.backup_is_due()
-    keeper.back_up()
-    assert not keeper.backup_is_due()
+        station.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
+    backup = shutil.copy(backup, station.home.root.parent / "kept elsewhere")
+    assert station.erasure.erase(leaves, leaves.study_code) == []
+    station.blinding.begin()
+    assert station.backups.is_due()
+    station.backups.make()
+    assert not station.backups.is_due()
     if lost:
         station.close()
         station.home.database.unlink()
-    keeper.restore(backup, Progress())
+    station.backups.restore(backup, Progress())
     (test,) = station.records.tests.all()
     assert station.records.patients.everyone() == [replace(stays, consent=Consent.WITHDRAWN)]
-    assert test.id != misfiled.id and test.result.blinded and station.records.blinding.is_on()
+    assert test.id != misfiled.id and test.result.blinded and station.records.is_blinded()
     assert "Zoë".encode() not in station.home.database.read_bytes()
 
 

@@ -18,16 +18,15 @@ from engine.base.saving import from_spreadsheet_text, spreadsheet_text
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.io.cells import WrongEncoding
 from engine.datasets.io.recording_file import recording_csv
-from engine.lab.cohort import Cohort, export_cohort, read_cohort, select
-from engine.lab.imports import carry_out, last_import, plan_import, preview_import
+from engine.lab.cohort import Cohort
 from engine.lab.lab import Lab
 from engine.records.db import schema
 from engine.records.db.upgrade import upgrade
-from engine.records.imports.columns import FIELDS, LEFT_OUT, to_remember
+from engine.records.imports.columns import FIELDS, LEFT_OUT
 from engine.records.imports.headings import CODE_HEADINGS, meaning_of
-from engine.records.imports.list_file import Choices, open_list
+from engine.records.imports.list_file import open_list
 from engine.records.patient import Consent, Patient, Sex, Smoking
-from tests.filing import FULL, breath, enrol, file_test
+from tests.filing import FULL, breath, enrol, file_test, plan_import
 
 
 @pytest.fixture
@@ -38,17 +37,17 @@ def lab(tmp_path):
 
 @pytest.fixture
 def preview(lab, tmp_path):
-    def of(content, **choices):
+    def of(content, encoding=None, columns=()):
         path = tmp_path / "list.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return preview_import(lab.records, path, Progress(), Choices(**choices))
+        return lab.imports.preview(path, Progress(), encoding, dict(columns).items())
 
     return of
 
 
 def bring_in(station, path, **choices):
-    plan = plan_import(station.records, path, Progress(), Choices(**choices))
-    carry_out(station.records, plan, Progress())
+    plan = plan_import(station, path, **choices)
+    station.imports.carry_out(plan, Progress())
 
 
 def fields(preview):
@@ -156,13 +155,13 @@ def test_an_unknown_column_about_treatment_or_consent_must_be_decided(preview):
     assert (patient.treatment_start, patient.notes) == (date(2021, 3, 4), "ward: 3\nfrail")
 
 
-def test_choices_are_remembered_but_do_not_redefine_a_known_heading_elsewhere(preview):
+def test_choices_are_remembered_but_do_not_redefine_a_known_heading_elsewhere(lab, preview):
     text = "Fall,id,date,consent\nA,1,1961-04-23,no\n"
     chosen = preview(text, columns={0: "study_code", 2: "birth_date", 3: LEFT_OUT})
-    remembered = to_remember(chosen.columns)
-    again = preview(text, remembered=remembered)
+    lab.imports.carry_out(chosen.plan, Progress())
+    again = preview(text)
     assert fields(again) == fields(chosen) == ["study_code", LEFT_OUT, "birth_date", LEFT_OUT]
-    other = preview("date,consent,fall\n2020-01-02,no,B\n", remembered=remembered)
+    other = preview("date,consent,fall\n2020-01-02,no,B\n")
     assert fields(other) == [LEFT_OUT, "consent", "study_code"]
 
 
@@ -174,8 +173,8 @@ def test_news_of_a_treatment_takes_tests_out_of_the_cohort(lab, preview):
             lab, patient, breath(seed), started_at=datetime(2021, 3, 4, 8).astimezone().isoformat()
         )
     text = "code,treated,treatment start date\nA,,2021-03-04 17:00\nB,yes,\nC,no,\nD,yes,2021-03-05"
-    carry_out(lab.records, preview(text).plan, Progress())
-    assert {test.patient.study_code for test in select(lab.records, Cohort()).tests} == {"C", "D"}
+    lab.imports.carry_out(preview(text).plan, Progress())
+    assert {test.patient.study_code for test in lab.cohorts.select(Cohort()).tests} == {"C", "D"}
 
 
 def test_a_stated_age_reaches_the_cohort_without_a_birth_date(station, tmp_path):
@@ -183,9 +182,9 @@ def test_a_stated_age_reaches_the_cohort_without_a_birth_date(station, tmp_path)
     (tmp_path / "list.csv").write_text("code,Age (years)\nA,63\nB,70 y\n")
     bring_in(station, tmp_path / "list.csv")
     assert station.records.patients.with_code("A").birth_date is None
-    cohort = read_cohort(station.records, Cohort(), ImportOptions(), Progress())
+    cohort = station.cohorts.read(Cohort(), ImportOptions(), Progress())
     assert cohort.samples[0].metadata["age"] == "63"
-    assert last_import(station.records)[1] == f"1 patient, imported on {date.today()}"
+    assert station.imports.last()[1] == f"1 patient, imported on {date.today()}"
 
 
 @pytest.mark.parametrize("age", ["631", "-1", "8 months", "inf"])
@@ -194,16 +193,16 @@ def test_what_is_no_age_in_years_is_refused(preview, age):
 
 
 def test_our_own_export_comes_back_whole(lab, station, tmp_path):
-    lab.keeper.change(station="Room 2")
+    lab.connection.change(station="Room 2")
     patient = replace(FULL, study_code="-A", treatment="surgery", treatment_start=date(2021, 1, 1))
-    patient = lab.records.patients.register(patient)
+    patient = lab.patients.register(patient)
     for seed, day in enumerate(["2020-04-22", "2023-04-23"]):
         ticket = {"operator": "Ö", "conditions": Conditions(8, 0.5)}
         file_test(lab, patient, breath(seed), started_at=f"{day}T10:00:00+00:00", **ticket)
     everything = Cohort(after_treatment=True)
-    export_cohort(lab.records, everything, tmp_path / "first", Progress())
+    lab.cohorts.export(everything, tmp_path / "first", Progress())
     bring_in(station, tmp_path / "first")
-    export_cohort(station.records, everything, tmp_path / "second", Progress())
+    station.cohorts.export(everything, tmp_path / "second", Progress())
     ids = dict.fromkeys(["patient_id", "test_id", "instrument_revision"])
     first, second = (
         [
@@ -213,7 +212,7 @@ def test_our_own_export_comes_back_whole(lab, station, tmp_path):
         for name in ("first", "second")
     )
     assert first == second and [row["age"] for row in second] == ["58", "62"]
-    (untreated,) = select(station.records, Cohort()).tests
+    (untreated,) = station.cohorts.select(Cohort()).tests
     assert (untreated.patient.study_code, untreated.started_at) == ("-A", None)
     assert "12:00" not in str(station.records.audit.history(untreated.patient.id)[0].changes)
 

@@ -14,10 +14,9 @@ from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.lab.cohort import Cohort, export_cohort, read_cohort, select
+from engine.lab.cohort import Cohort
 from engine.lab.demographics import demographics
 from engine.lab.lab import Lab
-from engine.lab.track_record import track_record
 from engine.models.storage import model_file
 from engine.models.training import train
 from engine.records.patient import Consent, Sex
@@ -26,12 +25,12 @@ from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
 
 
 def dataset_of(station):
-    return read_cohort(station.records, Cohort(), ImportOptions(), Progress())
+    return station.cohorts.read(Cohort(), ImportOptions(), Progress())
 
 
 def put_in_use(station, dataset):
     model = train(make_task(dataset), "Ours", "pca+msep", {}, jobs=IN_THIS_PROCESS)
-    station.scorer.use_model(station.scorer.add_model(model_file(model), "Ours"))
+    station.models.use(station.models.add(model_file(model), "Ours"))
     return station.scorer.model_in_use()
 
 
@@ -45,21 +44,21 @@ def test_a_cohort_takes_only_what_may_teach_a_model(station):
         file_test(station, enrol(station, f"c{consent}", "x", consent=consent))
     file_test(station, good.patient, breath(origin=Origin.REPLAYED))
     file_test(station, good.patient, replace(breath(), values=np.ones((1275, 13))))
-    station.records.tests.set_voided(file_test(station, good.patient), True, "leak")
-    selection = select(station.records, Cohort())
+    station.tests.set_voided(file_test(station, good.patient), True, "leak")
+    selection = station.cohorts.select(Cohort())
     assert selection.tests == [good] and selection.left_out.total() == 9
-    assert select(station.records, Cohort(since=today, after_treatment=True)).tests == [
+    assert station.cohorts.select(Cohort(since=today, after_treatment=True)).tests == [
         good,
         treated,
     ]
-    assert select(station.records, Cohort(diagnoses=("y",))).tests == []
+    assert station.cohorts.select(Cohort(diagnoses=("y",))).tests == []
 
 
 def test_the_export_is_the_cohort_without_what_identifies(station, tmp_path):
     enrol_cohort(station, 4)
-    file_test(station, station.records.patients.register(FULL), breath(9), operator="Marta")
+    file_test(station, station.patients.register(FULL), breath(9), operator="Marta")
     file_test(station, enrol(station, "=1+1", "lung cancer"), breath(10))
-    assert export_cohort(station.records, Cohort(), tmp_path / "out", Progress()) == 6
+    assert station.cohorts.export(Cohort(), tmp_path / "out", Progress()) == 6
     exported, direct = read_dataset(tmp_path / "out"), dataset_of(station)
     assert np.array_equal(exported.values, direct.values)
     assert exported.class_counts == direct.class_counts == {"healthy control": 2, "lung cancer": 4}
@@ -88,19 +87,19 @@ def test_a_model_is_judged_only_on_patients_that_it_never_saw(open_station):
     said = [file_test(other, p, breath(200 + n, n % 2)).assessment for n, p in enumerate(new)]
     assert [a.result for a in said] == ["healthy control", "lung cancer"] * 2
     assert not any(a.seen_in_training for a in said)
-    assert track_record(station.records, model).estimates == {}
+    assert station.models.track_record(model).estimates == {}
     for patient, truth in zip(
         new, ["Lung Cancer", "lung cancer", "healthy control", "asthma"], strict=True
     ):
-        station.records.patients.edit(patient, replace(patient, diagnosis=truth))
+        station.patients.edit(patient, replace(patient, diagnosis=truth))
     file_test(station, new[0], breath(300, True))  # a second try does not count
-    record = track_record(station.records, model)
+    record = station.models.track_record(model)
     assert record.class_counts == {"healthy control": 1, "lung cancer": 2}
     assert (record.estimates["sensitivity"].value, record.estimates["specificity"].value) == (
         0.5,
         1,
     )
-    assert record.left_out["in its training data"] == 1 and record.left_out.total() == 2
+    assert record.left_out["in_training"] == 1 and record.left_out.total() == 2
 
 
 def test_a_model_from_files_knows_a_patient_by_their_readings(tmp_path):
@@ -118,8 +117,8 @@ def test_blinded_results_are_stored_and_come_out_only_by_an_audited_unblinding(o
     records, simulated = station.records, breath(origin=Origin.SIMULATED)
     early, late = enrol(station, "early", "cancer"), enrol(station, "late", "cancer")
     shown = file_test(station, early, simulated).assessment
-    records.blinding.begin()
-    station.scorer.score_again(file_test(station, late, simulated))
+    station.blinding.begin()
+    station.tests.score_again(file_test(station, late, simulated))
     refused = file_test(
         station, enrol(station, "flat"), replace(simulated, values=np.ones((1275, 13)))
     )
@@ -129,13 +128,13 @@ def test_blinded_results_are_stored_and_come_out_only_by_an_audited_unblinding(o
     assert {(r.assessment.result, r.assessment.score, r.assessment.votes) for r in hidden} == {
         (None,) * 3
     }
-    assert track_record(records, station.scorer.model_in_use()).left_out == {"blinded": 2}
+    assert station.models.track_record(station.scorer.model_in_use()).left_out == {"blinded": 2}
     with pytest.raises(UserError, match="reason"):
-        records.blinding.unblind(early, "")
-    records.blinding.unblind(early, "diagnosis is in")
+        station.blinding.unblind(early, "")
+    station.blinding.unblind(early, "diagnosis is in")
     assert (
         records.tests.of(early)[0].assessment == shown and records.tests.of(late)[0].result.blinded
     )
-    records.blinding.end("study closed")
+    station.blinding.end("study closed")
     assert records.tests.of(late)[0].assessment == shown
     assert records.audit.history(late.id)[0].changes[0].new == "study closed"

@@ -19,7 +19,7 @@ from tests.filing import FULL, breath, enrol, file_test, leave_journal
 
 
 def test_every_particular_comes_back_and_text_stays_text(station):
-    patients = station.records.patients
+    patients = station.patients
     first = patients.register(FULL)
     second = patients.register(Patient("A-10", "100%'); DROP TABLE patients;--"))
     assert first == FULL
@@ -28,8 +28,8 @@ def test_every_particular_comes_back_and_text_stays_text(station):
     assert patients.find("%") == [second] and patients.find("\\") == patients.find("a?") == []
     assert patients.find("a-1") == [first, second]
     with pytest.raises(UserError, match="already taken"):
-        patients.register(Patient(" a-1 "))
-    assert patients.register(Patient("Ä-1")).study_code == "Ä-1"
+        patients.register(Patient(" a-1 "), even_if_alike=True)
+    assert patients.register(Patient("Ä-1"), even_if_alike=True).study_code == "Ä-1"
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_likely_duplicate_is_found(station):
 
 
 def test_two_editors_never_overwrite_each_other_unseen(open_station):
-    one, other = open_station("one").records.patients, open_station("other").records.patients
+    one, other = open_station("one").patients, open_station("other").patients
     stored = one.register(FULL)
     one.edit(stored, replace(stored, stage="IV"))
     merged = other.edit(stored, replace(stored, notes="called back"))
@@ -80,11 +80,11 @@ def test_two_editors_never_overwrite_each_other_unseen(open_station):
 
 def test_of_simultaneous_edits_exactly_one_wins(open_station):
     stations = [open_station(str(n)) for n in range(4)]
-    stored = stations[0].records.patients.register(FULL)
+    stored = stations[0].patients.register(FULL)
 
     def edit(n):
         try:
-            return stations[n].records.patients.edit(stored, replace(stored, stage=str(n)))
+            return stations[n].patients.edit(stored, replace(stored, stage=str(n)))
         except Conflict:
             return None
 
@@ -94,10 +94,10 @@ def test_of_simultaneous_edits_exactly_one_wins(open_station):
 
 
 def test_the_audit_trail_says_who_changed_what(station):
-    station.keeper.operator = "Night shift"
+    station.connection.operator = "Night shift"
     records = station.records
-    stored = records.patients.register(FULL)
-    records.patients.edit(stored, replace(stored, consent=Consent.WITHDRAWN, pack_years=None))
+    stored = station.patients.register(FULL)
+    station.patients.edit(stored, replace(stored, consent=Consent.WITHDRAWN, pack_years=None))
     edited, registered = records.audit.history(stored.id)
     assert edited.who.startswith("Night shift (") and edited.at > registered.at
     assert edited.changes == (
@@ -108,10 +108,7 @@ def test_the_audit_trail_says_who_changed_what(station):
 
 
 def test_the_database_itself_refuses_to_rewrite_the_audit_trail(station, request):
-    if (
-        station.keeper.preferences.server
-        and request.getfixturevalue("mysql").run("SELECT @@log_bin")[0][0]
-    ):
+    if station.settings.server and request.getfixturevalue("mysql").run("SELECT @@log_bin")[0][0]:
         pytest.skip("with binary logging, MySQL leaves triggers to its administrator")
     enrol(station, "A")
     for statement in (
@@ -150,7 +147,7 @@ def test_a_long_recording_comes_back_exactly_and_damage_shows(station):
 
 
 def test_moving_and_voiding_take_a_reason_and_are_audited(station):
-    tests, audit = station.records.tests, station.records.audit
+    tests, audit = station.tests, station.records.audit
     wrong, right = enrol(station, "A"), enrol(station, "B")
     test = file_test(station, wrong)
     with pytest.raises(UserError, match="reason"):
@@ -169,7 +166,7 @@ def test_nothing_simulated_enters_the_labs_records(station):
     with pytest.raises(UserError, match="stay out"):
         file_test(station, enrol(station, "A"), breath(origin=Origin.SIMULATED))
     with pytest.raises(UserError, match="demo only"):
-        station.scorer.add_model(resources.DEMO_MODEL.read_bytes(), "demo")
+        station.models.add(resources.DEMO_MODEL.read_bytes(), "demo")
     assert station.records.tests.all() == station.records.models.all() == []
 
 

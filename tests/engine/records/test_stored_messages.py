@@ -73,12 +73,12 @@ def test_what_was_stored_is_read_in_the_language_of_the_day(station, switch_lang
 
 def test_another_language_changes_no_seal_no_copy_and_no_todo(station, switch_language):
     test, records = fill(station), station.records
-    backup, before = station.keeper.back_up(), stored_text(station)
+    backup, before = station.backups.make(), stored_text(station)
     switch_language()
     stopped = Message(STOPPED.code, **STOPPED.arguments)
     records.todos.add([sentences(stopped, stopped)])
-    records.patients.edit(test.patient, replace(test.patient, consent=Consent.WITHDRAWN))
-    station.keeper.restore(backup, Progress())
+    station.patients.edit(test.patient, replace(test.patient, consent=Consent.WITHDRAWN))
+    station.backups.restore(backup, Progress())
     assert stored_text(station) == before and seals.breaks(records.database) == []
     assert file_test(station, enrol(station, "B")).layout == test.layout
 
@@ -86,7 +86,7 @@ def test_another_language_changes_no_seal_no_copy_and_no_todo(station, switch_la
 def test_typed_text_that_looks_like_a_message_stays_text(station):
     typed, records = to_text(STOPPED), station.records
     test = file_test(station, patient := enrol(station, "audit.erased", notes=typed))
-    records.tests.set_voided(test, True, typed)
+    station.tests.set_voided(test, True, typed)
     voided, _, registered = records.audit.history(patient.id)
     texts = [
         records.instruments.log_change(breath().profile, typed).reason,

@@ -9,7 +9,6 @@ from device.messages import code_of
 from engine.base.progress import Progress
 from engine.lab import studies
 from engine.lab.cohort import Cohort
-from engine.lab.erasure import erase_patient
 from engine.lab.studies import Request
 from engine.records.patient import Consent
 from engine.studies.design import Design
@@ -22,13 +21,13 @@ METHOD = "response+lda"
 
 
 def begin(lab, source):
-    reading = studies.read(lab.keeper, Request(source), None, Progress())
+    reading = studies.read(lab.connection, Request(source), None, Progress())
     design = Design((METHOD,), Validation(count=2))
     return studies.begin(lab.home, reading, design, None, Progress())
 
 
 def run(lab, study):
-    return studies.run(lab.keeper, study, IN_THIS_PROCESS, Progress())
+    return studies.run(lab.connection, study, IN_THIS_PROCESS, Progress())
 
 
 def refusal(action, *arguments):
@@ -46,23 +45,23 @@ def test_a_study_is_listed_once_begun_and_resumes_from_its_folder(station, cohor
 
 
 def test_files_are_read_again_only_for_other_options(station, cohort):
-    first = studies.read(station.keeper, Request(cohort), None, Progress())
-    wrong = studies.read(station.keeper, Request(cohort, positive=("gout",)), first, Progress())
+    first = studies.read(station.connection, Request(cohort), None, Progress())
+    wrong = studies.read(station.connection, Request(cohort, positive=("gout",)), first, Progress())
     assert wrong.dataset is first.dataset and wrong.problem and not wrong.task
     options = replace(first.request.options, channels=first.dataset.columns[:2])
-    narrow = studies.read(station.keeper, Request(cohort, options), first, Progress())
+    narrow = studies.read(station.connection, Request(cohort, options), first, Progress())
     assert narrow.task.dataset.columns == first.dataset.columns[:2]
 
 
 def test_a_withdrawal_stops_running_and_exporting_and_erasure_names_the_copy(station, tmp_path):
     patient, *_ = enrol_cohort(station, 8)
     study = begin(station, Cohort())
-    studies.clear_for_export(station.keeper, study, tmp_path / "report.pdf")
-    station.records.patients.edit(patient, withdrawn := replace(patient, consent=Consent.WITHDRAWN))
+    studies.clear_for_export(station.connection, study, tmp_path / "report.pdf")
+    station.patients.edit(patient, withdrawn := replace(patient, consent=Consent.WITHDRAWN))
     assert code_of(refusal(run, station, study)) == "analysis.consent_lacking"
-    refused = refusal(studies.clear_for_export, station.keeper, study, tmp_path / "late.pdf")
+    refused = refusal(studies.clear_for_export, station.connection, study, tmp_path / "late.pdf")
     assert code_of(refused) == "analysis.consent_lacking" and not study.results
-    told = str(erase_patient(station.keeper, withdrawn))
+    told = str(station.erasure.erase(withdrawn, withdrawn.study_code))
     assert "report.pdf" in told and "late.pdf" not in told
 
 
@@ -70,13 +69,13 @@ def test_a_withdrawal_stops_running_and_exporting_and_erasure_names_the_copy(sta
 def test_no_model_is_trained_on_what_has_since_changed(station, change):
     patient = enrol_cohort(station, 8)[3]
     summary = run(station, begin(station, Cohort()))
-    station.records.patients.edit(patient, replace(patient, **change))
-    refused = refusal(studies.train_from, station.keeper, summary, METHOD, "Ours", Progress())
+    station.patients.edit(patient, replace(patient, **change))
+    refused = refusal(studies.train_from, station.connection, summary, METHOD, "Ours", Progress())
     assert (refused.code, refused.arguments) == ("analysis.records_changed", {"codes": "P3"})
 
 
 def test_a_model_from_a_study_knows_its_patients(station):
     patients = enrol_cohort(station, 8)
     summary = run(station, begin(station, Cohort()))
-    card = studies.train_from(station.keeper, summary, METHOD, "Ours", Progress()).card
+    card = studies.train_from(station.connection, summary, METHOD, "Ours", Progress()).card
     assert (card.method, set(card.training_patients)) == (METHOD, {p.id for p in patients})

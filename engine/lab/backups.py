@@ -1,0 +1,170 @@
+"""Use cases of backups: making, moving and restoring them."""
+
+import re
+import shutil
+from contextlib import closing, nullcontext, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from device.errors import UserError
+from device.messages import Message, listed
+from engine.base.progress import Progress
+from engine.lab.use_cases import UseCases
+from engine.records.backup.backups import SCRATCH, Backups, opened, scrub
+from engine.records.backup.restoring import known_elsewhere, missing, take_in
+from engine.records.backup.restrictions import Restrictions
+from engine.records.db.database import Damaged, LocalFile
+from engine.records.entries import Backup, Occasion
+from engine.records.seals import breaks
+from engine.records.store import Records
+
+BACKUP_INTERVAL = timedelta(hours=4)
+
+
+class BackupUseCases(UseCases):
+    @property
+    def folder(self) -> Path:
+        return self._connection.backups.folder
+
+    def all(self) -> list[Backup]:
+        """Newest first."""
+        return self._connection.backups.all()
+
+    def latest(self) -> Backup | None:
+        return next(iter(self.all()), None)
+
+    def is_due(self) -> bool:
+        database, backups, latest = self._records.database, self._connection.backups, self.latest()
+        behind = backups.is_behind(database)
+        if not latest or not behind:
+            return behind
+        with database.reading() as connection:
+            if not backups.restrictions().covers(Restrictions.of(connection)):
+                return True  # or losing the database would undo them
+        # A clock that was set back must not hold backups up for long.
+        return abs(datetime.now(UTC) - latest.made_at) > BACKUP_INTERVAL
+
+    def make(self, by_request: bool = False, progress: Progress | None = None) -> Path:
+        """One made by request is never rotated away."""
+        with self._connection.copying:
+            backups, earlier = self._connection.backups, self.latest()
+            occasion = Occasion.BY_REQUEST if by_request else Occasion.AUTOMATIC
+            path = backups.make(self._records.database, occasion, progress)
+            self._check_trail(earlier)
+            backups.rotate()
+            return path
+
+    def make_if_behind(self) -> None:
+        """For closing, when there is nobody to tell of a failure; the next start tries again."""
+        records = self._connection.open_records
+        with suppress(UserError, OSError):
+            if records and self._connection.backups.is_behind(records.database):
+                self.make()
+
+    def _check_trail(self, earlier: Backup | None) -> None:
+        records = self._records
+        try:
+            with closing(LocalFile(earlier.path)) if earlier else nullcontext() as backup:
+                found = breaks(records.database, backup)
+        except UserError:  # the backup is unreadable, or from before there was a trail
+            found = breaks(records.database)
+        if found:
+            records.todos.add([Message("lab.todo.trail_changed", breaks=listed(found, 3))])
+
+    def use_folder(self, folder: Path) -> None:
+        """Inside it this station has its own, so that it rotates nobody else's backups."""
+        connection, home = self._connection, self._connection.home
+        station = re.sub(r"[^\w-]+", " ", connection.preferences.station).strip()
+        own = folder / f"Breathprint {'demo ' * home.demo}backups of {station}"
+        with connection.copying:
+            old, new = connection.backups, Backups(own, home.mode)
+            new.prepare()
+            connection.change(other_backup_folder=str(own))
+            try:
+                for backup in old.all():
+                    if not (own / backup.path.name).exists():
+                        new.copy_in(backup.path, backup.path.name)
+                connection.change(backup_folder=str(own), other_backup_folder=str(old.folder))
+            finally:
+                self.delete_partial_copies()
+
+    def _places(self) -> list[Backups]:
+        home, other = self._connection.home, self._connection.preferences.other_backup_folder
+        folders = dict.fromkeys([self.folder, Path(other or self.folder), home.root / "backups"])
+        return [Backups(folder, home.mode) for folder in folders]
+
+    def delete_partial_copies(self) -> None:
+        """Those that a kill or a full disk left behind."""
+        with self._connection.copying:
+            for place in self._places():
+                place.sweep(self._connection.backups)
+            for folder in self._connection.home.root.glob(f"{SCRATCH}????????/"):
+                shutil.rmtree(folder)
+
+    def scrub(self) -> list[str]:
+        """Takes what was erased out of every copy of the records. Returns those out of reach."""
+        home = self._connection.home
+        with self._connection.copying:
+            with self._records.database.reading() as connection:
+                restrictions = Restrictions.of(connection)
+            paths = [backup.path for place in self._places() for backup in place.all()]
+            paths += home.root.glob("unusable *.sqlite")
+            if self._connection.preferences.server:
+                paths += home.root.glob(home.database.name)
+            failed = [] if self.folder.parent.is_dir() else [str(self.folder)]
+            for path in paths:
+                try:
+                    scrub(path, restrictions, home.folder())
+                except UserError, OSError:
+                    failed.append(str(path))
+            return failed
+
+    def _check_may_restore(self) -> None:
+        self._refuse_during_a_test(Message("lab.restore_during_test"))
+
+    def preview_restore(self, path: Path) -> list[str]:
+        """What a restore of that backup would take out of the records, in words."""
+        self._check_may_restore()
+        with opened(path, self._connection.home.folder()) as backup:
+            try:
+                return missing(self._records.database, backup)
+            except UserError:  # records that are out of order are what a restore is for
+                return []
+
+    def restore(self, path: Path, progress: Progress) -> None:
+        """The records as they stand are backed up first, or if unusable, set aside."""
+        self._check_may_restore()
+        connection, home = self._connection, self._connection.home
+        with connection.copying, opened(path, home.folder()) as backup:
+            beside = [*Backups(path.parent, home.mode).all(), *self.all()]
+            records, remembered = self._ready_for_restore(progress)
+            remembered |= known_elsewhere(records.database, {each.path for each in beside})
+            take_in(records.audit, backup, True, remembered, progress)
+            if records is not connection.open_records:
+                connection.switch_to(records, connection.preferences.server)
+                # Newer backups of the lost records would make this trail look tampered with.
+                with suppress(UserError, OSError):
+                    connection.backups.make(records.database, Occasion.AUTOMATIC)
+
+    def _ready_for_restore(self, progress: Progress) -> tuple[Records, Restrictions]:
+        """With the restrictions of records that had to be set aside."""
+        try:
+            records = self._records
+        except UserError:
+            return self._begin_afresh(), Restrictions()
+        try:
+            self._connection.backups.make(records.database, Occasion.RESTORE, progress)
+        except Damaged:  # among the readings, which opening does not check
+            with records.database.reading() as connection:
+                remembered = Restrictions.of(connection)
+            self._connection.close()
+            return self._begin_afresh(), remembered
+        return records, Restrictions()
+
+    def _begin_afresh(self) -> Records:
+        home, server = self._connection.home, self._connection.preferences.server
+        if not server:
+            aside = f"unusable {datetime.now():%Y-%m-%d %H%M%S} "
+            for path in home.folder().glob(f"{home.database.name}*"):
+                path.rename(path.with_name(aside + path.name))
+        return self._connection.open(server, must_exist=False)

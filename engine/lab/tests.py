@@ -1,0 +1,83 @@
+"""Use cases of filed tests: reading, exporting and scoring them, and correcting their filing."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from device.errors import UserError
+from device.messages import Message
+from device.recording import Recording
+from engine.base.saving import write_csv
+from engine.datasets.io.recording_file import recording_csv
+from engine.lab.records_connection import RecordsConnection
+from engine.lab.scoring import Scorer
+from engine.lab.use_cases import UseCases
+from engine.models.assessment import OTHER_REVISION
+from engine.records import tests
+from engine.records.audit import reason_given
+from engine.records.entries import Change, FiledTest
+from engine.records.patient import Patient
+from engine.records.patients import held
+from engine.records.policies import is_blinded, set_blinded
+
+
+class FiledTestUseCases(UseCases):
+    def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
+        super().__init__(connection)
+        self._scorer = scorer
+
+    def of(self, patient: Patient) -> list[FiledTest]:
+        """Newest first. A blinded result holds neither class nor score."""
+        return self._records.tests.of(patient)
+
+    def with_id(self, test_id: str) -> FiledTest | None:
+        return self._records.tests.with_id(test_id)
+
+    def recording(self, test_id: str) -> Recording:
+        return self._records.tests.recording(test_id)
+
+    def export_recording(self, test: FiledTest, path: Path) -> None:
+        text = recording_csv(self.recording(test.id))
+        self.export(test, path, lambda _: write_csv(path, text))
+
+    def export(self, test: FiledTest, path: Path, write: Callable[[FiledTest], object]) -> None:
+        """`write` gets the test as it now stands: another station may have blinded or voided it."""
+        if not (current := self.with_id(test.id)):
+            raise UserError(Message("records.test_gone"))
+        self._records.audit.note_export([current], path)  # first, so that no kill hides a copy
+        write(current)
+
+    def score_again(self, test: FiledTest) -> None:
+        """With the model in use. Earlier results stay."""
+        result = self._scorer.assess(self.recording(test.id), test.patient, test.revision)
+        if result.model is None:
+            raise UserError(Message("lab.no_model_in_use"))
+        if result.assessment == OTHER_REVISION:
+            raise UserError(result.assessment.reason)
+        with self._records.audit.acting() as act:
+            which = tests.hold(act, test)
+            tests.add_result(act, test.id, result)
+            model = Change(Message("audit.field.model"), "", result.model.name)
+            act.note(Message("audit.scored_again"), test.patient.id, [which, model])
+
+    def move(self, test: FiledTest, to: Patient | None, reason: str) -> None:
+        if not to:
+            raise UserError(Message("lab.choose_owner"))
+        if to.id == test.patient.id:
+            raise UserError(Message("records.same_patient"))
+        with self._records.audit.acting() as act:
+            which, to = tests.hold(act, test), held(act, to.id)
+            tests.update(act, test.id, patient_id=to.id)
+            if is_blinded(act.connection):  # only its former patient was unblinded
+                set_blinded(act, True, id=test.id)
+            moved = Change(Message("audit.field.patient"), test.patient.study_code, to.study_code)
+            changed = [which, moved, reason_given(reason)]
+            act.note(Message("audit.test_moved"), to.id, changed, other_patient_id=test.patient.id)
+
+    def set_voided(self, test: FiledTest, voided: bool, reason: str) -> None:
+        """A voided test keeps its readings, and counts nowhere."""
+        why = reason_given(reason)
+        action = Message("audit.test_voided") if voided else Message("audit.test_reinstated")
+        with self._records.audit.acting() as act:
+            which = tests.hold(act, test)
+            tests.update(act, test.id, voided=why.new if voided else None)
+            act.note(action, test.patient.id, [which, why])
