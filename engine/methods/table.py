@@ -121,6 +121,15 @@ CLASSIFIERS = _by_name(
         reference="Geurts et al., 2006",
         calibrated=True,
     ),
+    Row(
+        "pls-da",
+        (Step("PLSDA", "committees.pls_da:PLSDA"),),
+        (Setting("latent_variables", (1, 100), optional=True),),
+        sentences=("pls-da", When("latent_variables", "pls-da_fixed", "pls-da_tuned")),
+        reference="Barker and Rayens, 2003",
+        calibrated=True,
+        alone=True,
+    ),
 )
 
 _CENTROID = Step("NearestCentroid", "centroid.centroid:NearestCentroid")
