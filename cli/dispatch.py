@@ -6,6 +6,7 @@ from argparse import Namespace
 from importlib import import_module
 
 from device.errors import explain
+from device.messages import Message
 
 MISTAKE, INTERRUPTED = 2, 130
 
@@ -20,7 +21,7 @@ def run_command(arguments: Namespace) -> int:
     try:
         status: int | None = import_module(f"cli.{arguments.command}").run(arguments)
     except KeyboardInterrupt:
-        complain("Stopped.")
+        complain(Message("cli.stopped"))
         return INTERRUPTED
     except Exception as error:
         if (message := explain(error)) is None:

@@ -4,13 +4,13 @@ import json
 from argparse import Namespace
 
 from cli.data import import_options
-from cli.meter import Meter
+from cli.progress import TerminalProgress
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import with_classes
 
 
 def run(arguments: Namespace) -> None:
-    dataset = read_dataset(arguments.data, import_options(arguments), Meter())
+    dataset = read_dataset(arguments.data, import_options(arguments), TerminalProgress())
     dataset = with_classes(dataset, arguments.classes, arguments.positive)
     shape: dict[str, object] = {"features": len(dataset.columns)}
     if grid := dataset.grid:

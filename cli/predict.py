@@ -1,11 +1,17 @@
 """`breathprint predict`."""
 
+__lazy_modules__ = ["engine.models.prediction", "engine.models.storage"]
+
 import sys
 from argparse import Namespace
 
 from cli.dispatch import MISTAKE, complain
+from device.messages import Message
+from engine.datasets.io.layout import Layout
 from engine.models.assessment import Assessed, assessments_csv, cautions
 from engine.models.card import Card
+from engine.models.prediction import assess_paths
+from engine.models.storage import load_model
 
 
 def print_assessments(card: Card, assessed: Assessed) -> int:
@@ -13,17 +19,13 @@ def print_assessments(card: Card, assessed: Assessed) -> int:
     print(assessments_csv(card, assessed), end="")
     for name, assessment in assessed:
         if assessment.reason:
-            complain(f"No result for {name}. {assessment.reason}")
+            complain(Message("cli.no_result", name=name, reason=assessment.reason))
     for caution in cautions(card, assessed):
-        print(f"Note: {caution}", file=sys.stderr)
+        print(Message("cli.note", note=caution), file=sys.stderr)
     return MISTAKE if any(assessment.reason for _, assessment in assessed) else 0
 
 
 def run(arguments: Namespace) -> int:
-    from engine.datasets.io.layout import Layout
-    from engine.models.prediction import assess_paths
-    from engine.models.storage import load_model
-
     model = load_model(arguments.model)
     layout = Layout(arguments.layout) if arguments.layout else None
     return print_assessments(model.card, assess_paths(model, arguments.files, layout=layout))

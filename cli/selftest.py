@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import resources
+from device.messages import Message
 from engine.checks.review import review_study
 from engine.lab.selftest import Failure, check, run_selftest
 from engine.studies.study import open_study
@@ -17,16 +18,16 @@ def _claims(folder: Path, port: str | None) -> Iterator[str]:
     yield from run_selftest(folder, port)
     summary, report = summarise(open_study(folder / "study")), folder / "report.pdf"
     write_report_without_window(summary, review_study(summary), report)
-    yield check(report.read_bytes().count(b"/Subtype /Image") > 5, "a PDF report with its figures")
-    yield check((resources.MANUAL / "operating.md").is_file(), "the manual is there")
+    yield check(report.read_bytes().count(b"/Subtype /Image") > 5, Message("selftest.report"))
+    yield check((resources.MANUAL / "operating.md").is_file(), Message("selftest.manual"))
 
 
 def run(arguments: Namespace) -> int:
     try:
         with tempfile.TemporaryDirectory() as folder:
             for passed in _claims(Path(folder), arguments.port):
-                print(f"ok    {passed}", flush=True)
+                print(Message("selftest.passed", claim=passed), flush=True)
     except Failure as failure:
-        print(f"FAIL  {failure}")
+        print(Message("selftest.failed", claim=failure))
         return 1
     return 0

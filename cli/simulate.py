@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from device.errors import UserError
+from device.messages import Message
 from device.profile import Phase, load_profile
 from device.simulator.examples import in_style
 from device.simulator.simulator import Simulator
@@ -20,14 +21,14 @@ from engine.lab.simulated_cohort import CANCERS, CONTROLS, write_cohort
 def run(arguments: Namespace) -> None:
     if arguments.what == "cohort":
         write_cohort(arguments.folder, arguments.effect, arguments.seed)
-        print(f"Wrote {CANCERS + CONTROLS} simulated recordings to {arguments.folder}")
+        print(Message("cli.cohort_written", count=CANCERS + CONTROLS, folder=arguments.folder))
         return
     source = _source(arguments)
     end = SocketEnd() if arguments.socket else None
     with Simulator(source, arguments.speed, end) as simulator, suppress(KeyboardInterrupt):
         print(simulator.port, flush=True)
         if not source.profile.commands.sample:
-            print("It has no valve. Enter connects the bag, and Enter removes it.", file=sys.stderr)
+            print(Message("cli.no_valve"), file=sys.stderr)
             for _ in sys.stdin:
                 simulator.enter(None if simulator.phase else Phase.SAMPLE)
         while True:
@@ -37,12 +38,12 @@ def run(arguments: Namespace) -> None:
 def _source(arguments: Namespace) -> Source:
     if arguments.replay:
         if arguments.format != "own" or arguments.rate:
-            raise UserError("A replay keeps its own times, so it takes no --format or --rate.")
+            raise UserError(Message("cli.replay_options"))
         return Replay(read_recording(File.at(arguments.replay)))
     profile = load_profile()
     if arguments.rate:
         profile = replace(profile, rate_hz=arguments.rate, clock_hz=None)
     profile = in_style(profile, arguments.format)
     if arguments.speed != 1 and not profile.wire.clock:
-        raise UserError(f"The format {arguments.format} has no clock, so it cannot be hurried.")
+        raise UserError(Message("cli.format_has_no_clock", format=arguments.format))
     return Synthetic(profile=profile)

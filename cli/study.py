@@ -1,14 +1,20 @@
 """`breathprint study`."""
 
+__lazy_modules__ = ["gui.reports.study"]
+
 import os
 import sys
 from argparse import Namespace
+from dataclasses import fields
 
-from cli.data import announce, import_options, print_checks, wishes_of
-from cli.meter import Meter
+from cli.checks import optional_checks, print_checks
+from cli.data import announce, import_options
+from cli.progress import TerminalProgress
 from device.errors import UserError
+from device.messages import Message
 from engine.base.origins import is_simulated
 from engine.checks.review import review_study
+from engine.datasets.dataset import ImportOptions
 from engine.datasets.io.files import STUDY_FILE
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import Task
@@ -20,23 +26,12 @@ from engine.studies.lifecycle import begin_study, run_study
 from engine.studies.metrics import RATES, rate_text
 from engine.studies.splits import Scheme, Validation
 from engine.studies.summary import Summary
+from gui.reports.study import write_report_without_window
 
 _DESIGN_OPTIONS = (
-    *("methods", "splits", "folds", "split_by", "test", "set", "seed"),
-    *(
-        "label",
-        "subject",
-        "classes",
-        "positive",
-        "channels",
-        "features",
-        "kind",
-        "layout",
-        "skip_unreadable",
-        "average_replicates",
-    ),
-)
-_HEADINGS = ["accuracy", "balanced", "sens.", "spec.", "PPV", "NPV", "AUC", "features"]
+    "methods", "splits", "folds", "split_by", "test", "set", "seed", "classes", "positive",
+    *(field.name for field in fields(ImportOptions) if field.name != "grid"),
+)  # fmt: skip
 
 
 def _validation(arguments: Namespace, methods: tuple[str, ...], settings: Settings) -> Validation:
@@ -54,24 +49,25 @@ def _validation(arguments: Namespace, methods: tuple[str, ...], settings: Settin
 def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
     if arguments.data.name == STUDY_FILE:
         if arguments.search != 1 or any(getattr(arguments, name) for name in _DESIGN_OPTIONS):
-            raise UserError(f"{STUDY_FILE} fixes data and design. Leave out the options for those.")
+            raise UserError(Message("cli.design_is_fixed", file=STUDY_FILE))
         earlier = open_to_repeat(arguments.data.parent, arguments.out.resolve())
         return earlier.source, earlier.task, earlier.design
     if not arguments.methods:
-        raise UserError("Say which methods to compare: --methods A,B, or all: breath or spectra.")
+        raise UserError(Message("cli.methods_lacking"))
     settings, options = parse_settings(arguments.set), import_options(arguments)
-    dataset = read_dataset(arguments.data, options, Meter())
+    dataset = read_dataset(arguments.data, options, TerminalProgress())
     methods = resolve_methods(arguments.methods, dataset.kind)
     settings = with_usual_preprocessing(dataset, settings)
     validation = _validation(arguments, methods, settings)
     design = Design(methods, validation, settings, arguments.seed, arguments.search)
     request = Request(arguments.data, options, arguments.classes, arguments.positive)
-    task = plan_task(request, dataset, design, arguments.test, Meter())
+    task = plan_task(request, dataset, design, arguments.test, TerminalProgress())
     return str(arguments.data.resolve()), task, design
 
 
 def _print(summary: Summary) -> None:
-    print(f"{'method':20}", *(f"{heading:>8}" for heading in _HEADINGS))
+    first, *headings = (Message(f"cli.heading.{name}") for name in ("method", *RATES, "features"))
+    print(f"{first:20}", *(f"{heading:>8}" for heading in headings))
     for method, own in summary.methods.items():
         print(
             f"{method:20}",
@@ -80,7 +76,7 @@ def _print(summary: Summary) -> None:
         )
     print(summary.study.describe_tested())
     if is_simulated(summary.study.task.dataset.origin):
-        print("The data are simulated: these figures are no evidence.")
+        print(Message("cli.simulated"))
 
 
 def run(arguments: Namespace) -> None:
@@ -93,22 +89,20 @@ def run(arguments: Namespace) -> None:
 
 def _run(arguments: Namespace) -> None:
     if arguments.cluster and arguments.jobs:
-        raise UserError("--jobs counts this machine's cores, and --cluster uses none. Give one.")
-    (source, task, design), wishes = _plan(arguments), wishes_of(arguments)
-    wishes.check_suitable(task)
+        raise UserError(Message("cli.jobs_and_cluster"))
+    (source, task, design), optional = _plan(arguments), optional_checks(arguments)
+    optional.check_suitable(task)
     study = begin_study(arguments.out, source, task, design)
     announce(study.task)
     if study.results:
         print(
-            f"Resuming: {len(study.results)} of {study.split_count} splits are done.",
+            Message("cli.resuming", done=len(study.results), total=study.split_count),
             file=sys.stderr,
         )
     workers = arguments.cluster or arguments.jobs
-    summary = run_study(study, workers, Meter())
+    summary = run_study(study, workers, TerminalProgress())
     _print(summary)
-    print_checks(checks := review_study(summary, None, wishes, workers, Meter()))
+    print_checks(checks := review_study(summary, None, optional, workers, TerminalProgress()))
     if arguments.pdf:
-        from gui.reports.study import write_report_without_window
-
         write_report_without_window(summary, checks, study.folder / "report.pdf")
-    print(f"Saved in {study.folder}")
+    print(Message("cli.study_saved", folder=study.folder))

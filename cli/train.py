@@ -3,9 +3,11 @@
 import textwrap
 from argparse import Namespace
 
-from cli.data import announce, import_options, print_checks, wishes_of
-from cli.meter import Meter
+from cli.checks import optional_checks, print_checks
+from cli.data import announce, import_options
+from cli.progress import TerminalProgress
 from device.errors import UserError
+from device.messages import Message
 from engine.base.origins import is_simulated
 from engine.checks.check import CHECKS_FILE, write_checks
 from engine.datasets.reader import read_dataset
@@ -20,24 +22,33 @@ from engine.studies.metrics import RATES
 
 def run(arguments: Namespace) -> None:
     settings = parse_settings(arguments.set)
-    dataset = read_dataset(arguments.data, import_options(arguments), Meter())
+    dataset = read_dataset(arguments.data, import_options(arguments), TerminalProgress())
     task = make_task(dataset, arguments.classes, arguments.positive)
     method, *more = resolve_methods(
         [arguments.method or DEFAULT_METHOD[dataset.kind]], dataset.kind
     )
     if more:
-        raise UserError(f"A model has one method, such as {method}. Compare several with study.")
+        raise UserError(Message("cli.one_method", method=method))
     settings = with_usual_preprocessing(dataset, settings)
     check_settings_apply([method], dataset.kind, settings)
     check_destination(arguments.out)
     announce(task)
     name = arguments.name or arguments.out.stem
     model = train(
-        task, name, method, settings, arguments.seed, arguments.jobs, Meter(), wishes_of(arguments)
+        task,
+        name,
+        method,
+        settings,
+        arguments.seed,
+        arguments.jobs,
+        TerminalProgress(),
+        optional_checks(arguments),
     )
     save_model(model, arguments.out)
     claim, *others = model.card.performances
-    print(textwrap.fill(f"{method}, with 95% intervals. {claim.describe()}", 100))
+    print(
+        textwrap.fill(Message("cli.performance", method=method, performance=claim.describe()), 100)
+    )
     for rate, title in RATES.items():
         print(f"  {title:18} {claim.estimates[rate].describe(rate)}")
     for other in others:
@@ -47,5 +58,5 @@ def run(arguments: Namespace) -> None:
         arguments.out.with_name(f"{arguments.out.stem}.{CHECKS_FILE}"), list(model.card.checks)
     )
     if is_simulated(model.card.origin):
-        print("The data are simulated: these figures are no evidence.")
-    print(f"Saved {arguments.out}")
+        print(Message("cli.simulated"))
+    print(Message("cli.model_saved", path=arguments.out))

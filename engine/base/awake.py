@@ -6,5 +6,5 @@ from wakepy import keep
 
 
 def awake() -> AbstractContextManager[object]:
-    """A system that offers no way to, such as a server, does not sleep either."""
+    """Keeps the PC awake within the block, where the system offers a way."""
     return keep.running(on_fail="pass")

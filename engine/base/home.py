@@ -30,7 +30,7 @@ class Home:
 
     @classmethod
     def locate(cls, demo: bool = False) -> Self:
-        """The demo has a folder of its own inside the account's."""
+        """The account's data folder, the shared one that it points to, or the demo's inside it."""
         own = _own_folder()
         if demo or not (own / _POINTER).exists():
             return cls(own / "demo" if demo else own, demo)
@@ -43,11 +43,11 @@ class Home:
 
     @property
     def mode(self) -> int:
-        """A shared folder's contents are as open as the lab has made the folder itself."""
+        """Permissions for new folders. A shared folder's contents are as open as it is itself."""
         return self.root.stat().st_mode & 0o777 if self.shared else 0o700
 
     def folder(self, name: str = "") -> Path:
-        """Made on first use."""
+        """A subfolder, made on first use."""
         self.root.parent.mkdir(self.mode, parents=True, exist_ok=True)
         for path in (self.root, self.root / name):
             path.mkdir(self.mode, exist_ok=True)

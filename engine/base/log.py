@@ -9,7 +9,7 @@ from engine.base.home import Home
 
 
 class _WithoutValues(logging.Formatter):
-    """An exception's message may quote a name, so only its type and its frames are kept."""
+    """Logs only an exception's type and frames, as its message may quote a name."""
 
     def format(self, record: logging.LogRecord) -> str:
         record.exc_text = None  # as another handler may have written it out

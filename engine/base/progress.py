@@ -11,7 +11,7 @@ class Cancelled(Exception):
 
 
 class Progress:
-    """The work writes; any other thread may read, and cancel."""
+    """A job's stage and count. The job writes; any other thread may read, and cancel."""
 
     def __init__(self) -> None:
         self._cancelled = threading.Event()
@@ -39,7 +39,7 @@ class Progress:
         self._cancelled.set()
 
     def seconds_left(self) -> float | None:
-        """None until there is a pace to go by."""
+        """An estimate, or None until there is a pace to go by."""
         if (steps := self.done - self._done_before) == 0:
             return None
         pace = (self._advanced - self._began) / steps

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"[-+]\d+(\.\d*)?([eE][-+]?\d+)?")
 
 
 def spreadsheet_text(text: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running text as a formula."""
+    """Escapes text with an apostrophe where a spreadsheet would run it as a formula."""
     if not text.startswith(("=", "+", "-", "@", "\t", "\r")) or _NUMBER.fullmatch(text):
         return text
     return "'" + text
@@ -38,14 +38,14 @@ def _cell(value: object) -> object:
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """An undefined number is an empty cell."""
+    """Rows as CSV, with text escaped and NaN as an empty cell."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 
 def check_writable(path: Path) -> None:
-    """Fail before the long work, not after it."""
+    """Refuses a path that cannot be written, before the long work and not after it."""
     if path.is_dir():
         raise UserError(Message("base.is_a_folder", path=path))
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -59,7 +59,7 @@ def check_empty(folder: Path) -> None:
 
 
 def make_folder(path: Path, mode: int = 0o700) -> None:
-    """On Windows it inherits its access: 0o700 there would shut the lab out of a shared folder."""
+    """Makes a private folder. On Windows it inherits its access, so as not to shut out the lab."""
     path.mkdir(0o777 if sys.platform == "win32" else mode, exist_ok=True)
 
 
@@ -85,5 +85,5 @@ def write_whole(path: Path, content: bytes | str) -> None:
 
 
 def write_csv(path: Path, text: str) -> None:
-    """Excel takes it for UTF-8 only after a byte order mark. Plain ASCII needs none."""
+    """Writes CSV text, with the byte order mark that Excel needs for anything but ASCII."""
     write_whole(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))

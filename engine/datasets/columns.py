@@ -12,7 +12,7 @@ from engine.signals.mz_axis import Spectrum, on_axis, peak_bins
 def in_columns(
     dataset: Dataset, columns: tuple[str, ...], peak_lists: bool, used: tuple[float, float]
 ) -> np.ndarray:
-    """Sensors and features go by name, spectra by m/z."""
+    """The values in these columns: sensors and features go by name, spectra by m/z."""
     if dataset.columns == columns:
         return dataset.values
     if dataset.kind is Kind.SPECTRA:

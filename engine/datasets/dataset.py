@@ -30,7 +30,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """The user's corrections. With none, the reader goes by the usual names, or asks."""
+    """The user's choices for reading. Without any, the reader goes by the usual names, or asks."""
 
     label: str | None = None
     subject: str | None = None
@@ -147,5 +147,5 @@ class Dataset:
 
 
 def checksum(values: np.ndarray) -> str:
-    """Names one sample's readings, and says nothing about whose they are."""
+    """A hash of one sample's readings, which says nothing about whose they are."""
     return hashlib.sha256(np.ascontiguousarray(values, "<f4").tobytes()).hexdigest()[:32]

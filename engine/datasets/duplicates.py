@@ -54,7 +54,7 @@ def _near_pairs(points: np.ndarray, subjects: np.ndarray) -> list[tuple[int, int
 
 
 def alike_by_chance(values: np.ndarray) -> bool:
-    """As in a table of a few coded answers."""
+    """Whether equal rows are to be expected, as in a table of a few coded answers."""
     if values.ndim != 2 or values.shape[1] > _DIRECTIONS:
         return False
     shares = (np.unique(column, return_counts=True)[1] / len(values) for column in values.T)
@@ -62,7 +62,7 @@ def alike_by_chance(values: np.ndarray) -> bool:
 
 
 def find_duplicates(values: np.ndarray, subjects: list[str]) -> list[tuple[int, int]]:
-    """Pairs of rows of different subjects, each with the earlier first."""
+    """Pairs of near-identical rows of different subjects, each with the earlier first."""
     if not len(values) or alike_by_chance(values):
         return []
     first: dict[bytes, int] = {}

@@ -26,7 +26,7 @@ def with_test_set(
     progress: Progress,
     used: tuple[float, float] = WHOLE_RANGE,
 ) -> Dataset:
-    """Both as one dataset. Nothing about the first depends on the second.
+    """Both datasets as one, with the second held out. Nothing about the first depends on it.
 
     Spectra need to cover only the `used` m/z.
     """

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -27,7 +28,7 @@ class Listing:
     sheet: Sheet
     files: list[File]
     """One for each of the sheet's samples."""
-    left_out: list[tuple[str, str]]
+    left_out: Sequence[tuple[str, str]]
     by_names: bool = False
     """Only the files' names can tell the classes."""
     absent: dict[str, UserError] = field(default_factory=dict)
@@ -76,7 +77,7 @@ def unlabelled(files: list[File]) -> Listing:
 
 
 def file_names(sheet: Table) -> tuple[int, list[str]]:
-    """Their column, and the name in each row."""
+    """The sheet's column of file names, and the name in each row."""
     column = sheet.find("file", "file name")
     column = sheet.require("file") if column is None else column
     return column, [(cell or "").strip() for cell in sheet.cells[:, column]]
@@ -85,7 +86,7 @@ def file_names(sheet: Table) -> tuple[int, list[str]]:
 def from_sample_sheet(
     sheet_file: File, files: list[File], options: ImportOptions, tolerant: bool = False
 ) -> Listing:
-    """With `tolerant`, a file that is not there is no error yet, but is among the `absent`."""
+    """The files that a sheet names. With `tolerant`, a missing one is `absent`, and no error."""
     table = read_table(sheet_file)
     column, names = file_names(table)
     others = [c for c in range(len(table.header)) if c != column]
@@ -94,7 +95,7 @@ def from_sample_sheet(
     loose = {_path_key(file.name): file for file in files}
     below = _bruker_by_folder(loose)
     matched: dict[File, Sample] = {}
-    left_out, absent = [], {}
+    left_out, absent = list[tuple[str, str]](), {}
     for row, sample in enumerate(sheet.samples):
         key = _path_key(sample.name)
         file = exact.get(sample.name) or loose.get(key) or _bruker_spectrum(key, loose, below)

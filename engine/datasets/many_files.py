@@ -79,7 +79,7 @@ def read_listed(listing: Listing, options: ImportOptions, progress: Progress) ->
 
 
 def _kind_and_layout(files: list[File], options: ImportOptions) -> tuple[Kind, Layout | None]:
-    """As the user says, or else as the first readable files show."""
+    """The kind and layout as the user says, or else as the first readable files show."""
     kind, layout = options.kind, options.layout
     texts = list(takewhile(lambda file: not holds_scans(file), files))
     first = None if kind is Kind.SPECTRA else next(_tables(texts), None)
@@ -115,7 +115,7 @@ def _recordings(file: File, note: Note, layout: Layout | None) -> dict[str, Reco
 
 
 def _sheet(listing: Listing, parts: dict[File, list[str]], options: ImportOptions) -> Sheet:
-    """With a sample for each part of the files that were read."""
+    """The listing's sheet, with a sample for each part of the files that were read."""
     sheet = listing.sheet
     pairs = zip(sheet.samples, listing.files, strict=True)
     found = [(sample, file, part) for sample, file in pairs for part in parts.get(file, ())]

@@ -26,7 +26,7 @@ def components(count: int, links: Sequence[tuple[int, int]] | np.ndarray) -> np.
 
 
 class Neighbours:
-    """Found for a fixed number of probes only, so that the work grows no faster than the data."""
+    """The nearest neighbours of a fixed number of probes, so that the work grows linearly."""
 
     def __init__(self, values: np.ndarray) -> None:
         values = from_baseline(values)
@@ -51,7 +51,7 @@ class Neighbours:
         return np.concatenate(nearest), np.log(np.maximum(np.concatenate(apart), 1e-9)) / 2
 
     def radius(self) -> float | None:
-        """Its logarithm: where a gap parts replicates from the rest. None without such a gap."""
+        """The log distance at which a gap parts replicates from the rest; None without a gap."""
         gaps = np.diff(self._apart)
         # Among unrelated samples, the k-th gap times k has one distribution for all k.
         scaled = gaps * np.arange(1, 1 + gaps.shape[1])

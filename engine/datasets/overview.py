@@ -15,7 +15,7 @@ MOST_PANELS = 16
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    """One panel for each sensor of recordings; a table has one, across its features."""
+    """Curves by class: a panel for each sensor of recordings, or one across a table's features."""
 
     x: np.ndarray
     x_title: str

@@ -105,7 +105,7 @@ def _durations(recordings: Sequence[Recording]) -> np.ndarray:
 
 
 def _check_phases_alike(recordings: dict[str, Recording]) -> None:
-    """Files without phases would be cut elsewhere, and a method would learn just that."""
+    """Refuses a mix of files with and without phases, which a method would learn to tell apart."""
     phased, others = (
         [name for name, r in recordings.items() if bool(r.duration(Phase.BASELINE)) is marked]
         for marked in (True, False)
@@ -117,7 +117,7 @@ def _check_phases_alike(recordings: dict[str, Recording]) -> None:
 
 
 def _check_units_alike(recordings: dict[str, Recording]) -> None:
-    """Ω in one file and kΩ in another would pass for a response."""
+    """Refuses Ω in one file and kΩ in another, which would pass for a response."""
     first: dict[str, tuple[str, str]] = {}
     for file, recording in recordings.items():
         for sensor in (sensor for sensor in recording.sensors if sensor.unit):
@@ -204,7 +204,7 @@ def _common_sensors(
 
 
 def _missing_share(recording: Recording, sensors: tuple[str, ...]) -> float:
-    """Of the sensor that lacks most; rows that the clock skipped count too."""
+    """The missing share of the sensor that lacks most. Rows that the clock skipped count too."""
     columns = sensor_columns(recording, sensors)
     if np.isnan(clean_air(recording)[columns]).any():
         return 1.0
@@ -244,7 +244,7 @@ def _common_grid(
 
 
 def checksums_on(grid: Grid | None, recordings: Sequence[Recording]) -> set[str]:
-    """By which a dataset or a model with this grid would know these recordings."""
+    """The checksums by which a dataset or model with this grid would know these recordings."""
     return {
         checksum(on_grid(recording, grid))
         for recording in recordings

@@ -37,7 +37,7 @@ def name_prefix(path: PurePosixPath) -> str:
 
 
 def prefixes_name_subjects(prefixes: list[str], labels: list[str]) -> bool:
-    """With few of them in a class, as in cancer_1 and cancer_2, the number is the person."""
+    """Whether each class has several. In cancer_1 and cancer_2, the number is the person."""
     counts = Counter(label for label, _ in set(zip(labels, prefixes, strict=True)))
     return min(counts.values()) >= _FEWEST_SUBJECTS
 
@@ -64,7 +64,7 @@ class _Evidence:
         self.linked = dataset.subject_count < len(dataset)
 
     def leaves_subjects(self, keys: np.ndarray) -> bool:
-        """Keys that few differ in name a batch or a class, not a person."""
+        """Whether the keys are many enough to name people, and not batches or classes."""
         count = keys.max() + 1
         by_class = np.bincount(np.unique(self.labels * count + keys) // count)
         small = len(keys) <= MOST_REPLICATES * count or count >= _MANY_SUBJECTS
@@ -73,7 +73,7 @@ class _Evidence:
         )
 
     def shows_subjects(self, texts: list[str], by_name: bool) -> bool:
-        """Samples of one key share their class beyond chance, or are each other's nearest."""
+        """Whether samples of one key share a class beyond chance, or are each other's nearest."""
         _, first, keys = np.unique(texts, return_index=True, return_inverse=True)
         if not self.leaves_subjects(keys):
             return False
@@ -101,7 +101,7 @@ def _with_series(dataset: Dataset, series: list[str], how: str) -> Dataset:
 
 
 def with_replicates_linked(dataset: Dataset) -> Dataset:
-    """By a column, by the samples' names, or else by their values. Given subjects stand."""
+    """Links replicates by a column, by names, or else by values. Given subjects stand."""
     subjects = [sample.subject for sample in dataset.samples]
     if len(set(subjects)) < len(subjects):
         return dataset

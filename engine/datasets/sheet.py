@@ -21,7 +21,7 @@ class Sheet:
     samples: list[Sample]
     label_column: str | None
     subject_column: str | None
-    notes: list[str]
+    notes: Sequence[str]
 
 
 def _known(values: list[str]) -> list[str]:
@@ -31,7 +31,7 @@ def _known(values: list[str]) -> list[str]:
 def label_and_subject(
     titles: Collection[str], options: ImportOptions
 ) -> tuple[str | None, str | None]:
-    """Those that the options name, among the metadata that files' paths give."""
+    """The label and subject columns that the options choose among those made from paths."""
 
     def chosen(role: str, name: str | None) -> str | None:
         title = next((title for title in titles if fold(title) == fold(name or "")), None)

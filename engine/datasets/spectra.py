@@ -77,7 +77,7 @@ def check_polarity(samples: Sequence[Sample]) -> None:
 
 
 def _with_gaps_filled(axis: np.ndarray, grids: list[np.ndarray]) -> np.ndarray:
-    """An export that drops empty stretches lacks points just where other spectra have peaks."""
+    """The axis with other grids' points added, where an export dropped empty stretches."""
     for mz in grids:
         steps = np.diff(mz)
         own_step = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])

@@ -92,7 +92,7 @@ def with_classes(
 def _selected(
     dataset: Dataset, classes: Sequence[str], positive: Sequence[str]
 ) -> tuple[Dataset, list[tuple[int, int]]]:
-    """With the pairs of duplicates among them, which take a while to find."""
+    """As `with_classes`, and the pairs of duplicates, which take a while to find."""
     if dataset.class_counts:
         dataset = dataset.only(
             [bool(s.label) for s in dataset.samples], Message("datasets.left_out.no_label")
@@ -141,7 +141,7 @@ def evident_positive(classes: Sequence[str], column: str = "") -> str | None:
 
 
 def in_colour_order(classes: Collection[str]) -> list[str]:
-    """The disease comes second, so that it has one colour in every plot of every study."""
+    """The classes with the disease second, so that it has one colour in every plot."""
     positive = evident_positive(list(classes))
     return sorted(classes, key=lambda name: (name == positive, name))
 

@@ -68,7 +68,7 @@ def _normal(name: str) -> str:
 
 
 def _encoding_of(names: Iterable[bytes]) -> str:
-    """Of names whose archive does not say: they are in the code page of the PC that packed it."""
+    """The code page of names in an archive that does not state it."""
     parts = dict.fromkeys(part for name in names for part in re.split(rb"[/.]", name))
     words = b" ".join(part for part in parts if not part.isascii())
     found = chardet.detect(

@@ -100,7 +100,7 @@ def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:
 
 
 def _separator(name: str, text: str) -> str:
-    """Judged on the later lines of the start, past any title. Commas may be decimal marks."""
+    """The separator, judged on the later lines of the start. Commas may be decimal marks."""
     start = islice(re.finditer(r"[^\n]+", text), _PROBE_LINES)
     top = [m[0][:4096] for m in start if m[0].strip() and not m[0].startswith("# ")]
     lines = top[len(top) // 2 :][-20:]

@@ -39,7 +39,7 @@ def has_clock_column(table: Table) -> bool:
 
 
 def clock_columns(table: Table) -> list[int]:
-    """Those with a clock's name, and then any others that hold times of day."""
+    """The columns with a clock's name, and then any others that hold times of day."""
     columns = range(len(table.header))
     named = [column for column in columns if _is_named_clock(table, column)]
     timed = (c for c in columns if all(_TIME_OF_DAY.search(str(x)) for x in table.cells[:3, c]))
@@ -55,7 +55,7 @@ def _is_named_clock(table: Table, column: int) -> bool:
 
 
 def counts_time(values: np.ndarray, jitter: float) -> bool:
-    """They rise more evenly than any sensor, though they may repeat, or start again."""
+    """Whether values rise more evenly than any sensor's. They may repeat, or start again."""
     steps = np.diff(values)
     rises, falls = steps[steps > 0], steps[steps < 0]
     if len(rises) < 4 or np.isnan(steps).any():
@@ -97,7 +97,7 @@ def _counts_days(stamps: np.ndarray) -> bool:
 
 
 def times_of_day(cells: Sequence[str]) -> np.ndarray:
-    """The time of day is enough, and spares a guess at the order of day and month."""
+    """Seconds since the first cell. The date is ignored, as its order would be a guess."""
     seconds = np.unwrap([_time_of_day(cell) for cell in cells], period=_DAY)
     return np.round(seconds - seconds[0], TIME_DECIMALS)
 

@@ -44,7 +44,7 @@ def format_of(file: File) -> TableFormat | ScanFormat | None:
 
 
 def holds_scans(file: File) -> bool:
-    """A Bruker spectrum does too. It is a folder, and has no suffix to go by."""
+    """Whether it is a spectrometer's own file, or a Bruker folder, which has no suffix."""
     return isinstance(format_of(file), ScanFormat) or file.calibration is not None
 
 
@@ -54,7 +54,7 @@ def read_table(
     all_numbers: bool = False,
     layout: Layout | None = None,
 ) -> Table:
-    """A file of an unknown format is tried as text."""
+    """A file's table, with samples in rows. A file of an unknown format is tried as text."""
     row = format_of(file)
     read = row.read if isinstance(row, TableFormat) else read_text_table
     return with_samples_in_rows(read(file, Hints(header_words, all_numbers)), layout, header_words)

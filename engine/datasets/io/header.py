@@ -120,7 +120,7 @@ def column_names(row: Row) -> list[str]:
 
 
 def is_comment(row: Row, width: int) -> bool:
-    """`#12` or `#N/A` at the start of a full row is data."""
+    """Whether a row is a comment. `#12` or `#N/A` at the start of a full row is data."""
     if SURE_COMMENT.match(row[0]) or row[0] == "#":
         return True
     return _COMMENT.match(row[0]) is not None and count_filled(row) < max(2, width / 2)

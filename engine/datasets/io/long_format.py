@@ -15,7 +15,7 @@ _NO_READINGS = re.compile(rf"{_SENSOR.pattern}|index|id|#|label|class|subject|")
 
 
 def sensor_column(table: Table) -> int | None:
-    """One with such a name, whose values take turns; or, if they are names, recur."""
+    """The column that names each row's sensor: its values take turns or, as text, recur."""
     for column in (c for c, key in enumerate(table.keys) if _SENSOR.fullmatch(key)):
         names = np.array(table.text(column))
         count = len(set(names))

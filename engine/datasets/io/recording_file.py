@@ -1,4 +1,4 @@
-"""One recording to and from a file: a row per time step, a column per sensor."""
+"""Reads and writes one recording's file: a row per time step, a column per sensor."""
 
 import csv
 import io
@@ -46,8 +46,7 @@ def read_recording(
 ) -> Recording:
     if file.suffix == journal.SUFFIX:
         return journal.read_journal(file.read(), file.name)[1]
-    table = read_table(file, all_numbers=True, layout=layout)
-    return recording_in(table if layout else with_sensors_in_columns(table), note)
+    return recording_in(recording_tables(file, layout)[""], note)
 
 
 def recording_tables(
@@ -90,7 +89,7 @@ def recording_in(table: Table, note: Note) -> Recording:
 
 
 def _without_cut_rows(table: Table) -> Table:
-    """Logging can begin and end within a line."""
+    """Drops a first or last row that logging began or ended within."""
     if len(table) > 2 and table.cells[-1, -1] is None and table.cells[-2, -1] is not None:
         table = table.select(slice(-1)).noting(Message("files.note.last_row_cut"))
     if len(table) > 5 and table.cells[0, -1] is None and table.cells[1, -1] is not None:
@@ -182,7 +181,7 @@ def _with_missing_rows(
 
 
 def recording_csv(recording: Recording) -> str:
-    """Each row carries the origin, so that the mark outlives an edit in a spreadsheet."""
+    """A recording as CSV. Each row carries the origin, so that it outlives a spreadsheet's edit."""
     columns: dict[str, list[object]] = {}
     if recording.time is not None:
         columns["time"] = recording.time.tolist()

@@ -41,7 +41,7 @@ def _header_words(hints: Hints) -> set[str]:
 
 
 def read_text_table(file: File, hints: Hints) -> Table:
-    """Delimited text, a LabVIEW file or a terminal's log, which only their content tells apart."""
+    """Reads delimited text, a LabVIEW file or a terminal's log, by what the content shows."""
     text, words = read_text(file), _header_words(hints)
     if is_labview(text):
         return read_labview(text)

@@ -13,6 +13,6 @@ class Polarity(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Scan(Spectrum):
-    """As a reader yields it, its points are still in the file's order."""
+    """A spectrum with its polarity. As a reader yields it, its points are in the file's order."""
 
     polarity: Polarity | None = None

@@ -77,7 +77,7 @@ def _namings(table: Table, columns: list[int]) -> Iterator[tuple[list[tuple[str,
 
 
 def is_side_by_side(first: Table, other: Table | None = None) -> bool:
-    """Of a dataset's first file and another: sensors keep their names from file to file."""
+    """Whether files hold several recordings. Sensors keep their names from file to file."""
     ours, theirs = find_blocks(first), None if other is None else find_blocks(other)
     if not ours:
         return False
@@ -105,7 +105,7 @@ def has_blocks_of(table: Table, sensors: Collection[str]) -> bool:
 
 
 def split_blocks(table: Table) -> dict[str, Table]:
-    """By name, each without the empty rows that pad it to the longest."""
+    """A table for each recording, by name, without the empty rows that pad it."""
     if not (blocks := find_blocks(table)):
         raise UserError(Message("files.no_blocks", file=table.name))
     tables = {}

@@ -27,7 +27,7 @@ def _named(table: Table, patterns: Sequence[re.Pattern[str]]) -> list[int]:
 
 
 def holds_spectrum(table: Table) -> bool:
-    """Columns named m/z and intensity; or two columns, the first sorted and no clock or index."""
+    """Whether it has m/z and intensity: by name, or as two columns with the first sorted."""
     if len(table.header) != 2:
         return (
             bool(_named(table, _MZ) and _named(table, _INTENSITY)) and table.find("label") is None

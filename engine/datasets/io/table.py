@@ -118,7 +118,7 @@ class Table:
         return replace(self, header=header, units=units, cells=self.cells[:, columns])
 
     def without_unnamed_empty_columns(self) -> Self:
-        """Those at the right are what a separator at the end of each line leaves."""
+        """Drops the columns that a separator at the end of each line leaves."""
         width = len(self.header)
         while width > 1 and not self.header[width - 1] and not any(self.text(width - 1)):
             width -= 1
@@ -130,7 +130,7 @@ class Table:
         return [tidied.get(cell, "") for cell in cells]
 
     def is_numeric(self, column: int) -> bool:
-        """By majority, so that one stray word is an error in a number column, not a text column."""
+        """Whether most cells are numbers. One stray word is then an error, not a text column."""
         present = self._probe(column)
         return 2 * sum(looks_numeric(split_unit(cell)[0]) for cell in present) >= len(present)
 
@@ -144,7 +144,7 @@ class Table:
         return [cell for cell in probe if not is_missing(cell)]
 
     def unit(self, column: int) -> str:
-        """The commonest behind its numbers, or else that in the row of units."""
+        """The commonest unit behind a column's numbers, or else that in the row of units."""
         units = [unit for cell in self._probe(column) if (unit := split_unit(cell)[1])]
         return mode(units) if units else self.units[column].strip(" -[]()")
 

@@ -231,7 +231,7 @@ def _check_mostly_whole(name: str, broken: Sequence[int], whole: int) -> None:
 
 
 def _without_cut_numbers(rows: dict[int, Row], may_begin_within: bool) -> dict[int, Row]:
-    """A log can begin or end within a number, and 512 would pass for 12 or 51."""
+    """Drops a first or last row that was cut within a number, as 512 would pass for 12 or 51."""
     places, kept = list(rows), dict(rows)
     for order, column in [(places[::-1], -1), *[(places, 0)] * may_begin_within]:
         cells = [rows[place][column] for place in order[:_PROBE_LINES]]

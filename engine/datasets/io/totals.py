@@ -18,7 +18,7 @@ _SPREAD = re.compile(r"(sd|sem?|st(d|d?\.? ?dev)|r?sd|cv|m(in|ax)(imum)?|n|count
 
 
 def is_total(title: str) -> bool:
-    """Also with words behind it, as in a list's `Total 24 patients`."""
+    """Whether a title is a total's, also with words behind it: `Total 24 patients`."""
     return bool(_TOTAL_AND_MORE.fullmatch(title))
 
 
@@ -37,7 +37,7 @@ def summary_places(titles: Sequence[str]) -> list[int]:
 
 
 def split_off_summaries(table: Table) -> tuple[Table, tuple[tuple[str, str], ...]]:
-    """Without its rows of totals and averages; and the title of each, with why it is left out."""
+    """The table without totals and averages, and the title and reason of each row left out."""
     if table.cells.dtype != object:
         return table, ()
     titles = [next(filter(None, (str(c or "").strip() for c in row)), "") for row in table.cells]

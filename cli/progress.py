@@ -1,11 +1,11 @@
-"""Progress on one line of a terminal."""
+"""Shows progress on one line of a terminal."""
 
 import sys
 
 from engine.base.progress import Progress
 
 
-class Meter(Progress):
+class TerminalProgress(Progress):
     def advance(self, steps: int = 1) -> None:
         super().advance(steps)
         if sys.stderr.isatty():
