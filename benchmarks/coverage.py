@@ -14,8 +14,9 @@ from engine.checks.method_comparison import difference
 from engine.datasets.dataset import Dataset, Kind, Sample
 from engine.datasets.task import Task
 from engine.studies.fitting import Data, Fitter
-from engine.studies.metrics import RATES, Predictions
+from engine.studies.metrics import RATES
 from engine.studies.outcomes import Outcome, SplitResult, pooled
+from engine.studies.predictions import Predictions
 from engine.studies.splits import Scheme, Validation, make_splits
 from engine.studies.workers import run_each
 

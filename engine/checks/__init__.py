@@ -1,1 +1,1 @@
-"""Can I believe this? Checks of a study or a model, each answered in plain sentences."""
+"""Checks of whether a study or a model can be believed, each answered in plain sentences."""

@@ -1,36 +1,39 @@
-"""One check and its answer. Importing this loads no estimator."""
+"""One check with its answer, and checks.json. Importing this loads no estimator."""
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import Any, Self
 
-from device.messages import listed
+from device.messages import Message, from_json, listed, sentences, to_json
 from engine.base.saving import write_whole
 
-FORMAT = 1
+FORMAT = 2
 CHECKS_FILE = "checks.json"
 SIGNIFICANT = 0.002
 """Many things are checked, and clean data should seldom raise even one concern."""
-TITLES = {
-    "duplicates": "Copies",
-    "giveaways": "Give-aways",
-    "missing": "Missing in one class",
-    "confounders": "Confounders",
-    "comparison": "Is the best really better?",
-    "selection": "Picking the best",
-    "calibration": "Calibration",
-    "subgroups": "Subgroups",
-    "prevalence": "At another prevalence",
-    "permutation": "Permutation test",
-    "learning_curve": "Learning curve",
-}
+
+
+class CheckKind(StrEnum):
+    DUPLICATES = auto()
+    GIVEAWAYS = auto()
+    MISSING = auto()
+    CONFOUNDERS = auto()
+    COMPARISON = auto()
+    SELECTION = auto()
+    CALIBRATION = auto()
+    SUBGROUPS = auto()
+    PREVALENCE = auto()
+    PERMUTATION = auto()
+    LEARNING_CURVE = auto()
 
 
 @dataclass(frozen=True)
 class Check:
-    kind: str
+    kind: CheckKind
     text: str
     concern: bool = False
     figures: dict[str, Any] = field(default_factory=dict)
@@ -41,21 +44,37 @@ class Check:
 
     @property
     def title(self) -> str:
-        return TITLES[self.kind]
+        return Message(f"checks.title.{self.kind}")
 
     @property
     def full_text(self) -> str:
-        return self.text + f" They are: {listed(self.samples)}." * bool(self.samples)
+        if not self.samples:
+            return self.text
+        return sentences(self.text, Message("checks.samples", names=listed(self.samples)))
 
     def anonymous(self) -> Self:
         return replace(self, samples=[])
 
     def to_dict(self) -> dict[str, Any]:
+        """Other programs read `text` and `table`; `messages` holds the same as values."""
         figures = {
             k: None if isinstance(v, float) and math.isnan(v) else v
             for k, v in self.figures.items()
         }
-        return asdict(self) | {"figures": figures}
+        messages = to_json({"text": self.text, "table": self.table})
+        return asdict(self) | {"figures": figures, "messages": messages}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        fields = stored | {"kind": CheckKind(stored["kind"])}
+        messages = from_json(fields.pop("messages", {}))
+        return cls(**(fields | messages))
+
+
+def verdict(checks: Sequence[Check]) -> str:
+    if concerns := [check.title for check in checks if check.concern]:
+        return Message("checks.concerns", count=len(concerns), checks=listed(concerns))
+    return Message("checks.no_concern")
 
 
 def p_text(p: float) -> str:
@@ -70,7 +89,6 @@ def write_checks(path: Path, checks: list[Check]) -> None:
 def read_checks(path: Path) -> list[Check]:
     """They can be made again, so a file that is absent or unreadable holds none."""
     try:
-        checks = [Check(**each) for each in json.loads(path.read_bytes())["checks"]]
+        return list(map(Check.from_dict, json.loads(path.read_bytes())["checks"]))
     except OSError, ValueError, KeyError, TypeError:
         return []
-    return [check for check in checks if check.kind in TITLES]

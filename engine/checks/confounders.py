@@ -1,4 +1,4 @@
-"""How well the class can be told without the sample: from who, when, where, and the air before."""
+"""The check for confounders: how well metadata, climate and the air before tell the class."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,9 @@ import numpy as np
 from scipy.stats import norm
 from sklearn.tree import DecisionTreeClassifier
 
-from device.messages import listed
-from engine.checks.check import Check, p_text
-from engine.checks.columns import Column, bond, columns_of, one_each
+from device.messages import Message, listed, sentences
+from engine.checks.association import association, subject_rows
+from engine.checks.check import Check, CheckKind, p_text
 from engine.datasets.dataset import Kind
 from engine.datasets.io.recording_file import is_climate
 from engine.datasets.task import Task
@@ -17,6 +17,8 @@ from engine.estimators.committees.ridge import ShrinkageLDA
 from engine.estimators.numerics import resampled, spaced_rows
 from engine.estimators.sampling import strata
 from engine.signals.mz_axis import MATRIX_REGION_END, has_matrix_region
+from engine.studies.metadata import Column, columns_of
+from engine.studies.metrics import RATES
 from engine.studies.splits import Split, folds
 
 _MOST_SPLITS = 20
@@ -37,27 +39,27 @@ def _is_well_known(column: Column, task: Task, rows: np.ndarray, share: float) -
 
 def _candidates(task: Task, columns: list[Column]) -> Iterator[tuple[str, np.ndarray, bool, float]]:
     """A name, its features, whether they are quantities, and the p-value of a direct test, or 1."""
-    dataset, rows = task.dataset, one_each(task)
+    dataset, rows = task.dataset, subject_rows(task)
     for column in columns:
         if _is_well_known(column, task, rows, 0):
-            yield column.name, column.features(), column.is_quantity, bond(column, task)
+            yield column.name, column.features(), column.is_quantity, association(column, task)
     if dataset.grid:
         for place, name in enumerate(dataset.columns):
             if is_climate(name):
                 yield (
-                    f"the {name} sensor",
+                    Message("checks.climate_sensor", name=name),
                     resampled(dataset.values[:, 1:, [place]], 6)[..., 0],
                     True,
                     1.0,
                 )
-        yield "the readings before exposure", dataset.values[:, 0], True, 1.0
+        yield Message("checks.before_exposure"), dataset.values[:, 0], True, 1.0
     if dataset.kind is Kind.SPECTRA and has_matrix_region(dataset.axis):
         low = np.flatnonzero(dataset.axis < MATRIX_REGION_END)
         points = np.nan_to_num(dataset.values[:, low[spaced_rows(len(low), _MOST_POINTS)]])
-        yield f"the matrix region below m/z {MATRIX_REGION_END:,}", points, True, 1.0
+        yield Message("checks.matrix_region", end=MATRIX_REGION_END), points, True, 1.0
 
 
-def _telling_splits(task: Task, splits: Sequence[Split]) -> Sequence[Split]:
+def _splits_to_use(task: Task, splits: Sequence[Split]) -> Sequence[Split]:
     """The study's own, unless they test so few subjects that much would go unnoticed."""
     splits = splits[:_MOST_SPLITS]
     tested = np.unique(task.groups[np.concatenate([split.test for split in splits])])
@@ -68,7 +70,7 @@ def _telling_splits(task: Task, splits: Sequence[Split]) -> Sequence[Split]:
     return [Split.testing(np.flatnonzero(test), task.groups) for test in tests]
 
 
-def _recalls(
+def _held_out_accuracy(
     features: np.ndarray, linear: bool, task: Task, splits: Sequence[Split]
 ) -> tuple[float, float]:
     """Balanced accuracy on held-out subjects, and the p-value of that under chance."""
@@ -99,7 +101,9 @@ def _recalls(
 
 def _verdict(accuracies: dict[str, float], differing: list[str], chance: float) -> str:
     def each(names: list[str]) -> str:
-        return listed((f"{name} ({accuracies[name]:.0%})" for name in names), 12)
+        return listed(
+            (Message("checks.with_accuracy", name=n, accuracy=accuracies[n]) for n in names), 12
+        )
 
     doubtful = [
         name
@@ -107,26 +111,28 @@ def _verdict(accuracies: dict[str, float], differing: list[str], chance: float) 
         if accuracy > chance + _NOTABLE_LEAD and name not in differing
     ]
     if not differing and not doubtful:
-        return f"No difference between the classes shows in {listed(accuracies, 12)}."
-    sentences = [
-        f"The classes differ in {each(differing)}, which may flatter any method." * bool(differing),
-        f"The classes may differ in {each(doubtful)}: too few subjects to tell." * bool(doubtful),
-        "In brackets is the balanced accuracy from that alone.",
-    ]
-    return " ".join(filter(None, sentences))
+        return Message("checks.no_confounder", names=listed(accuracies, 12))
+    return sentences(
+        each(differing) and Message("checks.confounded", names=each(differing)),
+        each(doubtful) and Message("checks.maybe_confounded", names=each(doubtful)),
+        Message("checks.accuracy_in_brackets"),
+    )
 
 
 def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: float) -> Check:
     """`title` and `own_accuracy` are those of the method that they are set beside."""
-    accuracies, p_values, splits = {}, {}, _telling_splits(task, splits)
-    columns = [column for column in columns_of(task) if not column.is_identifier]
+    accuracies, p_values, splits = {}, {}, _splits_to_use(task, splits)
+    subjects = task.dataset.subject_count
+    columns = [
+        c for c in columns_of(task) if c.numbers is not None or not c.is_nearly_unique(subjects)
+    ]
     consequences = [column.name for column in columns if column.follows_from(task.y)]
     columns = [column for column in columns if column.name not in consequences]
     for name, features, linear, direct in _candidates(task, columns[:_MOST_COLUMNS]):
-        accuracies[name], p = _recalls(features, linear, task, splits)
+        accuracies[name], p = _held_out_accuracy(features, linear, task, splits)
         p_values[name] = min(p, direct)
     differing = [name for name, p in p_values.items() if p < _FALSE_ALARMS / len(p_values)]
-    rows_each = one_each(task)
+    rows_each = subject_rows(task)
     sparse = [
         column
         for column in columns
@@ -137,28 +143,48 @@ def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: f
         accuracies.pop(column.name, None)
         p_values.pop(column.name, None)
     chance, names = 1 / len(task.classes), " ".join(column.name for column in columns).lower()
-    unknown = [name for name, sign in _USUAL.items() if not re.search(sign, names)]
+    unknown = [
+        Message(f"checks.usual.{code}")
+        for code, sign in _USUAL.items()
+        if not re.search(sign, names)
+    ]
     unchecked = [
         *(
-            f"{c.name} (known for {c.known[rows_each].sum():,} of {len(rows_each):,})"
+            Message(
+                "checks.known_for",
+                name=c.name,
+                known=c.known[rows_each].sum(),
+                total=len(rows_each),
+            )
             for c in sparse
         ),
         *(column.name for column in columns[_MOST_COLUMNS:]),
     ]
-    sentences = [
-        f"{_verdict(accuracies, differing, chance)} Chance is {chance:.0%}, and {title} reaches "
-        f"{own_accuracy:.0%}."
-        if accuracies
-        else "No confounder could be ruled out.",
-        f"These could not be checked: {listed(unchecked, 8)}." * bool(unchecked),
-        f"Unknown or the same for all: {listed(unknown)}." * bool(unknown),
-        f"Taken to follow from the class: {listed(consequences, 8)}." * bool(consequences),
+    said: list[str] = [Message("checks.none_ruled_out")]
+    if accuracies:
+        said = [
+            _verdict(accuracies, differing, chance),
+            Message(
+                "checks.beside_chance", chance=chance, method=title, accuracy=f"{own_accuracy:.0%}"
+            ),
+        ]
+    if unchecked:
+        said.append(Message("checks.unchecked", names=listed(unchecked, 8)))
+    if unknown:
+        said.append(Message("checks.unknown", names=listed(unknown)))
+    if consequences:
+        said.append(Message("checks.consequences", names=listed(consequences, 8)))
+    headings = [
+        Message("checks.heading.alone"),
+        RATES["balanced_accuracy"],
+        Message("checks.heading.unrelated"),
     ]
     rows = [[name, f"{accuracies[name]:.1%}", p_text(p)] for name, p in p_values.items()]
+    figures = {"balanced_accuracy": accuracies, "differing": differing, "method": own_accuracy}
     return Check(
-        "confounders",
-        " ".join(filter(None, sentences)),
+        CheckKind.CONFOUNDERS,
+        sentences(*said),
         bool(differing),
-        {"balanced_accuracy": accuracies, "differing": differing, "method": own_accuracy},
-        [["From this alone", "Balanced accuracy", "Unrelated to the class"], *rows] if rows else [],
+        figures,
+        [headings, *rows] if rows else [],
     )

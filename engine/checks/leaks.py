@@ -1,13 +1,13 @@
-"""Ways in which the data themselves give the answer away."""
+"""The checks for leakage: duplicates, features that give the label away, and lopsided gaps."""
 
 import numpy as np
 from scipy import stats
 
-from device.messages import listed
-from engine.base.text import counted
-from engine.checks.check import SIGNIFICANT, Check
-from engine.checks.columns import Column, bond, columns_of, independence, one_each
+from device.messages import Message, listed, sentences
+from engine.checks.association import association, independence, subject_rows
+from engine.checks.check import SIGNIFICANT, Check, CheckKind
 from engine.datasets.task import Task
+from engine.studies.metadata import Column, columns_of
 
 _GIVES_AWAY = 0.95
 _FEATURE_GIVES_AWAY = 0.99
@@ -15,18 +15,15 @@ _FEW_VALUES = 8
 
 
 def duplicates(task: Task) -> Check:
-    samples, twins = task.dataset.samples, task.dataset.twins
+    samples, twins = task.dataset.samples, task.duplicates
     if not twins:
-        return Check("duplicates", "No two subjects have identical or near-identical samples.")
+        return Check(CheckKind.DUPLICATES, Message("checks.no_duplicates"))
     clashes = sum(task.y[a] != task.y[b] for a, b in twins)
-    text = (
-        f"{counted(len(twins), 'pair')} of samples under different subjects "
-        f"{'is' if len(twins) == 1 else 'are'} identical or nearly so. Each pair stays on one "
-        "side of every split. Find out whether a file was saved twice."
-    )
+    text: str = Message("checks.duplicates", count=len(twins))
+    if clashes:
+        text = sentences(text, Message("checks.duplicates_clash", count=clashes))
     names = [f"{samples[a].name} = {samples[b].name}" for a, b in twins[:200]]
-    text += f" In {clashes:,} of them even the classes differ." * bool(clashes)
-    return Check("duplicates", text, True, {"pairs": len(twins)}, samples=names)
+    return Check(CheckKind.DUPLICATES, text, True, {"pairs": len(twins)}, samples=names)
 
 
 def _by_level(levels: np.ndarray, y: np.ndarray) -> float:
@@ -57,7 +54,7 @@ def _column_tells(column: Column, task: Task, rows: np.ndarray) -> bool:
     score = _by_level(column.texts[rows], y)
     if column.numbers is not None:
         score = max(score, _by_threshold(column.features()[rows], y)[0])
-    return score >= _GIVES_AWAY and bond(column, task) < SIGNIFICANT
+    return score >= _GIVES_AWAY and association(column, task) < SIGNIFICANT
 
 
 def _telling_features(task: Task, rows: np.ndarray) -> list[str]:
@@ -77,50 +74,50 @@ def _telling_features(task: Task, rows: np.ndarray) -> list[str]:
 
 
 def giveaways(task: Task) -> Check:
-    rows = one_each(task)
+    rows = subject_rows(task)
     columns = [c.name for c in columns_of(task) if _column_tells(c, task, rows)]
     features = _telling_features(task, rows)
-    sentences = [
-        f"Alone, {listed(features, 10)} among the features all but "
-        f"{'tells' if len(features) == 1 else 'tell'} the class. "
-        "Unless that is a true measurement, leave it out and run again." * bool(features),
-        f"The label can be read from {listed(columns, 10)}. That is metadata, which no method "
-        "saw: never use it as a feature." * bool(columns),
-    ]
-    text = " ".join(filter(None, sentences)) or "No single feature or column gives the label away."
+    said = []
+    if features:
+        said.append(
+            Message("checks.telling_features", names=listed(features, 10), count=len(features))
+        )
+    if columns:
+        said.append(Message("checks.telling_columns", names=listed(columns, 10)))
+    text = sentences(*said) or Message("checks.no_giveaway")
     return Check(
-        "giveaways", text, bool(features or columns), {"features": features, "columns": columns}
+        CheckKind.GIVEAWAYS,
+        text,
+        bool(features or columns),
+        {"features": features, "columns": columns},
     )
 
 
 def missing_in_one_class(task: Task) -> Check:
-    dataset, rows = task.dataset, one_each(task)
+    dataset, rows = task.dataset, subject_rows(task)
     names = np.array([sample.name for sample in dataset.samples])
     empty = {channel: np.isin(names, lacking) for channel, lacking in dataset.absent}
     if not dataset.grid:
         holes = np.isnan(dataset.values)
         empty |= {dataset.columns[n]: holes[:, n] for n in np.flatnonzero(holes.any(0))[:2000]}
     empty |= {c.name: c.texts == "" for c in columns_of(task) if c.is_circumstance}
-    found: dict[str, list[str]] = {}
+    found: dict[tuple[bool, str], list[str]] = {}
     for name, is_empty in empty.items():
         shares = np.bincount(task.y, is_empty) / np.bincount(task.y)
         lopsided = 1 in (np.count_nonzero(shares), np.count_nonzero(shares < 1))
         if lopsided and np.ptp(shares) > 0.2 and independence(is_empty[rows], task.y[rows]) < 0.01:
-            where = (
-                f"empty only in {task.classes[shares.argmax()]}"
-                if np.count_nonzero(shares) == 1
-                else f"filled only in {task.classes[shares.argmin()]}"
-            )
-            found.setdefault(where, []).append(name)
+            only_empty = bool(np.count_nonzero(shares) == 1)
+            label = task.classes[shares.argmax() if only_empty else shares.argmin()]
+            found.setdefault((only_empty, label), []).append(name)
     if not found:
-        return Check("missing", "Nothing is missing in one class only.")
-    text = "; ".join(f"{listed(names, 10)}: {where}" for where, names in found.items())
-    advice = (
-        "That class was recorded in another way, which a model can learn in place of the sample."
-    )
+        return Check(CheckKind.MISSING, Message("checks.nothing_missing"))
+    said = [
+        Message("checks.empty_only_in", names=listed(names, 10), label=label)
+        if only_empty
+        else Message("checks.filled_only_in", names=listed(names, 10), label=label)
+        for (only_empty, label), names in found.items()
+    ]
+    text = sentences(*said, Message("checks.recorded_otherwise"))
     return Check(
-        "missing",
-        f"{text}. {advice}",
-        True,
-        {"columns": [n for each in found.values() for n in each]},
+        CheckKind.MISSING, text, True, {"columns": [n for each in found.values() for n in each]}
     )

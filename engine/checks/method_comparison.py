@@ -1,27 +1,20 @@
-"""Whether the best method really is better, and what picking it costs."""
+"""The checks of several methods: whether the best is really better, and the bias of picking it."""
 
 from collections.abc import Mapping
 from statistics import NormalDist
 
 import numpy as np
 
-from engine.checks.check import Check
+from device.messages import Message, sentences
+from engine.checks.check import Check, CheckKind
 from engine.estimators.sampling import balancing_weights
 from engine.methods.registry import method_title
 from engine.studies.intervals import jackknife_variance
-from engine.studies.metrics import Predictions
+from engine.studies.predictions import Predictions, ranking
 
 _RESAMPLES, _MOST_RESAMPLED = 1000, 2000
 _SHARED_BY_BOTH = 0.12
 """Two methods' errors go together less in their difference than in either alone."""
-
-
-def _accuracy(found: Predictions) -> float:
-    return float(np.mean(balancing_weights(found.truth) * (found.truth == found.predicted)))
-
-
-def ranking(methods: Mapping[str, Predictions]) -> list[str]:
-    return sorted(methods, key=lambda method: -round(_accuracy(methods[method]), 9))
 
 
 def difference(
@@ -31,7 +24,7 @@ def difference(
     leads = np.subtract(*(each.jackknife[None]["balanced_accuracy"] for each in (first, second)))
     subjects = first.effective_subjects("balanced_accuracy")
     one_right = (first.truth == first.predicted) != (second.truth == second.predicted)
-    added = _SHARED_BY_BOTH * (first.shared_guesswork + second.shared_guesswork)
+    added = _SHARED_BY_BOTH * (first.shared_training + second.shared_training)
     # A part of a discordant subject more, since agreement so far is no proof.
     variance = jackknife_variance(leads[1:]) + 0.25 / subjects**2
     variance += added * np.mean(balancing_weights(first.truth) * one_right) / subjects
@@ -42,21 +35,19 @@ def difference(
 def comparison(methods: Mapping[str, Predictions], main: str) -> Check:
     """The best against the next, and against `main`, the paper's."""
     best, second, *_ = ranking(methods)
-    accuracy, differences = _accuracy(methods[best]), {}
-    sentences = [f"{method_title(best)} has the best balanced accuracy, {accuracy:.1%}."]
-    for rival in dict.fromkeys(method for method in (second, main) if method != best):
+    accuracy, differences = methods[best].balanced_accuracy, {}
+    said = [Message("checks.best", method=method_title(best), accuracy=accuracy)]
+    for other in dict.fromkeys(method for method in (second, main) if method != best):
         # Any of the others might have come out best against the paper's.
-        comparisons = 1 if rival == second else len(methods) - 1
-        lead, low, high = differences[rival] = difference(
-            methods[best], methods[rival], comparisons
-        )
-        verdict = "so it really does better" if low > 0 else "so either may be the better"
-        sentences.append(
-            f"It leads {method_title(rival)} by {100 * lead:z.1f} points (95% interval "
-            f"{100 * low:z.1f} to {100 * high:z.1f}), {verdict}."
+        comparisons = 1 if other == second else len(methods) - 1
+        differences[other] = difference(methods[best], methods[other], comparisons)
+        lead, low, high = (f"{100 * each:z.1f}" for each in differences[other])
+        code = "better" if differences[other][1] > 0 else "undecided"
+        said.append(
+            Message(f"checks.lead.{code}", other=method_title(other), lead=lead, low=low, high=high)
         )
     figures = {"best": best, "next": second, "difference": differences}
-    return Check("comparison", " ".join(sentences), False, figures)
+    return Check(CheckKind.COMPARISON, sentences(*said), False, figures)
 
 
 def selection(methods: Mapping[str, Predictions]) -> Check:
@@ -79,11 +70,9 @@ def selection(methods: Mapping[str, Predictions]) -> Check:
 
     picked = (accuracies(draws) + rng.uniform(0, 1e-9, (len(right), _RESAMPLES))).argmax(0)
     fair = accuracies(1.0 * (draws == 0))[picked, np.arange(_RESAMPLES)][(draws == 0).any(1)]
-    shown = _accuracy(methods[ranking(methods)[0]])
+    shown = methods[ranking(methods)[0]].balanced_accuracy
     estimate = min(float(fair.mean()), shown)
-    text = (
-        f"The best of {len(methods)} methods tends to look better than it is. With the picking "
-        "included, "
-        f"expect a balanced accuracy of {estimate:.1%}, where it shows {shown:.1%}."
+    text = Message("checks.selection", count=len(methods), expected=estimate, shown=shown)
+    return Check(
+        CheckKind.SELECTION, text, False, {"balanced_accuracy": estimate, "as_picked": shown}
     )
-    return Check("selection", text, False, {"balanced_accuracy": estimate, "as_picked": shown})

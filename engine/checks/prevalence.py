@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from engine.checks.check import Check
+from device.messages import Message
+from engine.checks.check import Check, CheckKind
 from engine.studies.metrics import Estimate
 
 
@@ -24,10 +25,9 @@ def at_prevalence(estimates: dict[str, Estimate], prevalence: float, name: str) 
         Estimate(value, np.nan, low, high).describe("")
         for value, low, high in zip((ppv, npv), lows, highs, strict=True)
     ]
-    text = (
-        f"Where {100 * prevalence:g}% have the disease, a positive result of {name} would be right "
-        f"in {ranges[0]} of cases (PPV), and a negative in {ranges[1]} (NPV). The brackets take "
-        "both "
-        "rates at the ends of their intervals."
+    text = Message(
+        "checks.prevalence", percent=100 * prevalence, method=name, ppv=ranges[0], npv=ranges[1]
     )
-    return Check("prevalence", text, False, {"prevalence": prevalence, "ppv": ppv, "npv": npv})
+    return Check(
+        CheckKind.PREVALENCE, text, False, {"prevalence": prevalence, "ppv": ppv, "npv": npv}
+    )

@@ -1,19 +1,20 @@
-"""The checks that fit a method many times over, and so run on request."""
+"""The permutation test and the learning curve, which refit many times and so run on request."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.base.awake import awake
+from device.messages import Message, sentences
 from engine.base.progress import Progress
-from engine.checks.check import Check, p_text
+from engine.checks.check import Check, CheckKind, p_text
 from engine.datasets.task import Task
 from engine.estimators.numerics import one_thread
 from engine.estimators.sampling import draw_subjects, strata
 from engine.methods.registry import method_title
 from engine.studies.design import Design
 from engine.studies.fitting import Data
+from engine.studies.metrics import RATES
 from engine.studies.runner import Work, fit_split
 from engine.studies.splits import Scheme, Split, folds, make_splits
 from engine.studies.workers import Workers, run_each
@@ -81,8 +82,7 @@ def _run(
     if _keeps_its_splits(design):
         tests = [split.test for split in make_splits(task, design.validation, design.seed)]
         trials = [replace(trial, tests=tests) for trial in trials]
-    with awake():
-        done = dict(run_each(_accuracy, Work(Data.of(task), design), trials, jobs, progress))
+    done = dict(run_each(_accuracy, Work(Data.of(task), design), trials, jobs, progress))
     return np.array([done[place] for place in range(len(trials))])
 
 
@@ -90,42 +90,47 @@ def permutation_test(
     task: Task, design: Design, count: int, jobs: Workers, progress: Progress
 ) -> Check:
     """Of the design's one method."""
-    progress.begin("Shuffled labels", count + 1)
+    progress.begin(Message("checks.shuffling"), count + 1)
     trials = [_Trial(number, shuffled=number > 0) for number in range(count + 1)]
     true, *chance = _run(task, design, trials, jobs, progress)[:, 0].tolist()
     matched = sum(accuracy >= true - 1e-12 for accuracy in chance)
     p, (method,) = (matched + 1) / (count + 1), design.methods
-    scheme = "the study's own splits" if _keeps_its_splits(design) else f"{_FOLDS} random folds"
-    text = (
-        f"On {scheme} {method_title(method)} reaches {true:.1%}. With the labels shuffled among "
-        f"subjects it reaches {np.mean(chance):.1%} on average, and does as well in "
-        f"{matched:,} of {count:,} shuffles ({p_text(p)})."
+    name = method_title(method)
+    text = sentences(
+        Message("checks.on_own_splits", method=name, accuracy=true)
+        if _keeps_its_splits(design)
+        else Message("checks.on_random_folds", folds=_FOLDS, method=name, accuracy=true),
+        Message("checks.shuffled", mean=np.mean(chance), matched=matched, count=count, p=p_text(p)),
+        Message("checks.nothing_learned") if p > 0.05 else None,
     )
     figures = {"method": method, "balanced_accuracy": true, "shuffled": chance, "p": p}
-    return Check(
-        "permutation", text + " It may have learned nothing." * (p > 0.05), p > 0.05, figures
-    )
+    return Check(CheckKind.PERMUTATION, text, p > 0.05, figures)
 
 
 def learning_curve(task: Task, design: Design, jobs: Workers, progress: Progress) -> Check:
     trials = [_Trial(repeat, share=share) for share in _SHARES for repeat in range(_REPEATS)]
-    progress.begin("Learning curve", len(trials))
+    progress.begin(Message("checks.title.learning_curve"), len(trials))
     runs = _run(task, design, trials, jobs, progress).reshape(len(_SHARES), _REPEATS, 2)
     (accuracies, subjects), spreads = runs.mean(1).T, runs[..., 0].std(1, ddof=1)
     (method,), gain = design.methods, accuracies[-1] - accuracies[1]
     noise = 2 * np.sqrt((spreads[[1, -1]] ** 2).sum() / _REPEATS)
     if accuracies[-1] < 1 / len(task.classes) + 1 / np.sqrt(subjects[-1]):
-        outlook = "That is near chance, so the curve says little."
+        outlook = Message("checks.curve_near_chance")
     elif gain > max(noise, _LEVEL):
-        outlook = "It is still rising, so more subjects should help."
+        outlook = Message("checks.curve_rising")
     elif abs(gain) <= _LEVEL and noise <= 2 * _LEVEL:
-        outlook = "It has nearly levelled off."
+        outlook = Message("checks.curve_level")
     else:
-        outlook = "It is too noisy to tell whether more subjects would help."
-    text = (
-        f"{method_title(method)} goes from {accuracies[1]:.1%} when trained on {subjects[1]:.0f} "
-        f"subjects to {accuracies[-1]:.1%} on {subjects[-1]:.0f}. {outlook}"
+        outlook = Message("checks.curve_noisy")
+    course = Message(
+        "checks.learning_curve",
+        method=method_title(method),
+        first=accuracies[1],
+        fewer=subjects[1],
+        last=accuracies[-1],
+        more=subjects[-1],
     )
+    headings = [Message("checks.heading.training_subjects"), RATES["balanced_accuracy"]]
     rows = [
         [f"{n:.0f}", f"{a:.1%} ± {100 * s:.1f}"]
         for n, a, s in zip(subjects, accuracies, spreads, strict=True)
@@ -136,5 +141,5 @@ def learning_curve(task: Task, design: Design, jobs: Workers, progress: Progress
         "balanced_accuracy": accuracies.tolist(),
     }
     return Check(
-        "learning_curve", text, False, figures, [["Training subjects", "Balanced accuracy"], *rows]
+        CheckKind.LEARNING_CURVE, sentences(course, outlook), False, figures, [headings, *rows]
     )

@@ -94,6 +94,8 @@ def compare_revisions(records: Records, card: Card, after: Revision) -> Comparis
     old, new = (
         _medians(records, ids, card.columns) for ids in (card.revisions or earlier, [after.id])
     )
-    if card.familiar and np.isnan(old).all():  # it was trained elsewhere, and only sizes are known
-        old[2], new[2] = card.familiar.typical, np.abs(new[2])
+    if (
+        card.response_range and np.isnan(old).all()
+    ):  # it was trained elsewhere, and only sizes are known
+        old[2], new[2] = card.response_range.typical, np.abs(new[2])
     return None if np.isnan(old + new).all() else Comparison(card.columns, old, new)

@@ -130,6 +130,15 @@ CLASSIFIERS = _by_name(
         calibrated=True,
         alone=True,
     ),
+    Row(
+        "logistic",
+        (Step("ElasticNetLogistic", "committees.logistic:ElasticNetLogistic"),),
+        (Setting("penalty", (1e-4, 100.0), optional=True), Setting("l1_ratio", (0.0, 1.0))),
+        sentences=("logistic", When("penalty", "logistic_fixed", "logistic_tuned")),
+        reference="Zou and Hastie, 2005",
+        calibrated=True,
+        alone=True,
+    ),
 )
 
 _CENTROID = Step("NearestCentroid", "centroid.centroid:NearestCentroid")

@@ -1,7 +1,8 @@
-"""What a test came to: a result, or the reason why there is none. Never a diagnosis."""
+"""A test's assessment: a result, or the reason why there is none. Never a diagnosis."""
 
 from dataclasses import dataclass
 
+from device.messages import Message, sentences
 from device.recording import Recording
 from engine.base.origins import is_simulated
 from engine.base.saving import csv_text
@@ -28,15 +29,12 @@ class Assessment:
 
 
 def refusal(findings: list[Finding]) -> Assessment:
-    return Assessment(reason=" ".join(finding.message for finding in findings))
+    return Assessment(reason=sentences(*(finding.message for finding in findings)))
 
 
-NO_MODEL = Assessment(reason="No model is in use. The recording is sound.")
-UNFILED = Assessment(reason="The recording is sound, and gets its result when it is filed.")
-OTHER_REVISION = Assessment(
-    reason="The model was trained on another revision of the instrument, and gives no result until "
-    "a comparison is accepted on the Instrument page. The recording is sound."
-)
+NO_MODEL = Assessment(reason=Message("models.none_in_use"))
+UNFILED = Assessment(reason=Message("models.unfiled"))
+OTHER_REVISION = Assessment(reason=Message("models.other_revision"))
 
 
 def without_model(recording: Recording, if_sound: Assessment = NO_MODEL) -> Assessment:
@@ -69,11 +67,11 @@ def score_and_threshold(card: Card, score: float, style: str = "f") -> tuple[str
 def cautions(card: Card, assessed: Assessed) -> list[str]:
     """What must be said beside these results."""
     seen = sum(assessment.seen_in_training for _, assessment in assessed)
+    scores_anything = not card.response_range and all(p.refused is None for p in card.performances)
     said = {
-        f"The model was trained on {seen} of these, so they are no test of it.": seen,
-        "The model was validated on means of replicates; one alone may do worse.": card.averaged,
-        "The model is from an earlier release, and scores even what is unlike its training data. "
-        "Train it again.": not card.familiar and all(p.refused is None for p in card.performances),
-        "The model and these results are simulated.": is_simulated(card.origin),
+        Message("models.caution_seen", count=seen): seen,
+        Message("models.caution_averaged"): card.averaged,
+        Message("models.caution_earlier_release"): scores_anything,
+        Message("models.caution_simulated"): is_simulated(card.origin),
     }
     return [text for text, holds in said.items() if holds and any(a.result for _, a in assessed)]

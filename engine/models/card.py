@@ -1,4 +1,4 @@
-"""What a model is, what it takes, and how well it did. Reading a card loads no estimator."""
+"""A model's card: its input, its training and its performance. Reading one loads no estimator."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Self
@@ -9,9 +9,12 @@ from engine.datasets.dataset import Kind
 from engine.methods.registry import gives_probabilities
 from engine.methods.settings import Settings
 from engine.models.performance import Performance
-from engine.models.response_range import Familiar
+from engine.models.response_range import ResponseRange
 from engine.signals.grid import Grid
 from engine.studies.metrics import Estimate
+
+_RANGE_KEY = "familiar"
+"""The stored name of `response_range`."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Card:
     """Their opaque ids, where the data came from the records."""
     revisions: tuple[str, ...] = ()
     """The ids of the instrument revisions that its tests were made on, likewise."""
-    familiar: Familiar | None = None
+    response_range: ResponseRange | None = None
     threshold: float | None = None
     """Of two classes, the score from which the positive one is called."""
     reliance: tuple[list[float], ...] = ()
@@ -59,14 +62,17 @@ class Card:
         return self.performances[0].estimates
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {
+        stored = asdict(self)
+        stored[_RANGE_KEY] = stored.pop("response_range")
+        return stored | {
             "performances": [each.to_dict() for each in self.performances],
             "checks": [check.to_dict() for check in self.checks],
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        stored = stored if "performances" in stored else _from_format_2(stored)
+        stored = dict(stored) if "performances" in stored else _from_format_2(stored)
+        ranges = stored.pop(_RANGE_KEY, None)
         lists: dict[str, Any] = {
             key: tuple(value) for key, value in stored.items() if isinstance(value, list)
         }
@@ -74,9 +80,9 @@ class Card:
             "kind": Kind(stored["kind"]),
             "origin": Origin(stored["origin"]),
             "grid": stored["grid"] and Grid.from_dict(stored["grid"]),
-            "familiar": (ranges := stored.get("familiar")) and Familiar(**ranges),
+            "response_range": ranges and ResponseRange(**ranges),
             "performances": tuple(map(Performance.from_dict, stored["performances"])),
-            "checks": tuple(Check(**check) for check in stored.get("checks", ())),
+            "checks": tuple(map(Check.from_dict, stored.get("checks", ()))),
         }
         return cls(**(stored | lists | converted))
 

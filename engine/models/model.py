@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from device.errors import UserError
+from device.messages import Message
 from device.recording import Recording
 from engine.base.origins import scoring_refusal
 from engine.datasets.dataset import checksum
@@ -13,9 +14,9 @@ from engine.datasets.recordings import checksums_on
 from engine.estimators.preprocessing.recordings import BaselineCorrection
 from engine.models.assessment import INCONCLUSIVE, Assessment, refusal
 from engine.models.card import Card
-from engine.models.domain import Domain
+from engine.models.domain import ApplicabilityDomain
 from engine.models.judgement import judge
-from engine.models.novelty import Novelty
+from engine.models.novelty import NoveltyDetector
 from engine.signals.grid import on_grid
 from engine.signals.quality import inspect
 
@@ -24,12 +25,14 @@ from engine.signals.quality import inspect
 class Model:
     card: Card
     pipeline: Pipeline
-    novelty: Novelty | None = None
+    novelty: NoveltyDetector | None = None
 
     def values_of(self, recording: Recording) -> np.ndarray:
         """In the shape of the training data. Raises UserError if it may not be scored."""
         if self.card.grid is None:
-            raise UserError(f"This model takes {self.card.kind} data, not recordings.")
+            raise UserError(
+                Message("models.not_for_recordings", kind=Message(f"models.kind.{self.card.kind}"))
+            )
         if reason := scoring_refusal(self.card.origin, recording.origin):
             raise UserError(reason)
         if findings := inspect(recording, self.card.grid):
@@ -48,7 +51,7 @@ class Model:
     def score(self, values: np.ndarray) -> list[Assessment]:
         """Samples in the shape of the training data, as one batch."""
         card, trained_on = self.card, set(self.card.training_checksums)
-        domain = Domain(card.magnitudes, card.familiar, self.novelty)
+        domain = ApplicabilityDomain(card.magnitudes, card.response_range, self.novelty)
         said = judge(self.pipeline, domain, values, card.columns)
 
         def assessment(row: int) -> Assessment:
@@ -63,8 +66,8 @@ class Model:
             )
 
         return [
-            Assessment(reason=objection) if objection else assessment(row)
-            for row, objection in enumerate(said.objections)
+            Assessment(reason=reason) if reason else assessment(row)
+            for row, reason in enumerate(said.refusals)
         ]
 
     def was_trained_on(self, recording: Recording) -> bool:

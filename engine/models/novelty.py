@@ -1,4 +1,4 @@
-"""How far samples lie from the training data: the Mahalanobis distance under probabilistic PCA.
+"""Novelty detection by the Mahalanobis distance under probabilistic PCA.
 
 Limits come from training subjects that the components were not fitted on.
 """
@@ -23,8 +23,8 @@ _QUANTILE = 0.98
 _LEAST_SHIFT, _FALSE_ALARMS = 0.15, 1e-4
 
 
-class Gaussian(BaseEstimator):
-    """It keeps a mean and components, and no sample."""
+class ProbabilisticPCA(BaseEstimator):
+    """A Gaussian over arcsinh-scaled features. It keeps a mean and components, and no sample."""
 
     def fit(self, X: np.ndarray) -> Self:
         self.columns_ = spaced_rows(X.shape[1], _MOST_FEATURES)
@@ -32,10 +32,10 @@ class Gaussian(BaseEstimator):
         values = np.ma.masked_invalid(X[np.ix_(rows, self.columns_)].astype(float))
         size = np.ma.filled(np.abs(values).mean(0), 0)
         self.knee_ = np.where(size > 0, size / 2, 1)
-        softened = np.ma.arcsinh(values / self.knee_)  # long tails, as concentrations have
-        self.mean_, spread = softened.mean(0).filled(0), softened.std(0).filled(0)
+        scaled = np.ma.arcsinh(values / self.knee_)  # long tails, as concentrations have
+        self.mean_, spread = scaled.mean(0).filled(0), scaled.std(0).filled(0)
         self.factor_ = (spread > 1e-6) / np.maximum(spread, 1e-6)
-        scores = ((softened - self.mean_) * self.factor_).filled(0) / np.sqrt(len(values))
+        scores = ((scaled - self.mean_) * self.factor_).filled(0) / np.sqrt(len(values))
         wide = len(scores) < scores.shape[1]
         variances, axes = eigh(scores @ scores.T if wide else scores.T @ scores, driver="evd")
         count = min(_MOST_COMPONENTS, len(scores) // 4, int(np.sum(variances > 1e-9)))
@@ -54,12 +54,12 @@ class Gaussian(BaseEstimator):
         return scores * self.gains_[-1] + along @ self.axes_.T
 
 
-class Novelty(BaseEstimator):
-    """A sample is novel if it is far from all the data, or from each class on its own."""
+class NoveltyDetector(BaseEstimator):
+    """Calls a sample novel if it is far from all the data, or from each class on its own."""
 
     def _fit_members(self, X: np.ndarray, y: np.ndarray, by_class: bool) -> Self:
         parts = [X[y == label] for label in np.unique(y)] if by_class else []
-        self.members_ = [Gaussian().fit(part) for part in (X, *parts)]
+        self.members_ = [ProbabilisticPCA().fit(part) for part in (X, *parts)]
         return self
 
     def _distances(self, X: np.ndarray) -> np.ndarray:

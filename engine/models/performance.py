@@ -1,9 +1,10 @@
-"""How a model's method did in one validation."""
+"""A model's performance in one validation."""
 
 import math
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+from device.messages import Message, from_json, sentences, to_json
 from engine.studies.metrics import Estimate
 
 
@@ -24,32 +25,35 @@ class Performance:
         return self.estimates["balanced_accuracy"].value
 
     def describe(self) -> str:
-        """'By ..., on 60 subjects. At the bench ...'."""
-        text = f"By {self.validation}" + f", on {self.tested or 0:,} subjects" * bool(self.tested)
-        shares = [
-            f"{share:.1%} {what}"
-            for share, what in (
-                (self.refused, "get no result"),
-                (self.inconclusive, "are inconclusive"),
-            )
-            if share is not None
-        ]
-        if not shares:
-            return f"{text}."
-        rates = "count these too, as if called" if self.every_call else "are of the rest"
-        return f"{text}. In use, {' and '.join(shares)}; the rates {rates}."
+        """The validation, and the shares that get no call."""
+        if self.tested:
+            how = Message("models.validated_on", validation=self.validation, count=self.tested)
+        else:
+            how = Message("models.validated", validation=self.validation)
+        match self.refused, self.inconclusive:
+            case None, None:
+                return how
+            case refused, None:
+                shares = Message("models.share_refused", refused=refused)
+            case None, inconclusive:
+                shares = Message("models.share_inconclusive", inconclusive=inconclusive)
+            case refused, inconclusive:
+                shares = Message("models.shares", refused=refused, inconclusive=inconclusive)
+        if self.every_call:
+            return sentences(how, shares, Message("models.rates_of_all"))
+        return sentences(how, shares, Message("models.rates_of_rest"))
 
     def as_aside(self) -> str:
         """For one that the card does not lead with."""
         figure = self.estimates["balanced_accuracy"].describe("")
-        return f"Higher, and so not claimed: a balanced accuracy of {figure}. {self.describe()}"
+        return sentences(Message("models.not_claimed", figure=figure), self.describe())
 
     def to_dict(self) -> dict[str, Any]:
         estimates = {
             name: {key: None if math.isnan(v) else v for key, v in asdict(estimate).items()}
             for name, estimate in self.estimates.items()
         }
-        return asdict(self) | {"estimates": estimates}
+        return asdict(self) | {"validation": to_json(self.validation), "estimates": estimates}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -58,4 +62,6 @@ class Performance:
             return Estimate(**(figures | undefined))
 
         estimates = {name: estimate(each) for name, each in stored["estimates"].items()}
-        return replace(cls(**stored), estimates=estimates)
+        return replace(
+            cls(**stored), validation=from_json(stored["validation"]), estimates=estimates
+        )

@@ -1,4 +1,4 @@
-"""A model's assessments of what is in some files. One that cannot be scored gets a reason."""
+"""Assesses the samples in files with a model. One that cannot be scored gets a reason."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,19 +8,21 @@ import numpy as np
 
 from device.errors import UserError, explain
 from device.link import journal
+from device.messages import Message
 from engine.base.progress import Progress
 from engine.base.text import places_of
 from engine.datasets.columns import in_columns
-from engine.datasets.dataset import ImportOptions, Kind, Layout
+from engine.datasets.dataset import ImportOptions, Kind
 from engine.datasets.feature_table import read_feature_table, sample_names
 from engine.datasets.io.cells import looks_numeric
 from engine.datasets.io.files import File, open_files
-from engine.datasets.io.layout import read_table
+from engine.datasets.io.formats import holds_scans, read_table
+from engine.datasets.io.layout import Layout
 from engine.datasets.io.recording_file import read_recording, recording_in, recording_tables
-from engine.datasets.io.spectrum_file import is_instrument_file, read_spectrum, spectrum_in
+from engine.datasets.io.spectrum_file import read_spectrum, spectrum_in
 from engine.datasets.io.table import Table
+from engine.datasets.io.totals import split_off_summaries
 from engine.datasets.listing import is_data, is_sheet
-from engine.datasets.totals import split_off_summaries
 from engine.models.assessment import Assessed, Assessment
 from engine.models.model import Model
 from engine.signals.mz_axis import on_axis, used_range
@@ -44,19 +46,19 @@ def assess_paths(
     """
     if layout is Layout.SIDE_BY_SIDE and model.card.kind is not Kind.RECORDINGS:
         raise UserError(
-            f"Only recordings can stand side by side, and this model takes {model.card.kind} data."
+            Message("models.not_side_by_side", kind=Message(f"models.kind.{model.card.kind}"))
         )
     assessed: Assessed = []
-    waiting: Read = []
+    batch: Read = []
     for read in _read_paths(model, paths, progress or Progress(), layout):
         if len(read) != 1:
-            assessed += _assess(model, waiting) + _assess(model, read)
-            waiting = []
+            assessed += _assess(model, batch) + _assess(model, read)
+            batch = []
             continue
-        waiting += read
-        if len(waiting) * getattr(read[0][1], "size", 0) > _MOST_VALUES:
-            assessed, waiting = assessed + _assess(model, waiting), []
-    return assessed + _assess(model, waiting)
+        batch += read
+        if len(batch) * getattr(read[0][1], "size", 0) > _MOST_VALUES:
+            assessed, batch = assessed + _assess(model, batch), []
+    return assessed + _assess(model, batch)
 
 
 def _assess(model: Model, read: Read) -> Assessed:
@@ -70,7 +72,10 @@ def _refused(name: str, error: UserError | OSError) -> Read:
 
 
 def _left_out(name: str, rows: Sequence[tuple[str, str]]) -> Read:
-    return [(f"{name}:{row}", Assessment(reason=f"It is left out, {why}.")) for row, why in rows]
+    return [
+        (f"{name}:{row}", Assessment(reason=Message("models.left_out", reason=why)))
+        for row, why in rows
+    ]
 
 
 def _read_paths(
@@ -86,7 +91,7 @@ def _read_paths(
                     else files
                 )
                 if not wanted:
-                    raise UserError("It holds no data files.")
+                    raise UserError(Message("models.no_data_files"))
                 for file in wanted:
                     progress.check()
                     name = str(path if len(files) == 1 else path / file.name)
@@ -139,7 +144,7 @@ def _with_features_in_columns(file: File, features: Sequence[str], layout: Layou
 def _read_spectra(model: Model, file: File, name: str, layout: Layout | None) -> Read:
     """One spectrum, or a table of them."""
     card, used = model.card, used_range(model.card.settings)
-    table = None if is_instrument_file(file) else read_table(file, all_numbers=True, layout=layout)
+    table = None if holds_scans(file) else read_table(file, all_numbers=True, layout=layout)
     if table is None or sum(map(looks_numeric, table.header)) < 2:
         spectrum = read_spectrum(file) if table is None else spectrum_in(table, lambda _: None)
         values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists, used)

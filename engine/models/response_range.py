@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from device.messages import listed
+from device.messages import Message, listed
 
 _PARTS = 3
 _SLACK = 1.0
@@ -21,7 +21,7 @@ def mean_changes(values: np.ndarray) -> np.ndarray:
     return np.stack([part.mean(1, dtype=float) for part in parts], 1) - values[:, :1]
 
 
-def _traits(changes: np.ndarray, typical: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _features(changes: np.ndarray, typical: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's strength; and its changes and their pattern, in typical responses."""
     scaled = changes / typical
     strength = np.sqrt(np.median((scaled**2).mean(1), axis=1))
@@ -30,8 +30,8 @@ def _traits(changes: np.ndarray, typical: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 @dataclass(frozen=True)
-class Familiar:
-    """It holds ranges, and no single sample. The lists run over sensors last."""
+class ResponseRange:
+    """The least and greatest responses in training, and no single sample. Sensors come last."""
 
     typical: list[float]
     weakest: float
@@ -42,24 +42,24 @@ class Familiar:
     def of(cls, values: np.ndarray) -> Self:
         changes = mean_changes(values)
         typical = np.maximum(np.sqrt((changes**2).mean((0, 1))), 1e-12)
-        strength, traits = _traits(changes, typical)
+        strength, features = _features(changes, typical)
         return cls(
-            typical.tolist(), float(strength.min()), traits.min(0).tolist(), traits.max(0).tolist()
+            typical.tolist(),
+            float(strength.min()),
+            features.min(0).tolist(),
+            features.max(0).tolist(),
         )
 
-    def objection(self, sample: np.ndarray, sensors: tuple[str, ...]) -> str | None:
-        (strength,), (traits,) = _traits(mean_changes(sample[None]), np.array(self.typical))
+    def refusal(self, sample: np.ndarray, sensors: tuple[str, ...]) -> str | None:
+        (strength,), (features,) = _features(mean_changes(sample[None]), np.array(self.typical))
         if strength < _LEAST_STRENGTH * self.weakest:
-            return (
-                "The response is far weaker than any that the model was trained on. Was the bag "
-                "full, and connected?"
-            )
+            return Message("models.weak_response")
         lows, highs = np.array(self.lows), np.array(self.highs)
         slack = _SLACK * np.maximum(highs - lows, _FAINT)
-        strange = ((traits < lows - slack) | (traits > highs + slack)).any(0)
+        strange = ((features < lows - slack) | (features > highs + slack)).any(0)
         if not strange.any():
             return None
         names = listed(
             name for name, is_strange in zip(sensors, strange, strict=True) if is_strange
         )
-        return f"This is unlike anything that the model was trained on, in the response of {names}."
+        return Message("models.strange_response", names=names)

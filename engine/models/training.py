@@ -1,4 +1,4 @@
-"""Validate a method by subject, then fit it on everyone."""
+"""Trains a model: validates its method by subject, then fits it on everyone."""
 
 import re
 from datetime import UTC, datetime
@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from device.messages import Message
 from engine import VERSION
-from engine.base.awake import awake
 from engine.base.progress import Progress
-from engine.checks.review import Wishes, for_the_card, on_request, review
+from engine.checks.review import OptionalChecks, checks_for_card, review, run_optional
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, checksum
 from engine.datasets.task import Task
 from engine.methods.options import check_suitable
@@ -47,7 +47,7 @@ def _ids(dataset: Dataset, column: str) -> tuple[str, ...]:
 def _of_study(study: Summary, method: str) -> Performance:
     own, validation = study.methods[method], study.study.design.validation.describe()
     return Performance(
-        f"{validation}, in the study that it comes from",
+        Message("models.validation.study", scheme=validation),
         own.overall,
         own.predictions.subject_count,
         inconclusive_share(study.results, method),
@@ -62,24 +62,23 @@ def train(
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress | None = None,
-    wishes: Wishes | None = None,
+    optional: OptionalChecks | None = None,
     study: Summary | None = None,
 ) -> Model:
     """`study` is the one in which the method was picked: the model claims no more than it found."""
     task = without_identifiers(task)
-    dataset, progress, wishes = task.dataset, progress or Progress(), wishes or Wishes()
-    wishes.check_suitable(task)
+    dataset, progress, optional = task.dataset, progress or Progress(), optional or OptionalChecks()
+    optional.check_suitable(task)
     check_suitable(task, [method], settings)
     plans = dict([by_subject(task, seed)]) | across_batches(task)
     everyone = Split("all", np.arange(len(dataset)), np.arange(0))
     first, *later = plans.values()
     splits = [*first, everyone, *chain(*later)]
     work = Work(Data.of(task), Design((method,), settings=settings, seed=seed))
-    progress.begin("Validating and training", len(splits))
-    with awake():
-        done: dict[int, Any] = dict(
-            run_each(fit_and_test, work, list(enumerate(splits)), jobs, progress)
-        )
+    progress.begin(Message("models.training"), len(splits))
+    done: dict[int, Any] = dict(
+        run_each(fit_and_test, work, list(enumerate(splits)), jobs, progress)
+    )
     trained = done.pop(len(first))
     in_order = (done[place] for place in sorted(done))
     by_plan = {name: list(islice(in_order, len(plan))) for name, plan in plans.items()}
@@ -89,8 +88,8 @@ def train(
     checks = review(
         task, results, {method: pooled(results, method, task.y, task.groups)}, method, method
     )
-    checks += for_the_card(study, method) if study else []
-    checks += on_request(task, work.design, claims[0].estimates, wishes, jobs, progress)
+    checks += checks_for_card(study, method) if study else []
+    checks += run_optional(task, work.design, claims[0].estimates, optional, jobs, progress)
     card = Card(
         name=name,
         method=method,
@@ -112,7 +111,7 @@ def train(
         program_version=VERSION,
         training_patients=_ids(dataset, PATIENT_COLUMN),
         revisions=_ids(dataset, REVISION_COLUMN),
-        familiar=trained.domain.familiar,
+        response_range=trained.domain.response_range,
         threshold=trained.threshold if task.positive else None,
         reliance=reliance_shares(results, method),
         checks=tuple(check.anonymous() for check in checks),

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from device.messages import Message
 from engine.base.text import natural_order
-from engine.checks.columns import columns_of
 from engine.datasets.task import Task
 from engine.estimators.numerics import one_thread
 from engine.estimators.sampling import strata
-from engine.models.domain import Domain
+from engine.models.domain import ApplicabilityDomain
 from engine.models.judgement import judge
 from engine.models.performance import Performance
+from engine.studies.metadata import columns_of
 from engine.studies.occlusion import reliance_of
 from engine.studies.outcomes import Outcome, SplitResult, pooled
 from engine.studies.runner import Work, fit_split
@@ -27,7 +28,9 @@ _LEAST_FILLED = 0.5
 def by_subject(task: Task, seed: int) -> tuple[str, list[Split]]:
     largest_class = int(np.bincount(strata(task.y, task.groups)[1]).max())
     validation = Validation(Scheme.SHUFFLED_FOLDS, max(min(FOLDS, largest_class), 2))
-    return f"{validation.describe()} by subject", make_splits(task, validation, seed)
+    return Message("models.validation.by_subject", scheme=validation.describe()), make_splits(
+        task, validation, seed
+    )
 
 
 def _can_be_trained(task: Task, split: Split) -> bool:
@@ -57,14 +60,16 @@ def across_batches(task: Task) -> dict[str, list[Split]]:
             for part in np.array_split(levels, min(len(levels), FOLDS))
         ]
         if splits := [split for split in splits if _can_be_trained(task, split)]:
-            found[f"holding out each '{column.name}' in turn, as new samples would be"] = splits
+            found[Message("models.validation.batches", column=column.name)] = splits
     return dict(list(found.items())[:_MOST_COLUMNS])
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
+    """The pipeline as fitted on all subjects."""
+
     pipeline: Pipeline
-    domain: Domain
+    domain: ApplicabilityDomain
     threshold: float
 
 
@@ -75,7 +80,9 @@ def fit_and_test(work: Work, numbered: tuple[int, Split]) -> Trained | SplitResu
         fitter, chosen = fit_split(work, number, replace(split, test=split.test[:0]))
         fitted = fitter.fit(method, chosen[method])
         pipeline, trained_on = fitted.pipeline, fitted.stages[0].train
-        domain = Domain.of(trained_on, data.y[split.train], data.groups[split.train], pipeline)
+        domain = ApplicabilityDomain.of(
+            trained_on, data.y[split.train], data.groups[split.train], pipeline
+        )
         if not len(split.test):
             return Trained(pipeline, domain, fitted.threshold)
         tested = data.values[split.test]
@@ -83,7 +90,7 @@ def fit_and_test(work: Work, numbered: tuple[int, Split]) -> Trained | SplitResu
         details = reliance_of(pipeline, trained_on, tested, number)
     scores = np.zeros((len(tested), data.class_count))
     scores[:, fitted.classifier.classes_] = said.scores
-    details |= {"conclusive": said.conclusive, "refused": np.array(said.objections, bool)}
+    details |= {"conclusive": said.conclusive, "refused": np.array(said.refusals, bool)}
     outcome = Outcome(said.labels, scores, fitted.feature_count, fitted.seconds, details=details)
     return SplitResult(split.name, split.test, {method: outcome})
 

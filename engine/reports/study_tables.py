@@ -1,54 +1,61 @@
 """A study's tables as text, for the window and for the report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from device.messages import Message
 from engine.datasets.dataset import Kind
 from engine.methods.registry import method_title
-from engine.studies.comparison import FIGURES, Comparison
+from engine.reports.document import Table
+from engine.studies.comparison import MEASURES, Comparison
 from engine.studies.metrics import RATES, Estimate, rate_text
-from engine.studies.panels import Pick
+from engine.studies.panels import SelectedFeature
 from engine.studies.summary import Summary
 
-Table = tuple[list[str], list[list[str]]]
-"""Headings, and rows."""
+
+def _with_spread(estimate: Estimate, rate: str) -> str:
+    text = rate_text(rate, estimate.value)
+    if np.isnan(estimate.spread):
+        return text
+    text += f" ± {rate_text(rate, estimate.spread).rstrip('%')}"
+    if estimate.undefined:
+        return Message("reports.some_undefined", figure=text, count=estimate.undefined)
+    return text
 
 
-def _with_spread(rate: str, estimate: Estimate) -> str:
-    value, spread = rate_text(rate, estimate.value), rate_text(rate, estimate.spread).rstrip("%")
-    if spread == "–":
-        return value
-    return f"{value} ± {spread}" + f" ({estimate.undefined} undefined)" * bool(estimate.undefined)
+def measure_title(measure: str) -> str:
+    return Message(f"reports.measure.{measure}")
 
 
-def count_text(mean: float, spread: float) -> str:
-    return f"{mean:,.0f}" + f" ± {spread:,.1f}" * (spread > 0)
-
-
-def summary_table(summary: Summary, intervals: bool) -> Table:
-    """Each rate with its 95% interval, or else with its spread over splits."""
+def method_table(summary: Summary, cell: Callable[[Estimate, str], str]) -> Table:
+    """Each method's rates as `cell` writes them, its features and its time."""
     rows = [
         [
             method_title(method),
-            *(
-                own.overall[r].describe(r) if intervals else _with_spread(r, own.overall[r])
-                for r in RATES
-            ),
-            count_text(own.features, own.features_spread),
+            *(cell(own.overall[rate], rate) for rate in RATES),
+            f"{own.features:,.0f}"
+            + (f" ± {own.features_spread:,.1f}" if own.features_spread > 0 else ""),
             f"{own.seconds:.1f}",
         ]
         for method, own in summary.methods.items()
     ]
-    return ["Method", *RATES.values(), "Features", "Seconds"], rows
+    costs = map(measure_title, ("features", "seconds"))
+    return Table([Message("reports.column.method"), *RATES.values(), *costs], rows)
 
 
-def class_table(summary: Summary, method: str) -> Table:
+def summary_table(summary: Summary, intervals: bool) -> Table:
+    """Each rate with its 95% interval, or else with its spread over splits."""
+    return method_table(summary, Estimate.describe if intervals else _with_spread)
+
+
+def class_table(summary: Summary, method: str, before_interval: str = " ") -> Table:
     classes = zip(summary.study.task.classes, summary.methods[method].by_class, strict=True)
     rows = [
-        [name, *(estimates[rate].describe(rate) for rate in RATES)] for name, estimates in classes
+        [name, *(estimates[rate].describe(rate, before_interval) for rate in RATES)]
+        for name, estimates in classes
     ]
-    return ["Class, against the rest", *RATES.values()], rows
+    return Table([Message("reports.column.against_the_rest"), *RATES.values()], rows)
 
 
 def error_table(summary: Summary, method: str) -> Table:
@@ -58,35 +65,58 @@ def error_table(summary: Summary, method: str) -> Table:
             task.dataset.samples[row].name[-60:],
             task.dataset.samples[row].label,
             task.classes[called],
-            f"{wrong} of {tested}",
+            Message("reports.part_of", part=wrong, whole=tested),
         ]
         for row, wrong, tested, called in summary.methods[method].errors()
     ]
-    return ["Sample", "Class", "Taken for", "Wrong"], rows
+    return Table(
+        [
+            Message("reports.column.sample"),
+            Message("reports.column.class"),
+            Message("reports.column.taken_for"),
+            Message("reports.column.wrong"),
+        ],
+        rows,
+    )
 
 
-def pick_table(found: Sequence[Pick], summary: Summary) -> Table:
-    spectra = summary.study.task.dataset.kind is Kind.SPECTRA
+def feature_table(found: Sequence[SelectedFeature], summary: Summary) -> Table:
     rows = [
         [
-            pick.name,
-            f"{pick.times} of {len(summary.results)}",
-            f"{pick.mean_rank:.1f}",
-            "⚠ Matrix region" * pick.in_matrix_region,
+            feature.name,
+            Message("reports.part_of", part=feature.times, whole=len(summary.results)),
+            f"{feature.mean_rank:.1f}",
+            Message("reports.in_matrix_region") if feature.in_matrix_region else "",
         ]
-        for pick in found
+        for feature in found
     ]
-    return ["m/z" if spectra else "Feature", "Selected", "Rank", "Caution"], rows
+    name = (
+        "m/z"
+        if summary.study.task.dataset.kind is Kind.SPECTRA
+        else Message("reports.column.feature")
+    )
+    return Table(
+        [
+            name,
+            Message("reports.column.selected"),
+            Message("reports.column.rank"),
+            Message("reports.column.caution"),
+        ],
+        rows,
+    )
 
 
-def comparison_table(comparison: Comparison, figure: str) -> Table:
+def comparison_table(comparison: Comparison, measure: str) -> Table:
     """A column for each study, and their mean ± standard deviation."""
-    style = {"Balanced accuracy": "{:.3f}", "Features": "{:,.0f}", "Seconds": "{:.2f}"}[
-        figure
+    style = {"balanced_accuracy": "{:.3f}", "features": "{:,.0f}", "seconds": "{:.2f}"}[
+        measure
     ].format
     rows = []
     for method in comparison.methods:
-        values = comparison.across(method, FIGURES[figure])
+        values = comparison.across(method, MEASURES[measure])
         spread = f" ± {style(np.std(values, ddof=1))}" if len(values) > 1 else ""
         rows.append([method_title(method), style(np.mean(values)) + spread, *map(style, values)])
-    return ["Method", "Mean", *comparison.summaries], rows
+    return Table(
+        [Message("reports.column.method"), Message("reports.column.mean"), *comparison.summaries],
+        rows,
+    )

@@ -1,1 +1,1 @@
-"""Methods, splits, the runner and the figures that derive from its predictions."""
+"""Validation studies: splits, the runner, and the figures that derive from predictions."""

@@ -1,4 +1,4 @@
-"""The same tasks on a Dask cluster, whose workers have this version of Breathprint installed."""
+"""Runs tasks on a Dask cluster, whose workers have this version of Breathprint installed."""
 
 import pickle
 import time
@@ -8,6 +8,7 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from device.errors import UserError
+from device.messages import Message
 from engine import VERSION
 from engine.base.progress import Progress
 
@@ -23,9 +24,9 @@ def _check_workers(client: Any, address: str) -> None:
 
     versions = client.run(greet, on_error="return")
     if not versions:
-        raise UserError(f"The cluster at {address} has no workers. Start some, and try again.")
+        raise UserError(Message("studies.cluster_without_workers", address=address))
     if others := [worker for worker, version in versions.items() if version != VERSION]:
-        raise UserError(f"The worker {others[0]} lacks Breathprint {VERSION}. Install that there.")
+        raise UserError(Message("studies.worker_version", worker=others[0], version=VERSION))
 
 
 def run_on_cluster(
@@ -38,13 +39,11 @@ def run_on_cluster(
     try:
         import distributed
     except ImportError as error:
-        raise UserError(
-            "A cluster needs the extra: pip install '.[cluster]' in the checkout."
-        ) from error
+        raise UserError(Message("studies.cluster_extra")) from error
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise UserError(f"No Dask scheduler answers at {address}.") from error
+        raise UserError(Message("studies.no_scheduler", address=address)) from error
     with client:  # closing it cancels what is left
         _check_workers(client, address)
         with warnings.catch_warnings():
@@ -62,6 +61,4 @@ def run_on_cluster(
                     yield pending.pop(future), future.result()
                     progress.advance()
         except (distributed.KilledWorker, CancelledError, OSError) as error:
-            raise UserError(
-                f"The cluster at {address} failed. Finished splits are kept: resume."
-            ) from error
+            raise UserError(Message("studies.cluster_failed", address=address)) from error

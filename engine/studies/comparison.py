@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message
 from engine.base.origins import is_simulated
 from engine.studies.study import open_study
 from engine.studies.summary import MethodSummary, Summary, summarise
@@ -27,17 +28,17 @@ class Comparison:
         return [figure(summary.methods[method]) for summary in self.summaries.values()]
 
     def rows(self) -> Iterator[Sequence[object]]:
-        yield ("method", "study", "balanced_accuracy", "features", "seconds")
+        yield ("method", "study", *MEASURES)
         for method in self.methods:
-            figures = [self.across(method, figure) for figure in FIGURES.values()]
+            figures = [self.across(method, figure) for figure in MEASURES.values()]
             yield from ((method, *row) for row in zip(self.summaries, *figures, strict=True))
             yield (method, "mean", *map(np.mean, figures))
 
 
-FIGURES: dict[str, Callable[[MethodSummary], float]] = {
-    "Balanced accuracy": lambda own: own.overall["balanced_accuracy"].value,
-    "Features": lambda own: own.features,
-    "Seconds": lambda own: round(own.seconds, 3),
+MEASURES: dict[str, Callable[[MethodSummary], float]] = {
+    "balanced_accuracy": lambda own: own.overall["balanced_accuracy"].value,
+    "features": lambda own: own.features,
+    "seconds": lambda own: round(own.seconds, 3),
 }
 
 
@@ -46,12 +47,12 @@ def compare(folders: Sequence[Path]) -> Comparison:
     for folder in folders:
         study = open_study(folder)
         if not study.finished:
-            raise UserError(f"The study in {folder} is not finished. Resume it first.")
-        name = PurePath(study.source).name + " (simulated)" * is_simulated(
-            study.task.dataset.origin
-        )
+            raise UserError(Message("studies.unfinished", folder=folder))
+        name = PurePath(study.source).name
+        if is_simulated(study.task.dataset.origin):
+            name = Message("studies.simulated_name", name=name)
         summaries[f"{name} #{len(summaries) + 1}" if name in summaries else name] = summarise(study)
     comparison = Comparison(summaries)
     if not comparison.methods:
-        raise UserError("These studies have no method in common.")
+        raise UserError(Message("studies.no_common_method"))
     return comparison

@@ -1,4 +1,4 @@
-"""Keeping names and other identifiers out of what a study or a model stores."""
+"""Removes names and other identifiers from a task, before a study or a model stores it."""
 
 import re
 from dataclasses import replace
@@ -6,10 +6,11 @@ from datetime import date
 
 import numpy as np
 
+from device.messages import Message
 from engine.base.text import fold
-from engine.checks.columns import Column, column_of
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN, Dataset
 from engine.datasets.task import Task
+from engine.studies.metadata import Column, column_of
 
 _NAME = re.compile(
     r"(patient|participant|subject|person|full|first|last|middle|family|given|sur|fore|vor|nach)?"
@@ -27,7 +28,7 @@ _ADULT_DAYS = 18 * 365
 def _identifies(column: Column, subjects: int) -> bool:
     if _NAME.fullmatch(fold(column.name)) or _IDENTIFYING.search(fold(column.name)):
         return True
-    if len(set(column.texts[column.known])) <= max(0.8 * min(subjects, column.known.sum()), 8):
+    if not column.is_nearly_unique(subjects):
         return False
     if column.numbers is None:
         return True
@@ -38,16 +39,25 @@ def _identifies(column: Column, subjects: int) -> bool:
     return bool((numbers % 1 == 0).all() and np.median(numbers) > _LONGEST_MEASUREMENT)
 
 
-def _go_by_names(dataset: Dataset) -> bool:
-    """Whether its subjects do. A code has a digit in it, or is a letter or two."""
+def _subjects_are_names(dataset: Dataset) -> bool:
+    """Whether they are names and not codes. A code has a digit in it, or is a letter or two."""
     if not dataset.subject_column:
         return False
     like_names = np.mean([bool(_LIKE_A_NAME.fullmatch(s.subject)) for s in dataset.samples])
     return bool(_NAME.fullmatch(fold(dataset.subject_column)) or like_names > 0.5)
 
 
+def _mentions(text: object, names: set[str]) -> bool:
+    """Whether a name stands in a plain text, or anywhere among a message's arguments."""
+    if isinstance(text, Message):
+        text = list(text.arguments.values())
+    if isinstance(text, list):
+        return any(_mentions(part, names) for part in text)
+    return isinstance(text, str) and any(name in text for name in names)
+
+
 def without_identifiers(task: Task, needed: str | None = None) -> Task:
-    """Subjects that go by their names are numbered. The column `needed` defines the splits."""
+    """Drops identifying columns but `needed`, which defines the splits; numbers named subjects."""
     dataset = task.dataset
     kept = {PATIENT_COLUMN, TEST_COLUMN, REVISION_COLUMN, dataset.label_column}
     kept |= {
@@ -59,7 +69,7 @@ def without_identifiers(task: Task, needed: str | None = None) -> Task:
             or not _identifies(column_of(dataset, title), dataset.subject_count)
         )
     }
-    if named := _go_by_names(dataset):
+    if named := _subjects_are_names(dataset):
         kept.discard(dataset.subject_column)
     numbers = {
         subject: f"subject {number}"
@@ -76,8 +86,15 @@ def without_identifiers(task: Task, needed: str | None = None) -> Task:
         for row, sample in enumerate(dataset.samples)
     ))  # fmt: skip
     if named:
-        notes = (note for note in dataset.notes if not any(name in note for name in numbers))
-        left_out = (("a sample", why) for _, why in dataset.left_out)
-        anonymous = replace(anonymous, notes=tuple(notes), left_out=tuple(left_out))
-    vars(anonymous)["twins"] = dataset.twins  # they take a while to find
+        names = {*numbers, *(name for name, _ in dataset.left_out)}
+        renamed = {a.name: b.name for a, b in zip(dataset.samples, anonymous.samples, strict=True)}
+        anonymous = replace(
+            anonymous,
+            notes=tuple(note for note in dataset.notes if not _mentions(note, names)),
+            left_out=tuple((Message("studies.a_sample"), why) for _, why in dataset.left_out),
+            absent=tuple(
+                (channel, tuple(renamed[name] for name in lacking if name in renamed))
+                for channel, lacking in dataset.absent
+            ),
+        )
     return Task(anonymous, task.classes, task.groups)

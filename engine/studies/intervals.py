@@ -23,14 +23,14 @@ def jackknife_variance(left_out: np.ndarray) -> float:
     return float((len(known) - 1) * known.var()) if len(known) > 1 else 0.0
 
 
-def guesswork(balanced_accuracy: float, classes: int) -> float:
+def lack_of_skill(balanced_accuracy: float, classes: int) -> float:
     """1 at chance or below, and 0 for a perfect score."""
     skill = np.nan_to_num((balanced_accuracy * classes - 1) / (classes - 1))
     return float(1 - np.clip(skill, 0, 1))
 
 
 def interval(
-    name: str, value: float, variance: float, subjects: float, guessed: float
+    name: str, value: float, variance: float, subjects: float, unskilled: float
 ) -> tuple[float, float]:
     """`subjects` is how many would give this rate, if each were simply right or wrong."""
 
@@ -42,6 +42,6 @@ def interval(
     errors = subjects * min(value, 1 - value)
     seen = variance / binomial(value) if errors > 0 else 0
     design_effect = (errors * seen + _PRIOR_ERRORS) / (errors + _PRIOR_ERRORS)
-    design_effect += guessed * _SHARED_TRAINING.get(name, 0)
+    design_effect += unskilled * _SHARED_TRAINING.get(name, 0)
     inside = _RATES[(_RATES - value) ** 2 <= Z**2 * design_effect * binomial(_RATES)]
     return float(inside.min(initial=value)), float(inside.max(initial=value))

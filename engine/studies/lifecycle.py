@@ -1,11 +1,11 @@
-"""Beginning a study, and running the splits that it still lacks."""
+"""Begins a study, and runs the splits that it still lacks."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from device.errors import UserError
+from device.messages import Message
 from engine import VERSION
-from engine.base.awake import awake
 from engine.base.progress import Progress
 from engine.datasets.task import Task
 from engine.methods.options import check_suitable
@@ -15,7 +15,7 @@ from engine.studies.fitting import Data
 from engine.studies.identifiers import without_identifiers
 from engine.studies.runner import Work, run_split
 from engine.studies.splits import make_splits
-from engine.studies.study import Study, freeze
+from engine.studies.study import Study, save_or_reopen
 from engine.studies.summary import Summary, summarise
 from engine.studies.tables import write_tables
 from engine.studies.workers import Workers, run_each
@@ -26,7 +26,7 @@ def begin_study(folder: Path, source: str, task: Task, design: Design) -> Study:
     splits = make_splits(task, design.validation, design.seed)
     task = without_identifiers(task, design.validation.column)
     used = effective_settings(design.methods, task.dataset.kind, design.settings)
-    return freeze(Study(folder, source, task, design, used, len(splits)))
+    return save_or_reopen(Study(folder, source, task, design, used, len(splits)))
 
 
 def run_study(study: Study, jobs: Workers = None, progress: Progress | None = None) -> Summary:
@@ -34,19 +34,15 @@ def run_study(study: Study, jobs: Workers = None, progress: Progress | None = No
     progress, design = progress or Progress(), study.design
     if not study.finished:
         if study.program_version != VERSION:
-            raise UserError(
-                f"This study was begun by Breathprint {study.program_version}, and two versions' "
-                "splits must not be mixed. Run it afresh in a new folder."
-            )
+            raise UserError(Message("studies.other_version", version=study.program_version))
         splits = make_splits(study.task, design.validation, design.seed)
         # A split's name may be a site's or a person's, and workers get none.
         lacking = [(n, replace(s, name="")) for n, s in enumerate(splits) if n not in study.results]
-        progress.begin("Splits", study.split_count, len(study.results))
+        progress.begin(Message("studies.running_splits"), study.split_count, len(study.results))
         work = Work(Data.of(study.task), design)
-        with awake():
-            for place, result in run_each(run_split, work, lacking, jobs, progress):
-                number = lacking[place][0]
-                study.keep(number, replace(result, name=splits[number].name))
+        for place, result in run_each(run_split, work, lacking, jobs, progress):
+            number = lacking[place][0]
+            study.keep(number, replace(result, name=splits[number].name))
     summary = summarise(study)
     write_tables(summary, study.folder)
     return summary

@@ -1,4 +1,4 @@
-"""What one split of a study yields. Plain arrays: reading them loads no estimator."""
+"""The result of one split, and its file. Plain arrays: reading them loads no estimator."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.base.archive import Arrays, Format
 from engine.methods.settings import Settings
-from engine.studies.metrics import Predictions
+from engine.studies.predictions import Predictions
 
 _FORMAT = Format("study's split file", 1)
 

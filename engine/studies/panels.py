@@ -1,4 +1,4 @@
-"""The features that each method selected: how often, how steadily, and how alike."""
+"""The features that each method selected: their frequency, stability and overlap."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -15,7 +15,7 @@ _MOST_PAIRED_SPLITS = 30
 
 
 @dataclass(frozen=True)
-class Pick:
+class SelectedFeature:
     position: float
     """Its m/z, or its place among a table's features."""
     name: str
@@ -39,7 +39,7 @@ def feature_namer(dataset: Dataset) -> Callable[[float], str]:
     return lambda position: names.get(position) or mz_name(position)
 
 
-def picks(summary: Summary, method: str) -> list[Pick]:
+def selected_features(summary: Summary, method: str) -> list[SelectedFeature]:
     """Those selected most often first, and among these the best ranked."""
     dataset, ranks = summary.study.task.dataset, defaultdict(list)
     for selected in panels(summary).get(method, []):
@@ -47,10 +47,10 @@ def picks(summary: Summary, method: str) -> list[Pick]:
             ranks[position].append(rank)
     name, spectra = feature_namer(dataset), dataset.kind is Kind.SPECTRA
     found = [
-        Pick(at, name(at), len(r), sum(r) / len(r), spectra and at < MATRIX_REGION_END)
+        SelectedFeature(at, name(at), len(r), sum(r) / len(r), spectra and at < MATRIX_REGION_END)
         for at, r in ranks.items()
     ]
-    return sorted(found, key=lambda pick: (-pick.times, pick.mean_rank))
+    return sorted(found, key=lambda feature: (-feature.times, feature.mean_rank))
 
 
 def _jaccard(first: set[float], second: set[float]) -> float:

@@ -1,4 +1,4 @@
-"""One split of a study: an independent task, for whichever core takes it."""
+"""Runs one split of a study, as an independent task for whichever core takes it."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from engine.estimators.numerics import one_thread
 from engine.methods.pipelines import effective_settings
 from engine.methods.settings import Settings
 from engine.studies.design import Design
-from engine.studies.details import Details
+from engine.studies.details import SplitDetails
 from engine.studies.fitting import Data, Fitter
 from engine.studies.outcomes import Outcome, SplitResult
 from engine.studies.search import best_settings
@@ -35,7 +35,7 @@ def run_split(work: Work, numbered: tuple[int, Split]) -> SplitResult:
     number, split = numbered
     with one_thread():
         fitter, chosen = fit_split(work, number, split)
-        details = Details(fitter, split, number)
+        details = SplitDetails(fitter, split, number)
         outcomes = {}
         for method, settings in chosen.items():
             fitted = fitter.fit(method, settings)

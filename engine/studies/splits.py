@@ -1,15 +1,18 @@
 """Validation schemes. In each, a subject's samples stay on one side of a split."""
 
+__lazy_modules__ = ["sklearn.model_selection"]
+
 import warnings
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
 import numpy as np
+from sklearn.model_selection import StratifiedKFold
 
 from device.errors import UserError
-from device.messages import listed
-from engine.base.text import counted, fold, natural_order
+from device.messages import Message, listed
+from engine.base.text import describe_classes, fold, natural_order
 from engine.datasets.task import Task
 from engine.estimators.sampling import draw_subjects, strata
 
@@ -29,17 +32,19 @@ class Scheme(StrEnum):
 
 @dataclass(frozen=True)
 class Validation:
+    """A scheme with its number of splits or folds, or its column."""
+
     scheme: Scheme = Scheme.RANDOM
     count: int = 50
     column: str | None = None
 
     def describe(self) -> str:
         return {
-            Scheme.RANDOM: f"{counted(self.count, 'random 7:2:1 split')}, stratified by class",
-            Scheme.FOLDS: f"stratified {self.count}-fold cross-validation in file order",
-            Scheme.SHUFFLED_FOLDS: f"stratified {self.count}-fold cross-validation",
-            Scheme.COLUMN: f"holding out each value of '{self.column}' in turn",
-            Scheme.SECOND_DATASET: "testing on a second dataset",
+            Scheme.RANDOM: Message("studies.scheme.random", count=self.count),
+            Scheme.FOLDS: Message("studies.scheme.folds", count=self.count),
+            Scheme.SHUFFLED_FOLDS: Message("studies.scheme.shuffled_folds", count=self.count),
+            Scheme.COLUMN: Message("studies.scheme.column", column=self.column),
+            Scheme.SECOND_DATASET: Message("studies.scheme.second_dataset"),
         }[self.scheme]
 
 
@@ -60,11 +65,9 @@ def folds(
     y: np.ndarray, groups: np.ndarray, count: int, seed: int | None = None
 ) -> list[np.ndarray]:
     """A test mask for each fold: in file order, or with a seed shuffled."""
-    from sklearn.model_selection import StratifiedKFold
-
     group, stratum = strata(y, groups)
     if count > np.bincount(stratum).max():
-        raise UserError(f"{count} folds need {count} subjects of a class. Use fewer folds.")
+        raise UserError(Message("studies.too_many_folds", count=count))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         parts = StratifiedKFold(count, shuffle=seed is not None, random_state=seed)
@@ -76,8 +79,7 @@ def make_splits(task: Task, validation: Validation, seed: int) -> list[Split]:
     for label, name in enumerate(task.classes):
         if (subjects := len(np.unique(groups[y == label]))) < FEWEST_SUBJECTS:
             raise UserError(
-                f"The class '{name}' has {counted(subjects, 'subject')}, and validation needs "
-                f"{FEWEST_SUBJECTS}. Check its spelling, or leave it out of the classes."
+                Message("studies.small_class", name=name, count=subjects, fewest=FEWEST_SUBJECTS)
             )
     tests = _test_masks(task, validation, seed)
     splits = [Split.testing(np.flatnonzero(test), groups, name) for name, test in tests.items()]
@@ -86,11 +88,8 @@ def make_splits(task: Task, validation: Validation, seed: int) -> list[Split]:
             len(np.unique(groups[split.train][y[split.train] == c])) for c in range(y.max() + 1)
         ]
         if np.count_nonzero(trained) < 2 or max(trained) < 2 or not len(split.test):
-            raise UserError(
-                f"Split {split.name} leaves too few subjects of two classes to train on: "
-                f"{listed(f'{n} {c}' for n, c in zip(trained, task.classes, strict=True))}. "
-                "Choose another validation."
-            )
+            left = describe_classes(dict(zip(task.classes, trained, strict=True)), None)
+            raise UserError(Message("studies.small_split", name=split.name, left=left))
     return splits
 
 
@@ -103,7 +102,7 @@ def _test_masks(task: Task, validation: Validation, seed: int) -> dict[str, np.n
         return {value: values == value for value in sorted(set(values.tolist()), key=natural_order)}
     fewest = 1 if validation.scheme is Scheme.RANDOM else 2
     if not fewest <= count <= MAX_SPLITS:
-        raise UserError(f"The number of splits or folds must be {fewest} to {MAX_SPLITS:,}.")
+        raise UserError(Message("studies.split_count", fewest=fewest, most=MAX_SPLITS))
     if validation.scheme is Scheme.RANDOM:
         generators = (np.random.default_rng([seed, number]) for number in range(count))
         masks = [draw_subjects(y, groups, _TEST_SHARE, rng) for rng in generators]
@@ -119,8 +118,8 @@ def _column(task: Task, name: str) -> np.ndarray:
     title = next((c for c in dataset.metadata_columns if fold(c) == fold(name)), None)
     if title is None:
         raise UserError(
-            f"There is no column '{name}'. There are: {listed(dataset.metadata_columns, 30)}."
+            Message("studies.no_column", name=name, columns=listed(dataset.metadata_columns, 30))
         )
     if empty := [sample.name for sample in dataset.samples if not sample.metadata.get(title)]:
-        raise UserError(f"The column '{title}' is empty for {listed(empty)}. Fill it in.")
+        raise UserError(Message("studies.empty_column", column=title, samples=listed(empty)))
     return np.array([sample.metadata[title] for sample in dataset.samples])

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from device.errors import UserError
+from device.messages import Message, from_json, to_json
 from device.recording import Origin
 from engine import VERSION
 from engine.base.archive import Format
 from engine.base.saving import write_whole
-from engine.base.text import counted
 from engine.datasets.dataset import Dataset, Kind, Sample, checksum
 from engine.datasets.io.files import STUDY_FILE
 from engine.datasets.task import Task
@@ -27,10 +27,9 @@ from engine.signals.grid import Grid
 from engine.studies.design import Design
 from engine.studies.outcomes import SplitResult, read_result, write_result
 
-FORMAT = 2
+FORMAT = 3
 _DATA = Format("study's data file", FORMAT)
 DATA_FILE = "data.safetensors"
-_IDENTITY = ("design", "classes", "columns", "samples")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +53,9 @@ class Study:
         rows = np.concatenate([result.test for result in self.results.copy().values()])
         samples, subjects = self.task.dataset.samples, self.task.dataset.subject_count
         tested = len({samples[row].series or samples[row].subject for row in np.unique(rows)})
-        others = f"; {subjects - tested:,} more were never tested" * (tested < subjects)
-        return f"The figures rest on {counted(tested, 'tested subject')}{others}."
+        if tested >= subjects:
+            return Message("studies.tested", count=tested)
+        return Message("studies.partly_tested", count=tested, untested=subjects - tested)
 
     def description(self) -> dict[str, Any]:
         """What study.json holds."""
@@ -72,6 +72,8 @@ class Study:
             "design": asdict(self.design),
             "classes": self.task.classes,
             **{name: getattr(dataset, name) for name in _DATASET_FIELDS},
+            "notes": to_json(dataset.notes),
+            "left_out": to_json(dataset.left_out),
             "grid": dataset.grid and asdict(dataset.grid),
             "samples": samples,
         }
@@ -90,21 +92,24 @@ def _split_path(folder: Path, number: int) -> Path:
     return folder / "splits" / f"{number + 1}.safetensors"
 
 
-def freeze(study: Study) -> Study:
+def _identity(description: dict[str, Any]) -> list[Any]:
+    """What makes two studies the same. Releases differ in notes, and in reading the polarity."""
+    samples = [sample | {"polarity": ""} for sample in description["samples"]]
+    return [samples, *(description[key] for key in ("design", "classes", "columns"))]
+
+
+def save_or_reopen(study: Study) -> Study:
     """Save a new study; or, where its folder already holds this very study, open that."""
     folder, description = study.folder, study.description()
     if (folder / STUDY_FILE).exists():
         earlier = open_study(folder)
-        stored = earlier.description()
-        if any(stored[key] != description[key] for key in _IDENTITY):
-            raise UserError(f"{folder} holds a study of other data or settings. Name a new folder.")
+        if _identity(earlier.description()) != _identity(description):
+            raise UserError(Message("studies.folder_of_other_study", folder=folder))
         return earlier
     if any(folder.glob("splits/*")) or any(
         (folder / n).exists() for n in ("summary.csv", "predictions.csv")
     ):
-        raise UserError(
-            f"{folder} holds other results, which would be overwritten. Name a new folder."
-        )
+        raise UserError(Message("studies.folder_of_other_results", folder=folder))
     (folder / "splits").mkdir(parents=True, exist_ok=True)
     # The checksummed copy of the description is the one that is read back.
     _DATA.write(folder / DATA_FILE, {"study": description}, {"values": study.task.dataset.values})
@@ -114,7 +119,7 @@ def freeze(study: Study) -> Study:
 
 def open_study(folder: Path, with_results: bool = True) -> Study:
     if not (folder / DATA_FILE).exists():
-        raise UserError(f"{folder} holds no study: {DATA_FILE} is missing.")
+        raise UserError(Message("studies.no_study", folder=folder, file=DATA_FILE))
     _, content, arrays = _DATA.read(folder / DATA_FILE)
     stored = content["study"]
     samples = tuple(
@@ -125,8 +130,8 @@ def open_study(folder: Path, with_results: bool = True) -> Study:
         "kind": Kind(stored["kind"]),
         "origin": Origin(stored["origin"]),
         "columns": tuple(stored["columns"]),
-        "notes": tuple(stored["notes"]),
-        "left_out": tuple(map(tuple, stored["left_out"])),
+        "notes": tuple(from_json(stored["notes"])),
+        "left_out": tuple(map(tuple, from_json(stored["left_out"]))),
         "absent": tuple((name, tuple(lacking)) for name, lacking in stored.get("absent", ())),
     }
     dataset = Dataset(
@@ -147,47 +152,3 @@ def open_study(folder: Path, with_results: bool = True) -> Study:
         results={number: read_result(path) for number, path in paths.items() if path.exists()},
         **{name: stored[name] for name in _PLAIN_FIELDS},
     )
-
-
-@dataclass(frozen=True)
-class Listed:
-    """A line in the list of earlier studies."""
-
-    folder: Path
-    source: str
-    created_at: datetime
-    methods: int
-    splits_done: int
-    split_count: int
-
-
-def list_studies(parent: Path) -> list[Listed]:
-    """Newest first."""
-    found = []
-    for path in parent.glob(f"*/{STUDY_FILE}"):
-        done = len(list(path.parent.glob("splits/[0-9]*.safetensors")))
-        try:
-            stored = json.loads(path.read_bytes())
-            created, methods = (
-                datetime.fromisoformat(stored["created_at"]),
-                len(stored["design"]["methods"]),
-            )
-            found.append(
-                Listed(path.parent, stored["source"], created, methods, done, stored["split_count"])
-            )
-        except (
-            ValueError,
-            KeyError,
-            TypeError,
-        ):  # still listed: opening it does not need this file
-            found.append(
-                Listed(
-                    path.parent,
-                    path.parent.name,
-                    datetime.fromtimestamp(path.stat().st_mtime, UTC),
-                    0,
-                    done,
-                    done,
-                )
-            )
-    return sorted(found, key=lambda listed: listed.created_at, reverse=True)

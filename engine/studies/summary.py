@@ -1,14 +1,14 @@
-"""Everything that is shown of a study, derived from the predictions of its finished splits."""
+"""A study's summary: each method's rates, from the predictions of its finished splits."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.base.archive import Arrays
-from engine.checks.method_comparison import ranking
 from engine.methods.registry import BREATH_CLASSIFIERS, is_the_breath_papers, parts
-from engine.studies.metrics import Estimate, Predictions
+from engine.studies.metrics import Estimate
 from engine.studies.outcomes import SplitResult, pooled
+from engine.studies.predictions import Predictions, ranking
 from engine.studies.study import Study
 
 PAPER_RATES = ("accuracy", "sensitivity", "specificity", "auc")

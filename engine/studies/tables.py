@@ -1,4 +1,4 @@
-"""A finished study's CSV files."""
+"""Writes a finished study's CSV files."""
 
 import shutil
 from collections.abc import Iterator, Sequence

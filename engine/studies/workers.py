@@ -1,4 +1,4 @@
-"""Low-priority processes that stop at once on cancel, and die with their parent."""
+"""Runs tasks in low-priority processes, which stop on cancel and die with their parent."""
 
 import multiprocessing
 import os
@@ -15,6 +15,8 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from device.errors import UserError
+from device.messages import Message
+from engine.base.awake import awake
 from engine.base.progress import Progress
 from engine.studies.cluster import run_on_cluster
 
@@ -68,15 +70,25 @@ def run_each[Shared, Item, Result](
     jobs: Workers,
     progress: Progress,
 ) -> Iterator[tuple[int, Result]]:
-    """Yield (place of the item, function(shared, item)) as each finishes."""
-    if jobs == IN_THIS_PROCESS or not items:
-        for place, item in enumerate(items):
-            yield place, function(shared, item)
-            progress.advance()
-        return
-    if isinstance(jobs, str):
-        yield from run_on_cluster(function, shared, items, jobs, progress)
-        return
+    """Yield (place of the item, function(shared, item)) as each finishes. The PC stays awake."""
+    with awake():
+        if jobs == IN_THIS_PROCESS or not items:
+            for place, item in enumerate(items):
+                yield place, function(shared, item)
+                progress.advance()
+        elif isinstance(jobs, str):
+            yield from run_on_cluster(function, shared, items, jobs, progress)
+        else:
+            yield from _run_on_cores(function, shared, items, jobs, progress)
+
+
+def _run_on_cores(
+    function: Callable[[Any, Any], Any],
+    shared: object,
+    items: Sequence[Any],
+    jobs: int | None,
+    progress: Progress,
+) -> Iterator[tuple[int, Any]]:
     context = multiprocessing.get_context()
     # Where a fork server starts the workers, it imports their code once for all studies.
     context.set_forkserver_preload(["engine.studies.fitting"])
@@ -94,9 +106,7 @@ def run_each[Shared, Item, Result](
                 yield pending.pop(future), future.result()
                 progress.advance()
     except BrokenExecutor as error:
-        raise UserError(
-            "A worker process was stopped, perhaps for lack of memory. Try again with fewer cores."
-        ) from error
+        raise UserError(Message("studies.worker_stopped")) from error
     finally:
         held_end.close()
         executor.shutdown()

@@ -93,27 +93,18 @@ def draw_sweeps(canvas: Canvas, summary: Summary, _: str) -> None:
     _add_feature_key(canvas, swept(summary), len(PAPER_RATES), note)
     classifiers = dict.fromkeys(parts(method)[1] for method in swept(summary))
     for row, classifier in enumerate(classifiers, 1):
-        setting = SWEPT[classifier]
+        setting, name = SWEPT[classifier], BREATH_CLASSIFIERS[classifier].title
+        x = np.array(setting.grid)
+        x_title = Message("plots.sweeps.setting", classifier=name, setting=setting.name)
         for column, rate in enumerate(PAPER_RATES):
-            plot = canvas.add_plot(
-                row,
-                column,
-                Message(
-                    "plots.sweeps.setting",
-                    classifier=BREATH_CLASSIFIERS[classifier].title,
-                    setting=setting.name,
-                ),
-                axis_title(rate),
-            )
+            plot = canvas.add_plot(row, column, x_title, axis_title(rate))
             plot.getAxis("left").setWidth(52)
             for method in swept(summary):
-                values = np.array([rates[rate] for rates in summary.methods[method].sweep]) * scale(
-                    rate
-                )
+                values = scale(rate) * np.array([at[rate] for at in summary.methods[method].sweep])
                 if parts(method)[1] == classifier and not np.isnan(values).any():
                     series = _FEATURES.index(parts(method)[0])
-                    add_line(plot, setting.grid, values, pen(series, 1.5))
-                    add_dots(plot, setting.grid, values, series, size=5)
+                    add_line(plot, x, values, pen(series, 1.5))
+                    add_dots(plot, x, values, series, size=5)
 
 
 def autoencoder_pictures(summary: Summary, method: str) -> dict[str, np.ndarray]:

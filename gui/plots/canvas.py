@@ -105,7 +105,7 @@ def add_matrix(
 
 
 class Canvas(pg.GraphicsLayoutWidget):
-    zoom_hint = Message("plots.zoom_hint")
+    zoom_hint: str = Message("plots.zoom_hint")
 
     def __init__(self) -> None:
         super().__init__()

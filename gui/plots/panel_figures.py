@@ -12,7 +12,7 @@ from engine.datasets.dataset import Kind
 from engine.datasets.overview import Overview
 from engine.methods.registry import method_title
 from engine.signals.mz_axis import MATRIX_REGION_END
-from engine.studies.panels import Pick, overlaps
+from engine.studies.panels import SelectedFeature, overlaps
 from engine.studies.summary import Summary
 from gui.plots.canvas import INK, Canvas, add_dots, add_line, add_matrix, colour, name_ticks, pen
 from gui.plots.class_curves import small_multiples
@@ -25,13 +25,13 @@ _MOST_CURVES = 10
 @dataclass(frozen=True, eq=False)
 class BiomarkerPlots:
     curves: Overview
-    found: Sequence[Pick]
+    found: Sequence[SelectedFeature]
     spectra: pg.PlotItem
     marks: pg.ScatterPlotItem
     cursor: pg.InfiniteLine
     distribution: pg.PlotItem
 
-    def select(self, pick: Pick) -> None:
+    def select(self, pick: SelectedFeature) -> None:
         """Point at a feature, and show its values by class with their quartiles."""
         curves, plot = self.curves, self.distribution
         self.cursor.setPos(pick.position)
@@ -62,7 +62,11 @@ class BiomarkerPlots:
 
 
 def draw_biomarkers(
-    canvas: Canvas, summary: Summary, curves: Overview, method: str, found: Sequence[Pick]
+    canvas: Canvas,
+    summary: Summary,
+    curves: Overview,
+    method: str,
+    found: Sequence[SelectedFeature],
 ) -> BiomarkerPlots:
     canvas.clear()
     means = curves.means or {

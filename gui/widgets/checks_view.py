@@ -5,21 +5,12 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
-from device.messages import Message, listed
+from device.messages import Message
 from engine.checks.check import Check
 from gui.widgets.collapsible import Collapsible
 from gui.widgets.labels import label, restyle
 from gui.widgets.layouts import STRETCH, column, holder, row
 from gui.widgets.table import Rows
-
-
-def verdict(checks: Sequence[Check]) -> str:
-    concerns = [check.title for check in checks if check.concern]
-    return (
-        Message("widgets.concerns", count=len(concerns), checks=listed(concerns))
-        if concerns
-        else Message("widgets.no_concern")
-    )
 
 
 def _table(rows: list[list[str]]) -> QLayout:

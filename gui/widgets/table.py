@@ -61,6 +61,12 @@ class Rows(QTreeView):
         self.header().setResizeContentsPrecision(_ROWS_MEASURED)
         self.selectionModel().currentRowChanged.connect(lambda: self.chosen.emit(self.current()))
 
+    def sizeHintForColumn(self, column: int) -> int:
+        """Qt measures the rows near those in view. The longest text may be far from them."""
+        lengths = [len(cells[column]) if column < len(cells) else 0 for cells in self._model.texts]
+        longest = self.cell(lengths.index(max(lengths)) if lengths else -1, column)
+        return max(super().sizeHintForColumn(column), self.sizeHintForIndex(longest).width())
+
     def share_width(self, *widths: int) -> None:
         """Pixels for all columns but the last. Long text is cut short, and nothing is measured."""
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)

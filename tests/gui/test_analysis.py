@@ -1,4 +1,5 @@
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -7,7 +8,11 @@ from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtTest import QTest
 
 from engine.datasets.reader import read_dataset
+from engine.lab.cohort import Cohort
 from engine.models.storage import load_model
+from engine.records.patient import Consent
+from tests.engine.records.test_study_use_cases import begin, run
+from tests.filing import enrol_cohort
 from tests.gui.drawn import show_tab
 
 LONG = 120_000
@@ -220,3 +225,19 @@ def test_holding_out_a_column_with_a_search_and_then_a_second_dataset(
     qtbot.waitUntil(lambda: view.study.split_count == 1 and view.export.isEnabled(), timeout=LONG)
     tested = [view.study.task.dataset.samples[row] for row in view.summary.results[0].test]
     assert {(s.metadata["batch"], s.label) for s in tested} == {("8", "acetone"), ("8", "ethylene")}
+
+
+def test_a_figure_of_a_withdrawn_patients_study_is_not_saved(page, qtbot, tmp_path, monkeypatch):
+    session, view = page.window().session, page.study_view
+    patient, *_ = enrol_cohort(session.lab, 8)
+    run(session.lab, study := begin(session.lab, Cohort()))
+    page.open_path(study.folder)
+    qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
+    show_tab(view.results, "errors")
+    session.lab.connection.records.patients.edit(
+        patient, replace(patient, consent=Consent.WITHDRAWN)
+    )
+    monkeypatch.setattr(session.files, "ask_new_file", lambda *_: tmp_path / "errors.png")
+    view.export.figure.trigger()
+    qtbot.waitUntil(view.banner.isVisible, timeout=LONG)
+    assert "no consent" in view.banner.message.text() and not (tmp_path / "errors.png").exists()

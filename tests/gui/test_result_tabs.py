@@ -13,7 +13,7 @@ from engine.studies.curves import overview_of
 from engine.studies.design import Design, k_fold
 from engine.studies.lifecycle import begin_study, run_study
 from engine.studies.outcomes import reliance_shares
-from engine.studies.panels import overlaps, picks
+from engine.studies.panels import overlaps, selected_features
 from engine.studies.summary import PAPER_RATES
 from engine.studies.workers import IN_THIS_PROCESS
 from gui.pages.analysis.results import Results
@@ -160,7 +160,7 @@ def test_the_tables(show, breath):
 def test_biomarkers(show, peaks):
     (summary, curves), view = peaks, show(peaks, "biomarkers", "nsc").biomarkers
     means, distribution = plots(view.canvas)
-    found = picks(summary, "nsc")
+    found = selected_features(summary, "nsc")
     assert_allclose([line[:, 1] for line in spectra(means)], list(curves.means.values()))
     assert_allclose(dots(means)[:, 0], [pick.position for pick in found])
     assert cells(view.list, 0)[0].startswith(found[0].name)

@@ -29,3 +29,10 @@ def test_a_click_ticks_a_name_and_the_button_says_which(qtbot):
     )
     assert ticks.ticked == ("a", "b") and ticks.text().strip() == "All 2"
     assert Qt.CheckState(first.data(Qt.CheckStateRole)) is Qt.Checked
+
+
+def test_long_text_far_down_has_room(qtbot):
+    qtbot.addWidget(table := Rows("Name", "Note"))
+    table.fill(["a"] * 500 + [long := "long " * 12], lambda name: [name, ""])
+    table.show()
+    assert table.columnWidth(0) >= table.fontMetrics().horizontalAdvance(long)

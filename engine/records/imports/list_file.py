@@ -13,11 +13,11 @@ from device.messages import Message
 from engine.datasets.io.archives import is_archive
 from engine.datasets.io.cells import UNICODE, WrongEncoding, decode
 from engine.datasets.io.files import File, open_files
-from engine.datasets.io.layout import read_list
+from engine.datasets.io.rows import read_list
 from engine.datasets.io.table import Table
+from engine.datasets.io.totals import is_total
 from engine.datasets.io.workbook import WORKBOOKS
 from engine.datasets.listing import file_names, is_sheet
-from engine.datasets.totals import is_total
 from engine.records.imports.columns import FIELDS, FILE, Column, map_columns
 from engine.records.imports.headings import CODE_HEADINGS
 from engine.records.patient import PARTICULARS

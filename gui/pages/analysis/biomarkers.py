@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from device.messages import Message, sentences
 from engine.datasets.overview import Overview
 from engine.methods.registry import method_title
-from engine.reports.study_tables import pick_table
-from engine.studies.panels import Pick, picks
+from engine.reports.study_tables import feature_table
+from engine.studies.panels import SelectedFeature, selected_features
 from engine.studies.summary import Summary
 from gui.plots.canvas import Canvas
 from gui.plots.panel_figures import BiomarkerPlots, draw_biomarkers
@@ -25,18 +25,18 @@ class Biomarkers(QWidget):
         self.list, self.canvas, self._count = Rows(), Canvas(), label(role="muted", wrap=True)
         for widget in (self.list, self._count):
             widget.setFixedWidth(370)
-        self._shown: tuple[Summary, Overview, str, list[Pick]] | None = None
+        self._shown: tuple[Summary, Overview, str, list[SelectedFeature]] | None = None
         self.plots: BiomarkerPlots | None = None
         self.list.chosen.connect(self._select)
         self.setLayout(row(column(self.list, self._count), self.canvas))
 
     def show_method(self, summary: Summary, curves: Overview, method: str) -> None:
-        found = picks(summary, method)
+        found = selected_features(summary, method)
         listed, flagged = found[:_MOST_LISTED], sum(pick.in_matrix_region for pick in found)
         self._shown = (summary, curves, method, listed)
         self.plots = draw_biomarkers(self.canvas, *self._shown)
         self.plots.marks.sigClicked.connect(self._clicked)
-        self.list.show_table(*pick_table(listed, summary))
+        self.list.show_table(*feature_table(listed, summary))
         self.list.choose()
         if found:
             notes = [Message("analysis.biomarkers.selected", count=len(found))]

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from device.messages import Message
 from engine.base.progress import Progress
 from engine.checks.check import Check
-from engine.checks.review import Wishes, review_study
+from engine.checks.review import OptionalChecks, review_study
 from engine.studies.summary import Summary
 from gui.jobs import Job
 from gui.widgets.buttons import button
@@ -76,7 +76,7 @@ class ChecksTab(QWidget):
         """The work of checking a method, at the prevalence that is typed now."""
         typed = self.prevalence.text() if summary.study.task.positive else ""
         return lambda progress: review_study(
-            summary, method, Wishes(read_prevalence(typed), **wanted), None, progress
+            summary, method, OptionalChecks(read_prevalence(typed), **wanted), None, progress
         )
 
     def _review(self, **wanted: Any) -> None:

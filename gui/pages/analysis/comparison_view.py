@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QTabBar, QWidget
 
 from device.messages import Message
 from engine.base.saving import csv_text, write_csv
-from engine.reports.study_tables import comparison_table
-from engine.studies.comparison import FIGURES, Comparison
+from engine.reports.study_tables import comparison_table, measure_title
+from engine.studies.comparison import MEASURES, Comparison
 from gui.plots.canvas import Canvas
 from gui.plots.comparison import draw_comparison
 from gui.plots.export import save_figure
@@ -30,8 +30,8 @@ class ComparisonView(QWidget):
         self._comparison: Comparison | None = None
         self.banner, self.table, self.canvas = Banner(), Rows(), Canvas()
         self._tabs = QTabBar(drawBase=False, expanding=False)
-        for figure in FIGURES:
-            self._tabs.setTabData(self._tabs.addTab(figure), figure)
+        for figure in MEASURES:
+            self._tabs.setTabData(self._tabs.addTab(measure_title(figure)), figure)
         self._tabs.currentChanged.connect(self._show_table)
         self.export = button(Message("analysis.comparison.export"), self._export)
         heading = row(

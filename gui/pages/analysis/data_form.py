@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from device.errors import Question
 from device.messages import Message
 from engine.base.text import natural_order
-from engine.datasets.dataset import Kind, Layout
+from engine.datasets.dataset import Kind
+from engine.datasets.io.layout import Layout
 from engine.datasets.task import MAX_CLASSES
 from engine.lab.cohort import Cohort
 from engine.lab.studies import Reading, Request

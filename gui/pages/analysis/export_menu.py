@@ -16,13 +16,15 @@ from engine.lab import studies
 from engine.methods.registry import method_title
 from engine.models.model import Model
 from engine.models.storage import model_file, save_model
+from engine.reports.study import study_report
 from engine.studies.summary import Summary
 from engine.studies.tables import export_tables
 from gui.jobs import Job
 from gui.pages.analysis.results import Results
 from gui.pages.models.page import MODEL_FILES
 from gui.plots.export import figure_image, save_figure
-from gui.reports.study import report_figures, write_report
+from gui.reports.pdf import write_pdf
+from gui.reports.study import report_figures
 from gui.session import Session
 from gui.widgets.banner import Banner
 
@@ -112,7 +114,7 @@ class ExportMenu(QPushButton):
                 self._save(Message("analysis.export.writing_report"), write, path)
 
         def write(progress: Progress) -> None:
-            write_report(path, summary, method, review(progress), images)
+            write_pdf(path, study_report(summary, method, review(progress)), images)
 
         self._banner.tell(Message("analysis.export.drawing"))
         QTimer.singleShot(0, self, draw_next)

@@ -11,7 +11,8 @@ from engine.lab.cohort import Cohort
 from engine.lab.simulated_cohort import CANCERS, CONTROLS, demo_cohort
 from engine.lab.studies import in_data_folder, source_title
 from engine.studies.comparison import Comparison, compare
-from engine.studies.study import Listed, Study, open_study
+from engine.studies.listing import StudyEntry
+from engine.studies.study import Study, open_study
 from engine.studies.workers import Workers
 from gui.jobs import Job
 from gui.pages.analysis.comparison_view import ComparisonView
@@ -30,7 +31,7 @@ from gui.widgets.table import Rows
 _HINT = Message("analysis.start.hint")
 
 
-def _cells(study: Listed) -> list[str]:
+def _cells(study: StudyEntry) -> list[str]:
     done = study.splits_done == study.split_count
     state = (
         Message("analysis.list.finished")
@@ -125,7 +126,7 @@ class AnalysisPage(QWidget):
         self._go_to(self._views.currentWidget() or self._start)
 
     def _go_to(self, view: QWidget) -> None:
-        def show(studies: list[Listed]) -> None:
+        def show(studies: list[StudyEntry]) -> None:
             self._earlier.setVisible(bool(studies))
             self.studies.fill(studies, _cells)
             self.studies.choose()

@@ -6,9 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
 from device.messages import Message, paragraphs, sentences
+from engine.checks.check import verdict
 from engine.datasets.overview import Overview
 from engine.methods.registry import method_title
 from engine.reports.methods_section import methods_section
+from engine.reports.study import figure_names, figure_title
 from engine.reports.study_tables import class_table, error_table, summary_table
 from engine.studies.panels import panels
 from engine.studies.summary import Summary
@@ -19,7 +21,6 @@ from gui.plots.canvas import Canvas
 from gui.plots.export import Draw
 from gui.plots.study_figures import FIGURES
 from gui.widgets.banner import Banner
-from gui.widgets.checks_view import verdict
 from gui.widgets.inputs import Choice
 from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, column, holder, row, scrolling
@@ -34,7 +35,7 @@ _FIGURES = {figure.key: figure for figure in FIGURES}
 
 
 def _title(tab: str) -> str:
-    return _FIGURES[tab].title if tab in _FIGURES else Message(f"analysis.tab.{tab}")
+    return figure_title(tab) if tab in _FIGURES else Message(f"analysis.tab.{tab}")
 
 
 class Results(QWidget):
@@ -94,8 +95,9 @@ class Results(QWidget):
             self.methods.offer(summary.methods, summary.best_method, title=method_title)
         if new:
             self.tabs.setCurrentIndex(0)
-        for tab, figure in _FIGURES.items():
-            self.tabs.setTabVisible(_TABS.index(tab), bool(figure.applies(summary, self.method)))
+        available = figure_names(summary, self.method)
+        for tab in _FIGURES:
+            self.tabs.setTabVisible(_TABS.index(tab), tab in available)
         self.tabs.setTabVisible(_TABS.index("biomarkers"), bool(panels(summary)))
         self.intervals.setEnabled(summary.complete)
         self._shown = (summary, curves)
@@ -114,7 +116,7 @@ class Results(QWidget):
         """The figure in view, and its title."""
         draw = {"errors": self.errors.draw, "biomarkers": self.biomarkers.draw}.get(self._tab())
         if self._shown and (figure := _FIGURES.get(self._tab())):
-            return figure.title, figure.of(self._shown[0], self.method)
+            return figure_title(figure.key), figure.of(self._shown[0], self.method)
         return (_title(self._tab()), draw) if draw else None
 
     def _refresh(self) -> None:

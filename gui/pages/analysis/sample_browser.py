@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.datasets.dataset import Dataset
 from engine.datasets.overview import Overview
-from engine.reports.study_tables import Table
+from engine.reports.document import Table
 from gui.plots.canvas import Canvas
 from gui.plots.class_curves import draw_classes
 from gui.widgets.layouts import row

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from device.messages import Message, sentences
 from engine.base.saving import write_csv
-from engine.datasets.dataset import Layout
+from engine.datasets.io.layout import Layout
 from engine.models.assessment import (
     Assessed,
     Assessment,

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from engine.base.progress import Progress
-from engine.checks import method_comparison as rivalry
-from engine.checks.columns import columns_of, independence
+from engine.checks import method_comparison
+from engine.checks.association import independence
 from engine.checks.confounders import confounders
 from engine.checks.prevalence import at_prevalence
 from engine.checks.refitting import _shuffled, learning_curve, permutation_test
-from engine.checks.review import Wishes, review_study
+from engine.checks.review import OptionalChecks, review_study
 from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
-from engine.datasets.duplicates import find_twins
+from engine.datasets.duplicates import find_duplicates
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.lab.simulated_cohort import write_cohort
@@ -19,7 +19,9 @@ from engine.models.storage import model_file
 from engine.models.training import train
 from engine.studies.design import Design
 from engine.studies.lifecycle import begin_study, run_study
-from engine.studies.metrics import Estimate, Predictions
+from engine.studies.metadata import columns_of
+from engine.studies.metrics import Estimate
+from engine.studies.predictions import Predictions
 from engine.studies.splits import Scheme, Validation, make_splits
 from engine.studies.study import open_study
 from engine.studies.summary import summarise
@@ -28,10 +30,10 @@ from engine.studies.workers import IN_THIS_PROCESS
 
 @pytest.fixture
 def checks_of(tmp_path):
-    def run(task, *methods, wishes=None):
+    def run(task, *methods, optional=None):
         design = Design(methods, Validation(Scheme.FOLDS, 3))
         summary = run_study(begin_study(tmp_path / "study", "", task, design), IN_THIS_PROCESS)
-        return {c.kind: c for c in review_study(summary, None, wishes, IN_THIS_PROCESS)}
+        return {c.kind: c for c in review_study(summary, None, optional, IN_THIS_PROCESS)}
 
     return run
 
@@ -77,9 +79,9 @@ def test_the_give_away_columns_of_the_lung_cancer_table(public_data, checks_of, 
 
 def test_a_clean_cohort_raises_no_concern(checks_of, tmp_path):
     write_cohort(tmp_path / "clean", cancers=40, controls=40)
-    wishes = Wishes(0.01, 19, True)
+    optional = OptionalChecks(0.01, 19, True)
     checks = checks_of(
-        make_task(read_dataset(tmp_path / "clean")), "response+lda", "pca+msep", wishes=wishes
+        make_task(read_dataset(tmp_path / "clean")), "response+lda", "pca+msep", optional=optional
     )
     assert len(checks) == 11 and not any(check.concern for check in checks.values())
     assert np.mean(checks["permutation"].figures["shuffled"]) == pytest.approx(0.5, abs=0.06)
@@ -106,7 +108,7 @@ def test_near_copies_stay_together_and_a_card_names_nobody():
     smoking = np.where(rng.random(80) < 0.1 + 0.7 * y, "yes", "no")
     values[:, 0] += 3 * y * (np.arange(80) > 29)
     task = table(values, y, smoking=smoking, operator=["Ann", "Ann", "Bob", "Bob"] * 20)
-    assert task.dataset.twins == [(0, 10), (2, 20)] and task.groups[10] == task.groups[0]
+    assert task.duplicates == [(0, 10), (2, 20)] and task.groups[10] == task.groups[0]
     model = train(task, "m", "raw+lda", {}, jobs=IN_THIS_PROCESS)
     assert {c.kind for c in model.card.checks if c.concern} == {"duplicates", "confounders"}
     assert b"name1" not in model_file(model) and b"Bob" not in model_file(model)
@@ -116,8 +118,8 @@ def test_copies_are_found_when_every_sample_has_one_but_not_among_a_few_codes():
     rng = np.random.default_rng(0)
     values, names = np.tile(rng.lognormal(size=(40, 30)), (2, 1)), list(map(str, range(80)))
     values[40:] = values[40:].round(2)
-    assert find_twins(values, names) == [(n, n + 40) for n in range(40)]
-    assert find_twins(rng.integers(2, size=(80, 9)).astype(float), names) == []
+    assert find_duplicates(values, names) == [(n, n + 40) for n in range(40)]
+    assert find_duplicates(rng.integers(2, size=(80, 9)).astype(float), names) == []
 
 
 def test_columns_as_people_name_and_fill_them():
@@ -175,15 +177,19 @@ def guesses(rng, accuracy, splits=30, subjects=100):
 def test_equal_methods_seldom_differ_and_picking_the_best_of_them_gains_nothing():
     rng = np.random.default_rng(0)
     _, lows, highs = np.transpose(
-        [rivalry.difference(guesses(rng, 0.8), guesses(rng, 0.8)) for _ in range(300)]
+        [method_comparison.difference(guesses(rng, 0.8), guesses(rng, 0.8)) for _ in range(300)]
     )
     assert np.mean((lows > 0) | (highs < 0)) < 0.08
-    lead, low, high = rivalry.difference(guesses(rng, 0.95), guesses(rng, 0.6))
+    lead, low, high = method_comparison.difference(guesses(rng, 0.95), guesses(rng, 0.6))
     assert 0 < low < lead < high and low < 0.35 < high
     same = guesses(rng, 0.8)
-    assert "either may be the better" in rivalry.comparison({"sfs": same, "sbs": same}, "sfs").text
+    assert (
+        "either may be the better"
+        in method_comparison.comparison({"sfs": same, "sbs": same}, "sfs").text
+    )
     runs = [
-        rivalry.selection({str(n): guesses(rng, 0.7) for n in range(28)}).figures for _ in range(15)
+        method_comparison.selection({str(n): guesses(rng, 0.7) for n in range(28)}).figures
+        for _ in range(15)
     ]
     assert np.mean([run["as_picked"] for run in runs]) > 0.77
     assert np.mean([run["balanced_accuracy"] for run in runs]) == pytest.approx(0.7, abs=0.03)

@@ -7,12 +7,13 @@ from sklearn.preprocessing import scale
 
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
+from engine.estimators.committees.logistic import ElasticNetLogistic
 from engine.estimators.committees.pls_da import PLSDA
 from engine.models.storage import model_file, model_in
 from engine.models.training import train
 from engine.studies.workers import IN_THIS_PROCESS
 
-CLASSIFIERS = {"pls-da": PLSDA}
+CLASSIFIERS = {"pls-da": PLSDA, "logistic": ElasticNetLogistic}
 each = pytest.mark.parametrize("classifier", CLASSIFIERS.values())
 
 
@@ -71,3 +72,9 @@ def test_pls_da_points_where_pls_regression_does():
     margins = PLSDA(3).fit(X, y).margins(X)[:, 0]
     assert np.ptp(margins - expected) < 1e-5
     assert margins[y == 0].mean() == pytest.approx(-margins[y == 1].mean(), abs=1e-5)
+
+
+def test_the_lasso_drops_noise_and_ridge_keeps_it():
+    X, y = grades([40, 40], 4, features=200)
+    lasso, ridge = (ElasticNetLogistic(0.2, ratio).fit(X, y).weights_ for ratio in (1.0, 0.0))
+    assert np.flatnonzero(lasso).tolist() == [0] and ridge.all()

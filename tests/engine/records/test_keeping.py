@@ -268,7 +268,7 @@ def test_erasing_leaves_no_trace_but_the_events_and_names_what_derives(station, 
         leave_journal(station, study_code="gone-1"),
     ]
     elsewhere = journals[0].read_bytes()
-    with pytest.raises(UserError, match="withdrawn consent"):
+    with pytest.raises(UserError, match="consent is withdrawn"):
         station.erasure.erase(patient, patient.study_code)
     station.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
     traces = station.erasure.erase(patient, patient.study_code)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from engine.studies.metrics import Predictions
+from engine.studies.predictions import Predictions
 
 
 def predictions(truth, predicted, scores=None, group=None, split=None):

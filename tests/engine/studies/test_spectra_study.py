@@ -15,7 +15,7 @@ from engine.models.training import train
 from engine.reports.methods_section import methods_section
 from engine.studies.design import Design, usual_validation
 from engine.studies.lifecycle import begin_study, run_study
-from engine.studies.panels import overlaps, picks
+from engine.studies.panels import overlaps, selected_features
 from engine.studies.workers import IN_THIS_PROCESS
 
 SPECTRA = resolve_methods(["spectra"], Kind.SPECTRA)
@@ -61,7 +61,7 @@ def test_ovarian_agrees_with_an_independent_numpy_reading_of_the_paper(ovarian, 
     assert {method: scores(summary)[method] for method in expected} == pytest.approx(
         expected, abs=0.002
     )
-    assert picks(summary, "sfs")[0].in_matrix_region
+    assert selected_features(summary, "sfs")[0].in_matrix_region
 
 
 @pytest.mark.soak

@@ -1,12 +1,10 @@
-"""A dataset's metadata as numbers or levels, and tests of their bond with the label."""
+"""A dataset's columns of metadata, as numbers or levels, and what their names say of them."""
 
 import re
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from engine.base.dates import is_day_first, read_date
 from engine.base.text import fold
@@ -35,8 +33,6 @@ _FEWEST_IN_A_BATCH = 4
 _NUMBER = re.compile(r"[<>≤≥=~ ]*([-+]?\d*[.,]?\d+(?:e[-+]?\d+)?)\D{0,8}", re.IGNORECASE)
 _READABLE_SHARE = 0.9
 _MOST_LEVELS = 8
-_MOST_DRAWN = 100
-"""Levels, up to which a sparse table is tested by drawing others like it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +59,10 @@ class Column:
     def is_date(self) -> bool:
         return self.numbers is not None and not _NUMBER.fullmatch(self.texts[self.known][0])
 
-    @property
-    def is_identifier(self) -> bool:
-        """Such as a name or a remark, which nearly everyone has for their own."""
+    def is_nearly_unique(self, subjects: int) -> bool:
+        """Whether nearly every subject has a value of their own, as with a name or a remark."""
         levels = len(set(self.texts[self.known]))
-        return self.numbers is None and levels > max(_MOST_LEVELS, 0.8 * self.known.sum())
+        return bool(levels > max(_MOST_LEVELS, 0.8 * min(subjects, self.known.sum())))
 
     def follows_from(self, y: np.ndarray) -> bool:
         """A consequence of the class, such as a stage, or the label in other words."""
@@ -94,7 +89,7 @@ class Column:
 
     @property
     def is_quantity(self) -> bool:
-        """Such as age, whose bond with a class runs one way; a date's or a batch's need not."""
+        """Such as age, which rises or falls with the class; a date's or a batch's need not."""
         return self.is_ordered and not re.search(
             "date|day|time|batch|run|plate|chip", fold(self.name)
         )
@@ -147,37 +142,3 @@ def columns_of(task: Task) -> list[Column]:
 def column_of(dataset: Dataset, name: str) -> Column:
     texts = [sample.metadata.get(name, "") for sample in dataset.samples]
     return Column(name, np.array(texts), _numbers(texts))
-
-
-def one_each(task: Task) -> np.ndarray:
-    """A row for each subject and class, since replicates are no further evidence."""
-    return np.unique(np.column_stack([task.groups, task.y]), axis=0, return_index=True)[1]
-
-
-def independence(levels: np.ndarray, outcome: np.ndarray) -> float:
-    """The p-value that a set of levels has nothing to do with an outcome."""
-    table = stats.contingency.crosstab(levels, outcome).count
-    if min(table.shape) < 2:
-        return 1.0
-    if table.shape == (2, 2):
-        return float(stats.fisher_exact(table).pvalue)
-    result = stats.chi2_contingency(table)
-    if result.pvalue < 0.05 and result.expected_freq.min() < 5 and len(table) <= _MOST_DRAWN:
-        drawn = stats.MonteCarloMethod(4999, rng=np.random.default_rng(0))
-        result = stats.chi2_contingency(table, correction=False, method=drawn)
-    return float(result.pvalue)
-
-
-def bond(column: Column, task: Task) -> float:
-    """The p-value that the classes are alike in this column."""
-    rows = one_each(task)
-    if not column.is_ordered or column.numbers is None:
-        return independence(column.texts[rows], task.y[rows])
-    rows = rows[~np.isnan(column.numbers[rows])]
-    classes = [column.numbers[rows][task.y[rows] == label] for label in np.unique(task.y[rows])]
-    if len(classes) < 2 or np.ptp(column.numbers[rows]) == 0:
-        return 1.0
-    # By ranks, and by means, which see more where a few lie far out; hence twice the smaller.
-    with warnings.catch_warnings(action="ignore"):
-        p_values = [test(*classes).pvalue for test in (stats.kruskal, stats.f_oneway)]
-    return min(2 * float(np.nanmin(p_values)), 1.0)

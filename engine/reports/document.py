@@ -1,0 +1,55 @@
+"""A report as data: headings, paragraphs, tables, and figures by name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+
+class Style(StrEnum):
+    PLAIN = auto()
+    MUTED = auto()
+    WARNING = auto()
+    RESULT = auto()
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    new_page: bool = False
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    style: Style = Style.PLAIN
+    lead: str = ""
+    """Bold words before the text. Where there are any, the style is theirs."""
+
+
+class Table(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Values by their titles, in columns of one length."""
+
+    columns: Sequence[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    """Whoever draws the report supplies a picture for it."""
+
+
+Block = Heading | Paragraph | Table | Facts | Figure
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    footer: str
+    blocks: Sequence[Block]
