@@ -94,12 +94,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     study = command("study", help=Message("cli.command.study"))
     _add_data(study)
     add = study.add_argument
-    add(
-        "--methods",
-        type=_names,
-        metavar="A,B",
-        help=describe_methods(),
-    )
+    add("--methods", type=_names, metavar="A,B", help=describe_methods())
     scheme = study.add_mutually_exclusive_group().add_argument
     scheme("--splits", type=int, metavar="N", help=Message("cli.help.splits"))
     scheme("--folds", type=int, metavar="K", help=Message("cli.help.folds"))

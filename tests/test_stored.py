@@ -21,6 +21,7 @@ from engine.base.progress import Progress
 from engine.checks.check import read_checks
 from engine.datasets.reader import read_dataset
 from engine.lab.lab import Lab
+from engine.lab.passwords import store_password
 from engine.lab.preferences import Preferences
 from engine.models.prediction import assess_paths
 from engine.models.storage import load_model
@@ -243,7 +244,7 @@ def test_a_lab_that_is_blinded_and_has_erased_a_patient(release):
 @of("0.2.0", "0.2.1")
 def test_records_on_a_server(release, mysql):
     server = mysql.new_database()
-    server.store_password(PASSWORD)
+    store_password(server, PASSWORD)
     with (
         closing(
             pymysql.connect(

@@ -10,14 +10,7 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
 
-from device.formats.lines import (
-    BAD_CHECKSUM,
-    Lines,
-    checksum,
-    line_text,
-    number,
-    without_checksum,
-)
+from device.formats.lines import BAD_CHECKSUM, Lines, checksum, line_text, number, without_checksum
 from device.messages import Message
 from device.wire import SLOT, Wire
 

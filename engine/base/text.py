@@ -42,10 +42,6 @@ def places_of(wanted: Sequence[str], present: Sequence[str]) -> list[int]:
     return [position[fold(name)] for name in wanted]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
-
-
 def describe_classes(counts: dict[str, int], positive: str | None) -> str:
     classes = (
         Message("base.positive_class" if name == positive else "base.class", count=count, name=name)

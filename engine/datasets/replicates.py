@@ -139,9 +139,7 @@ def _by_values(dataset: Dataset, evidence: _Evidence) -> Dataset:
         return dataset
     if len(dataset) > _MOST_COMPARED:
         raise Question(
-            Message("datasets.ask.subject"),
-            "--subject COLUMN",
-            dataset.metadata_columns,
+            Message("datasets.ask.subject"), "--subject COLUMN", dataset.metadata_columns
         )
     if not evidence.leaves_subjects(sets := evidence.neighbours.sets(radius)):
         return dataset

@@ -9,13 +9,7 @@ from device.errors import UserError
 from device.messages import Message, listed
 from engine.datasets.dataset import Dataset, Kind, Sample
 from engine.datasets.io.scan import Polarity, Scan
-from engine.signals.mz_axis import (
-    PEAK_TOLERANCE,
-    mz_name,
-    nearest_places,
-    on_axis,
-    peak_bins,
-)
+from engine.signals.mz_axis import PEAK_TOLERANCE, mz_name, nearest_places, on_axis, peak_bins
 
 MAX_POINTS = 2_000_000
 _LEAST_COVERAGE = 0.8

@@ -13,9 +13,7 @@ from gui.plots.class_curves import draw_classes
 from gui.plots.export import Draw, figure_image
 from gui.plots.panel_figures import draw_biomarkers
 from gui.plots.study_figures import FIGURES
-from gui.reports.pdf import (
-    write_pdf,
-)
+from gui.reports.pdf import write_pdf
 
 
 def report_figures(summary: Summary, method: str, curves: Overview) -> dict[str, Draw]:

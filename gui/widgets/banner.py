@@ -4,9 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QFrame,
-)
+from PySide6.QtWidgets import QFrame
 
 from device.errors import explain
 from device.messages import Message

@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtWidgets import (
-    QMenu,
-    QPushButton,
-)
+from PySide6.QtWidgets import QMenu, QPushButton
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
@@ -15,7 +12,9 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     return widget
 
 
-def menu_button(text: str, actions: Mapping[str, Callable[[], object]]) -> QPushButton:
+def menu_button[Title: str](
+    text: str, actions: Mapping[Title, Callable[[], object]]
+) -> QPushButton:
     widget = QPushButton(text)
     widget.setProperty("role", "menu")
     widget.setMenu(menu := QMenu(widget))

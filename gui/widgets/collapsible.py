@@ -1,9 +1,6 @@
 """A collapsible section."""
 
-from PySide6.QtWidgets import (
-    QLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QLayout, QWidget
 
 from gui.widgets.buttons import button
 from gui.widgets.layouts import column, holder

@@ -5,14 +5,7 @@ from contextlib import suppress
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import (
-    QComboBox,
-    QListView,
-    QMenu,
-    QPushButton,
-    QSpinBox,
-    QWidgetAction,
-)
+from PySide6.QtWidgets import QComboBox, QListView, QMenu, QPushButton, QSpinBox, QWidgetAction
 
 from device.errors import UserError
 from device.messages import Message, listed

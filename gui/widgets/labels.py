@@ -1,10 +1,7 @@
 """Labels, whose text is never markup, and the roles that the style sheet knows."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QLabel,
-    QWidget,
-)
+from PySide6.QtWidgets import QLabel, QWidget
 
 
 def restyle(widget: QWidget, **properties: str) -> None:

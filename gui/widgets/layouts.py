@@ -45,7 +45,7 @@ def column(*parts: Part, spacing: int = 8, grow: Part = None) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, spacing, grow)
 
 
-def form(rows: Mapping[str, QWidget]) -> QFormLayout:
+def form[Title: str](rows: Mapping[Title, QWidget]) -> QFormLayout:
     layout = QFormLayout(verticalSpacing=6, horizontalSpacing=10)
     layout.setContentsMargins(0, 0, 0, 0)
     for title, field in rows.items():
@@ -54,7 +54,7 @@ def form(rows: Mapping[str, QWidget]) -> QFormLayout:
     return layout
 
 
-def facts(texts: Mapping[str, str], title_width: int = 130) -> QFormLayout:
+def facts[Title: str](texts: Mapping[Title, str], title_width: int = 130) -> QFormLayout:
     layout = QFormLayout(horizontalSpacing=18, verticalSpacing=6)
     for title, text in texts.items():
         name = label(title, "muted")

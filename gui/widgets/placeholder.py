@@ -1,9 +1,7 @@
 """The title, hint and buttons of an empty view."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QWidget,
-)
+from PySide6.QtWidgets import QWidget
 
 from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, column, row

@@ -234,9 +234,7 @@ def test_a_figure_of_a_withdrawn_patients_study_is_not_saved(page, qtbot, tmp_pa
     page.open_path(study.folder)
     qtbot.waitUntil(view.export.isEnabled, timeout=LONG)
     show_tab(view.results, "errors")
-    session.lab.connection.records.patients.edit(
-        patient, replace(patient, consent=Consent.WITHDRAWN)
-    )
+    session.lab.patients.edit(patient, replace(patient, consent=Consent.WITHDRAWN))
     monkeypatch.setattr(session.files, "ask_new_file", lambda *_: tmp_path / "errors.png")
     view.export.figure.trigger()
     qtbot.waitUntil(view.banner.isVisible, timeout=LONG)

@@ -63,13 +63,14 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     _, result, score, _ = breathprint("predict", copd_model, file).stdout.split()[1].split(",")
     simulator = start_program("simulate", "device", "--replay", file, "--speed", 60)
     window = open_window()
-    window.page("models").add(copd_model)
+    window.go_to("models").add(copd_model)
     click(window.page("models").use, "Put in use")
     live = window.page("bench")
     operator.register(live, "R-1")
     operator.connect(live, simulator.stdout.readline().strip())
     click(live.guide.button, "Start test")
     assessment = operator.result(live)
+    assert not assessment.reason
     assert (assessment.result, round(assessment.score, 9)) == (result, round(float(score), 9))
     assert (
         live.outcome.result.badge.text() == "REPLAYED FILE"

@@ -78,8 +78,7 @@ def _class_row(table: Table, names: set[str], ask: bool) -> str | None:
             if not ask:
                 return tidy(row[0])
             raise Question(
-                Message("files.ask.row_of_classes", file=table.name, row=row[0]),
-                _ANSWER,
+                Message("files.ask.row_of_classes", file=table.name, row=row[0]), _ANSWER
             )
     return None
 
@@ -135,8 +134,7 @@ def _runs_along_rows(table: Table) -> bool:
     if smoother == wide:
         return smoother
     raise Question(
-        Message("files.ask.orientation", file=table.name, rows=rows, columns=width),
-        _ANSWER,
+        Message("files.ask.orientation", file=table.name, rows=rows, columns=width), _ANSWER
     )
 
 

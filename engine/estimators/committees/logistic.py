@@ -21,7 +21,9 @@ class ElasticNetLogistic(TunedLinearClassifier):
         self.l1_ratio = l1_ratio
 
     def _path(self, X: np.ndarray, second: np.ndarray, count: int | None = None) -> np.ndarray:
-        model = LogisticRegression(l1_ratio=self.l1_ratio, class_weight="balanced", tol=1e-3, warm_start=True)
+        model = LogisticRegression(
+            l1_ratio=self.l1_ratio, class_weight="balanced", tol=1e-3, warm_start=True
+        )
         X, path = np.asfortranarray(X, np.float32), []  # as coordinate descent is quickest on
         for penalty in (self.penalty,) if self.penalty else _PENALTIES[:count]:
             model.set_params(alpha=penalty * len(X)).fit(X, second)

@@ -52,7 +52,7 @@ def ridge(X: np.ndarray, second: np.ndarray, groups: np.ndarray) -> tuple[np.nda
 def _scaling(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A mean and a factor that give each feature one variance, and all together a variance of 1."""
     mean, factor = standardisation(X)
-    return mean, factor / np.sqrt(max(np.count_nonzero(factor), 1))
+    return mean, factor / np.sqrt(np.count_nonzero(factor) or 1)
 
 
 class ShrinkageLDA(LinearClassifier):

@@ -26,10 +26,7 @@ def _by_key(connection: sa.Connection, table: sa.Table, rows: list[Any]) -> dict
 
 
 def copy_rows(
-    source: sa.Connection,
-    target: sa.Connection,
-    tables: Collection[sa.Table],
-    progress: Progress,
+    source: sa.Connection, target: sa.Connection, tables: Collection[sa.Table], progress: Progress
 ) -> None:
     """Adds the rows that the target lacks. Raises UserError rather than overwrite one."""
     counts = [source.scalar(sa.select(sa.func.count()).select_from(table)) or 0 for table in tables]

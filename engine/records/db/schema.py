@@ -129,12 +129,7 @@ pieces = _table(
     sa.Column("content", sa.LargeBinary(2**24 - 1), nullable=False),
 )
 
-models = _table(
-    "models",
-    _id(64),
-    sa.Column("card", _JSON, nullable=False),
-    _text("added_at", 32),
-)
+models = _table("models", _id(64), sa.Column("card", _JSON, nullable=False), _text("added_at", 32))
 
 # What a model made of a test. A reference diagnosis is never kept here, nor derived from here.
 results = _table(

@@ -130,8 +130,7 @@ class Setup(QWidget):
         self._ticker.stop()
         if unreadable:
             self._waiting.say(
-                Message("analysis.setup.unreadable"),
-                Message("analysis.setup.unreadable_hint"),
+                Message("analysis.setup.unreadable"), Message("analysis.setup.unreadable_hint")
             )
         else:
             self._waiting.say(

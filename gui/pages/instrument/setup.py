@@ -94,11 +94,7 @@ class InstrumentSetup(Dialog):
         left.setFixedWidth(290)
         copy = button(Message("setup.copy_down"), self.table.copy_down, "link")
         caption = row(label(Message("setup.step_fields"), "caption"), STRETCH, copy)
-        hint = label(
-            Message("setup.fields_hint"),
-            "muted",
-            True,
-        )
+        hint = label(Message("setup.fields_hint"), "muted", True)
         middle = card(column(caption, self.table, hint), 10)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(holder(column(4, self.timing, STRETCH)), Message("setup.timing"))

@@ -54,6 +54,7 @@ class ModelsPage(QWidget):
         lay_out_page(self, column(self.banner, body, grow=body))
         self.models.chosen.connect(self._show)
         session.models_changed.connect(self._list)
+        self._show(None)
         session.model_job.ended.connect(lambda: self.setEnabled(True))
 
     def showEvent(self, event: QShowEvent) -> None:

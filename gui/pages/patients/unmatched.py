@@ -77,8 +77,7 @@ class UnmatchedTests(Dialog):
         waiting, patient, lab = self.tests.current(), self.owner.patient, self._session.lab
         if patient:
             self.run(
-                lambda _: lab.bench.file_under(waiting, patient),
-                lambda _: self._settled(waiting),
+                lambda _: lab.bench.file_under(waiting, patient), lambda _: self._settled(waiting)
             )
         else:
             self.tell(Message("patients.unmatched.choose_patient"))

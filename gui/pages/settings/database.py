@@ -39,7 +39,8 @@ class DatabaseForm(QWidget):
         authority = QWidget()
         authority.setLayout(row(self.certificate, button("…", self._ask_certificate)))
         fields = {
-            Message("settings.host"): self.host, Message("settings.port"): self.port, Message("settings.database"): self.database, Message("settings.user"): self.user,
+            Message("settings.host"): self.host, Message("settings.port"): self.port,
+            Message("settings.database"): self.database, Message("settings.user"): self.user,
             Message("settings.password"): self.password, Message("settings.certificate"): authority,
         }  # fmt: skip
         hint = Message("settings.server_hint")

@@ -44,8 +44,10 @@ class LabForm(QWidget):
             share.hide()
         self.setLayout(
             column(
-                label(Message("settings.lab"), "title"), form({Message("settings.station"): self.station}), 8,
-                label(Message("settings.blinding_caption"), "caption"), self.blinding, label(_BLINDING, "muted", True),
+                label(Message("settings.lab"), "title"),
+                form({Message("settings.station"): self.station}), 8,
+                label(Message("settings.blinding_caption"), "caption"), self.blinding,
+                label(_BLINDING, "muted", True),
                 row(self.blind, STRETCH), 8,
                 label(Message("settings.folder_caption"), "caption"), label(access, wrap=True),
                 label(str(home.root), "muted", True), share, 8,

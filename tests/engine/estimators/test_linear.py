@@ -43,8 +43,12 @@ def test_a_middle_class_is_not_masked_whatever_the_units(classifier):
 @each
 def test_replicates_of_noise_earn_no_confidence(classifier):
     X, y = (part.repeat(3, 0) for part in grades([15, 15], 0, features=100))
-    by_subject = classifier().fit(X, y, np.arange(90) // 3)
-    assert by_subject.sharpness_ < classifier().fit(X, y).sharpness_ / 2
+    new = np.random.default_rng(9).normal(size=(200, 100))
+    by_subject, by_sample = (
+        np.abs(classifier().fit(X, y, groups).predict_proba(new) - 0.5).mean()
+        for groups in (np.arange(90) // 3, None)
+    )
+    assert by_subject < 0.15 < by_sample
 
 
 @each
