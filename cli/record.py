@@ -27,11 +27,11 @@ from engine.models.storage import load_model
 
 
 def _begin_sample_on_enter(link: Link) -> None:
-    print(Message("record.press_enter"), file=sys.stderr)
+    print(Message("cli.record.press_enter"), file=sys.stderr)
     if os.read(sys.stdin.fileno(), 1024):  # unbuffered, or exit would wait for its lock
         link.begin_sample()
     else:
-        link.end_test(Message("record.nobody_there"))
+        link.end_test(Message("cli.record.nobody_there"))
 
 
 def _run_test(link: Link, journal_path: Path) -> Recording:
@@ -40,7 +40,7 @@ def _run_test(link: Link, journal_path: Path) -> Recording:
         if link.says not in ("", said):
             print(said := link.says, file=sys.stderr)
     if link.needs_set_up:
-        raise UserError(Message("record.set_it_up", problem=link.problem))
+        raise UserError(Message("cli.record.set_it_up", problem=link.problem))
     test, announced, asked = link.start_test(journal_path, Ticket()), None, False
     try:
         while not wait([test.finished], 0.05).done:
@@ -49,7 +49,7 @@ def _run_test(link: Link, journal_path: Path) -> Recording:
                 seconds = link.profile.seconds(announced)
                 print(
                     Message(
-                        "record.phase",
+                        "cli.record.phase",
                         title=announced.title,
                         seconds=seconds,
                         prompt=announced.prompt,
@@ -71,7 +71,7 @@ def run(arguments: Namespace) -> int:
     check_writable(out)
     for path in (out, journal_path):
         if path.exists() and path.stat().st_size:
-            raise UserError(Message("record.exists", path=path))
+            raise UserError(Message("cli.record.exists", path=path))
     profile, model = load_profile(arguments.profile, Home.locate().profiles), None
     if arguments.model:
         model = load_model(arguments.model)
@@ -80,7 +80,7 @@ def run(arguments: Namespace) -> int:
     write_csv(out, recording_csv(recording))
     journal_path.unlink()
     print(
-        Message(f"record.saved.{recording.origin}", count=len(recording.values), out=out),
+        Message(f"cli.record.saved.{recording.origin}", count=len(recording.values), out=out),
         file=sys.stderr,
     )
     if model:

@@ -25,12 +25,12 @@ from gui.widgets.inputs import Choice, number
 from gui.widgets.labels import label, show_text
 from gui.widgets.layouts import column, form, holder, row
 
-_FAMILIES = {"breath": Message("family.breath"), "spectra": Message("family.spectra")}
+_FAMILIES = {"breath": Message("design.family.breath"), "spectra": Message("design.family.spectra")}
 _SCHEMES = {
-    Scheme.RANDOM: Message("scheme.random"),
+    Scheme.RANDOM: Message("design.scheme.random"),
     Scheme.SHUFFLED_FOLDS: Message("design.scheme.folds"),
-    Scheme.COLUMN: Message("scheme.column"),
-    Scheme.SECOND_DATASET: Message("scheme.second_dataset"),
+    Scheme.COLUMN: Message("design.scheme.column"),
+    Scheme.SECOND_DATASET: Message("design.scheme.second_dataset"),
 }
 
 

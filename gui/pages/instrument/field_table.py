@@ -14,15 +14,15 @@ from gui.plots.end_labels import reading_text
 from gui.widgets.inputs import Choice
 
 _TITLES = (
-    Message("column.field"),
-    Message("column.now"),
-    Message("column.use"),
-    Message("column.name"),
-    Message("column.unit"),
-    Message("column.scale"),
-    Message("column.offset"),
-    Message("column.low"),
-    Message("column.high"),
+    Message("setup.column.field"),
+    Message("setup.column.now"),
+    Message("setup.column.use"),
+    Message("setup.column.name"),
+    Message("setup.column.unit"),
+    Message("setup.column.scale"),
+    Message("setup.column.offset"),
+    Message("setup.column.low"),
+    Message("setup.column.high"),
 )
 _FIELD, _NOW, _USE, _NAME, _UNIT, _SCALE, _OFFSET, _LOW, _HIGH = range(len(_TITLES))
 _WIDTHS = (72, 64, 140, 104, 52, 58, 52, 48, 48)

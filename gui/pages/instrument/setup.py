@@ -103,7 +103,7 @@ class InstrumentSetup(Dialog):
         right = holder(
             column(
                 label(Message("setup.step_name"), "caption"),
-                form({Message("column.name"): self.name}),
+                form({Message("setup.column.name"): self.name}),
                 self.tabs,
                 grow=self.tabs,
             )

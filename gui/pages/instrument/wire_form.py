@@ -15,10 +15,10 @@ from gui.widgets.inputs import Choice
 from gui.widgets.layouts import STRETCH, column, form, holder, row
 
 KIND_TITLES = {
-    Kind.TEXT: Message("kind.text"),
-    Kind.JSON: Message("kind.json"),
-    Kind.BINARY: Message("kind.binary"),
-    Kind.MODBUS: Message("kind.modbus"),
+    Kind.TEXT: Message("setup.kind.text"),
+    Kind.JSON: Message("setup.kind.json"),
+    Kind.BINARY: Message("setup.kind.binary"),
+    Kind.MODBUS: Message("setup.kind.modbus"),
 }
 _DETAILS = {
     Kind.TEXT: ("pattern", "frame_mark"),

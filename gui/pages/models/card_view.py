@@ -24,15 +24,15 @@ from gui.widgets.layouts import STRETCH, Part, column, facts, holder, row
 def _input(card: Card) -> str:
     if card.grid is None:
         if card.kind is not Kind.SPECTRA:
-            return Message("models_page.takes_features", count=len(card.columns))
+            return Message("models.takes_features", count=len(card.columns))
         low, high = float(card.columns[0]), float(card.columns[-1])
-        return Message("models_page.takes_spectra", count=len(card.columns), low=low, high=high)
+        return Message("models.takes_spectra", count=len(card.columns), low=low, high=high)
     grid, sensors = card.grid, listed(card.columns, 20)
     if grid.seconds:
         return Message(
-            "models_page.takes_seconds", steps=grid.steps, seconds=grid.seconds, sensors=sensors
+            "models.takes_seconds", steps=grid.steps, seconds=grid.seconds, sensors=sensors
         )
-    return Message("models_page.takes_whole_sample", steps=grid.steps, sensors=sensors)
+    return Message("models.takes_whole_sample", steps=grid.steps, sensors=sensors)
 
 
 def _figures(estimates: dict[str, Estimate]) -> dict[str, str]:
@@ -41,17 +41,13 @@ def _figures(estimates: dict[str, Estimate]) -> dict[str, str]:
 
 def _on_new_patients(card: Card, record: TrackRecord) -> QLayout:
     who = describe_classes(record.class_counts, card.positive)
-    text = (
-        Message("models_page.counted_once", who=who)
-        if who
-        else Message("models_page.nobody_counted")
-    )
+    text = Message("models.counted_once", who=who) if who else Message("models.nobody_counted")
     left_out = describe_exclusions(record.left_out)
     return column(
-        label(Message("models_page.track_record_caption"), "caption"),
+        label(Message("models.track_record_caption"), "caption"),
         label(text, wrap=True),
         facts(_figures(record.estimates)),
-        label(left_out and Message("models_page.not_counted", left_out=left_out), "muted", True),
+        label(left_out and Message("models.not_counted", left_out=left_out), "muted", True),
         STRETCH,
     )
 
@@ -59,29 +55,29 @@ def _on_new_patients(card: Card, record: TrackRecord) -> QLayout:
 def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
     classes = describe_classes(card.class_counts, card.positive)
     about = {
-        Message("models_page.method"): method_title(card.method),
-        Message("models_page.trained_on"): Message(
-            "models_page.training_data", classes=classes, count=card.subjects
+        Message("models.method"): method_title(card.method),
+        Message("models.trained_on"): Message(
+            "models.training_data", classes=classes, count=card.subjects
         ),
-        Message("models_page.takes"): _input(card),
-        Message("models_page.made"): Message(
-            "models_page.provenance",
+        Message("models.takes"): _input(card),
+        Message("models.made"): Message(
+            "models.provenance",
             day=card.trained_at[:10],
             version=card.program_version,
             seed=card.seed,
         ),
-        Message("models_page.settings"): ", ".join(
+        Message("models.settings"): ", ".join(
             f"{name}={value}".lower() for name, value in card.settings.items() if value is not None
         ),
     }
     claim, *others = card.performances
-    how = sentences(claim.describe(), Message("models_page.intervals"))
+    how = sentences(claim.describe(), Message("models.intervals"))
     heading = row(name := label(card.name, "title", True), grow=name)
     if is_simulated(card.origin):
-        heading.addWidget(label(Message("models_page.simulated_badge"), "badge"))
-        how = sentences(how, Message("models_page.no_evidence"))
+        heading.addWidget(label(Message("models.simulated_badge"), "badge"))
+        how = sentences(how, Message("models.no_evidence"))
     validation = column(
-        label(Message("models_page.validation_caption"), "caption"),
+        label(Message("models.validation_caption"), "caption"),
         label(how, wrap=True),
         facts(_figures(card.estimates)),
         *(label(other.as_aside(), "muted", True) for other in others),
@@ -99,32 +95,25 @@ def _at_prevalence(card: Card) -> QLayout:
         try:
             prevalence = read_prevalence(field.text())
             text.setText(
-                at_prevalence(card.estimates, prevalence, Message("models_page.this_model")).text
+                at_prevalence(card.estimates, prevalence, Message("models.this_model")).text
                 if prevalence
                 else ""
             )
         except UserError as error:
             text.setText(str(error))
 
-    field, text = (
-        QLineEdit(placeholderText=Message("models_page.prevalence_hint")),
-        label(wrap=True),
-    )
+    field, text = (QLineEdit(placeholderText=Message("models.prevalence_hint")), label(wrap=True))
     field.setFixedWidth(90)
     field.textChanged.connect(answer)
-    return column(row(label(Message("models_page.prevalence")), field, label("%"), STRETCH), text)
+    return column(row(label(Message("models.prevalence")), field, label("%"), STRETCH), text)
 
 
 def _evidence(card: Card) -> list[Part]:
     parts: list[Part] = [_at_prevalence(card)] if card.positive else []
     if card.checks:
-        parts += [
-            4,
-            label(Message("models_page.checks_caption"), "caption"),
-            checks_view(card.checks),
-        ]
+        parts += [4, label(Message("models.checks_caption"), "caption"), checks_view(card.checks)]
     if card.reliance and card.grid:
         (canvas := Canvas()).setFixedHeight(340)
-        draw_reliance(canvas, card.grid, card.reliance, Message("models_page.the_model"))
-        parts += [12, label(Message("models_page.reliance_caption"), "caption"), canvas]
+        draw_reliance(canvas, card.grid, card.reliance, Message("models.the_model"))
+        parts += [12, label(Message("models.reliance_caption"), "caption"), canvas]
     return parts

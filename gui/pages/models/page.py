@@ -18,13 +18,13 @@ from gui.widgets.layouts import STRETCH, card, column, lay_out_page, row, scroll
 from gui.widgets.placeholder import Placeholder
 from gui.widgets.table import Rows
 
-MODEL_FILES = Message("models_page.files")
-_ERASED = Message("models_page.trained_on_erased")
+MODEL_FILES = Message("models.files")
+_ERASED = Message("models.trained_on_erased")
 
 
 def _cells(model: FiledModel) -> list[str]:
     name = f"⚠ {model.card.name}" if model.trained_on_erased else model.card.name
-    return [name, Message("models_page.in_use") if model.in_use else ""]
+    return [name, Message("models.in_use") if model.in_use else ""]
 
 
 class ModelsPage(QWidget):
@@ -35,15 +35,15 @@ class ModelsPage(QWidget):
         self.banner, self.erased = Banner(), Banner(lasting=True)
         self._listing, self._judging = Job(self, self._show_outage), Job(self, self.banner.error)
         self._saving = Job(self, self.banner.error)
-        self.models = Rows(Message("models_page.model"), Message("models_page.status"))
+        self.models = Rows(Message("models.model"), Message("models.status"))
         self.models.share_width(262)
         self.models.setColumnWidth(1, 60)
         self._card = scrolling(QWidget())
-        self.use = button(Message("models_page.use"), self._toggle_use, "primary")
-        self.save = button(Message("models_page.save"), self._save)
-        train = button(Message("models_page.train"), session.cohort_wanted.emit)
+        self.use = button(Message("models.use"), self._toggle_use, "primary")
+        self.save = button(Message("models.save"), self._save)
+        train = button(Message("models.train"), session.cohort_wanted.emit)
         finder = card(
-            column(self.models, row(train, button(Message("models_page.add"), self._ask_file)))
+            column(self.models, row(train, button(Message("models.add"), self._ask_file)))
         )
         finder.setFixedWidth(372)
         body = row(
@@ -84,8 +84,8 @@ class ModelsPage(QWidget):
         for action in (self.use, self.save):
             action.setVisible(model is not None)
         if model is None:
-            hint = Message("models_page.none_yet_hint")
-            self._card.setWidget(Placeholder(Message("models_page.none_yet"), hint))
+            hint = Message("models.none_yet_hint")
+            self._card.setWidget(Placeholder(Message("models.none_yet"), hint))
             return
         self._card.setWidget(card_view(model.card))
         self.erased.tell(_ERASED if model.trained_on_erased else "", "warn")
@@ -93,9 +93,7 @@ class ModelsPage(QWidget):
             lambda _: self._session.lab.models.track_record(model),
             lambda record: self._card.setWidget(card_view(model.card, record)),
         )
-        self.use.setText(
-            Message("models_page.stop_using") if model.in_use else Message("models_page.use")
-        )
+        self.use.setText(Message("models.stop_using") if model.in_use else Message("models.use"))
         restyle(self.use, role="" if model.in_use else "primary")
 
     def _change(self, change: Callable[[], str | None]) -> None:
@@ -108,9 +106,7 @@ class ModelsPage(QWidget):
         self._session.model_job.start(lambda _: change(), keep_in_view)
 
     def _ask_file(self) -> None:
-        if path := self._session.files.ask_file(
-            self, Message("models_page.name_file"), MODEL_FILES
-        ):
+        if path := self._session.files.ask_file(self, Message("models.name_file"), MODEL_FILES):
             self.add(path)
 
     def add(self, path: Path) -> None:
@@ -119,9 +115,7 @@ class ModelsPage(QWidget):
     def _save(self) -> None:
         model, session = self.models.current(), self._session
         name = f"{model.card.name}.bpmodel"
-        if path := session.files.ask_new_file(
-            self, Message("models_page.name_copy"), name, MODEL_FILES
-        ):
+        if path := session.files.ask_new_file(self, Message("models.name_copy"), name, MODEL_FILES):
             self._saving.start(
                 lambda _: session.lab.models.save(model, path),
                 lambda _: self.banner.tell_saved(path),
