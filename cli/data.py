@@ -1,7 +1,10 @@
-"""The data options that `info`, `study` and `train` share."""
+"""The data options that `info`, `study`, `train` and `evaluate` share."""
 
+import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from device.messages import Message
 from engine.datasets.dataset import ImportOptions, Kind
@@ -21,6 +24,16 @@ def import_options(arguments: Namespace) -> ImportOptions:
         layout=Layout(arguments.layout) if arguments.layout else None,
         skip_unreadable=arguments.skip_unreadable,
     )
+
+
+@contextmanager
+def private_files() -> Iterator[None]:
+    """What is written meanwhile holds readings or diagnoses, so only its owner may read it."""
+    before = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(before)
 
 
 def announce(task: Task) -> None:

@@ -124,6 +124,11 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     predict.add_argument("files", type=Path, nargs="+", metavar="FILE")
     _add_layout(predict)
 
+    evaluate = command("evaluate", help=Message("cli.command.evaluate"))
+    evaluate.add_argument("model", type=Path, metavar="MODEL")
+    _add_data(evaluate)
+    evaluate.add_argument("--out", type=Path, required=True, metavar="DIR")
+
     listen = command("listen", help=Message("cli.command.listen"))
     listen.add_argument("--port", required=True, help=Message("cli.help.port"))
     listen.add_argument(

@@ -2,13 +2,12 @@
 
 __lazy_modules__ = ["gui.reports.study"]
 
-import os
 import sys
 from argparse import Namespace
 from dataclasses import fields
 
 from cli.checks import optional_checks, print_checks
-from cli.data import announce, import_options
+from cli.data import announce, import_options, private_files
 from cli.progress import TerminalProgress
 from device.errors import UserError
 from device.messages import Message
@@ -79,15 +78,8 @@ def _print(summary: Summary) -> None:
         print(Message("cli.simulated"))
 
 
+@private_files()
 def run(arguments: Namespace) -> None:
-    before = os.umask(0o077)  # the folder holds readings and diagnoses
-    try:
-        _run(arguments)
-    finally:
-        os.umask(before)
-
-
-def _run(arguments: Namespace) -> None:
     if arguments.cluster and arguments.jobs:
         raise UserError(Message("cli.jobs_and_cluster"))
     (source, task, design), optional = _plan(arguments), optional_checks(arguments)

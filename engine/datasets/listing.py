@@ -32,6 +32,8 @@ class Listing:
     by_names: bool = False
     """Only the files' names can tell the classes."""
     absent: dict[str, UserError] = field(default_factory=dict)
+    without_file: Sequence[Sample] = ()
+    """The samples whose files are `absent`."""
 
 
 def is_sheet(name: str) -> bool:
@@ -129,9 +131,9 @@ def from_sample_sheet(
     left_out += [
         (file.name, Message("datasets.left_out.not_listed", sheet=table.name)) for file in unlisted
     ]
-    return Listing(
-        replace(sheet, samples=list(matched.values())), list(matched), left_out, absent=absent
-    )
+    lost = [sample for sample in sheet.samples if sample.name in absent]
+    sheet = replace(sheet, samples=list(matched.values()))
+    return Listing(sheet, list(matched), left_out, absent=absent, without_file=lost)
 
 
 def from_class_folders(files: list[File], options: ImportOptions) -> Listing:

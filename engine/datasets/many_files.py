@@ -56,7 +56,7 @@ def read_listed(listing: Listing, options: ImportOptions, progress: Progress) ->
             progress.advance()
         if failures and not (contents and options.skip_unreadable):
             raise _refusal(failures, bool(contents))
-        sheet = _sheet(listing, {file: list(parts) for file, parts in contents.items()}, options)
+        sheet = sheet_of(listing, {file: list(parts) for file, parts in contents.items()}, options)
         return sheet, [content for parts in contents.values() for content in parts.values()]
 
     if kind is Kind.SPECTRA:
@@ -114,7 +114,7 @@ def _recordings(file: File, note: Note, layout: Layout | None) -> dict[str, Reco
     return {name: recording_in(table, note) for name, table in tables.items()}
 
 
-def _sheet(listing: Listing, parts: dict[File, list[str]], options: ImportOptions) -> Sheet:
+def sheet_of(listing: Listing, parts: dict[File, list[str]], options: ImportOptions) -> Sheet:
     """The listing's sheet, with a sample for each part of the files that were read."""
     sheet = listing.sheet
     pairs = zip(sheet.samples, listing.files, strict=True)

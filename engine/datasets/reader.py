@@ -23,6 +23,7 @@ from engine.datasets.io.spectrum_file import holds_spectrum
 from engine.datasets.io.table import Table
 from engine.datasets.listing import (
     NO_DATA,
+    Listing,
     from_class_folders,
     from_sample_sheet,
     is_data,
@@ -39,14 +40,18 @@ def read_dataset(
     path: Path, options: ImportOptions | None = None, progress: Progress | None = None
 ) -> Dataset:
     options, progress = options or ImportOptions(), progress or Progress()
-    if path.is_file() and is_sheet(path.name) and _lists_files(File.at(path)):
-        path = path.parent
-    with open_files(path) as files:
+    with open_files(root_of(path)) as files:
         dataset = _from_files(files, options, progress)
     _check_followed(options, dataset)
     if not options.subject:
         dataset = with_replicates_linked(dataset)
     return average_replicates(dataset) if options.average_replicates else dataset
+
+
+def root_of(path: Path) -> Path:
+    """A sample sheet stands for its folder."""
+    lists_files = path.is_file() and is_sheet(path.name) and _lists_files(File.at(path))
+    return path.parent if lists_files else path
 
 
 def _check_followed(options: ImportOptions, dataset: Dataset) -> None:
@@ -61,22 +66,28 @@ def _check_followed(options: ImportOptions, dataset: Dataset) -> None:
 
 
 def _from_files(files: list[File], options: ImportOptions, progress: Progress) -> Dataset:
-    data = [file for file in files if is_data(file)]
-    if len(files) == 1 or len(data) == 1:
-        only = (data or files)[0]
+    if only := only_file(files):
         dataset = from_one_file(only, options)
         unread = tuple((f.name, NO_DATA) for f in files if f != only)
         return replace(dataset, left_out=unread + dataset.left_out)
+    return read_listed(listing_of(files, options), options, progress)
+
+
+def only_file(files: list[File]) -> File | None:
+    """The one file that holds all the data, if there are no others."""
+    data = [file for file in files if is_data(file)]
+    return (data or files)[0] if len(files) == 1 or len(data) == 1 else None
+
+
+def listing_of(files: list[File], options: ImportOptions) -> Listing:
     sheets = [file for file in files if is_sheet(file.name)]
     if len(sheets) > 1:
         raise UserError(Message("datasets.sheet.several", names=listed(s.name for s in sheets)))
     if options.kind is Kind.TABLE:
         raise UserError(Message("datasets.table_of_many_files"))
     if sheets:
-        listing = from_sample_sheet(sheets[0], files, options, tolerant=True)
-    else:
-        listing = from_class_folders(files, options)
-    return read_listed(listing, options, progress)
+        return from_sample_sheet(sheets[0], files, options, tolerant=True)
+    return from_class_folders(files, options)
 
 
 def _lists_files(file: File) -> bool:

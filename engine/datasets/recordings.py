@@ -243,10 +243,15 @@ def _common_grid(
     return Grid(sensors, min(max(steps, 2), MAX_STEPS), seconds, min(rows), max(rows), unused)
 
 
+def fits(recording: Recording, grid: Grid) -> bool:
+    """Whether it can be put on the grid, however flawed it may be."""
+    return not misfit(recording, grid) and _missing_share(recording, grid.sensors) < 1
+
+
 def checksums_on(grid: Grid | None, recordings: Sequence[Recording]) -> set[str]:
     """The checksums by which a dataset or model with this grid would know these recordings."""
     return {
         checksum(on_grid(recording, grid))
         for recording in recordings
-        if grid and not misfit(recording, grid) and _missing_share(recording, grid.sensors) < 1
+        if grid and fits(recording, grid)
     }

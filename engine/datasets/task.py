@@ -73,7 +73,7 @@ def groups_of(dataset: Dataset, copies: Sequence[tuple[int, int]]) -> np.ndarray
     return components(len(dataset), [*links, *copies])
 
 
-def _named(names: Sequence[str], dataset: Dataset) -> list[str]:
+def named_classes(names: Sequence[str], dataset: Dataset) -> list[str]:
     present = {fold(name): name for name in dataset.class_counts}
     if unknown := [name for name in names if fold(name) not in present]:
         raise UserError(
@@ -98,11 +98,11 @@ def _selected(
             [bool(s.label) for s in dataset.samples], Message("datasets.left_out.no_label")
         )
     if classes:
-        chosen = _named(classes, dataset)
+        chosen = named_classes(classes, dataset)
         kept = [sample.label in chosen for sample in dataset.samples]
         dataset = dataset.only(kept, Message("datasets.left_out.class_not_chosen"))
     if positive:
-        positives = _named(positive, dataset)
+        positives = named_classes(positive, dataset)
         negatives = [name for name in dataset.class_counts if name not in positives]
         merged = {name: "+".join(side) for side in (positives, negatives) for name in side}
         samples = tuple(replace(sample, label=merged[sample.label]) for sample in dataset.samples)
@@ -159,7 +159,7 @@ def make_task(dataset: Dataset, classes: Sequence[str] = (), positive: Sequence[
         raise UserError(Message("datasets.too_many_classes", count=len(names), most=MAX_CLASSES))
     if len(names) == 2:
         evident = evident_positive(names, dataset.label_column or "")
-        chosen = "+".join(_named(positive, dataset)) if positive else evident
+        chosen = "+".join(named_classes(positive, dataset)) if positive else evident
         if chosen is None:
             raise Question(
                 Message("datasets.ask.positive", first=names[0], second=names[1]),

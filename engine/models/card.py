@@ -58,6 +58,11 @@ class Card:
         return self.classes[1] if len(self.classes) == 2 else None
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one sample."""
+        return (1 + self.grid.steps, len(self.columns)) if self.grid else (len(self.columns),)
+
+    @property
     def estimates(self) -> dict[str, Estimate]:
         return self.performances[0].estimates
 

@@ -10,15 +10,23 @@ from device.messages import Message
 from device.recording import Recording
 from engine.base.origins import scoring_refusal
 from engine.datasets.dataset import checksum
-from engine.datasets.recordings import checksums_on
+from engine.datasets.recordings import checksums_on, fits
 from engine.estimators.preprocessing.recordings import BaselineCorrection
 from engine.models.assessment import INCONCLUSIVE, Assessment, refusal
 from engine.models.card import Card
 from engine.models.domain import ApplicabilityDomain
-from engine.models.judgement import judge
+from engine.models.judgement import Judgements, judge
 from engine.models.novelty import NoveltyDetector
 from engine.signals.grid import on_grid
 from engine.signals.quality import inspect
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """A sample in the shape of the training data, or why it is refused. A flawed one has both."""
+
+    values: np.ndarray | None = None
+    refusal: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +50,30 @@ class Model:
             first.transform(values[None])  # a baseline of zero must not fail a whole batch
         return values
 
+    def input_of(self, recording: Recording) -> Input:
+        try:
+            return Input(self.values_of(recording))
+        except UserError as error:
+            grid, foreign = self.card.grid, scoring_refusal(self.card.origin, recording.origin)
+            if grid and not foreign and fits(recording, grid):
+                return Input(on_grid(recording, grid), str(error))
+            return Input(refusal=str(error))
+
     def assess(self, recording: Recording) -> Assessment:
         try:
             return self.score(self.values_of(recording)[None])[0]
         except UserError as error:
             return Assessment(reason=str(error))
 
-    def score(self, values: np.ndarray) -> list[Assessment]:
+    def judge(self, values: np.ndarray) -> Judgements:
         """Samples in the shape of the training data, as one batch."""
-        card, trained_on = self.card, set(self.card.training_checksums)
-        domain = ApplicabilityDomain(card.magnitudes, card.response_range, self.novelty)
-        said = judge(self.pipeline, domain, values, card.columns)
+        domain = ApplicabilityDomain(self.card.magnitudes, self.card.response_range, self.novelty)
+        return judge(self.pipeline, domain, values, self.card.columns)
+
+    def score(self, values: np.ndarray) -> list[Assessment]:
+        """What `judge` says, without the calls that a user must not be shown."""
+        card, said = self.card, self.judge(values)
+        trained_on = set(card.training_checksums)
 
         def assessment(row: int) -> Assessment:
             label, votes = said.labels[row], None
@@ -77,5 +98,4 @@ class Model:
 
     def warm_up(self) -> None:
         """Run once, so that libraries and compiled code are loaded before a patient waits."""
-        steps = (1 + self.card.grid.steps,) if self.card.grid else ()
-        self.score(np.ones((1, *steps, len(self.card.columns)), np.float32))
+        self.score(np.ones((1, *self.card.shape), np.float32))

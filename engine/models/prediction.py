@@ -24,14 +24,14 @@ from engine.datasets.io.table import Table
 from engine.datasets.io.totals import split_off_summaries
 from engine.datasets.listing import is_data, is_sheet
 from engine.models.assessment import Assessed, Assessment
-from engine.models.model import Model
+from engine.models.model import Input, Model
 from engine.signals.mz_axis import on_axis, used_range
 
 _MOST_VALUES = 20_000_000
 """Files are scored in batches of about this many numbers, which bounds the memory."""
 
-Read = list[tuple[str, np.ndarray | Assessment]]
-"""By name: a sample's values, or why it has none."""
+Read = list[tuple[str, Input]]
+"""By name."""
 
 
 def assess_paths(
@@ -56,32 +56,27 @@ def assess_paths(
             batch = []
             continue
         batch += read
-        if len(batch) * getattr(read[0][1], "size", 0) > _MOST_VALUES:
+        if len(batch) * getattr(read[0][1].values, "size", 0) > _MOST_VALUES:
             assessed, batch = assessed + _assess(model, batch), []
     return assessed + _assess(model, batch)
 
 
 def _assess(model: Model, read: Read) -> Assessed:
-    samples = [values for _, values in read if isinstance(values, np.ndarray)]
+    samples = [each.values for _, each in read if each.values is not None and not each.refusal]
     scored = iter(model.score(np.stack(samples)) if samples else ())
-    return [(name, each if isinstance(each, Assessment) else next(scored)) for name, each in read]
-
-
-def _refused(name: str, error: UserError | OSError) -> Read:
-    return [(name, Assessment(reason=explain(error)))]
-
-
-def _left_out(name: str, rows: Sequence[tuple[str, str]]) -> Read:
     return [
-        (f"{name}:{row}", Assessment(reason=Message("models.left_out", reason=why)))
-        for row, why in rows
+        (name, Assessment(reason=each.refusal) if each.refusal else next(scored))
+        for name, each in read
     ]
+
+
+def _left_out(rows: Sequence[tuple[str, str]]) -> Read:
+    return [(row, Input(refusal=Message("models.left_out", reason=why))) for row, why in rows]
 
 
 def _read_paths(
     model: Model, paths: Sequence[Path], progress: Progress, layout: Layout | None
 ) -> Iterator[Read]:
-    read = {Kind.RECORDINGS: _read_recordings, Kind.SPECTRA: _read_spectra, Kind.TABLE: _read_rows}
     for path in paths:
         try:
             with open_files(path) as files:
@@ -95,36 +90,41 @@ def _read_paths(
                 for file in wanted:
                     progress.check()
                     name = str(path if len(files) == 1 else path / file.name)
-                    try:
-                        yield read[model.card.kind](model, file, name, layout)
-                    except (UserError, OSError) as error:
-                        yield _refused(name, error)
+                    read = read_inputs(model, file, layout)
+                    yield [(f"{name}:{part}" if part else name, each) for part, each in read]
         except (UserError, OSError) as error:
-            yield _refused(str(path), error)
+            yield [(str(path), Input(refusal=explain(error)))]
 
 
-def _read_recordings(model: Model, file: File, name: str, layout: Layout | None) -> Read:
+def read_inputs(model: Model, file: File, layout: Layout | None) -> Read:
+    """A file's samples. One that is a single sample, or cannot be read, has the name ''."""
+    read = {Kind.RECORDINGS: _read_recordings, Kind.SPECTRA: _read_spectra, Kind.TABLE: _read_rows}
+    try:
+        return read[model.card.kind](model, file, layout)
+    except (UserError, OSError) as error:
+        return [("", Input(refusal=explain(error)))]
+
+
+def _read_recordings(model: Model, file: File, layout: Layout | None) -> Read:
     if file.suffix == journal.SUFFIX:
-        return [(name, model.values_of(read_recording(file)))]
+        return [("", model.input_of(read_recording(file)))]
     read: Read = []
     for part, table in recording_tables(file, layout, model.card.columns).items():
-        title = f"{name}:{part}" if part else name
         try:
-            read.append((title, model.values_of(recording_in(table, lambda _: None))))
+            read.append((part, model.input_of(recording_in(table, lambda _: None))))
         except UserError as error:
-            read += _refused(title, error)
+            read.append((part, Input(refusal=str(error))))
     return read
 
 
-def _read_rows(model: Model, file: File, name: str, layout: Layout | None) -> Read:
+def _read_rows(model: Model, file: File, layout: Layout | None) -> Read:
     columns = model.card.columns
-    table, summaries = split_off_summaries(_with_features_in_columns(file, columns, layout))
+    table, summaries = split_off_summaries(with_features_in_columns(file, columns, layout))
     values = table.numbers(places_of(columns, table.header)).astype(np.float32)
-    names = [f"{name}:{row}" for row in sample_names(table)]
-    return [*zip(names, values, strict=True), *_left_out(name, summaries)]
+    return [*zip(sample_names(table), map(Input, values), strict=True), *_left_out(summaries)]
 
 
-def _with_features_in_columns(file: File, features: Sequence[str], layout: Layout | None) -> Table:
+def with_features_in_columns(file: File, features: Sequence[str], layout: Layout | None) -> Table:
     """New samples have no row of classes, so the features' names show how the table lies."""
     if layout is Layout.TRANSPOSED:
         return read_table(file, layout=layout)
@@ -141,15 +141,15 @@ def _with_features_in_columns(file: File, features: Sequence[str], layout: Layou
     return table
 
 
-def _read_spectra(model: Model, file: File, name: str, layout: Layout | None) -> Read:
+def _read_spectra(model: Model, file: File, layout: Layout | None) -> Read:
     """One spectrum, or a table of them."""
     card, used = model.card, used_range(model.card.settings)
     table = None if holds_scans(file) else read_table(file, all_numbers=True, layout=layout)
     if table is None or sum(map(looks_numeric, table.header)) < 2:
         spectrum = read_spectrum(file) if table is None else spectrum_in(table, lambda _: None)
         values = on_axis(spectrum, np.array(card.columns, float), card.peak_lists, used)
-        return [(name, values)]
+        return [("", Input(values))]
     dataset = read_feature_table(table, ImportOptions(kind=Kind.SPECTRA))
-    names = [f"{name}:{sample.name}" for sample in dataset.samples]
+    names = [sample.name for sample in dataset.samples]
     values = in_columns(dataset, card.columns, card.peak_lists, used)
-    return [*zip(names, values, strict=True), *_left_out(name, dataset.left_out)]
+    return [*zip(names, map(Input, values), strict=True), *_left_out(dataset.left_out)]

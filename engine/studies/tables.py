@@ -11,9 +11,11 @@ from engine.studies.panels import feature_namer, panels
 from engine.studies.summary import Summary
 
 Rows = Iterator[Sequence[object]]
-_UNCERTAINTY = [f"{rate}_sd" for rate in RATES] + [
-    f"{r}_{end}" for r in RATES for end in ("low", "high")
-]
+PREDICTION_COLUMNS = (
+    "method", "split", "sample", "subject", "truth", "predicted", "score", "threshold",
+)  # fmt: skip
+ENDS = [f"{rate}_{end}" for rate in RATES for end in ("low", "high")]
+_UNCERTAINTY = [f"{rate}_sd" for rate in RATES] + ENDS
 _UNDEFINED = [f"{rate}_undefined_splits" for rate in RATES]
 
 
@@ -21,14 +23,22 @@ def _values(estimates: dict[str, Estimate]) -> list[float]:
     return [estimates[rate].value for rate in RATES]
 
 
+def _ends(estimates: dict[str, Estimate]) -> list[float]:
+    return [end for rate in RATES for end in (estimates[rate].low, estimates[rate].high)]
+
+
+def with_ends(estimates: dict[str, Estimate]) -> list[float]:
+    """The cells under `RATES` and `ENDS`."""
+    return _values(estimates) + _ends(estimates)
+
+
 def _uncertainty(estimates: dict[str, Estimate]) -> list[float]:
-    ends = [end for rate in RATES for end in (estimates[rate].low, estimates[rate].high)]
-    return [*(estimates[rate].spread for rate in RATES), *ends]
+    return [*(estimates[rate].spread for rate in RATES), *_ends(estimates)]
 
 
 def _predictions(summary: Summary) -> Rows:
     task = summary.study.task
-    yield ("method", "split", "sample", "subject", "truth", "predicted", "score", "threshold")
+    yield PREDICTION_COLUMNS
     for method, own in summary.methods.items():
         found = own.predictions
         for split, row, called, scores in zip(
