@@ -54,7 +54,8 @@ def is_the_breath_papers(method: str) -> bool:
 
 
 def gives_probabilities(method: str) -> bool:
-    return METHODS[method].rows[-1].calibrated
+    rows = METHODS[method].rows
+    return rows[-1].calibrated and not rows[0].supervised
 
 
 def describe_methods() -> str:

@@ -50,6 +50,8 @@ class Row:
     """Of a row that begins a method: what goes before it, for each kind of data that it takes."""
     calibrated: bool = False
     """Its score is a probability."""
+    supervised: bool = False
+    """Its features have seen the labels, so no classifier after it can calibrate itself."""
     binary: bool = False
     alone: bool = False
     """A classifier that also goes by its own name, on raw features."""

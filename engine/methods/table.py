@@ -70,6 +70,22 @@ FEATURES = _by_name(
         preprocessing=STANDARDISED_RECORDINGS,
     ),
     Row(
+        "guided-gru-ae",
+        (Step("GuidedAutoencoder", "features.guided_autoencoder:GuidedAutoencoder"),),
+        settings=(
+            Setting("guided_units", (1, 512), grid=(32, 64, 128)),
+            Setting("guided_updates", (1, 100_000), grid=(100, 200, 400, 800)),
+            Setting("guidance", (0.001, 100.0), grid=(0.1, 0.5, 2.0)),
+        ),
+        preprocessing=UNTOUCHED_RECORDINGS,
+        supervised=True,
+    ),
+    Row(
+        "levels",
+        (Step("StretchFeatures", "features.stretches:StretchFeatures"),),
+        preprocessing=UNTOUCHED_RECORDINGS,
+    ),
+    Row(
         "response",
         (Step("ResponseFeatures", "features.response_features:ResponseFeatures"),),
         preprocessing=UNTOUCHED_RECORDINGS,

@@ -11,10 +11,12 @@ from engine.estimators.committees.pairwise import PairwiseClassifier, pairs_of
 from engine.estimators.committees.ridge import LeastSquaresSVM, ShrinkageLDA
 from engine.estimators.features.random_kernels import VIEWS, RandomKernels
 from engine.estimators.features.response_features import ResponseFeatures
+from engine.estimators.features.stretches import StretchFeatures
 from engine.estimators.sampling import balancing_weights
 
 _TRUST_PER_SUBJECT = 0.1
 """Few subjects leave the members nearly equal, and many let the best one lead."""
+_STRETCHES = (("level", 2), ("white_level", 4), ("roughness", 4))
 _VOTE_STEEPNESS = 3
 CONCLUSIVE_RATIO = 3
 """A call stands if the data are this many times likelier under it than under any other class."""
@@ -32,7 +34,8 @@ class Committee(PairwiseClassifier):
             self.members_ = [ShrinkageLDA(), LeastSquaresSVM(), ExtraTrees(self.random_state)]
             return
         kernels = [RandomKernels(view, self.random_state) for view in VIEWS]
-        self.extractors_ = [ResponseFeatures().fit(X), *(each.fit(X) for each in kernels)]
+        stretches = [StretchFeatures(*each) for each in _STRETCHES]
+        self.extractors_ = [each.fit(X) for each in (ResponseFeatures(), *kernels, *stretches)]
         self.members_ = [ShrinkageLDA() for _ in self.extractors_]
 
     def _input(self, place: int, X: np.ndarray) -> np.ndarray:

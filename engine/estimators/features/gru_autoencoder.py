@@ -3,17 +3,15 @@
 __lazy_modules__ = ["engine.estimators.features.gru_network"]
 
 import math
-from collections.abc import Iterator
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import eigh
 from sklearn.utils.validation import check_is_fitted
 
-from device.errors import UserError
-from device.messages import Message
 from engine.estimators.base import Transformer, as_signals
-from engine.estimators.features.gru_network import Network, Trainer, initial_weights, sequence
+from engine.estimators.features.gru_network import initial_weights, parts, run_layers, sequence
 from engine.estimators.numerics import one_thread
 
 PUBLISHED = {
@@ -26,6 +24,12 @@ PUBLISHED = {
 }
 _DECAY = 1e-7
 _ENCODING_BATCH = 256
+
+
+def one_cycle(peak: float, updates: int) -> list[float]:
+    """Learning rates that rise over the first tenth, and then fall to zero."""
+    done = (np.arange(updates) + 0.5) / updates
+    return (peak * np.minimum(done / 0.1, (1 - done) / 0.9)).tolist()
 
 
 class GRUAutoencoder(Transformer):
@@ -70,40 +74,49 @@ class GRUAutoencoder(Transformer):
         self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        from engine.estimators.features.gru_training import Autoencoder, optimise  # loads torch
+
         framed = self._framed(as_signals(X))
         with one_thread():
             self.basis_ = self._frame_basis(framed)
             inputs = self._project(framed)
             weights = initial_weights(inputs.shape[2], self.units, self.layers, self.random_state)
-            network = Network(weights, self.activation)
-            trainer = Trainer(network, 1.0 if self.schedule == "one-cycle" else None)
-            batches = math.ceil(len(inputs) / self.batch_size)
-            epochs = self.epochs or math.ceil(self.updates / batches)
-            rates = self._rates(epochs * batches)
-            rng = np.random.default_rng(self.random_state)
-            losses = [
-                trainer.step(sequence(inputs[rows]), *next(rates))
+            network, rng = (
+                Autoencoder(weights, self.activation),
+                np.random.default_rng(self.random_state),
+            )
+            count = math.ceil(len(inputs) / self.batch_size)
+            epochs = self.epochs or math.ceil(self.updates / count)
+            batches = (
+                sequence(inputs[rows])
                 for _ in range(epochs)
-                for rows in np.array_split(rng.permutation(len(inputs)), batches)
-            ]
-        if not np.isfinite(losses[-1]):
-            raise UserError(Message("estimators.diverged"))
-        self.weights_ = network.weights
+                for rows in np.array_split(rng.permutation(len(inputs)), count)
+            )
+            train = partial(optimise, network, lambda: network.loss(next(batches)))
+            if self.schedule == "decay":
+                losses = train(self.learning_rate / (1 + _DECAY * n) for n in range(epochs * count))
+            else:
+                losses = train(one_cycle(self.learning_rate, epochs * count), 0.95, max_norm=1)
+        self.weights_ = network.learned()
         self.loss_curve_ = self._signal_error(np.reshape(losses, (epochs, -1)).mean(1), framed)
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return self._run("encode", X)[:, 0, :-1]
+        return self._run(X, decode=False)[:, 0, :-1]
 
     def reconstruct(self, X: np.ndarray) -> np.ndarray:
         """The decoder's version of each signal, in the shape of X."""
         samples, steps, sensors = np.shape(X)
-        frames = self._run("forward", X) @ self.basis_ * self._frame_norm(sensors)
+        frames = self._run(X, decode=True) @ self.basis_ * self._frame_norm(sensors)
         return frames.reshape(samples, -1, sensors)[:, :steps]
 
-    def _run(self, part: str, X: np.ndarray) -> np.ndarray:
+    def _run(self, X: np.ndarray, decode: bool) -> np.ndarray:
+        def run(x: np.ndarray) -> np.ndarray:
+            code = run_layers(x, encoder, self.activation, len(x))[-1:]
+            return output @ run_layers(code, decoder, self.activation, len(x)) if decode else code
+
         check_is_fitted(self)
-        run = getattr(Network(self.weights_, self.activation), part)
+        encoder, decoder, output = parts(self.weights_)
         with one_thread():
             inputs = self._project(self._framed(as_signals(X)))
             chunks = np.array_split(inputs, math.ceil(len(inputs) / _ENCODING_BATCH))
@@ -138,12 +151,3 @@ class GRUAutoencoder(Transformer):
         share = len(self.basis_) / framed.shape[3]
         left_out = np.mean(framed**2) - share * np.mean(self._project(framed) ** 2)
         return share * losses + max(left_out, 0)
-
-    def _rates(self, updates: int) -> Iterator[tuple[float, tuple[float, float]]]:
-        """Adam's learning rate and betas for each update."""
-        for update in range(updates):
-            if self.schedule == "decay":
-                yield self.learning_rate / (1 + _DECAY * update), (0.9, 0.999)
-            else:
-                done = (update + 0.5) / updates
-                yield self.learning_rate * min(done / 0.1, (1 - done) / 0.9), (0.9, 0.95)
