@@ -60,6 +60,8 @@ class Sample:
     """A recording that fails the quality checks, so that a model would give it no result."""
     polarity: str = ""
     """Of a spectrum whose file states it: `positive` or `negative`."""
+    replicates: Sequence[str] = ()
+    """Of a mean: the checksums of the samples that went into it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,20 +107,21 @@ class Dataset:
     def metadata_columns(self) -> list[str]:
         return list(self.samples[0].metadata) if self.samples else []
 
+    def checksums(self) -> list[set[str]]:
+        """Those by which each sample is known: its own, and its replicates'."""
+        pairs = zip(self.samples, self.values, strict=True)
+        return [{checksum(values), *sample.replicates} for sample, values in pairs]
+
     def all_notes(self) -> list[str]:
         by_reason: dict[str, list[str]] = {}
         for name, reason in self.left_out:
             by_reason.setdefault(reason, []).append(name)
-        left_out = (
-            Message(
-                "datasets.note.left_out",
-                count=len(names),
-                reason=reason,
-                names=listed(names, len(names) if reason == UNREADABLE else 6),
-            )
-            for reason, names in by_reason.items()
-        )
-        return [*left_out, *self.notes]
+        notes = []
+        for reason, names in by_reason.items():
+            count = len(names)
+            shown = listed(names, count if reason == UNREADABLE else 6)
+            notes.append(Message("datasets.note.left_out", count=count, reason=reason, names=shown))
+        return [*notes, *self.notes]
 
     def only(self, kept: Sequence[bool], reason: str) -> Self:
         if all(kept):
@@ -139,10 +142,8 @@ class Dataset:
             shape = Message("datasets.shape", sensors=sensors, count=self.grid.steps)
         else:
             samples = Message("datasets.count.samples", count=len(self))
-            shape = Message(
-                "datasets.count.mz" if self.kind is Kind.SPECTRA else "datasets.count.features",
-                count=count,
-            )
+            unit = "mz" if self.kind is Kind.SPECTRA else "features"
+            shape = Message(f"datasets.count.{unit}", count=count)
         return Message("datasets.summary", samples=samples, count=self.subject_count, shape=shape)
 
 

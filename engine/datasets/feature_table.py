@@ -100,13 +100,8 @@ def _masses(table: Table, features: list[int], kind: Kind | None) -> np.ndarray 
 
 def _chosen(table: Table, span: str) -> list[int]:
     def position(name: str) -> int:
-        if (
-            table.find(name) is None
-            and name.strip().isdecimal()
-            and 1 <= int(name) <= len(table.header)
-        ):
-            return int(name) - 1
-        return table.require(name)
+        is_place = name.strip().isdecimal() and 1 <= int(name) <= len(table.header)
+        return int(name) - 1 if table.find(name) is None and is_place else table.require(name)
 
     first, colon, last = span.partition(":")
     if not (first and colon and last):

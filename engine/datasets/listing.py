@@ -101,36 +101,24 @@ def from_sample_sheet(
     for row, sample in enumerate(sheet.samples):
         key = _path_key(sample.name)
         file = exact.get(sample.name) or loose.get(key) or _bruker_spectrum(key, loose, below)
+        place = table.place(row, column)
         if file in matched:
-            raise UserError(
-                Message(
-                    "datasets.sheet.file_twice", place=table.place(row, column), file=sample.name
-                )
-            )
+            raise UserError(Message("datasets.sheet.file_twice", place=place, file=sample.name))
         if file:
             matched[file] = sample
         elif sample.label:
-            absent[sample.name] = UserError(
-                Message(
-                    "datasets.sheet.file_missing", place=table.place(row, column), file=sample.name
-                )
-            )
+            problem = Message("datasets.sheet.file_missing", place=place, file=sample.name)
+            absent[sample.name] = UserError(problem)
         else:
-            left_out.append(
-                (
-                    Message("datasets.row", row=table.row_numbers[row]),
-                    Message("datasets.left_out.no_file_no_label"),
-                )
-            )
+            name = Message("datasets.row", row=table.row_numbers[row])
+            left_out.append((name, Message("datasets.left_out.no_file_no_label")))
     if not matched:
         none = UserError(Message("datasets.sheet.names_no_file", sheet=table.name))
         raise next(iter(absent.values()), none)
     if absent and not tolerant:
         raise next(iter(absent.values()))
-    unlisted = [file for file in files if file not in matched and file != sheet_file]
-    left_out += [
-        (file.name, Message("datasets.left_out.not_listed", sheet=table.name)) for file in unlisted
-    ]
+    unlisted = Message("datasets.left_out.not_listed", sheet=table.name)
+    left_out += [(f.name, unlisted) for f in files if f not in matched and f != sheet_file]
     lost = [sample for sample in sheet.samples if sample.name in absent]
     sheet = replace(sheet, samples=list(matched.values()))
     return Listing(sheet, list(matched), left_out, absent=absent, without_file=lost)

@@ -46,23 +46,20 @@ def overview(dataset: Dataset) -> Overview:
     values, grid = dataset.values, dataset.grid
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty cells stay so
         if grid:
-            steps = _evenly(grid.steps)
+            steps = (
+                np.linspace(0, grid.steps - 1, min(grid.steps, _MOST_POINTS)).round().astype(int)
+            )
             curves = values[:, 1 + steps, :MOST_PANELS] - values[:, :1, :MOST_PANELS]
             x = steps * (grid.seconds / grid.steps if grid.seconds else 1)
-            x_title = (
-                Message("datasets.axis.time") if grid.seconds else Message("datasets.axis.step")
-            )
-            y_title = Message("datasets.axis.change")
+            titles = _titles("time" if grid.seconds else "step", "change")
             panels = dataset.columns[:MOST_PANELS]
         elif dataset.kind is Kind.TABLE and len(dataset.columns) <= _MOST_POINTS:
             spread = np.nanstd(values, 0, float)
             curves = ((values - np.nanmean(values, 0)) / np.where(spread, spread, 1))[:, :, None]
-            x, panels = dataset.axis, ("",)
-            x_title, y_title = Message("datasets.axis.feature"), Message("datasets.axis.deviations")
+            x, titles, panels = dataset.axis, _titles("feature", "deviations"), ("",)
         else:
-            titles = Message("datasets.axis.feature"), Message("datasets.axis.value")
-            if dataset.kind is Kind.SPECTRA:
-                titles = Message("datasets.axis.mz"), Message("datasets.axis.intensity")
+            spectra = dataset.kind is Kind.SPECTRA
+            titles = _titles("mz", "intensity") if spectra else _titles("feature", "value")
             means = {name: np.nanmean(values[rows], 0) for name, rows in classes.items()}
             return Overview(dataset.axis, *titles, ("",), values[:, :, None], {}, means, labels)
         quantile = np.nanquantile if np.isnan(curves).any() else np.quantile
@@ -70,8 +67,8 @@ def overview(dataset: Dataset) -> Overview:
             name: quantile(curves[rows], [0.25, 0.5, 0.75], axis=0)
             for name, rows in classes.items()
         }
-    return Overview(x, x_title, y_title, panels, curves, quartiles, {}, labels)
+    return Overview(x, *titles, panels, curves, quartiles, {}, labels)
 
 
-def _evenly(count: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, _MOST_POINTS)).round().astype(int)
+def _titles(x: str, y: str) -> tuple[str, str]:
+    return Message(f"datasets.axis.{x}"), Message(f"datasets.axis.{y}")

@@ -32,7 +32,8 @@ def gather_recordings(
     notes: list[str] = []
     absent: dict[str, tuple[str, ...]] = {}
 
-    def leave_out(names: list[str], reason: str) -> None:
+    def leave_out(names: list[str], why: str) -> None:
+        reason = Message(f"datasets.left_out.{why}")
         left_out.extend((name, reason) for name in names)
         for name in names:
             del kept[name]
@@ -41,33 +42,24 @@ def gather_recordings(
                 Message("datasets.no_recording_left", names=listed(names), reason=reason)
             )
 
-    leave_out(
-        [name for name, r in kept.items() if misfit(r)], Message("datasets.left_out.cut_short")
-    )
+    leave_out([name for name, r in kept.items() if misfit(r)], "cut_short")
     if grid := options.grid:
         sensors = grid.sensors
-        for flaw, names in _misfits(kept, grid).items():
-            leave_out(names, Message(f"datasets.left_out.misfit.{flaw.name.lower()}"))
+        misfits = {name: found.flaw for name, r in kept.items() if (found := misfit(r, grid))}
+        for flaw in dict.fromkeys(misfits.values()):
+            leave_out([n for n in misfits if misfits[n] is flaw], f"misfit.{flaw.name.lower()}")
     else:
         _check_phases_alike(kept)
         _check_units_alike(kept)
-        for reason, names in _odd_lengths(kept).items():
-            leave_out(names, reason)
+        for why, names in _odd_lengths(kept).items():
+            leave_out(names, why)
         sensors, unused = _common_sensors(kept, options.channels, notes, absent)
     missing = {name: _missing_share(recording, sensors) for name, recording in kept.items()}
-    leave_out(
-        [n for n in kept if missing[n] > _MOST_MISSING], Message("datasets.left_out.sensor_missing")
-    )
+    leave_out([n for n in kept if missing[n] > _MOST_MISSING], "sensor_missing")
     grid = grid or _common_grid(list(kept.values()), sensors, unused, notes)
     if bridged := [name for name in kept if missing[name] > 0]:
-        notes.append(
-            Message(
-                "datasets.note.interpolated",
-                count=len(bridged),
-                share=max(missing[n] for n in bridged),
-                names=listed(bridged),
-            )
-        )
+        count, share, files = len(bridged), max(missing[n] for n in bridged), listed(bridged)
+        notes.append(Message("datasets.note.interpolated", count=count, share=share, names=files))
     findings = {name: inspect(recording, grid) for name, recording in kept.items()}
     # One flaw can hide another, which may be usual too.
     while not options.grid and (usual := usual_signs(list(findings.values()))):
@@ -88,14 +80,6 @@ def gather_recordings(
         left_out=tuple(left_out),
         absent=tuple(absent.items()),
     )
-
-
-def _misfits(recordings: dict[str, Recording], grid: Grid) -> dict[Flaw, list[str]]:
-    misfits: dict[Flaw, list[str]] = {}
-    for name, recording in recordings.items():
-        if finding := misfit(recording, grid):
-            misfits.setdefault(finding.flaw, []).append(name)
-    return misfits
 
 
 def _durations(recordings: Sequence[Recording]) -> np.ndarray:
@@ -123,16 +107,11 @@ def _check_units_alike(recordings: dict[str, Recording]) -> None:
         for sensor in (sensor for sensor in recording.sensors if sensor.unit):
             other, unit = first.setdefault(fold(sensor.name), (file, sensor.unit))
             if base_unit(unit)[1] != base_unit(sensor.unit)[1]:
-                raise UserError(
-                    Message(
-                        "datasets.units_differ",
-                        sensor=sensor.name,
-                        other_unit=unit,
-                        other_file=other,
-                        unit=sensor.unit,
-                        file=file,
-                    )
+                ours = {"sensor": sensor.name, "unit": sensor.unit, "file": file}
+                problem = Message(
+                    "datasets.units_differ", other_unit=unit, other_file=other, **ours
                 )
+                raise UserError(problem)
 
 
 def _odd_lengths(recordings: dict[str, Recording]) -> dict[str, list[str]]:
@@ -145,12 +124,8 @@ def _odd_lengths(recordings: dict[str, Recording]) -> dict[str, list[str]]:
     # Without a clock another length may be another rate, so only the far ones go.
     clocked = all(recording.time is not None for recording in recordings.values())
     names = np.array(list(recordings))
-    return {
-        Message("datasets.left_out.cut_short"): names[
-            ratios < (_SHORT_OF_USUAL if clocked else 0.5)
-        ].tolist(),
-        Message("datasets.left_out.too_long"): names[clocked & (ratios > 2)].tolist(),
-    }
+    short, long = ratios < (_SHORT_OF_USUAL if clocked else 0.5), clocked & (ratios > 2)
+    return {"cut_short": names[short].tolist(), "too_long": names[long].tolist()}
 
 
 def _common_sensors(
@@ -171,35 +146,21 @@ def _common_sensors(
     first = [fold(name) for name in next(iter(recordings.values())).sensor_names]
     order = list(dict.fromkeys([*first, *names]))
     if unknown := [name for name in wanted or () if fold(name) not in names]:
-        raise UserError(
-            Message(
-                "datasets.unknown_channels",
-                unknown=listed(unknown),
-                names=listed(names.values(), 30),
-            )
-        )
+        known = listed(names.values(), 30)
+        raise UserError(Message("datasets.unknown_channels", unknown=listed(unknown), names=known))
     chosen = [key for key in order if wanted is None or key in map(fold, wanted)]
     common = [key for key in chosen if all(key in keys for keys in working.values())]
     if not common:
         odd = min(working, key=lambda file: sum(len(working[file] & k) for k in working.values()))
-        raise UserError(
-            Message(
-                "datasets.no_common_sensor", file=odd, sensors=listed(recordings[odd].sensor_names)
-            )
-        )
+        its_own = listed(recordings[odd].sensor_names)
+        raise UserError(Message("datasets.no_common_sensor", file=odd, sensors=its_own))
     if unchosen := [names[key] for key in order if key not in chosen]:
         notes.append(Message("datasets.note.channels_not_chosen", names=listed(unchosen, 20)))
     for key in chosen:
         if lacking := [file for file, keys in working.items() if key not in keys]:
             absent[names[key]] = tuple(lacking)
-            notes.append(
-                Message(
-                    "datasets.note.sensor_dropped",
-                    sensor=names[key],
-                    count=len(lacking),
-                    names=listed(lacking, 3),
-                )
-            )
+            files = {"count": len(lacking), "names": listed(lacking, 3)}
+            notes.append(Message("datasets.note.sensor_dropped", sensor=names[key], **files))
     return tuple(names[k] for k in common), tuple(names[k] for k in order if k not in common)
 
 
@@ -218,6 +179,7 @@ def _common_grid(
     recordings: list[Recording], sensors: tuple[str, ...], unused: tuple[str, ...], notes: list[str]
 ) -> Grid:
     rows = [round(r.duration(Phase.SAMPLE) / r.period) for r in recordings]
+    fewest, most = min(rows), max(rows)
     durations = _durations(recordings)
     shortest = float(durations.min())
     clocked = all(recording.time is not None for recording in recordings)
@@ -228,19 +190,13 @@ def _common_grid(
             notes.append(Message("datasets.note.shortened", seconds=shortest))
     else:
         # The longest loses no detail, unless one outlier would blow up all the rest.
-        seconds, steps = None, min(max(rows), round(5 * np.median(rows)))
-        if min(rows) < max(rows):
-            notes.append(
-                Message(
-                    "datasets.note.stretched",
-                    fewest=min(rows),
-                    most=max(rows),
-                    steps=min(steps, MAX_STEPS),
-                )
-            )
+        seconds, steps = None, min(most, round(5 * np.median(rows)))
+        if fewest < most:
+            used = min(steps, MAX_STEPS)
+            notes.append(Message("datasets.note.stretched", fewest=fewest, most=most, steps=used))
     if steps > MAX_STEPS:
         notes.append(Message("datasets.note.resampled", rows=steps, steps=MAX_STEPS))
-    return Grid(sensors, min(max(steps, 2), MAX_STEPS), seconds, min(rows), max(rows), unused)
+    return Grid(sensors, min(max(steps, 2), MAX_STEPS), seconds, fewest, most, unused)
 
 
 def fits(recording: Recording, grid: Grid) -> bool:

@@ -13,7 +13,7 @@ from scipy.special import bdtrc
 
 from device.errors import Question, UserError
 from device.messages import Message, sentences
-from engine.datasets.dataset import Dataset, Sample
+from engine.datasets.dataset import Dataset, Sample, checksum
 from engine.datasets.duplicates import alike_by_chance
 from engine.datasets.neighbours import MOST_REPLICATES, Neighbours
 from engine.datasets.sheet import NO_SUBJECTS
@@ -116,12 +116,8 @@ def with_replicates_linked(dataset: Dataset) -> Dataset:
         keys = [sample.metadata[title] or sample.name for sample in dataset.samples]
         filled = np.mean([bool(sample.metadata[title]) for sample in dataset.samples])
         if filled >= _PURE and evidence.shows_subjects(keys, by_name=False):
-            found.append(
-                (
-                    [f"{title} {key}" for key in keys],
-                    Message("datasets.note.replicates_by_column", title=title),
-                )
-            )
+            how: str = Message("datasets.note.replicates_by_column", title=title)
+            found.append(([f"{title} {key}" for key in keys], how))
     for stems in _stems(spots):
         if evidence.shows_subjects(stems, by_name=True):
             example = Counter(stems).most_common(1)[0][0]
@@ -153,9 +149,8 @@ def average_replicates(dataset: Dataset) -> Dataset:
         raise UserError(Message("datasets.averaging_needs_subjects"))
     members: dict[tuple[str, str], list[int]] = {}
     for row, sample in enumerate(dataset.samples):
-        members.setdefault(
-            (sample.series or sample.subject or sample.name, sample.label), []
-        ).append(row)
+        subject = sample.series or sample.subject or sample.name
+        members.setdefault((subject, sample.label), []).append(row)
     several_classes = len(members) > len({subject for subject, _ in members})
     samples, means = [], []
     for (subject, label), rows in members.items():
@@ -166,7 +161,10 @@ def average_replicates(dataset: Dataset) -> Dataset:
         }
         name = f"{subject} ({label})" if several_classes else subject
         polarity = max(dataset.samples[row].polarity for row in rows)  # one, or none stated
-        samples.append(Sample(name, label, subject, shared, polarity=polarity))
+        replicates = tuple(map(checksum, dataset.values[rows]))
+        samples.append(
+            Sample(name, label, subject, shared, polarity=polarity, replicates=replicates)
+        )
         means.append(np.ma.masked_invalid(dataset.values[rows]).mean(0).filled(np.nan))
     note = Message("datasets.note.averaged", before=len(dataset), after=len(samples))
     return replace(

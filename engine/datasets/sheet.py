@@ -53,14 +53,8 @@ def read_sheet(
     seen: set[str] = set()
     for row, name in enumerate(names):
         if name in seen and (labels[row] or label is None):
-            raise UserError(
-                Message(
-                    "datasets.sheet.sample_twice",
-                    file=table.name,
-                    row=table.row_numbers[row],
-                    sample=name,
-                )
-            )
+            where = {"file": table.name, "row": table.row_numbers[row]}
+            raise UserError(Message("datasets.sheet.sample_twice", sample=name, **where))
         seen.add(name)
         if subject is not None and labels[row] and not subjects[row]:
             raise UserError(Message("datasets.sheet.no_subject", place=table.place(row, subject)))
@@ -78,9 +72,7 @@ def read_sheet(
             if usual and typed != usual
         ]:
             notes.append(Message("datasets.note.labels_joined", spellings=listed(merged)))
-    return Sheet(
-        samples,
-        None if label is None else table.header[label],
-        None if subject is None else table.header[subject],
-        notes,
+    label_column, subject_column = (
+        None if c is None else table.header[c] for c in (label, subject)
     )
+    return Sheet(samples, label_column, subject_column, notes)

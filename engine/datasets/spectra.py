@@ -28,14 +28,8 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Scan]) -> Datase
         axis = first.mz
     elif peak_lists:
         if profiles := [name for name, spectrum in named.items() if not spectrum.may_be_peak_list]:
-            lists = [name for name in named if name not in profiles]
-            raise UserError(
-                Message(
-                    "datasets.profiles_and_peaks",
-                    profiles=listed(profiles, 3),
-                    lists=listed(lists, 3),
-                )
-            )
+            some, lists = listed(profiles, 3), listed((n for n in named if n not in profiles), 3)
+            raise UserError(Message("datasets.profiles_and_peaks", profiles=some, lists=lists))
         axis = np.unique(peak_bins(np.concatenate([spectrum.mz for spectrum in spectra])))
         notes.append(Message("datasets.note.peak_bins", count=len(axis), width=PEAK_TOLERANCE))
     else:
@@ -45,11 +39,13 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Scan]) -> Datase
         )
     if flat := [name for name, spectrum in named.items() if np.ptp(spectrum.intensity) == 0]:
         notes.append(Message("datasets.note.flat_spectra", names=listed(flat)))
+    # As a model stores it, so that it knows these spectra again by their checksums.
+    axis = np.array(columns := tuple(map(mz_name, axis)), float)
     kept = tuple(sample for sample in samples if sample.name not in left_out)
     return Dataset(
         Kind.SPECTRA,
         np.stack([on_axis(named[sample.name], axis, peak_lists) for sample in kept]),
-        tuple(map(mz_name, axis)),
+        columns,
         kept,
         peak_lists=peak_lists,
         notes=tuple(notes),
@@ -58,16 +54,9 @@ def gather_spectra(samples: Sequence[Sample], spectra: Sequence[Scan]) -> Datase
 
 
 def check_polarity(samples: Sequence[Sample]) -> None:
-    positive = [sample.name for sample in samples if sample.polarity == Polarity.POSITIVE]
-    negative = [sample.name for sample in samples if sample.polarity == Polarity.NEGATIVE]
-    if positive and negative:
-        raise UserError(
-            Message(
-                "datasets.polarities_differ",
-                positive=listed(positive, 3),
-                negative=listed(negative, 3),
-            )
-        )
+    names = {p.value: listed((s.name for s in samples if s.polarity == p), 3) for p in Polarity}
+    if all(names.values()):
+        raise UserError(Message("datasets.polarities_differ", **names))
 
 
 def _with_gaps_filled(axis: np.ndarray, grids: list[np.ndarray]) -> np.ndarray:

@@ -57,11 +57,8 @@ def _is_set(fields: Fields, label: str) -> bool:
 
 
 def _holds_fragments(fields: Fields) -> bool:
-    return (
-        _is_set(fields, "SPType")
-        or _is_set(fields, "TLift")
-        or (_is_set(fields, "Lift1") and _is_set(fields, "Lift2"))
-    )
+    lifted = _is_set(fields, "Lift1") and _is_set(fields, "Lift2")
+    return _is_set(fields, "SPType") or _is_set(fields, "TLift") or lifted
 
 
 def _axis(name: str, fields: Fields, count: int) -> np.ndarray:

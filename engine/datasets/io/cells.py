@@ -70,8 +70,7 @@ def decode(file: File, encodings: Sequence[str] = _ENCODINGS) -> str:
     try:
         return content.decode(encoding or encodings[0])
     except UnicodeDecodeError as error:
-        message = Message("files.unknown_encoding", file=file.name)
-        raise WrongEncoding(message) from error
+        raise WrongEncoding(Message("files.unknown_encoding", file=file.name)) from error
 
 
 def read_text(file: File, encodings: Sequence[str] = _ENCODINGS) -> Text:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from device.errors import UserError
 from device.messages import Message
 from device.recording import TIME_DECIMALS
 from engine.base.text import fold
@@ -15,15 +14,7 @@ _TIME = re.compile(r"time|elapsed|epoch|clock|zeit|tiempo|时间|^(temps|ts)\b|^
 _TIME_UNIT = re.compile(
     r"(?:^|[^a-z]|time)(ms|msec|millis(?:econds)?|us|μs|micros|s|secs?|seconds|min|minutes|h|hours)\W*$"
 )
-_SECONDS_PER_UNIT = {
-    "ms": 1e-3,
-    "mil": 1e-3,
-    "us": 1e-6,
-    "μs": 1e-6,
-    "mic": 1e-6,
-    "min": 60,
-    "h": 3600,
-}
+_SECONDS_PER_UNIT = {"ms|mil": 1e-3, "us|μs|mic": 1e-6, "min": 60, "h": 3600}
 _EPOCH_SECONDS, _EPOCH_MILLISECONDS = 1e9, 1e11
 _TIME_OF_DAY = re.compile(r"(\d{1,2}):(\d\d):(\d\d(?:[.,]\d+)?)\s*([ap]m)?", re.IGNORECASE)
 _FEWEST_RISING = 0.8
@@ -73,22 +64,18 @@ def seconds_in(table: Table, column: int) -> np.ndarray:
         cells = table.text(column)
         untimed = [row for row, cell in enumerate(cells) if not _TIME_OF_DAY.search(cell)]
         if 0 < 2 * len(untimed) < len(cells):
-            raise _no_time(table, untimed[0], column)
+            raise table.cell_error("no_time", untimed[0], column)
         return times_of_day(cells)
     match = _TIME_UNIT.search(table.header[column].lower())
     unit = match[1] if match else fold(table.unit(column))
     stamps = table.numbers([column])[:, 0]
     if 0 < (empty := np.flatnonzero(np.isnan(stamps))).size < len(stamps):
-        raise _no_time(table, empty[0], column)
+        raise table.cell_error("no_time", empty[0], column)
     if not unit and _counts_days(stamps):
         return np.round((stamps - stamps[0]) * _DAY, 3)
     unit = unit or "ms" * bool(stamps[0] > _EPOCH_MILLISECONDS)
-    factor = next((f for name, f in _SECONDS_PER_UNIT.items() if unit.startswith(name)), 1)
+    factor = next((f for start, f in _SECONDS_PER_UNIT.items() if re.match(start, unit)), 1)
     return np.round((stamps - stamps[0]) * factor, TIME_DECIMALS)
-
-
-def _no_time(table: Table, row: int, column: int) -> UserError:
-    return UserError(Message("files.cell.no_time", place=table.place(row, column)))
 
 
 def _counts_days(stamps: np.ndarray) -> bool:

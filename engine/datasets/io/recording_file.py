@@ -14,16 +14,8 @@ from device.profile import MAX_SENSORS, Phase, Sensor
 from device.recording import Origin, Recording
 from engine.base.saving import spreadsheet_text
 from engine.base.text import fold
-from engine.datasets.io import bosch
-from engine.datasets.io.clock import (
-    Note,
-    best_clock,
-    clock_columns,
-    counts_time,
-    runs_backwards,
-    seconds_in,
-    times_of_day,
-)
+from engine.datasets.io import bosch, clock
+from engine.datasets.io.clock import Note
 from engine.datasets.io.files import File
 from engine.datasets.io.formats import read_table
 from engine.datasets.io.layout import Layout
@@ -72,16 +64,16 @@ def recording_in(table: Table, note: Note) -> Recording:
         raise UserError(Message("files.spectrum_not_recording", file=table.name))
     if len(table) < 2:
         raise UserError(Message("files.one_row", file=table.name))
-    clocks = clock_columns(table)
-    times = [seconds_in(table, column) for column in clocks]
+    clocks = clock.clock_columns(table)
+    times = [clock.seconds_in(table, column) for column in clocks]
     if table.stamps:  # after the instrument's own clock, as a terminal's stamps come in bunches
-        times.append(times_of_day([table.stamps[number - 1] for number in table.row_numbers]))
-    if times and runs_backwards(times[0]):
+        times.append(clock.times_of_day([table.stamps[number - 1] for number in table.row_numbers]))
+    if times and clock.runs_backwards(times[0]):
         note(Message("files.note.newest_first"))
         table, times = table.select(slice(None, None, -1)), [t[::-1] - t[-1] for t in times]
     phase, origin = table.find("phase"), table.find("origin")
     columns = _sensor_columns(table, {*clocks, phase, origin}, note)
-    values, time = table.numbers(columns), best_clock(times, note)
+    values, time = table.numbers(columns), clock.best_clock(times, note)
     phases = None if phase is None else _phases(table, phase)
     if time is None:
         values, phases = _with_missing_rows(table, values, phases)
@@ -107,7 +99,7 @@ def _is_index(table: Table, column: int, note: Note) -> bool:
     values = table.numbers([column])[:, 0]  # this also stops at a row such as "Total"
     if key in _INDEXES_IF_RISING:
         return bool((np.diff(values) > 0).all())
-    if certain or len(table.header) == 1 or not counts_time(values, 0.02 if headed else 0.25):
+    if certain or len(table.header) == 1 or not clock.counts_time(values, 0.02 if headed else 0.25):
         return certain
     if (np.diff(values) < 0).any():
         note(Message("files.note.first_column_counts"))
@@ -156,13 +148,7 @@ def _phases(table: Table, column: int) -> np.ndarray:
     known = {name: Phase.__members__.get(name.upper(), -1) for name in set(names)}
     phases = np.array([known[name] for name in names], np.int8)
     if (wrong := np.flatnonzero(np.diff(phases, prepend=0) < 0)).size:
-        raise UserError(
-            Message(
-                "files.cell.phase_out_of_place",
-                place=table.place(wrong[0], column),
-                cell=names[wrong[0]],
-            )
-        )
+        raise table.cell_error("phase_out_of_place", wrong[0], column, cell=names[wrong[0]])
     return phases
 
 

@@ -39,7 +39,8 @@ def find_blocks(table: Table) -> Blocks | None:
 
 
 def _blocks_among(table: Table, used: list[int]) -> Blocks | None:
-    leading = [c for c in used[:2] if table.keys[c] in ("index", "#") or c in _clocks(table)]
+    clocks = clock_columns(table.of_columns(range(min(2, len(table.header))))) if used else []
+    leading = [c for c in used[:2] if table.keys[c] in ("index", "#") or c in clocks]
     for shared in dict.fromkeys([(), tuple(leading[:1]), tuple(leading)]):
         own = [column for column in used if column not in shared]
         for pairs, certain in _namings(table, own):
@@ -54,10 +55,6 @@ def _blocks_among(table: Table, used: list[int]) -> Blocks | None:
                 if len(set(names)) == len(names) > 1:
                     return Blocks(columns, names, list(shared), certain or len(own) > MAX_SENSORS)
     return None
-
-
-def _clocks(table: Table) -> list[int]:
-    return clock_columns(table.of_columns(range(min(2, len(table.header)))))
 
 
 def _namings(table: Table, columns: list[int]) -> Iterator[tuple[list[tuple[str, str]], bool]]:
@@ -87,15 +84,9 @@ def is_side_by_side(first: Table, other: Table | None = None) -> bool:
         return bool(theirs and theirs.columns.keys().isdisjoint(ours.columns))
     if not all(re.search(r"\d", name) for name in ours.columns):
         return False
-    raise Question(
-        Message(
-            "files.ask.side_by_side",
-            file=first.name,
-            sensors=listed(ours.sensors, 4),
-            blocks=listed(ours.columns, 4),
-        ),
-        Message("files.answer.side_by_side"),
-    )
+    sensors, blocks = listed(ours.sensors, 4), listed(ours.columns, 4)
+    question = Message("files.ask.side_by_side", file=first.name, sensors=sensors, blocks=blocks)
+    raise Question(question, Message("files.answer.side_by_side"))
 
 
 def has_blocks_of(table: Table, sensors: Collection[str]) -> bool:
@@ -111,14 +102,10 @@ def split_blocks(table: Table) -> dict[str, Table]:
     tables = {}
     for name, columns in blocks.columns.items():
         end = len(table)
-        while end > 1 and all(map(_is_padding, table.cells[end - 1, columns])):
+        while end > 1 and all(is_missing(str(cell)) for cell in table.cells[end - 1, columns]):
             end -= 1
         header = [*(table.header[column] for column in blocks.shared), *blocks.sensors]
         part = table.of_columns(blocks.shared + columns).select(slice(end))
         units = [unit * (unit not in header) for unit in part.units]
         tables[name] = replace(part, name=f"{table.name}:{name}", header=header, units=units)
     return tables
-
-
-def _is_padding(cell: object) -> bool:
-    return cell is None or is_missing(str(cell))

@@ -28,22 +28,17 @@ def _named(table: Table, patterns: Sequence[re.Pattern[str]]) -> list[int]:
 
 def holds_spectrum(table: Table) -> bool:
     """Whether it has m/z and intensity: by name, or as two columns with the first sorted."""
-    if len(table.header) != 2:
-        return (
-            bool(_named(table, _MZ) and _named(table, _INTENSITY)) and table.find("label") is None
-        )
-    if _named(table, _MZ):
+    masses, header = _named(table, _MZ), table.header
+    if len(header) != 2:
+        return bool(masses and _named(table, _INTENSITY)) and table.find("label") is None
+    if masses:
         return True
-    if (
-        has_clock_column(table)
-        or (table.header[1] and not table.header[0])
-        or not all(map(table.is_numeric, (0, 1)))
-    ):
+    is_indexed = header[1] and not header[0]
+    if has_clock_column(table) or is_indexed or not all(map(table.is_numeric, (0, 1))):
         return False
     steps = np.diff(table.numbers([0])[:, 0])
-    return bool(
-        len(steps) and ((steps >= 0).all() or (steps <= 0).all()) and np.mean(steps != 0) > 0.5
-    )
+    is_sorted = len(steps) and ((steps >= 0).all() or (steps <= 0).all())
+    return bool(is_sorted and np.mean(steps != 0) > 0.5)
 
 
 def read_spectrum(file: File, note: Note = lambda _: None) -> Scan:
@@ -64,13 +59,8 @@ def spectrum_in(table: Table, note: Note) -> Scan:
         raise UserError(Message("files.spectrum_columns", file=table.name, columns=columns))
     (mz,), (intensity,) = masses, intensities
     if len(table.header) > 2:
-        note(
-            Message(
-                "files.note.spectrum_columns",
-                mz=table.header[mz],
-                intensity=table.header[intensity],
-            )
-        )
+        names = table.header
+        note(Message("files.note.spectrum_columns", mz=names[mz], intensity=names[intensity]))
     numbers = table.numbers([mz, intensity])
     return _tidied(table.name, Scan(numbers[:, 0], numbers[:, 1], False), note)
 

@@ -102,6 +102,9 @@ class Table:
         down, across = (title, number) if self.transposed else (number, title)
         return Message("files.place", file=self.name, row=down, column=across)
 
+    def cell_error(self, fault: str, row: int, column: int, **details: object) -> UserError:
+        return UserError(Message(f"files.cell.{fault}", place=self.place(row, column), **details))
+
     def title(self, column: int) -> str:
         return self.header[column] or Message("files.column", number=column + 1)
 
@@ -151,12 +154,9 @@ class Table:
     def numbers(self, columns: Sequence[int]) -> np.ndarray:
         """(rows, columns), NaN where a cell is empty."""
         cells = self.cells[:, columns]
-        if cells.dtype == object and (
-            short := [row for row, cell in enumerate(self.cells[:, max(columns)]) if cell is None]
-        ):
-            raise UserError(
-                Message("files.row_too_short", file=self.name, row=self.row_numbers[short[0]])
-            )
+        last = self.cells[:, max(columns)] if cells.dtype == object else ()
+        if short := [self.row_numbers[row] for row, cell in enumerate(last) if cell is None]:
+            raise UserError(Message("files.row_too_short", file=self.name, row=short[0]))
         try:
             values = cells.astype(float)
         except ValueError:
@@ -164,13 +164,7 @@ class Table:
             values = self._numbers_as_typed(bare, columns) * factors
         if (huge := np.argwhere(np.abs(values) > LARGEST_NUMBER)).size:
             row, place = huge[0]
-            raise UserError(
-                Message(
-                    "files.cell.too_large",
-                    place=self.place(row, columns[place]),
-                    cell=cells[row, place],
-                )
-            )
+            raise self.cell_error("too_large", row, columns[place], cell=cells[row, place])
         return values
 
     def _without_units(
@@ -192,13 +186,8 @@ class Table:
             for row, (number, unit) in enumerate(map(split_unit, cells[:, place])):
                 own_base, own_scale = base_unit(unit) if unit and unit != usual else (base, scale)
                 if own_base != base:
-                    raise UserError(
-                        Message(
-                            "files.cell.other_unit",
-                            place=self.place(row, column),
-                            cell=cells[row, place],
-                            unit=usual,
-                        )
+                    raise self.cell_error(
+                        "other_unit", row, column, cell=cells[row, place], unit=usual
                     )
                 bare[row, place], factors[row, place] = number, own_scale / scale
         return bare, factors
@@ -206,8 +195,7 @@ class Table:
     def _numbers_as_typed(self, cells: np.ndarray, columns: Sequence[int]) -> np.ndarray:
         def fail(cell: str, fault: str) -> UserError:
             row, place = np.argwhere(cells == cell)[0]
-            where = self.place(row, columns[place])
-            return UserError(Message(f"files.cell.{fault}", place=where, cell=cell[:40]))
+            return self.cell_error(fault, row, columns[place], cell=cell[:40])
 
         distinct = list(dict.fromkeys(cells.ravel()))
         if _THOUSANDS.search("\n".join(distinct)):

@@ -83,11 +83,8 @@ def unmarked_log(text: Text, rows: list[Row]) -> Log | None:
     width = widths.most_common(1)[0][0]
     full = [n for n, row in enumerate(rows) if len(row) == width]
     first = next((n for n in full if count_numeric(rows[n])), None)
-    if (
-        first is None
-        or len(full) < 5
-        or not _is_plain([rows[n] for n in full[len(full) // 2 :][:5]])
-    ):
+    middle = [rows[n] for n in full[len(full) // 2 :][:5]]
+    if first is None or len(full) < 5 or not _is_plain(middle):
         return None
     between = (row for row in rows[first : full[-1]] if row and len(row) != width)
     messages = any(
@@ -197,11 +194,8 @@ def _delimited(text: Text) -> Log | None:
     _check_mostly_whole(text.name, broken, len(whole))
     filled = Counter(map(count_filled, whole.values())).most_common(1)[0][0]
     # A board that restarts as the port opens sends its header after a few stale readings.
-    headers = [
-        n
-        for n in shapes
-        if n not in whole and _could_head(rows[n], filled, len(usual)) and n < first + 10
-    ]
+    early = (n for n in shapes if n not in whole and n < first + 10)
+    headers = [n for n in early if _could_head(rows[n], filled, len(usual))]
     restarted = max((n for n in headers if n > first and _is_names(rows[n])), default=-1)
     if any(n < first for n in headers) or not any(n > restarted for n in whole):
         restarted = -1

@@ -7,14 +7,7 @@ import zipfile
 from collections.abc import Iterable
 
 import numpy as np
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
 
 from device.errors import UserError
 from device.messages import Message, listed
@@ -38,10 +31,10 @@ def workbook_rows(file: File) -> list[list[str]]:
             return []
         check_cell_count(name, (sheet.end[0] + 1) * (sheet.end[1] + 1))
         formats, cells = formats_of(content, sheet), sheet.to_python(skip_empty_area=False)
-    except PasswordError as error:
+    except calamine.PasswordError as error:
         raise UserError(Message("files.workbook_locked", file=name)) from error
     except BaseException as error:
-        expected = isinstance(error, (CalamineError, ValueError, *UNPACKING_ERRORS))
+        expected = isinstance(error, (calamine.CalamineError, ValueError, *UNPACKING_ERRORS))
         if not expected and type(error).__name__ != "PanicException":  # which cannot be imported
             raise
         cause = error if expected else Message("files.cause.damaged")
@@ -56,17 +49,14 @@ def workbook_rows(file: File) -> list[list[str]]:
     return rows
 
 
-def _the_sheet(name: str, content: bytes) -> CalamineSheet | None:
+def _the_sheet(name: str, content: bytes) -> calamine.CalamineSheet | None:
     """The one visible sheet with a table on it; failing that, with a single row or column."""
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
     knows_merges = not is_ods(content)
-    listing = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-    hidden = [s.name for s in listing if s.visible != SheetVisibleEnum.Visible]
-    sheets = [
-        workbook.get_sheet_by_name(s.name, load_merged_cells=knows_merges)
-        for s in listing
-        if s.visible == SheetVisibleEnum.Visible
-    ]
+    listing = [s for s in workbook.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+    shown = [s.name for s in listing if s.visible == calamine.SheetVisibleEnum.Visible]
+    hidden = [s.name for s in listing if s.name not in shown]
+    sheets = [workbook.get_sheet_by_name(title, load_merged_cells=knows_merges) for title in shown]
     used = [sheet for sheet in sheets if sheet.height]
     tables = [sheet for sheet in used if sheet.height > 1 and sheet.width > 1] or used
     if len(tables) > 1:
