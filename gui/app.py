@@ -57,13 +57,9 @@ def run_window(demo: bool) -> int:
         if window:
             window.banner.error(UNEXPECTED)
         else:
-            QMessageBox.critical(
-                None,
-                "Breathprint",
-                Message(
-                    "window.unexpected_at_start", unexpected=UNEXPECTED, folder=home.root / "logs"
-                ),
-            )
+            logs = home.root / "logs"
+            text = Message("window.unexpected_at_start", unexpected=UNEXPECTED, folder=logs)
+            QMessageBox.critical(None, "Breathprint", text)
 
     sys.excepthook = report
     window = Window(home)

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from device.errors import Question, explain
 from device.messages import Message
@@ -39,6 +39,13 @@ class Job(QObject):
         self._threads: list[threading.Thread] = []
         self._returned.connect(self._deliver)
         self.failed.connect(failed)
+        self._ticker = QTimer(self, interval=200)
+
+    def watch(self, show: Callable[[], object], milliseconds: int = 200) -> None:
+        """Calls `show` at this interval while the work runs, and once more when it has ended."""
+        self._ticker.setInterval(milliseconds)
+        self._ticker.timeout.connect(show)
+        self.ended.connect(show)
 
     @property
     def running(self) -> bool:
@@ -66,10 +73,12 @@ class Job(QObject):
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         self._threads.append(threading.Thread(target=run, name="job"))
         self._threads[-1].start()
+        self._ticker.start()
 
     def _deliver(self, progress: Progress, ending: Callable[[], Any]) -> None:
         if progress is self.progress:
             self.progress = None
+            self._ticker.stop()
             ending()
             self.ended.emit()
 
@@ -81,6 +90,7 @@ class Job(QObject):
         """Cancel, and report nothing more."""
         self.cancel()
         self.progress = None
+        self._ticker.stop()
 
     def wait(self) -> None:
         for thread in self._threads:

@@ -22,6 +22,7 @@ class Profiles(QObject):
 
     def choose(self, name: str) -> None:
         self.all, self.problems = list_profiles(self._home)
+        self.names = {stem: profile.name for stem, profile in self.all.items()}
         self.chosen = name
         self._memory.setValue("profile", name)
         self.changed.emit()

@@ -13,9 +13,8 @@ from engine.base.text import fold, unify
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN, Sample
 from engine.records.entries import FiledTest
 from engine.records.patient import Consent, Patient, as_text
+from engine.studies.listing import FROM_RECORDS
 
-FROM_RECORDS = "Cohort from the records"
-"""Stored as the source of a study."""
 _SHARED_PARTICULARS = ("sex", "smoking", "pack_years", "lung_disease", "histology", "stage")
 
 

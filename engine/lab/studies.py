@@ -3,12 +3,18 @@
 A study of the records is frozen, so each later use of it asks the records again for consent.
 """
 
-__lazy_modules__ = ["engine.lab.cohorts", "engine.lab.records_connection", "engine.models.training"]
+__lazy_modules__ = [
+    "engine.lab.cohorts",
+    "engine.lab.records_connection",
+    "engine.models.training",
+    "engine.models.transfer",
+    "engine.models.transfer_set",
+]
 
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from device.errors import UserError
 from device.messages import Message, listed
@@ -21,18 +27,20 @@ from engine.datasets.external_set import with_test_set
 from engine.datasets.overview import Overview
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import MAX_CLASSES, Task, make_task, names_within
-from engine.lab.cohort import FROM_RECORDS, Cohort
+from engine.lab.cohort import Cohort
 from engine.lab.cohorts import CohortUseCases
 from engine.lab.records_connection import RecordsConnection
 from engine.methods.options import check_settings_apply, parse_settings
 from engine.models.model import Model
 from engine.models.training import train
+from engine.models.transfer import train_transferred
+from engine.models.transfer_set import read_like_study
 from engine.records.patient import Consent
 from engine.signals.mz_axis import used_range
 from engine.studies.curves import overview_of
 from engine.studies.design import Design, with_usual_preprocessing
 from engine.studies.lifecycle import begin_study, run_study
-from engine.studies.listing import StudyEntry, list_studies
+from engine.studies.listing import FROM_RECORDS, StudyEntry, list_studies
 from engine.studies.splits import Scheme
 from engine.studies.study import Study, open_study
 from engine.studies.summary import Summary
@@ -71,10 +79,8 @@ def read(
 ) -> Reading:
     """Files are read again only if the source or the import options changed."""
     reading = Reading(request)
-    same = earlier and (earlier.request.source, earlier.request.options) == (
-        request.source,
-        request.options,
-    )
+    before = earlier.request if earlier else None
+    same = before and (before.source, before.options) == (request.source, request.options)
     try:
         dataset = earlier.dataset if earlier and same else None
         dataset = dataset or (
@@ -91,9 +97,8 @@ def read(
         reading = replace(reading, problem=error)
     if (shown := reading.shown) and len(shown.class_counts) <= MAX_CLASSES:
         try:
-            return replace(
-                reading, curves=overview_of(shown, parse_settings(request.preprocessing or ()))
-            )
+            settings = parse_settings(request.preprocessing or ())
+            return replace(reading, curves=overview_of(shown, settings))
         except UserError as error:
             return replace(reading, task=None, curves=overview_of(shown, {}), problem=error)
     return reading
@@ -122,12 +127,6 @@ def begin(
 
 def in_data_folder(home: Home) -> list[StudyEntry]:
     return list_studies(home.folder("studies"))
-
-
-def source_title(source: str) -> str:
-    return (
-        Message("analysis.from_records_title") if source == FROM_RECORDS else PurePath(source).name
-    )
 
 
 def run(
@@ -161,13 +160,23 @@ def open_to_repeat(folder: Path, out: Path) -> Study:
 
 
 def train_from(
-    connection: RecordsConnection, summary: Summary, method: str, name: str, progress: Progress
+    connection: RecordsConnection,
+    summary: Summary,
+    method: str,
+    name: str,
+    progress: Progress,
+    transfer: Path | None = None,
 ) -> Model:
-    """A model of one of the study's methods, on all of its samples."""
+    """A model of one of the study's methods, on all of its samples and any `transfer` set."""
     study, design = summary.study, summary.study.design
     if study.source == FROM_RECORDS:
         _check_unchanged(connection, study.task.dataset)
     settings = {k: v for k, v in design.settings.items() if k != "sensitivity" or method == "auto"}
+    if transfer:
+        new = read_like_study(study.task, transfer, settings, progress)
+        return train_transferred(
+            study.task, new, name, method, settings, design.seed, None, progress
+        )
     return train(study.task, name, method, settings, design.seed, None, progress, None, summary)
 
 

@@ -1,7 +1,6 @@
 """The report of a study."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from device.messages import Message
 from engine.base.origins import is_simulated
@@ -15,8 +14,10 @@ from engine.reports.study_tables import (
     error_table,
     feature_table,
     method_table,
+    step_table,
     summary_table,
 )
+from engine.studies.listing import source_title
 from engine.studies.metrics import Estimate
 from engine.studies.outcomes import reliance_shares
 from engine.studies.panels import selected_features
@@ -38,6 +39,7 @@ def figure_names(summary: Summary, method: str) -> list[str]:
         "data": True,
         "biomarkers": bool(selected_features(summary, method)),
         "comparison": True,
+        "over_time": bool(summary.study.forward),
         "classifiers": several_classifiers,
         "overlap": "selected" in details,
         "panel_size": "curve" in details,
@@ -70,6 +72,9 @@ def _results(summary: Summary, method: str) -> Iterator[Block]:
     yield Table(headings[:-2], [row[:-2] for row in rows])
     yield Heading(Message("reports.heading.intervals"), len(rows) > _MOST_METHODS_ON_ONE_PAGE)
     yield method_table(summary, Estimate.describe_interval)
+    if summary.study.forward:
+        yield Heading(Message("reports.heading.by_step", method=method_title(method)))
+        yield step_table(summary, method)
     yield Heading(Message("reports.heading.by_class", method=method_title(method)))
     yield class_table(summary, method, before_interval="\n")
     lists = {
@@ -104,6 +109,4 @@ def study_report(summary: Summary, method: str, checks: list[Check]) -> Report:
     blocks += _results(summary, method)
     for place, name in enumerate(figure_names(summary, method)):
         blocks += [Heading(figure_title(name), new_page=place % 2 == 0), Figure(name)]
-    return Report(
-        Message("reports.study.title", source=PurePath(study.source).name), footer, blocks
-    )
+    return Report(Message("reports.study.title", source=source_title(study.source)), footer, blocks)

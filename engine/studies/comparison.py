@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import numpy as np
 
 from device.errors import UserError
 from device.messages import Message
 from engine.base.origins import is_simulated
+from engine.studies.listing import source_title
 from engine.studies.study import open_study
 from engine.studies.summary import MethodSummary, Summary, summarise
 
@@ -48,7 +49,7 @@ def compare(folders: Sequence[Path]) -> Comparison:
         study = open_study(folder)
         if not study.finished:
             raise UserError(Message("studies.unfinished", folder=folder))
-        name = PurePath(study.source).name
+        name = source_title(study.source)
         if is_simulated(study.task.dataset.origin):
             name = Message("studies.simulated_name", name=name)
         summaries[f"{name} #{len(summaries) + 1}" if name in summaries else name] = summarise(study)

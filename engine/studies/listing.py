@@ -3,9 +3,17 @@
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from device.messages import Message
 from engine.datasets.io.files import STUDY_FILE
+
+FROM_RECORDS = "Cohort from the records"
+"""Stored as the source of a study, in place of a path."""
+
+
+def source_title(source: str) -> str:
+    return Message("studies.from_records") if source == FROM_RECORDS else PurePath(source).name
 
 
 @dataclass(frozen=True)

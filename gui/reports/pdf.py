@@ -55,16 +55,10 @@ def write_pdf(path: Path, report: Report, images: dict[str, QImage]) -> None:
         painter.setClipRect(clip)
         document.documentLayout().draw(painter, context)
         painter.restore()
-        footer, low = (
-            QRectF(0, page.height(), page.width(), _FOOTER_HEIGHT),
-            Qt.AlignmentFlag.AlignBottom,
-        )
+        footer = QRectF(0, page.height(), page.width(), _FOOTER_HEIGHT)
+        low, right = Qt.AlignmentFlag.AlignBottom, Qt.AlignmentFlag.AlignRight
         painter.setPen(QColor("#5f6a76"))
         painter.drawText(footer, low, report.footer)
-        painter.drawText(
-            footer,
-            low | Qt.AlignmentFlag.AlignRight,
-            Message("reports.page", page=number + 1, pages=pages),
-        )
+        painter.drawText(footer, low | right, Message("reports.page", page=number + 1, pages=pages))
     painter.end()
     write_whole(path, bytes(content.data().data()))

@@ -30,11 +30,8 @@ def checks_view(checks: Sequence[Check]) -> QWidget:
         title = label(f"⚠ {check.title}" if check.concern else check.title, "heading", wrap=True)
         title.setFixedWidth(184)
         restyle(title, tone="warn" if check.concern else "")
-        figures = (
-            [Collapsible(Message("widgets.check_figures"), _table(check.table))]
-            if check.table
-            else []
-        )
+        tables = [_table(check.table)] if check.table else []
+        figures = [Collapsible(Message("widgets.check_figures"), table) for table in tables]
         answer = column(label(check.full_text, wrap=True), *figures, STRETCH, spacing=2)
         entries.append(row(column(title, STRETCH), answer, grow=answer))
     return holder(column(*entries, spacing=10))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from device.messages import Message
@@ -23,8 +22,7 @@ class Dialog(QDialog):
         self.confirm.setDefault(True)
         self.cancel = button(Message("widgets.cancel"), self.reject)
         self.job.cancelled.connect(self.reject)
-        self._ticker = QTimer(self, interval=200)
-        self._ticker.timeout.connect(self._show_progress)
+        self.job.watch(self._show_progress)
         self.tell("")
 
     def act(self) -> None:
@@ -48,15 +46,11 @@ class Dialog(QDialog):
     ) -> None:
         self.tell("")
         self.job.start(work, done)
-        self._ticker.start()
 
     def _show_progress(self) -> None:
         progress = self.job.progress
-        self._progress.setText(
-            (progress.describe() or Message("widgets.working")) if progress else ""
-        )
-        if not progress:
-            self._ticker.stop()
+        doing = progress and (progress.describe() or Message("widgets.working"))
+        self._progress.setText(doing or "")
 
     def reject(self) -> None:
         """It stays until its work has stopped, so that the outcome is seen."""

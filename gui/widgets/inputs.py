@@ -42,9 +42,10 @@ class Choice(QComboBox):
         values: Iterable[str],
         chosen: str | None,
         nothing: str = "",
-        title: Callable[[str], str] = str,
+        title: Callable[[str], str] | None = None,
     ) -> None:
-        """`nothing`, if given, is the title of a first entry whose value is None."""
+        """A dict gives the titles too. `nothing` is that of a first entry whose value is None."""
+        title = title or (values.__getitem__ if isinstance(values, dict) else str)
         self._values = [*[None] * bool(nothing), *values]
         self.clear()
         self.addItems([nothing if value is None else title(value) for value in self._values])

@@ -1,19 +1,9 @@
 """Rows, columns, forms and cards, with the same spacing on every page."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QFormLayout,
-    QFrame,
-    QHBoxLayout,
-    QLayout,
-    QScrollArea,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QFormLayout, QFrame, QLayout, QScrollArea, QWidget
 
 from gui.widgets.labels import label
 
@@ -22,7 +12,10 @@ Part = QWidget | QLayout | int | None
 """A number is a fixed space, and `STRETCH` a yielding one."""
 
 
-def _filled(layout: QBoxLayout, parts: Iterable[Part], spacing: int, grow: Part) -> Any:
+def _box(
+    direction: QBoxLayout.Direction, parts: Iterable[Part], spacing: int, grow: Part
+) -> QBoxLayout:
+    layout = QBoxLayout(direction)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
     for part in parts:
@@ -37,12 +30,20 @@ def _filled(layout: QBoxLayout, parts: Iterable[Part], spacing: int, grow: Part)
     return layout
 
 
-def row(*parts: Part, spacing: int = 8, grow: Part = None) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), parts, spacing, grow)
+def row(*parts: Part, spacing: int = 8, grow: Part = None) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, grow)
 
 
-def column(*parts: Part, spacing: int = 8, grow: Part = None) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), parts, spacing, grow)
+def even_row(*parts: Part, spacing: int) -> QBoxLayout:
+    """Its parts share the width equally."""
+    layout = row(*parts, spacing=spacing)
+    for place in range(len(parts)):
+        layout.setStretch(place, 1)
+    return layout
+
+
+def column(*parts: Part, spacing: int = 8, grow: Part = None) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing, grow)
 
 
 def form[Title: str](rows: Mapping[Title, QWidget]) -> QFormLayout:

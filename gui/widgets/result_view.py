@@ -57,6 +57,5 @@ class ResultView(QWidget):
             if r.model
         ]
         show_text(
-            self.earlier,
-            "\n".join([Message("bench.earlier_results"), *earlier]) if earlier else None,
+            self.earlier, "\n".join([Message("bench.earlier_results"), *earlier]) * bool(earlier)
         )

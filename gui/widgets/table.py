@@ -59,6 +59,9 @@ class Rows(QTreeView):
         self.setModel(self._model)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setResizeContentsPrecision(_ROWS_MEASURED)
+        self.header().setDefaultSectionSize(
+            40
+        )  # or the last column claims 100, and the list scrolls
         self.selectionModel().currentRowChanged.connect(lambda: self.chosen.emit(self.current()))
 
     def sizeHintForColumn(self, column: int) -> int:

@@ -24,12 +24,10 @@ class TopBar(QFrame):
         self.operator.editingFinished.connect(self._sign_in)
         logo = label()
         logo.setPixmap(QIcon(str(resources.ICON)).pixmap(24, 24))
-        demo = session.home.demo
-        mode = (
-            label(Message("settings.demo_badge"), "badge")
-            if demo
-            else label(Message("settings.research_use"), "muted")
-        )
+        if session.home.demo:
+            mode = label(Message("settings.demo_badge"), "badge")
+        else:
+            mode = label(Message("settings.research_use"), "muted")
         caption = label(Message("records.field.operator"), "muted")
         badges = column(STRETCH, row(self.blinded, mode), STRETCH)
         self.setLayout(

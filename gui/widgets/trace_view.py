@@ -43,14 +43,8 @@ class TraceView(QWidget):
         for watched in (self.together.viewport(), self.apart):
             watched.setMouseTracking(True)
             watched.installEventFilter(self)
-        self.setLayout(
-            column(
-                row(self.views, STRETCH, self.relative, 4, self.sensors),
-                self._stack,
-                spacing=2,
-                grow=self._stack,
-            )
-        )
+        controls = row(self.views, STRETCH, self.relative, 4, self.sensors)
+        self.setLayout(column(controls, self._stack, spacing=2, grow=self._stack))
         self.views.setCurrentIndex(int(str(memory.value("traces", 0))))
         self.views.currentChanged.connect(lambda place: memory.setValue("traces", place))
         for signal in (self.views.currentChanged, self.relative.toggled, self.sensors.edited):
@@ -89,9 +83,8 @@ class TraceView(QWidget):
         level = clean_air(recording) if self.relative.isChecked() else None
         time, cursor = times_of(recording), None
         if self._cursor_time is not None and len(time):
-            cursor = min(
-                int(np.searchsorted(time, self._cursor_time - recording.period / 2)), len(time) - 1
-            )
+            row_at = np.searchsorted(time, self._cursor_time - recording.period / 2)
+            cursor = min(int(row_at), len(time) - 1)
         (self.apart if view is self.apart else self.together).draw(
             downsampled, shown, level, cursor
         )

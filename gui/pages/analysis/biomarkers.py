@@ -38,10 +38,10 @@ class Biomarkers(QWidget):
         self.plots.marks.sigClicked.connect(self._clicked)
         self.list.show_table(*feature_table(listed, summary))
         self.list.choose()
-        if found:
-            notes = [Message("analysis.biomarkers.selected", count=len(found))]
-        else:
-            notes = [Message("analysis.biomarkers.none", method=method_title(method))]
+        code = "selected" if found else "none"
+        notes = [
+            Message(f"analysis.biomarkers.{code}", count=len(found), method=method_title(method))
+        ]
         if len(found) > _MOST_LISTED:
             notes.append(Message("analysis.biomarkers.first_shown", count=_MOST_LISTED))
         if flagged:

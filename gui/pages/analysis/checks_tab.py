@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from device.messages import Message
@@ -48,9 +48,7 @@ class ChecksTab(QWidget):
         )
         actions = row(self._rates, STRETCH, self.status, self.stop, self.permute, self.curve)
         self.setLayout(column(self._area, actions, grow=self._area))
-        self._ticker = QTimer(self, interval=300)
-        self._ticker.timeout.connect(self._show_progress)
-        self.job.ended.connect(self._show_progress)
+        self.job.watch(self._show_progress)
         self.job.cancelled.connect(self.status.clear)
 
     def show_method(self, summary: Summary, method: str) -> None:
@@ -61,13 +59,8 @@ class ChecksTab(QWidget):
         self._case = summary, method
         self._rates.setVisible(summary.study.task.positive is not None)
         self.job.disown()
-        self._area.setWidget(
-            Placeholder(
-                Message("analysis.checks.working")
-                if summary.complete
-                else Message("analysis.checks.after_last_split")
-            )
-        )
+        doing = "working" if summary.complete else "after_last_split"
+        self._area.setWidget(Placeholder(Message(f"analysis.checks.{doing}")))
         self._review()
 
     def reviewer(
@@ -88,7 +81,6 @@ class ChecksTab(QWidget):
 
         if self._case and self._case[0].complete:
             self.job.start(self.reviewer(*self._case, **wanted), show)
-            self._ticker.start()
         self._show_progress()
 
     def _show_progress(self) -> None:
@@ -98,5 +90,3 @@ class ChecksTab(QWidget):
         self.stop.setVisible(bool(progress and progress.total))
         if progress:
             self.status.setText(progress.describe())
-        else:
-            self._ticker.stop()

@@ -17,7 +17,7 @@ from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
-from gui.widgets.layouts import STRETCH, card, column, row
+from gui.widgets.layouts import STRETCH, card, column, even_row, row
 from gui.widgets.table import Rows
 
 _KINDS = Message("analysis.filter.comparison")
@@ -34,16 +34,10 @@ class ComparisonView(QWidget):
             self._tabs.setTabData(self._tabs.addTab(measure_title(figure)), figure)
         self._tabs.currentChanged.connect(self._show_table)
         self.export = button(Message("analysis.comparison.export"), self._export)
-        heading = row(
-            button(Message("analysis.back"), leave, "link"),
-            6,
-            label(Message("analysis.comparison.title"), "title"),
-            STRETCH,
-            self.export,
-        )
-        body = row(column(self._tabs, self.table), self.canvas, spacing=16)
-        for side in (0, 1):
-            body.setStretch(side, 1)
+        back = button(Message("analysis.back"), leave, "link")
+        title = label(Message("analysis.comparison.title"), "title")
+        heading = row(back, 6, title, STRETCH, self.export)
+        body = even_row(column(self._tabs, self.table), self.canvas, spacing=16)
         self.setLayout(column(self.banner, card(column(heading, body, grow=body))))
 
     def show_comparison(self, comparison: Comparison) -> None:

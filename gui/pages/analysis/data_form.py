@@ -110,24 +110,16 @@ class DataForm(QWidget):
         known = (dataset.metadata_columns if dataset else []) or asked
         # After a wrong answer nothing is read, and the columns must stay on offer to undo it.
         self._columns = list(filter(None, known))[:_MOST_COLUMNS] or self._columns
-        found = (
-            Message(f"analysis.data.found_as.{dataset.kind}")
-            if dataset and not options.kind
-            else Message("analysis.data.as_found")
-        )
-        self.kind.offer(
-            Kind, options.kind, found, lambda kind: Message(f"analysis.data.kind.{kind}")
-        )
-        self.arrangement.offer(
-            LAYOUTS, options.layout, Message("analysis.data.as_found"), LAYOUTS.__getitem__
-        )
+        code = f"found_as.{dataset.kind}" if dataset and not options.kind else "as_found"
+        kinds = {kind: Message(f"analysis.data.kind.{kind}") for kind in Kind}
+        self.kind.offer(kinds, options.kind, Message(f"analysis.data.{code}"))
+        self.arrangement.offer(LAYOUTS, options.layout, Message("analysis.data.as_found"))
         label = dataset.label_column if dataset else options.label
         subject = dataset.subject_column if dataset else options.subject
         self.label.offer(self._columns, label, "" if label else Message("analysis.data.choose"))
+        was_found = subject and not options.subject
         self.subject.offer(
-            self._columns,
-            subject,
-            "" if subject and not options.subject else Message("analysis.data.not_given"),
+            self._columns, subject, "" if was_found else Message("analysis.data.not_given")
         )
         from_files = not isinstance(reading.request.source, Cohort)
         for field in (self.kind, self.arrangement):
@@ -139,11 +131,8 @@ class DataForm(QWidget):
         """What the methods may see: channels, features, or the preprocessed spectrum."""
         dataset, options = reading.dataset, reading.request.options
         kind, grid = (dataset.kind, dataset.grid) if dataset else (None, None)
-        self.features.setPlaceholderText(
-            f"{dataset.columns[0]}:{dataset.columns[-1]}"
-            if dataset
-            else Message("analysis.data.feature_range")
-        )
+        whole = dataset and f"{dataset.columns[0]}:{dataset.columns[-1]}"
+        self.features.setPlaceholderText(whole or Message("analysis.data.feature_range"))
         self.features.setText(options.features or "")
         unread_table = kind is None and bool(self._columns)
         self._form.setRowVisible(

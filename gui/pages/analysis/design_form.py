@@ -1,5 +1,6 @@
 """The form for a study's methods and validation, with the expert settings folded away."""
 
+import re
 from itertools import product
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QW
 
 from device.errors import UserError
 from device.messages import Message
-from engine.datasets.dataset import Dataset, Kind
+from engine.datasets.dataset import PATIENT_COLUMN, TEST_COLUMN, Dataset, Kind
 from engine.methods.options import parse_settings
 from engine.methods.preprocessing import SPECTRA_SETTINGS
 from engine.methods.registry import SETTINGS
@@ -16,6 +17,7 @@ from engine.methods.settings import Settings
 from engine.methods.table import CLASSIFIERS, COMMITTEES, FEATURES, SPECTRA_METHODS
 from engine.studies.design import MAX_BUDGET, Design, k_fold, usual_validation
 from engine.studies.splits import MAX_SPLITS, Scheme, Validation
+from engine.studies.time_order import in_time_order
 from engine.studies.workers import MOST_WORKERS, Workers, core_count
 from gui.pages.analysis.file_filters import DATA_FILES
 from gui.session import Session
@@ -25,11 +27,13 @@ from gui.widgets.inputs import Choice, number
 from gui.widgets.labels import label, show_text
 from gui.widgets.layouts import column, form, holder, row
 
+_TIME = re.compile("date|day|month|batch|日期", re.IGNORECASE)
 _FAMILIES = {"breath": Message("design.family.breath"), "spectra": Message("design.family.spectra")}
 _SCHEMES = {
     Scheme.RANDOM: Message("design.scheme.random"),
     Scheme.SHUFFLED_FOLDS: Message("design.scheme.folds"),
     Scheme.COLUMN: Message("design.scheme.column"),
+    Scheme.FORWARD: Message("design.scheme.forward"),
     Scheme.SECOND_DATASET: Message("design.scheme.second_dataset"),
 }
 
@@ -50,7 +54,7 @@ class DesignForm(QWidget):
         super().__init__()
         self._session = session
         self.second: Path | None = None
-        self.features, feature_grid = _boxes(FEATURES, 4)
+        self.features, feature_grid = _boxes(FEATURES, 3)
         self.classifiers, classifier_grid = _boxes(CLASSIFIERS, 4)
         self.own, own_grid = _boxes(COMMITTEES, 4)
         for name, box in self.own.items():
@@ -78,6 +82,8 @@ class DesignForm(QWidget):
             number(1, MAX_SPLITS, Validation().count),
             number(2, MAX_SPLITS, 5),
         )
+        self.time, self.order = Choice(self._show_order), label(role="muted", wrap=True)
+        self._dataset: Dataset | None = None
         self._second_name = label(role="muted", wrap=True)
         second = row(
             button(Message("design.folder"), self._ask_second_folder),
@@ -87,12 +93,14 @@ class DesignForm(QWidget):
             Scheme.RANDOM: self.splits,
             Scheme.SHUFFLED_FOLDS: self.folds,
             Scheme.COLUMN: self.column,
+            Scheme.FORWARD: holder(column(self.time, self.order, spacing=2)),
             Scheme.SECOND_DATASET: holder(column(second, self._second_name, spacing=2)),
         }
         titles = (
             Message("design.splits"),
             Message("design.folds"),
             Message("design.column"),
+            Message("design.time"),
             Message("design.test_data"),
         )
         self._validation = form(
@@ -111,7 +119,7 @@ class DesignForm(QWidget):
                 self.fold, spacing=6,
             )
         )  # fmt: skip
-        self.family.offer(_FAMILIES, "breath", title=_FAMILIES.__getitem__)
+        self.family.offer(_FAMILIES, "breath")
         self._show_family()
 
     def _expert_form(self) -> QFormLayout:
@@ -163,6 +171,19 @@ class DesignForm(QWidget):
         for scheme, field in self._scheme_fields.items():
             self._validation.setRowVisible(field, scheme == self.scheme.value)
         show_text(self._second_name, self.second.name if self.second else None)
+        self._show_order()
+
+    def _show_order(self) -> None:
+        """How the column's values were understood, before a study is spent on them."""
+        text, title = "", self.time.value
+        if self._dataset and title and self.scheme.value == Scheme.FORWARD:
+            values = filter(None, (sample.metadata[title] for sample in self._dataset.samples))
+            try:
+                names = list(in_time_order(values, title))
+                text = Message("design.order", count=len(names), first=names[0], last=names[-1])
+            except UserError as error:
+                text = str(error)
+        show_text(self.order, text)
 
     def _ask_second_folder(self) -> None:
         self.second = (
@@ -187,16 +208,24 @@ class DesignForm(QWidget):
             selecting = dataset.kind is Kind.SPECTRA or shape == (Kind.TABLE, True)
             self.family.setCurrentIndex(int(selecting))
             self._show_family()
-        grouping = [
-            title
-            for title in dataset.metadata_columns
-            if title not in (dataset.label_column, dataset.subject_column)
-            and 1 < len({sample.metadata[title] for sample in dataset.samples}) < len(dataset)
-        ]
-        self.column.offer(grouping, self.column.value)
+        self._offer_columns(dataset)
         for name, field in self.settings.items():
             self._expert.setRowVisible(field, name in defaults)
             field.setPlaceholderText(str(defaults.get(name)).lower())
+
+    def _offer_columns(self, dataset: Dataset) -> None:
+        roles = (dataset.label_column, dataset.subject_column, PATIENT_COLUMN, TEST_COLUMN)
+        levels = {
+            title: len({sample.metadata[title] for sample in dataset.samples})
+            for title in dataset.metadata_columns
+            if title not in roles
+        }
+        varying = [title for title, count in levels.items() if count > 1]
+        self.column.offer([t for t in varying if levels[t] < len(dataset)], self.column.value)
+        chosen = self.time.value if self.time.value in varying else None
+        self.time.offer(varying, chosen or next(filter(_TIME.search, varying), None))
+        self._dataset = dataset
+        self._show_order()
 
     @property
     def workers(self) -> Workers:
@@ -208,6 +237,8 @@ class DesignForm(QWidget):
         scheme = Scheme(self.scheme.value or "")
         if scheme is Scheme.COLUMN and not self.column.value:
             raise UserError(Message("design.no_column"))
+        if scheme is Scheme.FORWARD and not self.time.value:
+            raise UserError(Message("design.no_time"))
         if scheme is Scheme.SECOND_DATASET and not self.second:
             raise UserError(Message("design.no_second"))
         typed = (
@@ -220,5 +251,6 @@ class DesignForm(QWidget):
             Scheme.RANDOM: Validation(scheme, self.splits.value()),
             Scheme.SHUFFLED_FOLDS: k_fold(self.folds.value(), settings),
             Scheme.COLUMN: Validation(scheme, 0, self.column.value),
+            Scheme.FORWARD: Validation(scheme, 0, self.time.value),
         }.get(scheme, Validation(scheme, 1))
         return Design(methods, validation, settings, self.seed.value(), self.budget.value())

@@ -17,10 +17,12 @@ from engine.methods.registry import method_title
 from engine.models.model import Model
 from engine.models.storage import model_file, save_model
 from engine.reports.study import study_report
+from engine.studies.listing import source_title
 from engine.studies.summary import Summary
 from engine.studies.tables import export_tables
 from gui.jobs import Job
 from gui.pages.analysis.results import Results
+from gui.pages.analysis.transfer_dialog import TransferDialog
 from gui.pages.models.page import MODEL_FILES
 from gui.plots.export import figure_image, save_figure
 from gui.reports.pdf import write_pdf
@@ -42,7 +44,11 @@ class ExportMenu(QPushButton):
         self.report = menu.addAction(Message("analysis.export.report"), self._report)
         self.tables = menu.addAction(Message("analysis.export.tables"), self._tables)
         self.figure = menu.addAction(Message("analysis.export.figure"), self._figure)
-        self.model = menu.addAction("", self._model)
+        self.model = menu.addAction("", lambda: self._model(None))
+        self.transfer_dialog = TransferDialog(session, results, self._transfer)
+        self.transfer = menu.addAction(
+            Message("analysis.export.transfer"), self.transfer_dialog.open
+        )
         menu.aboutToShow.connect(self._describe)
         self.setMenu(menu)
         self.offer(None)
@@ -57,12 +63,12 @@ class ExportMenu(QPushButton):
         self.model.setText(
             Message("analysis.export.model", method=method_title(self._results.method))
         )
-        for action in (self.report, self.tables, self.model):
+        for action in (self.report, self.tables, self.model, self.transfer):
             action.setEnabled(not self.job.running)
 
     def _ask(self, title: str, ending: str, kinds: str) -> Path | None:
         assert self._offered
-        name = f"{PurePath(studies.source_title(self._offered[0].study.source)).stem} {ending}"
+        name = f"{PurePath(source_title(self._offered[0].study.source)).stem} {ending}"
         return self._session.files.ask_new_file(self, title, name, kinds)
 
     def _save(self, doing: str, work: Callable[[Progress], object], path: Path) -> None:
@@ -119,21 +125,31 @@ class ExportMenu(QPushButton):
         self._banner.tell(Message("analysis.export.drawing"))
         QTimer.singleShot(0, self, draw_next)
 
-    def _train(self, name: str) -> Callable[[Progress], Model]:
+    def _train(self, name: str, transfer: Path | None) -> Callable[[Progress], Model]:
         assert self._offered
         connection, summary = self._session.lab.connection, self._offered[0]
-        return partial(studies.train_from, connection, summary, self._results.method, name)
+        return partial(
+            studies.train_from, connection, summary, self._results.method, name, transfer=transfer
+        )
 
-    def _model(self) -> None:
+    def _transfer(self, samples: Path) -> None:
+        """Only a model of recordings can join the lab's."""
+        assert self._offered
+        if self._offered[0].study.task.dataset.grid:
+            self.train_for_bench(samples)
+        else:
+            self._model(samples)
+
+    def _model(self, transfer: Path | None) -> None:
         name = f"{self._results.method}.bpmodel"
         if path := self._ask(Message("analysis.export.name_model"), name, MODEL_FILES):
-            train = self._train(path.stem)
+            train = self._train(path.stem, transfer)
             self._save(_TRAINING, lambda progress: save_model(train(progress), path), path)
 
-    def train_for_bench(self) -> None:
+    def train_for_bench(self, transfer: Path | None = None) -> None:
         """The model joins the lab's, where its card is read before it is put in use."""
         name = f"{method_title(self._results.method)} {datetime.now():%Y-%m-%d %H:%M}"
-        train, session = self._train(name), self._session
+        train, session = self._train(name, transfer), self._session
 
         def work(progress: Progress) -> str:
             return session.lab.models.add(model_file(train(progress)), name)

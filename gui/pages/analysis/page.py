@@ -6,12 +6,13 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from device.messages import Message
+from engine.base.dates import to_the_minute
 from engine.datasets.io.files import STUDY_FILE
 from engine.lab.cohort import Cohort
 from engine.lab.simulated_cohort import CANCERS, CONTROLS, demo_cohort
-from engine.lab.studies import in_data_folder, source_title
+from engine.lab.studies import in_data_folder
 from engine.studies.comparison import Comparison, compare
-from engine.studies.listing import StudyEntry
+from engine.studies.listing import StudyEntry, source_title
 from engine.studies.study import Study, open_study
 from engine.studies.workers import Workers
 from gui.jobs import Job
@@ -28,22 +29,12 @@ from gui.widgets.layouts import STRETCH, card, column, holder, lay_out_page, row
 from gui.widgets.placeholder import Placeholder
 from gui.widgets.table import Rows
 
-_HINT = Message("analysis.start.hint")
-
 
 def _cells(study: StudyEntry) -> list[str]:
-    done = study.splits_done == study.split_count
-    state = (
-        Message("analysis.list.finished")
-        if done
-        else Message("analysis.list.stopped", done=study.splits_done, total=study.split_count)
-    )
-    return [
-        f"{study.created_at.astimezone():%Y-%m-%d %H:%M}",
-        source_title(study.source),
-        str(study.methods),
-        state,
-    ]
+    done, total = study.splits_done, study.split_count
+    code = "finished" if done == total else "stopped"
+    state = Message(f"analysis.list.{code}", done=done, total=total)
+    return [to_the_minute(study.created_at), source_title(study.source), str(study.methods), state]
 
 
 class AnalysisPage(QWidget):
@@ -72,28 +63,20 @@ class AnalysisPage(QWidget):
         self.studies.activated.connect(self._open_selected)
 
     def _start_view(self) -> QWidget:
-        session = self._session
-        actions = [
-            button(
-                Message("analysis.start.choose_folder"),
-                lambda: self.open_path(
-                    session.files.ask_folder(self, Message("analysis.start.data_to_analyse"))
-                ),
-                "primary",
-            ),
-            button(
-                Message("analysis.start.choose_file"),
-                lambda: self.open_path(
-                    session.files.ask_file(
-                        self, Message("analysis.start.data_to_analyse"), DATA_FILES
-                    )
-                ),
-            ),
-        ]
+        session, files = self._session, self._session.files
+        asking = Message("analysis.start.data_to_analyse")
+        folder = button(
+            Message("analysis.start.choose_folder"),
+            lambda: self.open_path(files.ask_folder(self, asking)),
+            "primary",
+        )
+        file = button(
+            Message("analysis.start.choose_file"),
+            lambda: self.open_path(files.ask_file(self, asking, DATA_FILES)),
+        )
         self.from_records = button(
             Message("analysis.start.from_records"), session.cohort_wanted.emit
         )
-        actions.append(self.from_records)
         self.studies.setSelectionMode(Rows.SelectionMode.ExtendedSelection)
         self.side_by_side = button(Message("analysis.start.side_by_side"), self._compare_selected)
         self.side_by_side.setToolTip(Message("analysis.start.side_by_side_tip"))
@@ -105,22 +88,16 @@ class AnalysisPage(QWidget):
         )
         simulate = button(Message("analysis.start.simulate"), self._simulate, "link")
         self.open = button(Message("analysis.list.open"), self._open_selected)
+        caption = label(Message("analysis.list.caption"), "caption")
         self._earlier = card(
-            column(
-                label(Message("analysis.list.caption"), "caption"),
-                self.studies,
-                row(STRETCH, self.side_by_side, self.open),
-            )
+            column(caption, self.studies, row(STRETCH, self.side_by_side, self.open))
         )
         self._earlier.setFixedWidth(480)
         self._earlier.hide()
-        welcome = card(
-            column(
-                Placeholder(Message("analysis.start.title"), _HINT, *actions),
-                row(STRETCH, score, *[simulate] * session.home.demo, STRETCH, spacing=24),
-            )
-        )
-        return holder(row(welcome, self._earlier, spacing=12))
+        title, hint = Message("analysis.start.title"), Message("analysis.start.hint")
+        welcome = Placeholder(title, hint, folder, file, self.from_records)
+        links = row(STRETCH, score, *[simulate] * session.home.demo, STRETCH, spacing=24)
+        return holder(row(card(column(welcome, links)), self._earlier, spacing=12))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._go_to(self._views.currentWidget() or self._start)

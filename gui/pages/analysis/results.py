@@ -27,9 +27,9 @@ from gui.widgets.layouts import STRETCH, column, holder, row, scrolling
 from gui.widgets.table import Rows
 
 _TABS = (
-    "summary", "checks", "comparison", "biomarkers", "overlap", "panel_size", "classifiers",
-    "ranks", "sweeps", "roc", "confusion", "classes", "errors", "reliance", "map", "loss",
-    "reconstruction", "methods",
+    "summary", "checks", "comparison", "over_time", "biomarkers", "overlap", "panel_size",
+    "classifiers", "ranks", "sweeps", "roc", "confusion", "classes", "errors", "reliance",
+    "map", "loss", "reconstruction", "methods",
 )  # fmt: skip
 _FIGURES = {figure.key: figure for figure in FIGURES}
 
@@ -96,9 +96,13 @@ class Results(QWidget):
         if new:
             self.tabs.setCurrentIndex(0)
         available = figure_names(summary, self.method)
-        for tab in _FIGURES:
-            self.tabs.setTabVisible(_TABS.index(tab), tab in available)
-        self.tabs.setTabVisible(_TABS.index("biomarkers"), bool(panels(summary)))
+        visible = {tab: tab in available for tab in _FIGURES} | {
+            "biomarkers": bool(panels(summary))
+        }
+        for tab, wanted in visible.items():
+            # A call that changes nothing makes Qt forget to close the gaps.
+            if self.tabs.isTabVisible(_TABS.index(tab)) != wanted:
+                self.tabs.setTabVisible(_TABS.index(tab), wanted)
         self.intervals.setEnabled(summary.complete)
         self._shown = (summary, curves)
         self.checks.show_method(summary, self.method)

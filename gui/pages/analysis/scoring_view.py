@@ -22,6 +22,7 @@ from gui.jobs import Job
 from gui.pages.analysis.data_form import LAYOUTS
 from gui.pages.analysis.file_filters import DATA_FILES
 from gui.pages.models.card_view import card_view
+from gui.pages.models.evaluation_dialog import EvaluationDialog
 from gui.pages.models.page import MODEL_FILES
 from gui.session import Session
 from gui.widgets.banner import Banner
@@ -54,40 +55,21 @@ class ScoringView(QWidget):
             Message("analysis.scoring.threshold"),
             Message("analysis.scoring.reason"),
         )
-        self.files = button(
-            Message("analysis.scoring.score_files"),
-            lambda: self.score(
-                session.files.ask_files(self, Message("analysis.scoring.name_files"), DATA_FILES)
-            ),
-        )
+        self.files = button(Message("analysis.scoring.score_files"), self._ask_files)
         self.folder = button(Message("analysis.scoring.score_folder"), self._ask_folder)
         self.arrangement = Choice(lambda: self.score(self._paths))
-        self.arrangement.offer(
-            LAYOUTS, None, Message("analysis.data.as_found"), LAYOUTS.__getitem__
-        )
+        self.arrangement.offer(LAYOUTS, None, Message("analysis.data.as_found"))
         self.save = button(Message("analysis.scoring.save"), self._save)
-        choose = button(
-            Message("analysis.scoring.choose_model"),
-            lambda: self.load(
-                session.files.ask_file(self, Message("analysis.scoring.name_model"), MODEL_FILES)
-            ),
-        )
-        left = card(
-            column(
-                row(button(Message("analysis.back"), leave, "link"), STRETCH, choose), self._card
-            )
-        )
+        self.evaluation = EvaluationDialog(session, self)
+        self.evaluate = button(Message("evaluation.ask"), self._evaluate)
+        choose = button(Message("analysis.scoring.choose_model"), self._ask_model)
+        back = button(Message("analysis.back"), leave, "link")
+        left = card(column(row(back, STRETCH, choose), self._card))
         left.setFixedWidth(520)
         caveat = label(Message("analysis.scoring.caveat"), "small")
-        actions = row(self.files, self.folder, STRETCH, self.save)
-        right = card(
-            column(
-                actions,
-                form({Message("analysis.data.layout"): self.arrangement}),
-                self.results,
-                caveat,
-            )
-        )
+        actions = row(self.files, self.folder, self.evaluate, STRETCH, self.save)
+        layout = form({Message("analysis.data.layout"): self.arrangement})
+        right = card(column(actions, layout, self.results, caveat))
         body = row(left, right, spacing=12)
         self.setLayout(column(self.banner, body, grow=body))
         self._show([])
@@ -101,6 +83,18 @@ class ScoringView(QWidget):
         if path:
             self.banner.tell(Message("analysis.scoring.loading"))
             self._job.start(lambda _: load_model(path), show)
+
+    def _ask_model(self) -> None:
+        title = Message("analysis.scoring.name_model")
+        self.load(self._session.files.ask_file(self, title, MODEL_FILES))
+
+    def _ask_files(self) -> None:
+        title = Message("analysis.scoring.name_files")
+        self.score(self._session.files.ask_files(self, title, DATA_FILES))
+
+    def _evaluate(self) -> None:
+        assert self._model
+        self.evaluation.begin(self._model)
 
     def _ask_folder(self) -> None:
         if folder := self._session.files.ask_folder(self, Message("analysis.scoring.name_folder")):
@@ -124,29 +118,24 @@ class ScoringView(QWidget):
             sentences(*cautions(self._model.card, assessed)) if self._model else "", "warn"
         )
         self.results.fill(assessed, lambda entry: self._cells(*entry))
-        for widget in (self.files, self.folder, self.arrangement):
+        for widget in (self.files, self.folder, self.evaluate, self.arrangement):
             widget.setEnabled(self._model is not None)
         self.save.setEnabled(bool(assessed))
 
     def _cells(self, name: str, said: Assessment) -> list[str]:
         assert self._model
-        figures = (
-            ("", "") if said.score is None else score_and_threshold(self._model.card, said.score)
-        )
-        return [
-            Path(name).name,
-            said.result or Message("analysis.scoring.no_result"),
-            *figures,
-            said.reason or "",
-        ]
+        card, result = self._model.card, said.result or Message("analysis.scoring.no_result")
+        figures = ("", "") if said.score is None else score_and_threshold(card, said.score)
+        return [Path(name).name, result, *figures, said.reason or ""]
 
     def _save(self) -> None:
         assert self._model
         content = assessments_csv(self._model.card, self._assessed)
-        if path := self._session.files.ask_new_file(
-            self,
+        title, name = (
             Message("analysis.scoring.name_results"),
             Message("analysis.file_name.results"),
-            Message("analysis.filter.csv"),
+        )
+        if path := self._session.files.ask_new_file(
+            self, title, name, Message("analysis.filter.csv")
         ):
             self.banner.report_saving(path, lambda _: write_csv(path, content))

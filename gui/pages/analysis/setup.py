@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -18,6 +18,7 @@ from engine.lab.cohort import Cohort
 from engine.lab.studies import Reading, Request
 from engine.methods.pipelines import default_settings
 from engine.reports.document import Table
+from engine.studies.listing import source_title
 from gui.jobs import Job, window_message
 from gui.pages.analysis.data_form import DataForm
 from gui.pages.analysis.design_form import DesignForm
@@ -72,69 +73,43 @@ class Setup(QWidget):
         self._preview.addWidget(
             holder(column(self.facts, self._notes_area, self.browser, spacing=4, grow=self.browser))
         )
+        caption = label(Message("analysis.setup.data"), "caption")
         forms = scrolling(
-            holder(
-                column(
-                    label(Message("analysis.setup.data"), "caption"),
-                    self.data_form,
-                    4,
-                    self.design_form,
-                    STRETCH,
-                    spacing=6,
-                )
-            )
+            holder(column(caption, self.data_form, 4, self.design_form, STRETCH, spacing=6))
         )
         side = card(column(forms, self.run, grow=forms))
         side.setFixedWidth(372)
-        heading = row(
-            button(Message("analysis.back"), leave, "link"),
-            6,
-            self._title,
-            STRETCH,
-            column(STRETCH, self._badge, STRETCH),
-        )
+        back = button(Message("analysis.back"), leave, "link")
+        heading = row(back, 6, self._title, STRETCH, column(STRETCH, self._badge, STRETCH))
         body = row(card(column(heading, self._preview, grow=self._preview)), side, spacing=12)
         self.setLayout(column(self.banner, body, grow=body))
         self.data_form.requested.connect(self._read)
-        self._ticker = QTimer(self, interval=100)
-        self._ticker.timeout.connect(self._show_progress)
         for job in (self._reading_job, self._freezing):
-            job.ended.connect(self._show_progress)
+            job.watch(self._show_progress)
 
     def open_source(self, source: Path | Cohort) -> None:
-        self._title.setText(studies.source_title(str(source))[:70])
+        self._title.setText(source_title(str(source))[:70])
         self.show_reading(Reading(Request(source)))
         self._read(Request(source))
 
     def _read(self, request: Request) -> None:
         work = partial(studies.read, self._session.lab.connection, request, self.reading)
         self._reading_job.start(work, self.show_reading)
-        self._ticker.start()
         self._show_progress()
 
     def _show_progress(self) -> None:
         progress = self._reading_job.progress or self._freezing.progress
         self.run.setEnabled(not progress and bool(self.reading and self.reading.task))
-        self.run.setText(
-            Message("analysis.starting")
-            if self._freezing.running
-            else Message("analysis.setup.reading")
-            if progress
-            else Message("analysis.setup.run")
-        )
+        doing = Message("analysis.setup.reading" if progress else "analysis.setup.run")
+        self.run.setText(Message("analysis.starting") if self._freezing.running else doing)
         unreadable = bool(self.reading and isinstance(self.reading.problem, UnreadableFiles))
         self.skip.setVisible(unreadable and not progress)
         if progress:
             self._waiting.say(Message("analysis.setup.reading"), progress.describe())
-            return
-        self._ticker.stop()
-        if unreadable:
-            self._waiting.say(
-                Message("analysis.setup.unreadable"), Message("analysis.setup.unreadable_hint")
-            )
         else:
+            why = "unreadable" if unreadable else "nothing"
             self._waiting.say(
-                Message("analysis.setup.nothing"), Message("analysis.setup.nothing_hint")
+                Message(f"analysis.setup.{why}"), Message(f"analysis.setup.{why}_hint")
             )
 
     def show_reading(self, reading: Reading) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from device.messages import Message, sentences
@@ -11,6 +10,7 @@ from engine.base.origins import is_simulated
 from engine.datasets.overview import Overview
 from engine.lab import studies
 from engine.studies.curves import overview_of
+from engine.studies.listing import source_title
 from engine.studies.study import Study
 from engine.studies.summary import Summary, summarise
 from engine.studies.workers import Workers
@@ -56,9 +56,7 @@ class StudyView(QWidget):
         self.setLayout(
             column(self.banner, heading, body := card(column(self._body), 12), grow=body)
         )
-        self._ticker = QTimer(self, interval=500)
-        self._ticker.timeout.connect(self._refresh)
-        self.job.ended.connect(self._refresh)
+        self.job.watch(self._refresh, 500)
         self.results.methods.currentTextChanged.connect(self._name_method)
 
     def _name_method(self) -> None:
@@ -72,7 +70,7 @@ class StudyView(QWidget):
         self.banner.clear()
         self.export.offer(None)
         self._body.setCurrentIndex(0)
-        self._title.setText(studies.source_title(study.source)[:50])
+        self._title.setText(source_title(study.source)[:50])
         self._badge.setVisible(is_simulated(study.task.dataset.origin))
         self._show_facts()
         if run:
@@ -82,16 +80,9 @@ class StudyView(QWidget):
     def _show_facts(self) -> None:
         assert self.study
         study, task, design = self.study, self.study.task, self.study.design
-        data = Message(
-            "analysis.data_and_classes",
-            data=task.dataset.describe(),
-            classes=task.describe_classes(),
-        )
-        plan = Message(
-            "analysis.study.design",
-            count=len(design.methods),
-            validation=design.validation.describe(),
-        )
+        classes, validation = task.describe_classes(), design.validation.describe()
+        data = Message("analysis.data_and_classes", data=task.dataset.describe(), classes=classes)
+        plan = Message("analysis.study.design", count=len(design.methods), validation=validation)
         tested = study.describe_tested() if study.finished else ""
         self._facts.setText("\n".join([data, sentences(plan, tested)]))
 
@@ -105,13 +96,12 @@ class StudyView(QWidget):
     def _summarise(self, ready: Summary | None = None) -> None:
         assert self.study
         study, curves = self.study, self._curves
-        self._summarising.start(
-            lambda _: (
-                ready or summarise(study),
-                curves or overview_of(study.task.dataset, study.design.settings),
-            ),
-            self._show,
-        )
+
+        def work(_: object) -> tuple[Summary, Overview]:
+            dataset, settings = study.task.dataset, study.design.settings
+            return ready or summarise(study), curves or overview_of(dataset, settings)
+
+        self._summarising.start(work, self._show)
 
     def _show(self, shown: tuple[Summary, Overview]) -> None:
         self.summary, self._curves = shown
@@ -131,30 +121,19 @@ class StudyView(QWidget):
         if done > shown and not self._summarising.running and not (progress and study.finished):
             self._summarise()
         if progress:
-            text, tone = (
-                Message("analysis.study.finishing")
-                if study.finished
-                else progress.describe() or Message("analysis.starting"),
+            text, tone, waiting = (
+                progress.describe() or Message("analysis.starting"),
                 "",
+                "first_split",
             )
-            self._waiting.say(
-                Message("analysis.study.first_split"), Message("analysis.study.first_split_hint")
-            )
+            text = Message("analysis.study.finishing") if study.finished else text
         elif study.finished:
-            text, tone = Message("analysis.study.finished", count=done), "good"
-            self._waiting.say(Message("analysis.study.opening"))
+            text, tone, waiting = Message("analysis.study.finished", count=done), "good", "opening"
         else:
-            text, tone = (
-                Message("analysis.study.stopped", done=done, total=study.split_count),
-                "warn",
-            )
-            self._waiting.say(
-                Message("analysis.study.no_split"), Message("analysis.study.no_split_hint")
-            )
-        if not progress:
-            self._ticker.stop()
-        elif not self._ticker.isActive():
-            self._ticker.start()
+            text = Message("analysis.study.stopped", done=done, total=study.split_count)
+            tone, waiting = "warn", "no_split"
+        hint = "" if waiting == "opening" else Message(f"analysis.study.{waiting}_hint")
+        self._waiting.say(Message(f"analysis.study.{waiting}"), hint)
         self.status.setText(text)
         restyle(self.status, tone=tone)
         self._bar.setRange(0, study.split_count)

@@ -57,19 +57,13 @@ class Connection(QWidget):
             self.speed.addItem(title, speed)
         self.speed.setCurrentIndex(self.speed.findData(10))
         self.speed.currentIndexChanged.connect(self._set_speed)
-        self.toggle = button(
-            Message("bench.action.connect"),
-            lambda: self.close_link() if self.link else self.open_link(),
-        )
+        self.toggle = button("", lambda: self.close_link() if self.link else self.open_link())
         self.toggle.setMinimumWidth(104)
         self.status = label()
+        heading = row(label(Message("bench.instrument_caption"), "caption"), STRETCH, self.status)
+        port = row(self.port, self.toggle, grow=self.port)
         self.setLayout(
-            column(
-                row(label(Message("bench.instrument_caption"), "caption"), STRETCH, self.status),
-                row(self.port, self.toggle, grow=self.port),
-                row(self.profile, self.speed, grow=self.profile),
-                spacing=6,
-            )
+            column(heading, port, row(self.profile, self.speed, grow=self.profile), spacing=6)
         )
         session.profiles.changed.connect(self._offer_profiles)
         self._offer_profiles()
@@ -80,12 +74,8 @@ class Connection(QWidget):
 
     def _offer_profiles(self) -> None:
         profiles, session = self._session.profiles, self._session
-        self.profile.offer(
-            profiles.all,
-            profiles.chosen,
-            "" if profiles.current else Message("bench.choose_profile"),
-            lambda stem: profiles.all[stem].name,
-        )
+        nothing = "" if profiles.current else Message("bench.choose_profile")
+        self.profile.offer(profiles.names, profiles.chosen, nothing)
         if self.link and not session.testing and self.link.chosen != profiles.current:
             self.close_link()
         self.port.choose(str(session.memory.value("port", SIMULATOR * session.home.demo)))
@@ -97,8 +87,7 @@ class Connection(QWidget):
     def open_link(self) -> None:
         port, profile = self.port.port, self._session.profiles.current
         if not port or not profile:
-            missing = Message("bench.choose_port")
-            self.told.emit(missing if profile else Message("bench.set_up_first"), "bad")
+            self.told.emit(Message("bench.choose_port" if profile else "bench.set_up_first"), "bad")
             self.port.setFocus()
             return
         self.told.emit("", "")

@@ -36,25 +36,10 @@ class Guide(QWidget):
         self.other = button(
             "", lambda: take(self._step.other) if self._step.other else None, "link"
         )
-        phases = row(
-            *(
-                column(bar, name, spacing=4)
-                for bar, name in zip(self._bars, self._names, strict=True)
-            ),
-            spacing=4,
-        )
-        self.setLayout(
-            column(
-                phases,
-                4,
-                self.title,
-                self.prompt,
-                self.countdown,
-                STRETCH,
-                row(STRETCH, self.other),
-                self.button,
-            )
-        )
+        pairs = zip(self._bars, self._names, strict=True)
+        phases = row(*(column(*pair, spacing=4) for pair in pairs), spacing=4)
+        texts, other = (self.title, self.prompt, self.countdown), row(STRETCH, self.other)
+        self.setLayout(column(phases, 4, *texts, STRETCH, other, self.button))
 
     def show_step(self, step: Step) -> None:
         self._step = step
@@ -75,17 +60,11 @@ class Guide(QWidget):
         seconds_left = test.seconds_left if test and not test.awaits_operator else None
         for each, name, bar in zip(Phase, self._names, self._bars, strict=True):
             seconds = profile.seconds(each) if profile else 0
-            name.setText(
-                Message("bench.phase_lasts", phase=each.title, seconds=seconds)
-                if seconds
-                else each.title
-            )
+            timed = Message("bench.phase_lasts", phase=each.title, seconds=seconds)
+            name.setText(timed if seconds else each.title)
             restyle(name, tone="accent" if each is phase else "")
-            share = (
-                1 - (seconds_left or 0) / seconds
-                if each is phase
-                else whole or (phase is not None and each < phase)
-            )
+            is_over = whole or (phase is not None and each < phase)
+            share = 1 - (seconds_left or 0) / seconds if each is phase else is_over
             bar.setValue(round(_STEPS * share))
             for widget in (name, bar):
                 widget.setVisible(profile is None or seconds > 0)

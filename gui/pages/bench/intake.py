@@ -32,14 +32,8 @@ class Intake(QWidget):
         self.register = button(Message("bench.register"), self.registration.register)
         self.register.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.register.setAutoDefault(True)  # so that Enter presses it, once it has been tabbed to
-        self.setLayout(
-            column(
-                label(Message("bench.patient_caption"), "caption"),
-                row(self.picker, self.register),
-                self.conditions,
-                spacing=6,
-            )
-        )
+        caption = label(Message("bench.patient_caption"), "caption")
+        self.setLayout(column(caption, row(self.picker, self.register), self.conditions, spacing=6))
         self.picker.changed.connect(self._picked)
         self.picker.unknown.connect(self.take_typed)
         self.registration.saved.connect(self.picker.choose)

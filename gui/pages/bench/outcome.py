@@ -22,17 +22,8 @@ class OutcomePanel(QStackedWidget):
         self._state = state
         self.result = ResultView()
         self._name, self._facts = label(role="heading", wrap=True), label(role="muted", wrap=True)
-        self.addWidget(
-            holder(
-                column(
-                    label(Message("bench.model_caption"), "caption"),
-                    self._name,
-                    self._facts,
-                    STRETCH,
-                    spacing=4,
-                )
-            )
-        )
+        caption = label(Message("bench.model_caption"), "caption")
+        self.addWidget(holder(column(caption, self._name, self._facts, STRETCH, spacing=4)))
         self.addWidget(scrolling(self.result))
         session.records_changed.connect(self._follow_records)
 

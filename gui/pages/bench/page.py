@@ -17,7 +17,7 @@ from gui.pages.bench.monitor import Monitor
 from gui.pages.bench.outcome import OutcomePanel
 from gui.session import Session
 from gui.widgets.banner import Banner
-from gui.widgets.layouts import STRETCH, card, column, holder, lay_out_page, row
+from gui.widgets.layouts import STRETCH, card, column, even_row, holder, lay_out_page, row
 
 _REDRAW_MILLISECONDS = 30
 _JUDGING_SECONDS = 0.25
@@ -58,12 +58,8 @@ class BenchPage(QWidget):
         self.refresh()
 
     def _lay_out(self) -> None:
-        top = row(
-            *(card(column(part, STRETCH), 12) for part in (self.intake, self.connection)),
-            spacing=12,
-        )
-        for place in (0, 1):
-            top.setStretch(place, 1)
+        cards = (card(column(part, STRETCH), 12) for part in (self.intake, self.connection))
+        top = even_row(*cards, spacing=12)
         plot = card(column(self.monitor), 8)
         guide, outcome = card(column(self.guide), 16), card(column(self.outcome), 16)
         guide.setMinimumHeight(262)

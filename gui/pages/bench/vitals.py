@@ -57,10 +57,8 @@ class Vitals(QWidget):
         rate = Message("bench.counting_frames")
         if hz := pace.rate_hz:
             rate = Message("bench.frame_rate", rate=f"{hz:.{hz < 100:d}f}")
-        lost = (
-            Message("bench.frames_lost", count=pace.dropped)
-            if pace.dropped
-            else Message("bench.none_lost")
+        lost = Message(
+            "bench.frames_lost" if pace.dropped else "bench.none_lost", count=pace.dropped
         )
         self.pace.setText(f"{rate} · {lost}")
         restyle(self.pace, tone="warn" if pace.dropped else "muted")

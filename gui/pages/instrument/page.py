@@ -128,12 +128,8 @@ class InstrumentPage(QWidget):
         if not (session.is_open and self.isVisible()):
             return
         profile = profiles.current
-        self.profile.offer(
-            profiles.all,
-            profiles.chosen,
-            "" if profile else Message("instruments.choose"),
-            lambda s: profiles.all[s].name,
-        )
+        nothing = "" if profile else Message("instruments.choose")
+        self.profile.offer(profiles.names, profiles.chosen, nothing)
         self._about.setText(paragraphs(_describe(profile) if profile else "", *profiles.problems))
         for action in (self.edit, self.log, *self.runs.values()):
             action.setEnabled(profile is not None)

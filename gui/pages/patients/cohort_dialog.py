@@ -1,5 +1,7 @@
 """The dialog that chooses a cohort from the records, for a study or an export."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
@@ -16,8 +18,6 @@ from gui.widgets.inputs import Choice, MultiChoice
 from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, card, column, form, holder, row
 from gui.widgets.table import Rows
-
-_RULE = Message("patients.cohort.rule")
 
 
 class CohortDialog(Dialog):
@@ -41,23 +41,19 @@ class CohortDialog(Dialog):
         self.summary, self.left_out = label(role="heading"), label(role="muted", wrap=True)
         self.table = Rows()
         self.export = button(Message("patients.cohort.export"), self._export)
-        fields = {
-            Message("patients.cohort.diagnoses"): self.diagnoses,
-            Message("patients.cohort.since"): self.since,
-            Message("patients.cohort.until"): self.until,
-        }
-        self._fields = form({**fields, Message("patients.cohort.instrument"): self.instrument})
-        choices = holder(
-            column(
-                label(_RULE, "muted", True), self._fields, self.treated, 6, self.left_out, STRETCH
-            )
+        self._fields = form(
+            {
+                Message("patients.cohort.diagnoses"): self.diagnoses,
+                Message("patients.cohort.since"): self.since,
+                Message("patients.cohort.until"): self.until,
+                Message("patients.cohort.instrument"): self.instrument,
+            }
         )
+        rule = label(Message("patients.cohort.rule"), "muted", True)
+        choices = holder(column(rule, self._fields, self.treated, 6, self.left_out, STRETCH))
         choices.setFixedWidth(300)
-        below = row(
-            self.everyone,
-            STRETCH,
-            button(Message("patients.cohort.save_table"), self._save_table, "link"),
-        )
+        save = button(Message("patients.cohort.save_table"), self._save_table, "link")
+        below = row(self.everyone, STRETCH, save)
         body = row(choices, card(column(self.summary, self.table, below)), spacing=22)
         self.lay_out(1000, body, grow=body, others=(self.export,))
         self.setMinimumHeight(580)
@@ -99,11 +95,8 @@ class CohortDialog(Dialog):
             self.instrument.setToolTip(self.instrument.currentText())
             self._fields.setRowVisible(self.instrument, len(selection.instruments) > 1)
             self.diagnoses.offer(diagnoses, cohort.diagnoses or diagnoses)
-            self.summary.setText(
-                Message("patients.cohort.everyone")
-                if everyone
-                else Message("patients.cohort.size", tests=tests, patients=patients)
-            )
+            size = Message("patients.cohort.size", tests=tests, patients=patients)
+            self.summary.setText(Message("patients.cohort.everyone") if everyone else size)
             self.left_out.setText(selection.describe_left_out())
             self._table, self._diagnoses = table, diagnoses
             self.table.show_table(table[0], table[1:] if len(table[0]) > 2 else [])
@@ -118,25 +111,18 @@ class CohortDialog(Dialog):
             self.chosen.emit(cohort)
 
     def _export(self) -> None:
+        def done(count: int) -> None:
+            self.tell(Message("patients.cohort.exported", count=count, folder=folder), "good")
+
         session, cohort = self._session, self._cohort()
-        if cohort and (
-            folder := session.files.ask_new_file(
-                self, Message("patients.cohort.name_folder"), Message("patients.cohort.title"), ""
-            )
-        ):
-            self.run(
-                lambda progress: session.lab.cohorts.export(cohort, folder, progress),
-                lambda count: self.tell(
-                    Message("patients.cohort.exported", count=count, folder=folder), "good"
-                ),
-            )
+        title, name = Message("patients.cohort.name_folder"), Message("patients.cohort.title")
+        if cohort and (folder := session.files.ask_new_file(self, title, name, "")):
+            self.run(partial(session.lab.cohorts.export, cohort, folder), done)
 
     def _save_table(self) -> None:
+        title, name = Message("patients.cohort.name_table"), Message("patients.cohort.table_file")
         if path := self._session.files.ask_new_file(
-            self,
-            Message("patients.cohort.name_table"),
-            Message("patients.cohort.table_file"),
-            "CSV (*.csv)",
+            self, title, name, Message("analysis.filter.csv")
         ):
             self.run(
                 lambda _: write_csv(path, csv_text(self._table)),

@@ -10,8 +10,6 @@ from engine.lab.imports import Preview
 from gui.widgets.inputs import Choice
 from gui.widgets.table import Rows
 
-_ROW_HEIGHT = 38
-
 
 class SteadyChoice(Choice):
     """Scrolling past it does not change it."""
@@ -29,7 +27,7 @@ class ColumnMap(Rows):
             Message("patients.import.column"),
             Message("patients.import.first_values"),
             Message("patients.import.becomes"),
-            row_height=_ROW_HEIGHT,
+            row_height=38,
         )
         self.setSelectionMode(Rows.SelectionMode.NoSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -49,13 +47,8 @@ class ColumnMap(Rows):
                 self.setIndexWidget(self.cell(row, 2), choice)
             self.doItemsLayout()
         for column, choice in zip(columns, self.choices, strict=True):
-            offered = preview.fields_for(column)
-            choice.offer(
-                offered,
-                column.field,
-                "" if column.field else Message("patients.import.choose"),
-                offered.__getitem__,
-            )
+            nothing = "" if column.field else Message("patients.import.choose")
+            choice.offer(preview.fields_for(column), column.field, nothing)
             choice.setAccessibleName(column.title)
             choice.setMaxVisibleItems(choice.count())
         undecided = (row for row, column in enumerate(columns) if not column.field)

@@ -25,7 +25,7 @@ from gui.session import Session
 from gui.widgets.buttons import button
 from gui.widgets.dialog import Dialog
 from gui.widgets.labels import label
-from gui.widgets.layouts import STRETCH, column, form, row
+from gui.widgets.layouts import STRETCH, column, even_row, form
 
 Field = QLineEdit | QComboBox | QPlainTextEdit
 
@@ -49,11 +49,8 @@ def _field(particular: Particular) -> Field:
         choice.setCompleter(None)  # type: ignore[arg-type]
         choice.addItems(particular.usual)
         return choice
-    return QLineEdit(
-        placeholderText=Message("patients.date_hint")
-        if particular.kind is date
-        else Message("patients.unknown")
-    )
+    hint = Message("patients.date_hint" if particular.kind is date else "patients.unknown")
+    return QLineEdit(placeholderText=hint)
 
 
 def _text(field: Field) -> str:
@@ -102,10 +99,7 @@ class PatientEditor(Dialog):
             )
             for title, names in GROUPS.items()
         ]
-        body = row(*groups, spacing=22)
-        for place in range(len(groups)):
-            body.setStretch(place, 1)
-        self.lay_out(1000, body, others=(self.take_existing,))
+        self.lay_out(1000, even_row(*groups, spacing=22), others=(self.take_existing,))
 
     def register(self, code: str = "") -> None:
         self._blank = Patient(code)
@@ -167,9 +161,9 @@ class PatientEditor(Dialog):
         def save(_: Progress) -> Patient | Conflict | PossibleDuplicate:
             patients = self._session.lab.patients
             try:
-                return (
-                    patients.edit(stored, typed) if stored else patients.register(typed, insisting)
-                )
+                if stored:
+                    return patients.edit(stored, typed)
+                return patients.register(typed, insisting)
             except (Conflict, PossibleDuplicate) as doubt:
                 return doubt
 
@@ -180,15 +174,8 @@ class PatientEditor(Dialog):
         meant = diagnosis != self._doubted and near_miss(diagnosis, self._diagnoses)
         self._doubted = diagnosis
         if meant:
-            self.tell(
-                Message(
-                    "patients.diagnosis_doubted",
-                    diagnosis=diagnosis,
-                    meant=meant,
-                    button=self.confirm.text(),
-                ),
-                "warn",
-            )
+            names = {"diagnosis": diagnosis, "meant": meant, "button": self.confirm.text()}
+            self.tell(Message("patients.diagnosis_doubted", **names), "warn")
             self.fields["diagnosis"].setFocus()
         return bool(meant)
 

@@ -61,11 +61,8 @@ class Importer(Dialog):
         self.read(self._session.files.ask_folder(self, Message("patients.import.name_recordings")))
 
     def ask_archive(self) -> None:
-        self.read(
-            self._session.files.ask_file(
-                self, Message("patients.import.name_recordings"), ARCHIVE_FILES
-            )
-        )
+        title = Message("patients.import.name_recordings")
+        self.read(self._session.files.ask_file(self, title, ARCHIVE_FILES))
 
     def ask_files(self, patient: Patient) -> None:
         if paths := self._session.files.ask_files(
@@ -128,7 +125,7 @@ class Importer(Dialog):
         titles = {each.encoding or _UNICODE: f"{each.title}:  {each.sample}" for each in ordered}
         chosen = self._encoding or _UNICODE
         asking = bool(titles) and chosen not in titles
-        self.encoding.offer(titles, chosen, title=titles.__getitem__)
+        self.encoding.offer(titles, chosen)
         self.decodings.fill(ordered, lambda each: [each.title, each.sample])
         self._encoding_row.setVisible(chosen in titles)
         self._decodings_card.setVisible(asking)

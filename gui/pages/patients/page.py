@@ -35,8 +35,8 @@ class PatientsPage(QWidget):
         self._finding, self._looking_up = Job(self, self._show_outage), Job(self, self.banner.error)
         self.search = QLineEdit(placeholderText=Message("patients.search"), clearButtonEnabled=True)
         self.only, self.order = Choice(self._find), Choice(self._find)
-        self.only.offer(Filter, None, title=lambda value: Filter(value).label)
-        self.order.offer(Order, None, title=lambda value: Order(value).label)
+        self.only.offer({each: each.label for each in Filter}, None)
+        self.order.offer({each: each.label for each in Order}, None)
         self.patients, self._count = (
             Rows(
                 Message("records.field.study_code"),
@@ -126,12 +126,8 @@ class PatientsPage(QWidget):
                 self.banner.tell(Message("patients.import.none_to_undo"))
                 return
             text = Message("patients.import.undo_question", what=found[1])
-            self.ask.begin(
-                Message("patients.import.undo"),
-                text,
-                lambda why, _: session.lab.imports.undo(found[0], why),
-                done,
-            )
+            title, undo = Message("patients.import.undo"), session.lab.imports.undo
+            self.ask.begin(title, text, lambda why, _: undo(found[0], why), done)
 
         session = self._session
         self._looking_up.start(lambda _: session.lab.imports.last(), ask)

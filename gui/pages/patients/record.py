@@ -76,13 +76,8 @@ class PatientRecord(QWidget):
             self._views.addWidget(view)
         self.tabs.currentChanged.connect(self._show_view)
         names = column(self._title, self._facts, spacing=2)
-        heading = row(
-            names,
-            self.unblind,
-            self.edit,
-            menu_button(Message("patients.more"), others),
-            grow=names,
-        )
+        more = menu_button(Message("patients.more"), others)
+        heading = row(names, self.unblind, self.edit, more, grow=names)
         self.setLayout(column(card(column(heading, self.tabs, self._views, grow=self._views))))
 
     def show_patient(self, patient: Patient) -> None:
@@ -136,10 +131,8 @@ class PatientRecord(QWidget):
 
         def report(todos: list[str]) -> None:
             text = Message("patients.erased", code=patient.study_code)
-            if todos:
-                self._banner.tell(sentences(text, Message("patients.see_todos")), "warn")
-            else:
-                self._banner.tell(text)
+            see_todos = Message("patients.see_todos") if todos else ""
+            self._banner.tell(sentences(text, see_todos), "warn" if todos else "")
             session.poll()
             session.records_changed.emit()
 

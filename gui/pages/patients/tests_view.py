@@ -59,12 +59,8 @@ class TestsView(QStackedWidget):
             Message("patients.test.ask_move"): self.move_test,
             Message("patients.test.ask_void"): self.void,
         }
-        side = holder(
-            column(
-                row(self.report, menu_button(Message("patients.test.menu"), actions)),
-                scrolling(self.result),
-            )
-        )
+        menu = menu_button(Message("patients.test.menu"), actions)
+        side = holder(column(row(self.report, menu), scrolling(self.result)))
         side.setFixedWidth(290)
         left = column(self.tests, curves := holder(column(self.traces)), grow=curves)
         self.addWidget(self._empty)
@@ -74,11 +70,8 @@ class TestsView(QStackedWidget):
     def show_tests(self, tests: list[FiledTest] | None) -> None:
         """None while they are on their way."""
         before = self.tests.current()
-        self._empty.say(
-            *(Message("patients.test.none_yet"), Message("patients.test.none_yet_hint"))
-            if tests == []
-            else ("",)
-        )
+        empty = Message("patients.test.none_yet"), Message("patients.test.none_yet_hint")
+        self._empty.say(*empty if tests == [] else [""])
         self.tests.fill(tests or [], _cells)
         self.tests.choose(lambda test: before and test.id == before.id)
         self.setCurrentIndex(bool(tests))
@@ -137,16 +130,13 @@ class TestsView(QStackedWidget):
         self.new_owner.setFocus()
 
     def void(self) -> None:
+        def work(reason: str, _: Progress) -> None:
+            self._session.lab.tests.set_voided(test, not test.voided, reason)
+
         test = self.tests.current()
-        if test.voided:
-            action = Message("patients.reinstate")
-            text = Message("patients.reinstate_question", when=test.when)
-        else:
-            action = Message("patients.void")
-            text = Message("patients.void_question", when=test.when)
-        self.ask.begin(
-            action,
-            text,
-            lambda reason, _: self._session.lab.tests.set_voided(test, not test.voided, reason),
-            self._changed,
+        action = Message("patients.reinstate" if test.voided else "patients.void")
+        text = Message(
+            "patients.reinstate_question" if test.voided else "patients.void_question",
+            when=test.when,
         )
+        self.ask.begin(action, text, work, self._changed)

@@ -48,14 +48,8 @@ class UnmatchedTests(Dialog):
             Ask(self),
             button(Message("patients.unmatched.ask_discard"), self._discard),
         )
-        text = Message("patients.unmatched.hint")
-        self.lay_out(
-            520,
-            label(text, wrap=True),
-            self.tests,
-            row(self.owner, register),
-            others=(self.discard,),
-        )
+        hint = label(Message("patients.unmatched.hint"), wrap=True)
+        self.lay_out(520, hint, self.tests, row(self.owner, register), others=(self.discard,))
 
     def begin(self) -> None:
         self.tests.fill(self._session.status.unmatched, _cells)
@@ -66,9 +60,8 @@ class UnmatchedTests(Dialog):
 
     def _settled(self, waiting: UnfiledTest) -> None:
         session = self._session
-        session.status.unmatched = [
-            each for each in session.status.unmatched if each.path != waiting.path
-        ]
+        status = session.status
+        status.unmatched = [each for each in status.unmatched if each.path != waiting.path]
         session.status_changed.emit()
         session.records_changed.emit()
         self.begin() if session.status.unmatched else self.accept()

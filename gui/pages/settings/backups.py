@@ -17,8 +17,6 @@ from gui.widgets.labels import label, restyle
 from gui.widgets.layouts import STRETCH, column, row
 from gui.widgets.table import Rows
 
-_HINT = Message("settings.backups_hint")
-
 
 def _cells(backup: Backup) -> list[str]:
     return [to_the_minute(backup.made_at), backup.label]
@@ -39,10 +37,11 @@ class BackupsForm(QWidget):
         change = button(Message("settings.change_folder"), self._ask_folder, "link")
         other = button(Message("settings.ask_restore_file"), self._ask_file, "link")
         title = label(Message("settings.backups"), "title")
+        hint = label(Message("settings.backups_hint"), "muted", True)
         caption = label(Message("settings.backup_folder_caption"), "caption")
         self.setLayout(
             column(
-                title, self.state, label(_HINT, "muted", True), 8, row(caption, STRETCH, change),
+                title, self.state, hint, 8, row(caption, STRETCH, change),
                 self.folder, self.backups, row(other, STRETCH, self.restore, self.now),
                 grow=self.backups,
             )
@@ -96,16 +95,13 @@ class BackupsForm(QWidget):
         def ask(missing: list[str]) -> None:
             made = (_cells(each)[0] for each in self.backups.entries if each.path == path)
             backup = next(made, path.name)
-            question = (
-                Message("settings.restore_everywhere", backup=backup)
-                if session.lab.settings.server
-                else Message("settings.restore_question", backup=backup)
+            shared = session.lab.settings.server
+            question = Message(
+                "settings.restore_everywhere" if shared else "settings.restore_question",
+                backup=backup,
             )
-            effect = (
-                Message("settings.restore_removes", missing=listed(missing))
-                if missing
-                else Message("settings.restore_undoes")
-            )
+            removes = Message("settings.restore_removes", missing=listed(missing))
+            effect = removes if missing else Message("settings.restore_undoes")
             text = paragraphs(sentences(question, effect), Message("settings.restore_keeps"))
             self.ask.begin(Message("settings.restore"), text, work, done, prompt="")
 

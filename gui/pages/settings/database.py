@@ -15,7 +15,7 @@ from gui.widgets.buttons import button
 from gui.widgets.dialog import Ask
 from gui.widgets.inputs import number
 from gui.widgets.labels import label, restyle, show_text
-from gui.widgets.layouts import STRETCH, column, form, row
+from gui.widgets.layouts import STRETCH, column, form, holder, row
 
 
 class DatabaseForm(QWidget):
@@ -36,8 +36,7 @@ class DatabaseForm(QWidget):
             button(Message("settings.use_server"), self._use),
         )
         self.back = button(Message("settings.use_this_pc"), self._move, "link")
-        authority = QWidget()
-        authority.setLayout(row(self.certificate, button("…", self._ask_certificate)))
+        authority = holder(row(self.certificate, button("…", self._ask_certificate)))
         fields = {
             Message("settings.host"): self.host, Message("settings.port"): self.port,
             Message("settings.database"): self.database, Message("settings.user"): self.user,
@@ -76,9 +75,7 @@ class DatabaseForm(QWidget):
     def _fill(self) -> None:
         server = self._session.lab.settings.server
         self.place.setText(
-            Message("settings.on_server", server=server)
-            if server
-            else Message("settings.on_this_pc")
+            Message("settings.on_server" if server else "settings.on_this_pc", server=server)
         )
         self.back.setVisible(server is not None)
         self.password.clear()
@@ -116,15 +113,10 @@ class DatabaseForm(QWidget):
 
     def _test(self) -> None:
         def show(has_records: bool) -> None:
-            connected = (
-                Message("settings.connected_tls")
-                if server and server.needs_tls
-                else Message("settings.connected")
-            )
-            content = (
-                Message("settings.database_has_records")
-                if has_records
-                else Message("settings.database_empty")
+            tls = server and server.needs_tls
+            connected = Message("settings.connected_tls" if tls else "settings.connected")
+            content = Message(
+                "settings.database_has_records" if has_records else "settings.database_empty"
             )
             self._say(sentences(connected, content), "good")
 
@@ -140,17 +132,13 @@ class DatabaseForm(QWidget):
     def _move(self, server: Server | None = None) -> None:
         session, password = self._session, self.password.text()
         same = server is not None and self._is_the_server_in_use()
-        copy = self.copy.isChecked() and not same
+        copy, place = self.copy.isChecked() and not same, "server" if server else "pc"
 
         def work(progress: Progress) -> bool:
             return session.lab.settings.move_to(server, password, copy, progress)
 
         def done(password_stored: bool) -> None:
-            moved = (
-                Message("settings.moved_to_server", server=server)
-                if server
-                else Message("settings.moved_to_pc")
-            )
+            moved = Message(f"settings.moved_to_{place}", server=server)
             self._say(sentences(moved, Message("settings.copy_checked") if copy else ""), "good")
             self._banner.tell("" if password_stored else Message("settings.no_keyring"), "warn")
             self._fill()
@@ -160,14 +148,9 @@ class DatabaseForm(QWidget):
             self._say(Message("settings.connecting"), "muted")
             self.job.start(work, done)
             return
-        question = (
-            Message("settings.move_to_server", server=server)
-            if server
-            else Message("settings.move_to_pc")
+        question = Message(f"settings.move_to_{place}", server=server)
+        action = Message("settings.copy_and_switch" if copy else "settings.switch")
+        text = sentences(
+            question, Message("settings.will_copy" if copy else "settings.will_not_copy")
         )
-        if copy:
-            action, effect = Message("settings.copy_and_switch"), Message("settings.will_copy")
-        else:
-            action, effect = Message("settings.switch"), Message("settings.will_not_copy")
-        text = sentences(question, effect)
         self.ask.begin(action, text, lambda _, progress: work(progress), done, prompt="")

@@ -18,8 +18,6 @@ from gui.widgets.history import History
 from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, column, form, lay_out_page, row
 
-_BLINDING = Message("settings.blinding_hint")
-
 
 class LabForm(QWidget):
     folder_moved = Signal()
@@ -47,7 +45,7 @@ class LabForm(QWidget):
                 label(Message("settings.lab"), "title"),
                 form({Message("settings.station"): self.station}), 8,
                 label(Message("settings.blinding_caption"), "caption"), self.blinding,
-                label(_BLINDING, "muted", True),
+                label(Message("settings.blinding_hint"), "muted", True),
                 row(self.blind, STRETCH), 8,
                 label(Message("settings.folder_caption"), "caption"), label(access, wrap=True),
                 label(str(home.root), "muted", True), share, 8,
@@ -58,7 +56,6 @@ class LabForm(QWidget):
         )  # fmt: skip
         self.station.setText(session.lab.settings.station)
         session.status_changed.connect(self._show)
-        self._show()
         self._show()
 
     def _show(self) -> None:
@@ -91,22 +88,16 @@ class LabForm(QWidget):
             self.job.start(lambda _: settings.has_instrument_history(), go_on)
 
     def _toggle_blinding(self) -> None:
-        session = self._session
-        if session.status.blinded:
-            self.ask.begin(
-                Message("settings.unblind_all"),
-                Message("settings.unblind_all_question"),
-                lambda reason, _: session.lab.blinding.end(reason),
-                lambda _: session.reload(),
-            )
+        def done(_: None) -> None:
+            self._session.reload()
+
+        blinding = self._session.lab.blinding
+        if self._session.status.blinded:
+            action, text = Message("settings.unblind_all"), Message("settings.unblind_all_question")
+            self.ask.begin(action, text, lambda reason, _: blinding.end(reason), done)
         else:
-            self.ask.begin(
-                Message("settings.blind"),
-                Message("settings.blind_question"),
-                lambda *_: session.lab.blinding.begin(),
-                lambda _: session.reload(),
-                prompt="",
-            )
+            action, text = Message("settings.blind"), Message("settings.blind_question")
+            self.ask.begin(action, text, lambda *_: blinding.begin(), done, prompt="")
 
     def _show_trail(self) -> None:
         def show(events: list[Event]) -> None:
@@ -125,11 +116,9 @@ class LabForm(QWidget):
         def work(_: str, __: Progress) -> None:
             session.lab.settings.share_folder(folder)
 
-        effect = (
-            Message("settings.join_question", folder=folder, own=session.home.root)
-            if session.home.is_joined_at(folder)
-            else Message("settings.share_question", folder=folder)
-        )
+        joins = session.home.is_joined_at(folder)
+        code = "join" if joins else "share"
+        effect = Message(f"settings.{code}_question", folder=folder, own=session.home.root)
         text = sentences(effect, Message("settings.share_closes"))
         self.ask.begin(
             Message("settings.share"), text, work, lambda _: self.folder_moved.emit(), prompt=""

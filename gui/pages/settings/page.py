@@ -7,7 +7,7 @@ from gui.pages.settings.database import DatabaseForm
 from gui.pages.settings.lab import LabForm
 from gui.session import Session
 from gui.widgets.banner import Banner
-from gui.widgets.layouts import card, column, lay_out_page, row, scrolling
+from gui.widgets.layouts import card, column, even_row, lay_out_page, scrolling
 
 
 class SettingsPage(QWidget):
@@ -18,7 +18,5 @@ class SettingsPage(QWidget):
         self.backups = BackupsForm(session, self.banner)
         self.lab = LabForm(session, self.banner)
         parts = (self.database, self.backups, self.lab)
-        body = row(*(card(column(scrolling(part)), 16) for part in parts), spacing=12)
-        for place in range(len(parts)):
-            body.setStretch(place, 1)
+        body = even_row(*(card(column(scrolling(part)), 16) for part in parts), spacing=12)
         lay_out_page(self, column(self.banner, body, grow=body))

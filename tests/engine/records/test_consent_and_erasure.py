@@ -27,7 +27,7 @@ from engine.datasets.dataset import Dataset, ImportOptions, Kind, Sample
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.task import make_task
 from engine.lab.bench_state import Start
-from engine.lab.cohort import FROM_RECORDS, Cohort
+from engine.lab.cohort import Cohort
 from engine.lab.lab import Lab
 from engine.records import models, seals
 from engine.records.backup.restrictions import Restrictions
@@ -37,6 +37,7 @@ from engine.records.tombstones import Tombstones
 from engine.studies.design import Design
 from engine.studies.identifiers import without_identifiers
 from engine.studies.lifecycle import begin_study
+from engine.studies.listing import FROM_RECORDS
 from engine.studies.splits import Validation
 from tests.conftest import ROOT
 from tests.filing import breath, enrol, enrol_cohort, file_test, plan_import
