@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from cli.data import import_options, private_files
 from cli.progress import TerminalProgress
+from cli.table import print_table
 from device.messages import Message, listed
 from engine.models.evaluation import evaluate
 from engine.models.evaluation_tables import check_folder, write_evaluation
@@ -25,8 +26,8 @@ def run(arguments: Namespace) -> None:
     for note in evaluation.notes:
         print(Message("cli.note", note=note), file=sys.stderr)
     print(headline(evaluation), *without_result(evaluation), sep="\n")
-    for cells in figures_table(evaluation) if evaluation.counted else ():
-        print("".join(f"{cell:22}" for cell in cells).rstrip())
+    if evaluation.counted:
+        print_table(figures_table(evaluation))
     if wrong := [case.sample.name for case in evaluation.wrong]:
         print(Message("evaluation.wrong_names", names=listed(wrong, 12)))
     print(Message("evaluation.saved", folder=arguments.out))

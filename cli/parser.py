@@ -99,6 +99,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     scheme("--splits", type=int, metavar="N", help=Message("cli.help.splits"))
     scheme("--folds", type=int, metavar="K", help=Message("cli.help.folds"))
     scheme("--split-by", metavar="COLUMN", help=Message("cli.help.split_by"))
+    scheme("--forward-by", metavar="COLUMN", help=Message("cli.help.forward_by"))
     scheme("--test", type=Path, metavar="DATA", help=Message("cli.help.test"))
     add("--search", type=int, default=1, metavar="N", help=Message("cli.help.search"))
     _add_fitting(study)
@@ -116,6 +117,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         "--method", metavar="A", help=Message("methods.help.default", **DEFAULT_METHOD)
     )
     _add_fitting(train)
+    train.add_argument("--transfer", type=Path, metavar="DATA2", help=Message("cli.help.transfer"))
     train.add_argument("--name", help=Message("cli.help.model_name"))
     train.add_argument("--out", type=Path, required=True, metavar="MODEL")
 

@@ -9,6 +9,7 @@ from dataclasses import fields
 from cli.checks import optional_checks, print_checks
 from cli.data import announce, import_options, private_files
 from cli.progress import TerminalProgress
+from cli.table import print_table
 from device.errors import UserError
 from device.messages import Message
 from engine.base.origins import is_simulated
@@ -20,6 +21,7 @@ from engine.datasets.task import Task
 from engine.lab.studies import Request, open_to_repeat, plan_task
 from engine.methods.options import parse_settings, resolve_methods
 from engine.methods.settings import Settings
+from engine.reports.study_tables import step_table
 from engine.studies.design import Design, k_fold, usual_validation, with_usual_preprocessing
 from engine.studies.lifecycle import begin_study, run_study
 from engine.studies.metrics import RATES, rate_text
@@ -28,8 +30,8 @@ from engine.studies.summary import Summary
 from gui.reports.study import write_report_without_window
 
 _DESIGN_OPTIONS = (
-    "methods", "splits", "folds", "split_by", "test", "set", "seed", "classes", "positive",
-    *(field.name for field in fields(ImportOptions) if field.name != "grid"),
+    "methods", "splits", "folds", "split_by", "forward_by", "test", "set", "seed", "classes",
+    "positive", *(field.name for field in fields(ImportOptions) if field.name != "grid"),
 )  # fmt: skip
 
 
@@ -38,6 +40,8 @@ def _validation(arguments: Namespace, methods: tuple[str, ...], settings: Settin
         return Validation(Scheme.SECOND_DATASET, 1)
     if arguments.split_by:
         return Validation(Scheme.COLUMN, 0, arguments.split_by)
+    if arguments.forward_by:
+        return Validation(Scheme.FORWARD, 0, arguments.forward_by)
     if arguments.folds is not None:
         return k_fold(arguments.folds, settings)
     if arguments.splits is not None:
@@ -65,8 +69,8 @@ def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
 
 
 def _print(summary: Summary) -> None:
-    first, *headings = (Message(f"cli.heading.{name}") for name in ("method", *RATES, "features"))
-    print(f"{first:20}", *(f"{heading:>8}" for heading in headings))
+    first, *others = (Message(f"cli.heading.{name}") for name in ("method", *RATES, "features"))
+    print(f"{first:20}", *(f"{heading:>8}" for heading in others))
     for method, own in summary.methods.items():
         print(
             f"{method:20}",
@@ -74,6 +78,10 @@ def _print(summary: Summary) -> None:
             f"{own.features:8.0f}",
         )
     print(summary.study.describe_tested())
+    if summary.study.forward:
+        print(Message("reports.heading.by_step", method=summary.best_method))
+        headings, rows = step_table(summary, summary.best_method)
+        print_table([headings, *rows])
     if is_simulated(summary.study.task.dataset.origin):
         print(Message("cli.simulated"))
 
@@ -86,6 +94,8 @@ def run(arguments: Namespace) -> None:
     optional.check_suitable(task)
     study = begin_study(arguments.out, source, task, design)
     announce(study.task)
+    for note in study.forward.notes if study.forward else ():
+        print(Message("cli.note", note=note), file=sys.stderr)
     if study.results:
         print(
             Message("cli.resuming", done=len(study.results), total=study.split_count),

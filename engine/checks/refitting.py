@@ -45,8 +45,8 @@ class _Trial:
     shuffled: bool = False
     share: float = 1.0
     """Of the training subjects."""
-    tests: Sequence[np.ndarray] = ()
-    """The rows of each test part, or none for random folds."""
+    splits: Sequence[Split] = ()
+    """None for random folds."""
 
 
 def _accuracy(work: Work, trial: _Trial) -> tuple[float, float]:
@@ -54,34 +54,38 @@ def _accuracy(work: Work, trial: _Trial) -> tuple[float, float]:
     data, rng = work.data, np.random.default_rng([work.design.seed, trial.number])
     groups, y = data.groups, _shuffled(data.y, data.groups, rng) if trial.shuffled else data.y
     work, calls, sizes = replace(work, data=replace(data, y=y)), [], []
-    tests = trial.tests or list(
-        map(np.flatnonzero, folds(y, groups, _FOLDS, int(rng.integers(2**31))))
-    )
+    splits = trial.splits or [
+        Split.testing(np.flatnonzero(test), groups)
+        for test in folds(y, groups, _FOLDS, int(rng.integers(2**31)))
+    ]
     with one_thread():
-        for test in tests:
-            train = Split.testing(test, groups).train
+        for split in splits:
+            train, test = split.train, split.test
             if trial.share < 1:
                 least = 2 / max(int(np.bincount(strata(y[train], groups[train])[1]).min()), 2)
                 train = train[draw_subjects(y[train], groups[train], max(trial.share, least), rng)]
-            fitter, chosen = fit_split(work, trial.number, Split("", train, test))
-            calls.append(fitter.fit(*chosen.popitem()).predict()[0])
+            if np.ptp(y[train]):
+                fitter, chosen = fit_split(work, trial.number, Split("", train, test))
+                calls.append(fitter.fit(*chosen.popitem()).predict()[0])
+            else:  # a shuffle can leave an early step with one class
+                calls.append(np.full(len(test), y[train[0]]))
             sizes.append(len(np.unique(groups[train])))
-    truth = y[np.concatenate(tests)]
+    truth = y[np.concatenate([split.test for split in splits])]
     right = np.concatenate(calls) == truth
     return float(np.mean([right[truth == c].mean() for c in set(truth)])), float(np.mean(sizes))
 
 
 def _keeps_its_splits(design: Design) -> bool:
     """Random folds would mix the batches or datasets that the study keeps apart."""
-    return design.validation.scheme in (Scheme.COLUMN, Scheme.SECOND_DATASET)
+    return design.validation.scheme in (Scheme.COLUMN, Scheme.FORWARD, Scheme.SECOND_DATASET)
 
 
 def _run(
     task: Task, design: Design, trials: list[_Trial], jobs: Workers, progress: Progress
 ) -> np.ndarray:
     if _keeps_its_splits(design):
-        tests = [split.test for split in make_splits(task, design.validation, design.seed)]
-        trials = [replace(trial, tests=tests) for trial in trials]
+        splits = [replace(s, name="") for s in make_splits(task, design.validation, design.seed)]
+        trials = [replace(trial, splits=splits) for trial in trials]
     done = dict(run_each(_accuracy, Work(Data.of(task), design), trials, jobs, progress))
     return np.array([done[place] for place in range(len(trials))])
 

@@ -19,6 +19,7 @@ from engine.datasets.task import Task
 from engine.estimators.numerics import one_thread
 from engine.methods.registry import method_title
 from engine.studies.design import Design
+from engine.studies.forward import ForwardPlan
 from engine.studies.metrics import Estimate
 from engine.studies.outcomes import SplitResult
 from engine.studies.predictions import Predictions
@@ -48,9 +49,12 @@ def review(
     methods: Mapping[str, Predictions],
     main: str,
     shown: str,
+    forward: ForwardPlan | None = None,
 ) -> list[Check]:
     """`shown` is the method that is looked at closely, and `main` the paper's."""
     splits = [Split.testing(result.test, task.groups, result.name) for result in results]
+    if forward:
+        splits = [Split(step.name, step.train, step.test) for step in forward.steps]
     found = methods[shown]
     with one_thread():
         checks = [
@@ -101,7 +105,9 @@ def review_study(
     study, path = summary.study, summary.study.folder / CHECKS_FILE
     methods = {name: own.predictions for name, own in summary.methods.items()}
     method = method or summary.best_method
-    checks = review(study.task, summary.results, methods, summary.main_method, method)
+    checks = review(
+        study.task, summary.results, methods, summary.main_method, method, study.forward
+    )
     design = replace(study.design, methods=(method,))
     checks += run_optional(
         study.task, design, summary.methods[method].overall, optional, jobs, progress or Progress()

@@ -14,6 +14,7 @@ from engine.lab.bench import BenchUseCases
 from engine.lab.blinding import BlindingUseCases
 from engine.lab.cohorts import CohortUseCases
 from engine.lab.erasure import ErasureUseCases
+from engine.lab.evaluations import EvaluationUseCases
 from engine.lab.imports import ImportUseCases
 from engine.lab.instruments import InstrumentUseCases
 from engine.lab.models import ModelUseCases
@@ -40,6 +41,7 @@ class Lab:
         self.imports = ImportUseCases(connection)
         self.cohorts = CohortUseCases(connection)
         self.models = ModelUseCases(connection, scorer)
+        self.evaluations = EvaluationUseCases(connection, scorer)
         self.backups = BackupUseCases(connection)
         self.erasure = ErasureUseCases(connection, self.backups)
         self.todos = TodoUseCases(connection)

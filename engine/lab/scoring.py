@@ -81,11 +81,11 @@ class Scorer:
         except Exception:
             log.exception("scoring failed")
             assessment = Assessment(reason=Message("bench.scoring_failed"))
-        if assessment.result and self._was_trained_on(model, patient):
+        if assessment.result and self.was_trained_on(model, patient):
             assessment = replace(assessment, seen_in_training=True)
         return Result(assessment, model_id, model.card)
 
-    def _was_trained_on(self, model: Model, patient: Patient) -> bool:
+    def was_trained_on(self, model: Model, patient: Patient) -> bool:
         """By the readings too: a model trained on files knows nobody's id."""
         tests = self._connection.records.tests
         trained_by = datetime.fromisoformat(model.card.trained_at) + timedelta(days=1)

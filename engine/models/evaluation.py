@@ -1,7 +1,7 @@
 """A frozen model against new labelled data: what it says of each sample, and how often rightly."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
@@ -121,8 +121,9 @@ def _figures(card: Card, cases: list[Case]) -> Figures:
     group, truth, predicted, scores = map(np.array, zip(*columns, strict=True))
     rows = np.arange(len(cases))
     estimates = Predictions(0 * rows, rows, group, truth, predicted, scores).estimates()
-    overall = estimates[None] | ({} if np.ptp(truth) else {"balanced_accuracy": UNDEFINED})
-    return Figures(cases, overall, {name: estimates[n] for n, name in enumerate(card.classes)})
+    return Figures(
+        cases, estimates[None], {name: estimates[n] for n, name in enumerate(card.classes)}
+    )
 
 
 def evaluate(
@@ -141,27 +142,20 @@ def evaluate(
     if not has_values(dataset).any():
         name, reason = next(iter(refusals.items()), (dataset.samples[0].name, ""))
         raise UserError(Message("evaluation.none_readable", name=name, reason=reason))
-    seen = _seen_in_training(card, dataset)
-    if classes:
-        chosen = named_classes(classes, dataset)
-        kept = [sample.label in chosen for sample in dataset.samples]
-        dataset = dataset.only(kept, Message("datasets.left_out.class_not_chosen"))
-    truths = map_classes(dataset.class_counts, card.classes, named_classes(positive, dataset))
+    chosen = named_classes(classes, dataset)
     if average:
         dataset = _averaged(dataset, refusals)
-    calls, groups = _calls(model, dataset, refusals), _groups(dataset)
-
-    def left_out(sample: Sample) -> LeftOut | None:
-        if why := seen.get(sample.name) or seen.get(sample.subject):
-            return why
-        if sample.label not in truths:
-            return LeftOut.UNKNOWN_CLASS if sample.label else LeftOut.NO_LABEL
-        return None
-
-    cases = [
-        Case(sample, int(group), truths.get(sample.label), call, left_out(sample))
-        for sample, group, call in zip(dataset.samples, groups, calls, strict=True)
-    ]
+    groups = _groups(dataset)
+    seen = _seen_in_training(card, dataset, groups, labelled.trained_subjects)
+    kept = [not chosen or sample.label in chosen for sample in dataset.samples]
+    dataset = dataset.only(kept, Message("datasets.left_out.class_not_chosen"))
+    truths = map_classes(dataset.class_counts, card.classes, named_classes(positive, dataset))
+    calls, cases = _calls(model, dataset, refusals), []
+    for sample, call, row in zip(dataset.samples, calls, np.flatnonzero(kept), strict=True):
+        left_out, truth = seen[row], truths.get(sample.label)
+        if not left_out and truth is None:
+            left_out = LeftOut.UNKNOWN_CLASS if sample.label else LeftOut.NO_LABEL
+        cases.append(Case(sample, int(groups[row]), truth, call, left_out))
     notes = [*dataset.all_notes(), *_notes(card, cases, truths)]
     given = [(c.sample.name, Assessment(c.call.outcome)) for c in cases]
     return Evaluation(
@@ -175,25 +169,23 @@ def _groups(dataset: Dataset) -> np.ndarray:
     return groups_of(dataset, [(rows[a], rows[b]) for a, b in copies])
 
 
-def _seen_in_training(card: Card, dataset: Dataset) -> dict[str, LeftOut]:
-    """By the name of a sample, or of the subject that a mean of such samples is named after."""
-    checksums, samples = set(card.training_checksums), dataset.samples
-    own = np.array([checksum(values) in checksums for values in dataset.values])
-    own &= has_values(dataset)
-    if card.averaged:  # one of an earlier release knows only the means
+def _seen_in_training(
+    card: Card, dataset: Dataset, groups: np.ndarray, subjects: Collection[str]
+) -> list[LeftOut | None]:
+    checksums, samples, known = set(card.training_checksums), dataset.samples, has_values(dataset)
+    own = known & [not checksums.isdisjoint(each) for each in dataset.checksums()]
+    if card.averaged and not dataset.averaged:  # one of an earlier release knows only the means
         with suppress(UserError):
-            means = average_replicates(dataset.only(has_values(dataset).tolist(), ""))
+            means = average_replicates(dataset.only(known.tolist(), ""))
             pairs = zip(means.samples, means.values, strict=True)
-            known = {(s.subject, s.label) for s, values in pairs if checksum(values) in checksums}
-            own |= [(s.series or s.subject, s.label) in known for s in samples]
-    patients, groups = set(card.training_patients), _groups(dataset)
-    by_id = np.array([sample.metadata.get(PATIENT_COLUMN) in patients for sample in samples])
-    rows = np.flatnonzero(np.isin(groups, groups[own | by_id]))
-    subjects = {samples[row].series or samples[row].subject for row in rows} - {""}
-    return dict.fromkeys(subjects, LeftOut.SUBJECT_TRAINED_ON) | {
-        samples[row].name: LeftOut.TRAINED_ON if own[row] else LeftOut.SUBJECT_TRAINED_ON
-        for row in rows
-    }
+            trained = {(s.subject, s.label) for s, values in pairs if checksum(values) in checksums}
+            own |= [(s.series or s.subject, s.label) in trained for s in samples]
+    patients = set(card.training_patients)
+    by_id = [s.metadata.get(PATIENT_COLUMN) in patients or s.subject in subjects for s in samples]
+    return [
+        LeftOut.TRAINED_ON if itself else LeftOut.SUBJECT_TRAINED_ON if its_subject else None
+        for itself, its_subject in zip(own, np.isin(groups, groups[own | by_id]), strict=True)
+    ]
 
 
 def _averaged(dataset: Dataset, refusals: dict[str, str]) -> Dataset:
@@ -225,7 +217,8 @@ def _calls(model: Model, dataset: Dataset, refusals: dict[str, str]) -> list[Cal
             reason = reasons[row] or said.refusals[place]
             outcome = Outcome.RESULT if said.conclusive[place] else Outcome.INCONCLUSIVE
             calls[row] = Call(Outcome.REFUSED if reason else outcome, reason=reason)
-            if readable[row] and np.isfinite(scores := said.scores[place]).all():
+            scores = said.scores[place]
+            if not reason or (readable[row] and np.isfinite(scores).all()):
                 calls[row] = replace(calls[row], predicted=int(said.labels[place]), scores=scores)
 
     readable = has_values(dataset)
@@ -255,4 +248,10 @@ def _notes(card: Card, cases: list[Case], truths: dict[str, int]) -> list[str]:
     present = {case.truth for case in cases if not case.left_out}
     if present and (absent := [name for n, name in enumerate(card.classes) if n not in present]):
         notes.append(Message("evaluation.class_absent", names=listed(absent), count=len(absent)))
+    if (
+        card.positive
+        and 1 not in truths.values()
+        and any(c.left_out is LeftOut.UNKNOWN_CLASS for c in cases)
+    ):
+        notes.append(Message("evaluation.name_positive", name=card.positive))
     return notes

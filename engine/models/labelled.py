@@ -1,6 +1,6 @@
 """Samples for a model: their labels as a study reads them, and their values as `predict` does."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,6 +32,8 @@ class Labelled:
     """With every sample. The values of one that could not be read are NaN."""
     refusals: dict[str, str]
     """By name: why a sample is refused before the model sees it."""
+    trained_subjects: Collection[str] = ()
+    """Those that the model is known to have been trained on, by samples that are not here."""
 
 
 def gather_labelled(

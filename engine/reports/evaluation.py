@@ -3,7 +3,9 @@
 from collections import Counter
 
 from device.messages import Message, sentences
-from engine.models.evaluation import Evaluation, Outcome
+from engine.models.assessment import score_and_threshold
+from engine.models.evaluation import Case, Evaluation, Outcome
+from engine.reports.document import Table
 from engine.studies.metrics import RATES
 
 
@@ -55,3 +57,30 @@ def without_result(evaluation: Evaluation, most: int = 5) -> list[str]:
             )
         )
     return lines
+
+
+def cases_table(evaluation: Evaluation, cases: list[Case]) -> Table:
+    """A sample without a result shows no call: nobody would have been told it."""
+
+    def cells(case: Case) -> list[str]:
+        call, score = case.call, evaluation.score(case)
+        result = (
+            evaluation.predicted(case)
+            if call.outcome is Outcome.RESULT
+            else Message(f"evaluation.outcome.{call.outcome}")
+        )
+        shown = (
+            "" if score is None or call.reason else score_and_threshold(evaluation.card, score)[0]
+        )
+        reason = Message(f"evaluation.why.{case.left_out}") if case.left_out else call.reason
+        return [case.sample.name[-60:], evaluation.truth(case), result, shown, reason or ""]
+
+    headings: list[str] = [
+        Message("evaluation.sample"),
+        Message("evaluation.truth"),
+        Message("analysis.scoring.result"),
+        Message("analysis.scoring.score"),
+        Message("evaluation.reason"),
+    ]
+    rows = list(map(cells, cases))
+    return Table(headings if any(row[-1] for row in rows) else headings[:-1], rows)

@@ -79,6 +79,9 @@ def _validation(study: Study, pruned: bool) -> str:
     if design.validation.scheme is Scheme.COLUMN:
         scheme = Message("methods.section.counted_splits", scheme=scheme, count=study.split_count)
     said: list[str] = [Message("methods.section.validation", scheme=scheme, seed=design.seed)]
+    if study.forward:
+        said.append(Message("methods.section.forward"))
+        said += study.forward.notes
     if study.results:
         said.append(study.describe_tested())
     if pruned:

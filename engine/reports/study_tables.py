@@ -24,6 +24,10 @@ def _with_spread(estimate: Estimate, rate: str) -> str:
     return text
 
 
+def _headings(*columns: str) -> list[str]:
+    return [Message(f"reports.column.{column}") for column in columns]
+
+
 def measure_title(measure: str) -> str:
     return Message(f"reports.measure.{measure}")
 
@@ -58,6 +62,22 @@ def class_table(summary: Summary, method: str, before_interval: str = " ") -> Ta
     return Table([Message("reports.column.against_the_rest"), *RATES.values()], rows)
 
 
+def step_table(summary: Summary, method: str) -> Table:
+    """Of a forward validation."""
+    rates = ("balanced_accuracy", "accuracy", "auc")
+    rows = [
+        [
+            *(step.name, f"{step.training_subjects:,}", f"{step.subjects:,}"),
+            *(step.estimates[rate].describe(rate) for rate in rates),
+        ]
+        for step in summary.by_step(method)
+    ]
+    sizes = [Message("reports.column.trained_on"), Message("reports.column.tested_subjects")]
+    return Table(
+        [summary.study.design.validation.column or "", *sizes, *map(RATES.__getitem__, rates)], rows
+    )
+
+
 def error_table(summary: Summary, method: str) -> Table:
     task = summary.study.task
     rows = [
@@ -69,15 +89,7 @@ def error_table(summary: Summary, method: str) -> Table:
         ]
         for row, wrong, tested, called in summary.methods[method].errors()
     ]
-    return Table(
-        [
-            Message("reports.column.sample"),
-            Message("reports.column.class"),
-            Message("reports.column.taken_for"),
-            Message("reports.column.wrong"),
-        ],
-        rows,
-    )
+    return Table(_headings("sample", "class", "taken_for", "wrong"), rows)
 
 
 def feature_table(found: Sequence[SelectedFeature], summary: Summary) -> Table:
@@ -90,33 +102,17 @@ def feature_table(found: Sequence[SelectedFeature], summary: Summary) -> Table:
         ]
         for feature in found
     ]
-    name = (
-        "m/z"
-        if summary.study.task.dataset.kind is Kind.SPECTRA
-        else Message("reports.column.feature")
-    )
-    return Table(
-        [
-            name,
-            Message("reports.column.selected"),
-            Message("reports.column.rank"),
-            Message("reports.column.caution"),
-        ],
-        rows,
-    )
+    name = ["m/z"] if summary.study.task.dataset.kind is Kind.SPECTRA else _headings("feature")
+    return Table(name + _headings("selected", "rank", "caution"), rows)
 
 
 def comparison_table(comparison: Comparison, measure: str) -> Table:
     """A column for each study, and their mean ± standard deviation."""
-    style = {"balanced_accuracy": "{:.3f}", "features": "{:,.0f}", "seconds": "{:.2f}"}[
-        measure
-    ].format
+    styles = {"balanced_accuracy": "{:.3f}", "features": "{:,.0f}", "seconds": "{:.2f}"}
+    style = styles[measure].format
     rows = []
     for method in comparison.methods:
         values = comparison.across(method, MEASURES[measure])
         spread = f" ± {style(np.std(values, ddof=1))}" if len(values) > 1 else ""
         rows.append([method_title(method), style(np.mean(values)) + spread, *map(style, values)])
-    return Table(
-        [Message("reports.column.method"), Message("reports.column.mean"), *comparison.summaries],
-        rows,
-    )
+    return Table([*_headings("method", "mean"), *comparison.summaries], rows)

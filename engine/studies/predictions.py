@@ -109,7 +109,8 @@ class Predictions:
         means = {name: np.mean([rates[name] for rates in tested], axis=0) for name in RATES}
         right, total = np.bincount(member, self.truth == self.predicted), np.bincount(member)
         means["accuracy"] = _ratio(weights @ right, weights @ total)
-        return each | {None: means | {"balanced_accuracy": means["sensitivity"]}}
+        means["balanced_accuracy"] = means["sensitivity"] * (1 if len(tested) > 1 else np.nan)
+        return each | {None: means}
 
     def pooled_rates(self) -> dict[str, float]:
         rates = self._rates(np.ones((1, 1)), np.zeros(len(self.truth), int))[None]
@@ -118,7 +119,10 @@ class Predictions:
     @cached_property
     def jackknife(self) -> dict[int | None, Rates]:
         """Each rate of all subjects, and then without each one in turn, or each part of many."""
-        part = np.unique(self.group, return_inverse=True)[1] % _JACKKNIFE_PARTS
+        part = np.unique(self.group, return_inverse=True)[1]
+        if part.max() >= _JACKKNIFE_PARTS:
+            # Dealt in turn, sorted samples would give like parts, and too narrow intervals.
+            part = np.random.default_rng(0).permutation(part.max() + 1)[part] % _JACKKNIFE_PARTS
         count = part.max() + 1
         return self._rates(np.vstack([np.ones(count), 1 - np.eye(count)]), part)
 
@@ -148,7 +152,7 @@ class Predictions:
                 variance = jackknife_variance(rates[1:])
                 subjects = self.effective_subjects(name, label)
                 ends = interval(name, value, variance, subjects, self.shared_training)
-            spread = float(np.nanstd(each, ddof=1))
+            spread = float(np.nanstd(each, ddof=1)) if np.isfinite(each).sum() > 1 else np.nan
             return Estimate(value, spread, *ends, int(np.isnan(each).sum()))
 
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # NaN stays NaN

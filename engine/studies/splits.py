@@ -15,6 +15,7 @@ from device.messages import Message, listed
 from engine.base.text import describe_classes, fold, natural_order
 from engine.datasets.task import Task
 from engine.estimators.sampling import draw_subjects, strata
+from engine.studies.forward import ForwardPlan, plan_forward
 
 MAX_SPLITS = 5000
 FEWEST_SUBJECTS = 3
@@ -27,6 +28,7 @@ class Scheme(StrEnum):
     FOLDS = "folds"
     SHUFFLED_FOLDS = "shuffled folds"
     COLUMN = "column"
+    FORWARD = "forward"
     SECOND_DATASET = "second dataset"
 
 
@@ -44,6 +46,7 @@ class Validation:
             Scheme.FOLDS: Message("studies.scheme.folds", count=self.count),
             Scheme.SHUFFLED_FOLDS: Message("studies.scheme.shuffled_folds", count=self.count),
             Scheme.COLUMN: Message("studies.scheme.column", column=self.column),
+            Scheme.FORWARD: Message("studies.scheme.forward", column=self.column),
             Scheme.SECOND_DATASET: Message("studies.scheme.second_dataset"),
         }[self.scheme]
 
@@ -74,13 +77,25 @@ def folds(
         return [np.isin(group, test) for _, test in parts.split(stratum, stratum)]
 
 
-def make_splits(task: Task, validation: Validation, seed: int) -> list[Split]:
-    y, groups = task.y, task.groups
+def forward_plan(task: Task, validation: Validation) -> ForwardPlan | None:
+    if validation.scheme is not Scheme.FORWARD:
+        return None
+    return plan_forward(task, _title(task, validation.column or ""))
+
+
+def check_class_sizes(task: Task) -> None:
     for label, name in enumerate(task.classes):
-        if (subjects := len(np.unique(groups[y == label]))) < FEWEST_SUBJECTS:
+        if (subjects := len(np.unique(task.groups[task.y == label]))) < FEWEST_SUBJECTS:
             raise UserError(
                 Message("studies.small_class", name=name, count=subjects, fewest=FEWEST_SUBJECTS)
             )
+
+
+def make_splits(task: Task, validation: Validation, seed: int) -> list[Split]:
+    y, groups = task.y, task.groups
+    check_class_sizes(task)
+    if plan := forward_plan(task, validation):
+        return [Split(step.name, step.train, step.test) for step in plan.steps]
     tests = _test_masks(task, validation, seed)
     splits = [Split.testing(np.flatnonzero(test), groups, name) for name, test in tests.items()]
     for split in splits:
@@ -113,13 +128,18 @@ def _test_masks(task: Task, validation: Validation, seed: int) -> dict[str, np.n
     return {str(number): mask for number, mask in enumerate(masks, 1)}
 
 
-def _column(task: Task, name: str) -> np.ndarray:
+def _title(task: Task, name: str) -> str:
     dataset = task.dataset
     title = next((c for c in dataset.metadata_columns if fold(c) == fold(name)), None)
     if title is None:
         raise UserError(
             Message("studies.no_column", name=name, columns=listed(dataset.metadata_columns, 30))
         )
+    return title
+
+
+def _column(task: Task, name: str) -> np.ndarray:
+    dataset, title = task.dataset, _title(task, name)
     if empty := [sample.name for sample in dataset.samples if not sample.metadata.get(title)]:
         raise UserError(Message("studies.empty_column", column=title, samples=listed(empty)))
     return np.array([sample.metadata[title] for sample in dataset.samples])

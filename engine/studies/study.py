@@ -8,6 +8,7 @@ splits/N.safetensors  each finished split
 import json
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,9 @@ from engine.datasets.task import Task
 from engine.methods.settings import Settings
 from engine.signals.grid import Grid
 from engine.studies.design import Design
+from engine.studies.forward import ForwardPlan
 from engine.studies.outcomes import SplitResult, read_result, write_result
+from engine.studies.splits import forward_plan
 
 FORMAT = 3
 _DATA = Format("study's data file", FORMAT)
@@ -48,6 +51,11 @@ class Study:
     @property
     def finished(self) -> bool:
         return len(self.results) == self.split_count
+
+    @cached_property
+    def forward(self) -> ForwardPlan | None:
+        """Its steps in time, if it tests forward."""
+        return forward_plan(self.task, self.design.validation)
 
     def describe_tested(self) -> str:
         rows = np.concatenate([result.test for result in self.results.copy().values()])
@@ -93,8 +101,8 @@ def _split_path(folder: Path, number: int) -> Path:
 
 
 def _identity(description: dict[str, Any]) -> list[Any]:
-    """What makes two studies the same. Releases differ in notes, and in reading the polarity."""
-    samples = [sample | {"polarity": ""} for sample in description["samples"]]
+    """What makes two studies the same. Releases differ in notes, and in what a sample holds."""
+    samples = [sample | {"polarity": "", "replicates": []} for sample in description["samples"]]
     return [samples, *(description[key] for key in ("design", "classes", "columns"))]
 
 

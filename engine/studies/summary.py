@@ -38,6 +38,17 @@ class MethodSummary:
         return [(int(r), int(missed[r]), int(tested[r]), int(calls[r].argmax())) for r in rows]
 
 
+@dataclass(frozen=True)
+class StepSummary:
+    """One method at one step of a forward validation."""
+
+    name: str
+    training_subjects: int
+    subjects: int
+    samples: int
+    estimates: dict[str, Estimate]
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     study: Study
@@ -61,6 +72,19 @@ class Summary:
     @property
     def of_the_breath_paper(self) -> dict[str, MethodSummary]:
         return {name: own for name, own in self.methods.items() if is_the_breath_papers(name)}
+
+    def by_step(self, method: str) -> list[StepSummary]:
+        """The finished steps, earliest first. A study that does not test forward has none."""
+        if not (plan := self.study.forward):
+            return []
+        steps, found = {step.name: step for step in plan.steps}, self.methods[method].predictions
+        summaries = []
+        for place, result in enumerate(self.results):
+            trained = len(set(self.study.task.groups[steps[result.name].train]))
+            own = found.only(found.split == place)
+            sizes = (trained, own.subject_count, len(own.row))
+            summaries.append(StepSummary(result.name, *sizes, own.estimates()[None]))
+        return summaries
 
     def details(self, method: str) -> Arrays:
         """Of the first split that has finished. Only split 1 has pictures."""

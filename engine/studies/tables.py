@@ -81,6 +81,14 @@ def _classes(summary: Summary) -> Rows:
             yield (method, name, *_values(estimates), *_uncertainty(estimates))
 
 
+def _forward(summary: Summary) -> Rows:
+    yield ("method", "split", *RATES, *ENDS, "samples", "subjects", "training_subjects")
+    for method in summary.methods:
+        for step in summary.by_step(method):
+            sizes = (step.samples, step.subjects, step.training_subjects)
+            yield (method, step.name, *with_ends(step.estimates), *sizes)
+
+
 def _sweeps(summary: Summary) -> Rows:
     yield ("method", "setting", "value", *RATES)
     for method, own in summary.methods.items():
@@ -110,7 +118,7 @@ def _search(summary: Summary) -> Rows:
 
 def write_tables(summary: Summary, folder: Path) -> None:
     """A table with nothing to say is not written."""
-    for make in (_predictions, _summary, _classes, _sweeps, _features, _search):
+    for make in (_predictions, _summary, _classes, _forward, _sweeps, _features, _search):
         if len(rows := list(make(summary))) > 1:
             write_csv(folder / f"{make.__name__.lstrip('_')}.csv", csv_text(rows))
 

@@ -10,6 +10,7 @@ from engine.studies.summary import Summary
 from gui.plots import breath_figures, panel_figures, prediction_figures
 from gui.plots.canvas import Canvas
 from gui.plots.occlusion import draw_reliance
+from gui.plots.over_time import draw_over_time
 
 
 @dataclass(frozen=True)
@@ -24,23 +25,17 @@ class Figure:
 
 def _draw_reliance(canvas: Canvas, summary: Summary, method: str) -> None:
     """Of the method in view, or else of one that can tell."""
-    able = next(
-        m
-        for m in (method, "auto", *summary.methods)
-        if m in summary.methods and reliance_shares(summary.results, m)
-    )
-    assert summary.study.task.dataset.grid
-    draw_reliance(
-        canvas,
-        summary.study.task.dataset.grid,
-        reliance_shares(summary.results, able),
-        method_title(able),
-        "" if able == method else Message("plots.reliance.unable", method=method_title(method)),
-    )
+    results, grid = summary.results, summary.study.task.dataset.grid
+    candidates = (m for m in (method, "auto", *summary.methods) if m in summary.methods)
+    able = next(m for m in candidates if reliance_shares(results, m))
+    remark = "" if able == method else Message("plots.reliance.unable", method=method_title(method))
+    assert grid
+    draw_reliance(canvas, grid, reliance_shares(results, able), method_title(able), remark)
 
 
 FIGURES = (
     Figure("comparison", prediction_figures.draw_methods, False),
+    Figure("over_time", draw_over_time),
     Figure("classifiers", breath_figures.draw_classifiers, False),
     Figure("overlap", panel_figures.draw_overlap, False),
     Figure("panel_size", panel_figures.draw_panel_sizes, False),

@@ -10,6 +10,7 @@ from device.messages import Message
 from engine.records.entries import FiledModel
 from gui.jobs import Job
 from gui.pages.models.card_view import card_view
+from gui.pages.models.evaluation_dialog import EvaluationDialog
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button
@@ -41,6 +42,10 @@ class ModelsPage(QWidget):
         self._card = scrolling(QWidget())
         self.use = button(Message("models.use"), self._toggle_use, "primary")
         self.save = button(Message("models.save"), self._save)
+        self.evaluation = EvaluationDialog(session, self)
+        self.evaluate = button(
+            Message("evaluation.ask"), lambda: self.evaluation.begin(self.models.current())
+        )
         train = button(Message("models.train"), session.cohort_wanted.emit)
         finder = card(
             column(self.models, row(train, button(Message("models.add"), self._ask_file)))
@@ -48,7 +53,10 @@ class ModelsPage(QWidget):
         finder.setFixedWidth(372)
         body = row(
             finder,
-            card(column(self.erased, self._card, row(STRETCH, self.save, self.use)), 18),
+            card(
+                column(self.erased, self._card, row(self.evaluate, STRETCH, self.save, self.use)),
+                18,
+            ),
             spacing=12,
         )
         lay_out_page(self, column(self.banner, body, grow=body))
@@ -81,7 +89,7 @@ class ModelsPage(QWidget):
     def _show(self, model: FiledModel | None) -> None:
         self._judging.disown()
         self.erased.clear()
-        for action in (self.use, self.save):
+        for action in (self.use, self.save, self.evaluate):
             action.setVisible(model is not None)
         if model is None:
             hint = Message("models.none_yet_hint")
