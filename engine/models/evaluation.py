@@ -135,13 +135,13 @@ def evaluate(
 ) -> Evaluation:
     """`classes` and `positive` name the data's classes, as for a study."""
     card, dataset, refusals = model.card, labelled.dataset, labelled.refusals
+    if not has_values(dataset).any():
+        name, reason = next(iter(refusals.items()), (dataset.samples[0].name, ""))
+        raise UserError(Message("evaluation.none_readable", name=name, reason=reason))
     if not dataset.class_counts:
         if not dataset.metadata_columns:
             raise UserError(Message("datasets.no_labels"))
         raise Question(Message("datasets.ask.label"), "--label COLUMN", dataset.metadata_columns)
-    if not has_values(dataset).any():
-        name, reason = next(iter(refusals.items()), (dataset.samples[0].name, ""))
-        raise UserError(Message("evaluation.none_readable", name=name, reason=reason))
     chosen = named_classes(classes, dataset)
     if average:
         dataset = _averaged(dataset, refusals)

@@ -42,7 +42,7 @@ def test_the_form_tells_the_order_and_the_results_plot_each_step(qtbot, tmp_path
     form.adapt_to(task.dataset, {})
     form.scheme.setCurrentText("Forward in time")
     form.scheme.activated.emit(form.scheme.currentIndex())
-    assert form.order.text() == "3 values, from batch1 to batch10."
+    assert form.order.text() == "From batch1 to batch10."
     assert form.design().validation.scheme is FORWARD.validation.scheme
     summary = run_study(begin_study(tmp_path, "data", task, FORWARD), IN_THIS_PROCESS)
     qtbot.addWidget(results := Results())

@@ -180,7 +180,7 @@ class DesignForm(QWidget):
             values = filter(None, (sample.metadata[title] for sample in self._dataset.samples))
             try:
                 names = list(in_time_order(values, title))
-                text = Message("design.order", count=len(names), first=names[0], last=names[-1])
+                text = Message("design.order", first=names[0], last=names[-1])
             except UserError as error:
                 text = str(error)
         show_text(self.order, text)
