@@ -10,8 +10,9 @@ import numpy as np
 from device.messages import Message
 from engine import VERSION
 from engine.base.progress import Progress
+from engine.checks.check import Check
 from engine.checks.review import OptionalChecks, checks_for_card, review, run_optional
-from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset, checksum
+from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, Dataset
 from engine.datasets.task import Task
 from engine.methods.options import check_suitable
 from engine.methods.pipelines import effective_settings
@@ -20,6 +21,7 @@ from engine.models.card import Card
 from engine.models.model import Model
 from engine.models.performance import Performance
 from engine.models.validation import (
+    Trained,
     across_batches,
     by_subject,
     fit_and_test,
@@ -38,7 +40,7 @@ from engine.studies.workers import run_each
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def _ids(dataset: Dataset, column: str) -> tuple[str, ...]:
+def record_ids(dataset: Dataset, column: str) -> tuple[str, ...]:
     """Only the records' own: a hospital number in such a column must not travel with a model."""
     ids = {sample.metadata.get(column, "") for sample in dataset.samples}
     return tuple(sorted(filter(_UUID.fullmatch, ids)))
@@ -90,11 +92,26 @@ def train(
     )
     checks += checks_for_card(study, method) if study else []
     checks += run_optional(task, work.design, claims[0].estimates, optional, jobs, progress)
+    return model_of(
+        task, name, work.design, trained, claims, checks, reliance_shares(results, method)
+    )
+
+
+def model_of(
+    task: Task,
+    name: str,
+    design: Design,
+    trained: Trained,
+    claims: tuple[Performance, ...],
+    checks: list[Check],
+    reliance: tuple[list[float], ...],
+) -> Model:
+    dataset, (method,) = task.dataset, design.methods
     card = Card(
         name=name,
         method=method,
-        settings=effective_settings([method], dataset.kind, settings),
-        seed=seed,
+        settings=effective_settings([method], dataset.kind, design.settings),
+        seed=design.seed,
         kind=dataset.kind,
         origin=dataset.origin,
         classes=task.classes,
@@ -106,14 +123,14 @@ def train(
         class_counts=dataset.class_counts,
         subjects=dataset.subject_count,
         performances=claims,
-        training_checksums=tuple(sorted(map(checksum, dataset.values))),
+        training_checksums=tuple(sorted(chain(*dataset.checksums()))),
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
         program_version=VERSION,
-        training_patients=_ids(dataset, PATIENT_COLUMN),
-        revisions=_ids(dataset, REVISION_COLUMN),
+        training_patients=record_ids(dataset, PATIENT_COLUMN),
+        revisions=record_ids(dataset, REVISION_COLUMN),
         response_range=trained.domain.response_range,
         threshold=trained.threshold if task.positive else None,
-        reliance=reliance_shares(results, method),
+        reliance=reliance,
         checks=tuple(check.anonymous() for check in checks),
     )
     return Model(card, trained.pipeline, trained.domain.novelty)
