@@ -8,7 +8,7 @@ import pytest
 from benchmarks.__main__ import NAMES
 from tests.conftest import ROOT
 
-ON_PUBLIC_DATA = {"gru", "spectra", "peers", "refusals", "breath_accuracy"}
+ON_PUBLIC_DATA = {"gru", "spectra", "peers", "refusals", "drift", "breath_accuracy"}
 
 
 @pytest.mark.soak

@@ -68,10 +68,12 @@ def cautions(card: Card, assessed: Assessed) -> list[str]:
     """What must be said beside these results."""
     seen = sum(assessment.seen_in_training for _, assessment in assessed)
     scores_anything = not card.response_range and all(p.refused is None for p in card.performances)
+    claim = card.performances[0]
     said = {
+        claim.validation: claim.tested == 0,
         Message("models.caution_seen", count=seen): seen,
         Message("models.caution_averaged"): card.averaged,
-        Message("models.caution_earlier_release"): scores_anything,
+        Message("models.caution_earlier_release"): scores_anything and not card.transfer,
         Message("models.caution_simulated"): is_simulated(card.origin),
     }
     return [text for text, holds in said.items() if holds and any(a.result for _, a in assessed)]

@@ -3,7 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from device.messages import Message, listed, sentences
 from device.recording import Origin
+from engine.base.text import describe_classes
 from engine.checks.check import Check
 from engine.datasets.dataset import Kind
 from engine.methods.registry import gives_probabilities
@@ -15,6 +17,26 @@ from engine.studies.metrics import Estimate
 
 _RANGE_KEY = "familiar"
 """The stored name of `response_range`."""
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """The labelled samples that carried a model over to another instrument or month."""
+
+    source: str
+    class_counts: dict[str, int]
+    subjects: int
+
+    def describe(self, classes: tuple[str, ...]) -> str:
+        counts = describe_classes(self.class_counts, None)
+        used = Message(
+            "models.transfer.samples", source=self.source, classes=counts, count=self.subjects
+        )
+        if not (lacking := [name for name in classes if name not in self.class_counts]):
+            return used
+        return sentences(
+            used, Message("models.transfer.lacking", names=listed(lacking, 20), count=len(lacking))
+        )
 
 
 @dataclass(frozen=True)
@@ -52,6 +74,8 @@ class Card:
     reliance: tuple[list[float], ...] = ()
     """The shares of the decision that each sensor, and each tenth of the sample, carry."""
     checks: tuple[Check, ...] = ()
+    transfer: Transfer | None = None
+    """With one, the counts above are of the old data, and the figures of the new."""
 
     @property
     def positive(self) -> str | None:
@@ -86,6 +110,7 @@ class Card:
             "origin": Origin(stored["origin"]),
             "grid": stored["grid"] and Grid.from_dict(stored["grid"]),
             "response_range": ranges and ResponseRange(**ranges),
+            "transfer": stored.get("transfer") and Transfer(**stored["transfer"]),
             "performances": tuple(map(Performance.from_dict, stored["performances"])),
             "checks": tuple(map(Check.from_dict, stored.get("checks", ()))),
         }

@@ -46,12 +46,19 @@ class ApplicabilityDomain:
     """A model of format 1 or 2 has none."""
 
     @classmethod
-    def of(cls, values: np.ndarray, y: np.ndarray, groups: np.ndarray, pipeline: Pipeline) -> Self:
+    def of(
+        cls,
+        values: np.ndarray,
+        y: np.ndarray,
+        groups: np.ndarray,
+        pipeline: Pipeline,
+        in_use: np.ndarray | None = None,
+    ) -> Self:
         sizes = _magnitudes(values)
         return cls(
             (float(sizes.min()), float(sizes.max())),
             ResponseRange.of(values) if values.ndim == 3 else None,
-            NoveltyDetector().fit(_features(values, pipeline), y, groups),
+            NoveltyDetector().fit(_features(values, pipeline), y, groups, in_use),
         )
 
     def refusals(

@@ -67,13 +67,21 @@ class NoveltyDetector(BaseEstimator):
         whole, *classes = (np.square(member.whitened(X)).sum(1) for member in self.members_)
         return np.column_stack([whole, np.min(classes or [0 * whole], axis=0)])
 
-    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Self:
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, in_use: np.ndarray | None = None
+    ) -> Self:
+        """`in_use` marks the samples of the instrument that it is for, if not all are."""
+        in_use = np.ones(len(X), bool) if in_use is None else in_use
         rng, subject = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
         fewest = min(len(np.unique(subject[y == label])) for label in np.unique(y))
-        self.sizes_ = np.array([fewest, len(X) / (subject.max() + 1)])
+        subjects = len(np.unique(subject[in_use]))
+        # The means of a new instrument's classes rest on its few subjects, and share their error.
+        behind_means = fewest if in_use.all() else min(fewest, subjects / 2)
+        self.sizes_ = np.array([behind_means, len(X) / (subject.max() + 1)])
         rows = rng.permutation(len(X))[: _FOLDS * _MOST_FITTED]
         X, y, fold = X[rows], y[rows], rng.permutation(subject.max() + 1)[subject[rows]] % _FOLDS
         by_class, vectors, distances = fewest >= _FEWEST_OF_A_CLASS, [], []
+        in_use = in_use[rows][np.argsort(fold, kind="stable")]
         for held in (fold == number for number in np.unique(fold)):
             self._fit_members(X[~held], y[~held], by_class)
             vectors.append(self.members_[0].whitened(X[held][: _MOST_FITTED // _FOLDS]))
@@ -81,8 +89,9 @@ class NoveltyDetector(BaseEstimator):
         self._fit_members(X, y, by_class)
         held_out, few = np.concatenate(distances), np.concatenate(vectors)
         # Few subjects show little of the tail. The distance from all is only a backstop.
-        slack = (1 + 5 / (subject.max() + 1)) * np.array([1.5 if by_class else 1, 1])
-        tail = np.quantile(held_out, _QUANTILE, axis=0, method="higher")
+        slack = (1 + 5 / subjects) * np.array([1.5 if by_class else 1, 1])
+        parts = [part for part in (held_out, held_out[in_use]) if len(part)]
+        tail = np.max([np.quantile(p, _QUANTILE, axis=0, method="higher") for p in parts], axis=0)
         self.limits_ = np.maximum(slack * tail, 2 * np.median(held_out, axis=0))
         self.usual_ = np.array([max(held_out[:, 0].mean(), 1e-12)])
         spread = np.square(few).sum() ** 2 / max(np.square(few @ few.T).sum(), 1e-300)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from device.messages import Message, from_json, sentences, to_json
-from engine.studies.metrics import Estimate
+from engine.studies.metrics import RATES, Estimate
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Performance:
 
     def describe(self) -> str:
         """The validation, and the shares that get no call."""
+        if self.tested == 0:
+            return self.validation
         if self.tested:
             how = Message("models.validated_on", validation=self.validation, count=self.tested)
         else:
@@ -65,3 +67,10 @@ class Performance:
         return replace(
             cls(**stored), validation=from_json(stored["validation"]), estimates=estimates
         )
+
+
+NOT_VALIDATED = Performance(
+    Message("models.transfer.not_validated"),
+    dict.fromkeys(RATES, Estimate(math.nan, math.nan, math.nan, math.nan)),
+    tested=0,
+)

@@ -73,15 +73,20 @@ class Trained:
     threshold: float
 
 
-def fit_and_test(work: Work, numbered: tuple[int, Split]) -> Trained | SplitResult:
-    """The model itself where nothing is held out, or else what it says of the test part."""
+def fit_and_test(
+    work: Work, numbered: tuple[int, Split], in_use: np.ndarray | None = None
+) -> Trained | SplitResult:
+    """The model itself where nothing is held out, or else what it says of the test part.
+
+    `in_use` marks the training samples of the instrument that it is for, if not all are.
+    """
     (number, split), data, (method,) = numbered, work.data, work.design.methods
     with one_thread():
         fitter, chosen = fit_split(work, number, replace(split, test=split.test[:0]))
         fitted = fitter.fit(method, chosen[method])
         pipeline, trained_on = fitted.pipeline, fitted.stages[0].train
         domain = ApplicabilityDomain.of(
-            trained_on, data.y[split.train], data.groups[split.train], pipeline
+            trained_on, data.y[split.train], data.groups[split.train], pipeline, in_use
         )
         if not len(split.test):
             return Trained(pipeline, domain, fitted.threshold)

@@ -14,21 +14,17 @@ def headline(result: Result) -> tuple[str, str]:
     said, positive = result.assessment.result, result.model and result.model.positive
     if result.blinded:
         return Message("bench.blinded"), "accent"
+    if result.is_refusal:
+        return Message("bench.no_result"), "warn"
     if said is None:
-        return (
-            (Message("bench.no_result"), "warn")
-            if result.is_refusal
-            else (Message("bench.recorded"), "")
-        )
+        return Message("bench.recorded"), ""
     if said == INCONCLUSIVE:
         return Message("bench.inconclusive"), "warn"
     if not positive:
         return Message("bench.indicates", name=said), "accent"
-    return (
-        (Message("bench.positive", name=said), "bad")
-        if said == positive
-        else (Message("bench.negative", name=said), "good")
-    )
+    if said == positive:
+        return Message("bench.positive", name=said), "bad"
+    return Message("bench.negative", name=said), "good"
 
 
 def detail(result: Result) -> list[str]:
@@ -42,9 +38,7 @@ def detail(result: Result) -> list[str]:
     likely = gives_probabilities(card.method)
     score, threshold = score_and_threshold(card, assessment.score or 0, "%" if likely else "f")
     lines: list[str] = [
-        Message("bench.probability", name=name, score=score)
-        if likely
-        else Message("bench.score", name=name, score=score)
+        Message("bench.probability" if likely else "bench.score", name=name, score=score)
     ]
     if threshold:
         lines.append(Message("bench.threshold", threshold=threshold))
@@ -74,7 +68,9 @@ def source_of(test: FiledTest) -> str:
 def validation_facts(card: Card) -> dict[str, str]:
     """Its sensitivity, its specificity, and their basis."""
     count = card.performances[0].tested
-    if card.positive:
+    if count == 0:
+        basis = Message("bench.not_validated")
+    elif card.positive:
         basis = Message("bench.validated", count=count)
     else:
         basis = Message("bench.validated_means", count=count)

@@ -6,12 +6,14 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 from engine.datasets.reader import read_dataset
 from engine.lab.cohort import Cohort
 from engine.models.storage import load_model
 from engine.records.patient import Consent
 from tests.engine.records.test_study_use_cases import begin, run
+from gui.pages.models.card_view import card_view
 from tests.filing import enrol_cohort
 from tests.gui.drawn import show_tab
 
@@ -184,6 +186,15 @@ def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     click(page.scoring.save)
     lines = (tmp_path / "saved").read_text().splitlines()
     assert len(lines) == 19 and all(",cancer," in line for line in lines[1:])
+
+    monkeypatch.setattr(page.window().session.files, "ask_new_file", lambda *_: tmp_path / "moved")
+    monkeypatch.setattr(page.window().session.files, "ask_folder", lambda *_: spectra)
+    view.export.transfer.trigger()
+    click(view.export.transfer_dialog.folder)
+    click(view.export.transfer_dialog.confirm)
+    qtbot.waitUntil(lambda: view.banner.message.text().endswith("moved"), timeout=LONG)
+    shown = card_view(load_model(tmp_path / "moved").card)
+    assert any(text.text().startswith(f"{spectra.name}: 18") for text in shown.findChildren(QLabel))
 
     page._go_to(page._start)
     qtbot.waitUntil(lambda: len(page.studies.entries) == 2)

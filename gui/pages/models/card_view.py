@@ -59,6 +59,9 @@ def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
         Message("models.trained_on"): Message(
             "models.training_data", classes=classes, count=card.subjects
         ),
+        Message("models.transferred_with"): card.transfer.describe(card.classes)
+        if card.transfer
+        else "",
         Message("models.takes"): _input(card),
         Message("models.made"): Message(
             "models.provenance",
@@ -71,7 +74,8 @@ def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
         ),
     }
     claim, *others = card.performances
-    how = sentences(claim.describe(), Message("models.intervals"))
+    tested = claim.tested != 0
+    how = sentences(claim.describe(), Message("models.intervals") if tested else "")
     heading = row(name := label(card.name, "title", True), grow=name)
     if is_simulated(card.origin):
         heading.addWidget(label(Message("models.simulated_badge"), "badge"))
@@ -79,7 +83,7 @@ def card_view(card: Card, record: TrackRecord | None = None) -> QWidget:
     validation = column(
         label(Message("models.validation_caption"), "caption"),
         label(how, wrap=True),
-        facts(_figures(card.estimates)),
+        facts(_figures(card.estimates) if tested else {}),
         *(label(other.as_aside(), "muted", True) for other in others),
         STRETCH,
     )
@@ -109,7 +113,9 @@ def _at_prevalence(card: Card) -> QLayout:
 
 
 def _evidence(card: Card) -> list[Part]:
-    parts: list[Part] = [_at_prevalence(card)] if card.positive else []
+    parts: list[Part] = (
+        [_at_prevalence(card)] if card.positive and card.performances[0].tested != 0 else []
+    )
     if card.checks:
         parts += [4, label(Message("models.checks_caption"), "caption"), checks_view(card.checks)]
     if card.reliance and card.grid:
