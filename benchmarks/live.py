@@ -59,11 +59,11 @@ def watch(title: str, window: Window, seconds: float) -> None:
         time.monotonic(),
         megabytes(),
     )
-    frames, lost = link.pace.frames, link.pace.dropped
+    frames, lost = link.frame_rate.frames, link.frame_rate.dropped
     stall = run_until(lambda: time.monotonic() - began > seconds)
-    frames = link.pace.frames - frames
+    frames = link.frame_rate.frames - frames
     print(
-        f"{title}: {frames:,} frames, {link.pace.dropped - lost} lost, "
+        f"{title}: {frames:,} frames, {link.frame_rate.dropped - lost} lost, "
         f"{paints.count / seconds:.1f} "
         f"redraws a second, longest stall {1000 * stall:.0f} ms, memory "
         f"{megabytes() - memory:+.0f} MB"

@@ -1,11 +1,11 @@
 """The data options that `info`, `study`, `train` and `evaluate` share."""
 
 import os
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from cli.dispatch import tell
 from device.messages import Message
 from engine.datasets.dataset import ImportOptions, Kind
 from engine.datasets.io.layout import Layout
@@ -38,9 +38,6 @@ def private_files() -> Iterator[None]:
 
 def announce(task: Task) -> None:
     dataset = task.dataset
-    print(
-        Message("cli.dataset", dataset=dataset.describe(), classes=task.describe_classes()),
-        file=sys.stderr,
-    )
+    tell(Message("cli.dataset", dataset=dataset.describe(), classes=task.describe_classes()))
     for note in dataset.all_notes():
-        print(Message("cli.note", note=note), file=sys.stderr)
+        tell(Message("cli.note", note=note))

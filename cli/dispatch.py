@@ -11,8 +11,13 @@ from device.messages import Message
 MISTAKE, INTERRUPTED = 2, 130
 
 
+def tell(message: str) -> None:
+    """On standard error, which leaves standard output to the results."""
+    print(message, file=sys.stderr)
+
+
 def complain(message: str) -> None:
-    print(f"breathprint: {message}", file=sys.stderr)
+    tell(f"breathprint: {message}")
 
 
 def run_command(arguments: Namespace) -> int:

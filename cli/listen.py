@@ -2,12 +2,12 @@
 
 import json
 import math
-import sys
 import time
 from argparse import Namespace
 from contextlib import closing
 from dataclasses import replace
 
+from cli.dispatch import tell
 from device.discovery.listener import Heard
 from device.discovery.probe import Attempt, Probe
 from device.errors import UserError
@@ -31,7 +31,7 @@ def _wait(probe: Probe, seconds: float | None) -> Heard:
         ):
             raise UserError(_why_not(heard))
         if not heard.proposal and waited > 3 and heard.last_words not in ("", said):
-            print(said := heard.last_words, file=sys.stderr)
+            tell(said := heard.last_words)
         time.sleep(0.05)
     raise UserError(probe.problem)
 

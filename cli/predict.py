@@ -2,10 +2,9 @@
 
 __lazy_modules__ = ["engine.models.prediction", "engine.models.storage"]
 
-import sys
 from argparse import Namespace
 
-from cli.dispatch import MISTAKE, complain
+from cli.dispatch import MISTAKE, complain, tell
 from device.messages import Message
 from engine.datasets.io.layout import Layout
 from engine.models.assessment import Assessed, assessments_csv, cautions
@@ -21,7 +20,7 @@ def print_assessments(card: Card, assessed: Assessed) -> int:
         if assessment.reason:
             complain(Message("cli.no_result", name=name, reason=assessment.reason))
     for caution in cautions(card, assessed):
-        print(Message("cli.note", note=caution), file=sys.stderr)
+        tell(Message("cli.note", note=caution))
     return MISTAKE if any(assessment.reason for _, assessment in assessed) else 0
 
 

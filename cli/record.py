@@ -10,6 +10,7 @@ from concurrent.futures import wait
 from contextlib import closing
 from pathlib import Path
 
+from cli.dispatch import tell
 from cli.predict import print_assessments
 from device.errors import UserError
 from device.link import journal
@@ -27,7 +28,7 @@ from engine.models.storage import load_model
 
 
 def _begin_sample_on_enter(link: Link) -> None:
-    print(Message("cli.record.press_enter"), file=sys.stderr)
+    tell(Message("cli.record.press_enter"))
     if os.read(sys.stdin.fileno(), 1024):  # unbuffered, or exit would wait for its lock
         link.begin_sample()
     else:
@@ -38,7 +39,7 @@ def _run_test(link: Link, journal_path: Path) -> Recording:
     said = ""
     while not link.settled.wait(1):
         if link.says not in ("", said):
-            print(said := link.says, file=sys.stderr)
+            tell(said := link.says)
     if link.needs_set_up:
         raise UserError(Message("cli.record.set_it_up", problem=link.problem))
     test, announced, asked = link.start_test(journal_path, Ticket()), None, False
@@ -46,16 +47,8 @@ def _run_test(link: Link, journal_path: Path) -> Recording:
         while not wait([test.finished], 0.05).done:
             if test.phase is not announced:
                 announced = test.phase
-                seconds = link.profile.seconds(announced)
-                print(
-                    Message(
-                        "cli.record.phase",
-                        title=announced.title,
-                        seconds=seconds,
-                        prompt=announced.prompt,
-                    ),
-                    file=sys.stderr,
-                )
+                words = {"title": announced.title, "prompt": announced.prompt}
+                tell(Message("cli.record.phase", seconds=link.profile.seconds(announced), **words))
             if test.awaits_operator and not asked:
                 asked = True
                 # Apart, so that a test that ends meanwhile is saved without a key.
@@ -79,10 +72,7 @@ def run(arguments: Namespace) -> int:
         recording = _run_test(link, journal_path)
     write_csv(out, recording_csv(recording))
     journal_path.unlink()
-    print(
-        Message(f"cli.record.saved.{recording.origin}", count=len(recording.values), out=out),
-        file=sys.stderr,
-    )
+    tell(Message(f"cli.record.saved.{recording.origin}", count=len(recording.values), out=out))
     if model:
         return print_assessments(model.card, [(str(out), model.assess(recording))])
     if (assessment := without_model(recording)).is_refusal:

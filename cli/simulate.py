@@ -6,6 +6,7 @@ from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 
+from cli.dispatch import tell
 from device.errors import UserError
 from device.messages import Message
 from device.profile import Phase, load_profile
@@ -28,7 +29,7 @@ def run(arguments: Namespace) -> None:
     with Simulator(source, arguments.speed, end) as simulator, suppress(KeyboardInterrupt):
         print(simulator.port, flush=True)
         if not source.profile.commands.sample:
-            print(Message("cli.no_valve"), file=sys.stderr)
+            tell(Message("cli.no_valve"))
             for _ in sys.stdin:
                 simulator.enter(None if simulator.phase else Phase.SAMPLE)
         while True:

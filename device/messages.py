@@ -45,7 +45,7 @@ def _words(code: str, arguments: dict[str, Any]) -> str:
 
 
 class Message(str):
-    """It is stored and compared by its code and arguments, and is the string of its words too.
+    """A text for users: stored and compared as code and arguments, and a string of its words.
 
     So whatever shows text takes a message, and also a plain sentence that an earlier release
     stored. An argument `count` chooses between singular and plural.

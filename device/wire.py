@@ -1,4 +1,4 @@
-"""How an instrument's frames look, and the commands that it takes: two parts of a profile."""
+"""An instrument's frame format and its commands: two parts of a profile."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Starting the window."""
+"""Starts the window."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""What the pages share: the lab, its status, and what the window remembers."""
+"""The state that the pages share: the lab, its status, and the window's settings."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1,1 +1,1 @@
-"""From some seconds of an instrument's bytes to a proposed profile."""
+"""Proposes a profile from some seconds of an instrument's bytes."""

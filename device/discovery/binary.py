@@ -1,4 +1,4 @@
-"""Proposing a layout of binary frames: the one under which they take fewest bits to tell."""
+"""Proposes a layout of binary frames: the one under which they take fewest bits to tell."""
 
 from collections.abc import Iterator
 from itertools import product

@@ -1,4 +1,4 @@
-"""Finding the lines that come round again and again: those of a frame."""
+"""Finds the repeating cycle of lines that makes up one frame."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""Following a stream of bytes: the proposal is revised as they come, until it has settled."""
+"""Follows a stream of bytes, and revises the proposed format until it has settled."""
 
 import math
 import time
@@ -14,7 +14,7 @@ from device.discovery.uses import USUAL_TIMES, Uses, clock_modulus, propose_uses
 from device.formats import codec_for
 from device.formats.lines import line_text
 from device.formats.protocol import Decoded, Frame
-from device.link.frame_rate import Pace
+from device.link.frame_rate import FrameRate
 from device.profile import PortSettings, Profile
 from device.wire import Commands, Kind
 
@@ -27,7 +27,7 @@ _FEWEST_FRAMES, _FEWEST_OF_ONE_SENSOR, _MOST_FRAMES = 5, 10, 50
 
 @dataclass(frozen=True)
 class Heard:
-    """What the stream has said so far."""
+    """The bytes so far, with the format and the sensors that are proposed for them."""
 
     data: bytes = b""
     proposal: Proposal | None = None
@@ -69,14 +69,16 @@ class Listener:
         self._chunks: deque[tuple[float, bytes]] = deque()
         self._size, self._is_new = 0, False
         self._judge_at = self._propose_at = -math.inf
-        self._misfit, self._boot_seconds = "", 0.0
+        self._misfit = ""
         self._adopt(given, now)
 
     def _adopt(self, proposal: Proposal | None, now: float) -> None:
         self._proposal, self._since = proposal, now
         self._codec = codec_for(proposal.wire) if proposal else None
         self._frames: deque[list[float]] = deque(maxlen=_MOST_FRAMES)
-        self._pace, self._first_frame_at, self._last_frame_at = Pace(1), math.inf, -math.inf
+        self._frame_rate = FrameRate(1)
+        self._first_frame_at = math.inf
+        self._last_frame_at = -math.inf
         for arrival, chunk in self._chunks if self._codec else ():
             self._count(self._codec.feed(chunk), arrival)  # type: ignore[union-attr]
 
@@ -86,7 +88,7 @@ class Listener:
             self._frames.extend(frames)
             # The first bunch may be what the port had in store, which says nothing of the rate.
             for _ in frames[: 1 if self._first_frame_at > now else None]:
-                self._pace.count(now, now)
+                self._frame_rate.count(now, now)
             self._first_frame_at, self._last_frame_at = min(self._first_frame_at, now), now
 
     def feed(self, chunk: bytes, now: float, decoded: list[Decoded] | None = None) -> None:
@@ -122,12 +124,12 @@ class Listener:
             self._adopt(new, now)
 
     def _judge(self, now: float) -> None:
-        data, rate = b"".join(chunk for _, chunk in self._chunks), self._pace.rate_hz
+        data, rate = b"".join(chunk for _, chunk in self._chunks), self._frame_rate.rate_hz
         # Binary frames prove their layout by going on fitting it.
         holds = self._proposal and self._proposal.wire.kind is Kind.BINARY and self._is_live(now)
         if not (self._given or holds) and self._is_new and now >= self._propose_at:
             self._revise(data, now)
-            rate = self._pace.rate_hz
+            rate = self._frame_rate.rate_hz
         data = without_announcements(data)
         if not (self._proposal and self._is_live(now)):
             misfit = self._codec.misfit if self._codec and self._given else self._misfit
@@ -145,7 +147,7 @@ class Listener:
         )
 
     def _is_live(self, now: float) -> bool:
-        rate = self._pace.rate_hz
+        rate = self._frame_rate.rate_hz
         return bool(self._frames) and (not rate or now - self._last_frame_at < 1 + 3 / rate)
 
     def _has_settled(self, frames: np.ndarray, uses: Uses, now: float) -> bool:

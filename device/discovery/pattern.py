@@ -1,4 +1,4 @@
-"""From the lines of one frame to a wire: its pattern, and a name for each field."""
+"""Derives a wire's pattern and field names from the lines of one frame."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Cutting a line into phrases, each a label and the values that follow it."""
+"""Cuts a line into phrases, each a label and the values that follow it."""
 
 import math
 import re

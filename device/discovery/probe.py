@@ -1,4 +1,4 @@
-"""Listening on the port of an instrument that is being set up: at each baud rate, then for good."""
+"""Listens on the port of an instrument that is being set up: at each baud rate, then for good."""
 
 import logging
 import re
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Attempt:
-    """What the user has said so far. The probe finds what is None."""
+    """The settings that the user has given so far. The probe finds what is None."""
 
     baud: int | None = None
     port: PortSettings = PortSettings()  # noqa: RUF009 - it is frozen
@@ -46,7 +46,7 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Reply:
-    """What came of trying a command."""
+    """An instrument's reply to a command that was tried."""
 
     command: str
     lines: tuple[str, ...]
@@ -82,7 +82,7 @@ def _kinds_of_line(data: bytes) -> dict[str, str]:
 
 
 class Probe:
-    """It writes nothing but the user's own commands. `latest` is its last word."""
+    """A thread that listens on a port. It writes nothing but the user's own commands."""
 
     def __init__(self, port: str, attempt: Attempt) -> None:
         self.attempt = attempt

@@ -1,4 +1,4 @@
-"""Proposing a wire format from the bytes that have come so far."""
+"""Proposes a wire format from the bytes that have come so far."""
 
 import re
 from collections import Counter

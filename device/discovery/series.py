@@ -1,4 +1,4 @@
-"""What a field's successive values say about it: a cycle, a countdown, a counter or a clock."""
+"""Recognises cycles, countdowns, counters and clocks in a field's successive values."""
 
 from collections.abc import Sequence
 

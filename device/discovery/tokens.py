@@ -1,4 +1,4 @@
-"""Telling a line's readings from the digits in its labels, such as `MQ2` or `Probe 1 (pin 5)`."""
+"""Tells a line's readings from the digits in its labels, such as `MQ2` or `Probe 1 (pin 5)`."""
 
 import re
 from collections import defaultdict

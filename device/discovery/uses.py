@@ -1,4 +1,4 @@
-"""Proposing what each field of a frame is, and from that a profile."""
+"""Proposes what each field of a frame is, and from that a profile."""
 
 import re
 from dataclasses import dataclass

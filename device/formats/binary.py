@@ -58,8 +58,9 @@ class Values:
 
 
 class Binary(Codec):
-    """Without a checksum, the next frame's header vouches for one that its tail does not.
+    """The codec of fixed binary frames.
 
+    Without a checksum, the next frame's header vouches for one that its tail does not.
     That is every frame where there is no tail, and otherwise the first after any garbage.
     """
 

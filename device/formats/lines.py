@@ -1,4 +1,4 @@
-"""What the formats of text share: lines, numbers, checksums, replies and boot text."""
+"""The shared parts of the text formats: lines, numbers, checksums, replies and boot text."""
 
 import math
 import re
@@ -57,7 +57,7 @@ def without_checksum(line: bytes) -> bytes | None:
 
 
 class Lines(Codec):
-    """Lines that are no frames, such as boot text and status lines, are passed over."""
+    """The base codec of text formats. It passes over boot text and status lines."""
 
     def __init__(self, wire: Wire) -> None:
         super().__init__(wire)

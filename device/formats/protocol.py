@@ -1,4 +1,4 @@
-"""What comes over a port, whatever the format, and how the simulator makes itself known."""
+"""The decoded messages of any format, the simulator's announcement, and a line splitter."""
 
 import json
 import re

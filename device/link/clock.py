@@ -13,7 +13,7 @@ _LONGEST_BUNCH_SECONDS = 0.4
 
 
 class InstrumentClock:
-    """From a field that counts frames or tells the time. It shows every lost frame as a gap."""
+    """Times frames by the instrument's counter or clock, so that each lost one shows as a gap."""
 
     def __init__(self, profile: Profile, real_time: bool) -> None:
         """Only the simulator runs faster than `real_time`."""
@@ -72,7 +72,7 @@ class InstrumentClock:
 
 
 class ArrivalClock:
-    """For an instrument without one. Frames reach the PC in bunches, which are spread out again.
+    """Times frames by their arrival. They reach the PC in bunches, which it spreads out again.
 
     The pace follows the arrivals, so the instrument may be faster or slower than its profile says.
     """

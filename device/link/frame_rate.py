@@ -1,4 +1,4 @@
-"""How frames are coming: their rate by the PC's clock, and how many were lost."""
+"""Measures the frame rate by the PC's clock, and counts lost frames."""
 
 from collections import deque
 
@@ -7,8 +7,8 @@ _FEWEST_FRAMES = 8
 _MARK_SECONDS = 0.1
 
 
-class Pace:
-    """The link's thread counts; any other may read."""
+class FrameRate:
+    """A running measurement. The link's thread counts, and any other may read."""
 
     def __init__(self, rate_hz: float) -> None:
         self._period = 1 / rate_hz

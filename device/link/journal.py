@@ -33,7 +33,7 @@ class Conditions:
 
 @dataclass(frozen=True)
 class Ticket:
-    """Who and when. The id is drawn at the station, so a journal read twice is still one test."""
+    """A test's patient, operator and start. Its id keeps a journal that is read twice one test."""
 
     patient_id: str | None = None
     test_id: str = field(default_factory=lambda: str(uuid.uuid4()))

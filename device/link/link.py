@@ -23,7 +23,7 @@ from device.formats.protocol import (
 from device.link.clock import ArrivalClock, InstrumentClock
 from device.link.confirmations import Confirmations
 from device.link.exchange import Exchange
-from device.link.frame_rate import Pace
+from device.link.frame_rate import FrameRate
 from device.link.journal import Journal, Ticket
 from device.link.ports import find_again, identity_of, open_port
 from device.link.sequence import BreathTest
@@ -79,7 +79,8 @@ class Link:
 
     def _adopt(self, profile: Profile) -> None:
         self.profile, fields = profile, profile.full_wire.fields
-        self._monitor, self.pace = FrameBuffer(profile, self.origin), Pace(profile.rate_hz)
+        self._monitor = FrameBuffer(profile, self.origin)
+        self.frame_rate = FrameRate(profile.rate_hz)
         self._sensors = [
             (fields.index(s.field or s.name), s.scale, s.offset) for s in profile.sensors
         ]
@@ -255,7 +256,7 @@ class Link:
         if heard and now - self.running_since < patience + self.profile.boot_seconds:
             return None
         if not self._bytes_since_frame:
-            if self.pace.frames:
+            if self.frame_rate.frames:
                 return Message("link.gone_silent")
             return Message("link.nothing_arrives")
         if not heard:
@@ -327,7 +328,7 @@ class Link:
             self._unconfirmed.date_from(now)
         self._last_frame_at, self._bytes_since_frame = now, 0
         self._exchange.hold_start()
-        self.pace.count(seconds, now)
+        self.frame_rate.count(seconds, now)
         values = [fields[place] * scale + offset for place, scale, offset in self._sensors]
         if self.test:
             if ending := self.test.add(seconds, values):

@@ -1,4 +1,4 @@
-"""Listing and opening serial ports. None is opened unless the user has chosen it."""
+"""Lists and opens serial ports. None is opened unless the user has chosen it."""
 
 import errno
 import re

@@ -18,7 +18,7 @@ class Ending(NamedTuple):
 
 
 class BreathTest:
-    """Fed by the link's thread. Other threads read its public attributes."""
+    """A running test. The link's thread feeds it, and others read its public attributes."""
 
     def __init__(
         self, profile: Profile, origin: Origin, journal: Journal, switch_to: Callable[[Phase], bool]

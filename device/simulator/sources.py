@@ -1,4 +1,4 @@
-"""What the simulator plays: the synthetic array, or a recording."""
+"""The simulator's sources of readings: the synthetic array, or a recording."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -63,15 +63,11 @@ class Format:
             description = json.loads(arrays.pop(_DESCRIPTION).tobytes())
             kind, version = str(description.pop("kind")), int(description.pop("format"))
         except (SafetensorError, KeyError, ValueError, TypeError, AttributeError) as error:
-            raise UserError(
-                Message("base.not_an_archive", name=name, kind=_title(self.kind))
-            ) from error
+            problem = Message("base.not_an_archive", name=name, kind=_title(self.kind))
+            raise UserError(problem) from error
         if kind != self.kind:
-            raise UserError(
-                Message(
-                    "base.other_archive", name=name, kind=_title(kind), wanted=_title(self.kind)
-                )
-            )
+            found, wanted = _title(kind), _title(self.kind)
+            raise UserError(Message("base.other_archive", name=name, kind=found, wanted=wanted))
         if version > self.version:
             raise UserError(Message("base.archive_newer", name=name))
         return Archive(version, description, arrays)

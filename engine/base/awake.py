@@ -1,4 +1,4 @@
-"""Keeping the PC from sleeping while an instrument is connected, or a study runs."""
+"""Keeps the PC from sleeping while an instrument is connected, or a study runs."""
 
 from contextlib import AbstractContextManager
 

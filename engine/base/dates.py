@@ -1,4 +1,4 @@
-"""Reading typed dates. One that can be read in two ways is refused, never guessed."""
+"""Reads typed dates. One that can be read in two ways is refused, never guessed."""
 
 import calendar
 import re

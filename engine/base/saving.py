@@ -1,4 +1,4 @@
-"""Writing files: whole or not at all, and with users' text kept as text."""
+"""Writes files whole or not at all, and with users' text kept as text."""
 
 import csv
 import io

@@ -16,19 +16,8 @@ def calibration(task: Task, found: Predictions, method: str) -> Check:
     about = np.ones_like(found.predicted) if task.positive else found.predicted
     score, true = found.scores[rows, about], found.truth == about
     bins = np.minimum(score * _BINS, _BINS - 1).astype(int)
-    truly = (
-        Message("checks.heading.truly", name=task.positive)
-        if task.positive
-        else Message("checks.heading.truly_so")
-    )
-    table: list[list[str]] = [
-        [
-            Message("checks.heading.score"),
-            Message("checks.heading.subjects"),
-            Message("checks.heading.mean_score"),
-            truly,
-        ]
-    ]
+    names = ("score", "subjects", "mean_score", "truly" if task.positive else "truly_so")
+    table: list[list[str]] = [[Message(f"checks.heading.{n}", name=task.positive) for n in names]]
     error = 0.0
     for place in np.unique(bins):
         inside = bins == place
@@ -39,15 +28,11 @@ def calibration(task: Task, found: Predictions, method: str) -> Check:
         table.append([span, f"{subjects:,}", f"{mean:.0%}", f"{share:.0%}"])
     brier = float(np.mean((score - true) ** 2))
     text = sentences(
-        Message("checks.probability", method=method_title(method))
-        if gives_probabilities(method)
-        else Message("checks.no_probability", method=method_title(method)),
+        Message(
+            "checks.probability" if gives_probabilities(method) else "checks.no_probability",
+            method=method_title(method),
+        ),
         Message("checks.calibration", points=100 * error, brier=brier),
     )
-    return Check(
-        CheckKind.CALIBRATION,
-        text,
-        False,
-        {"method": method, "error": error, "brier": brier},
-        table,
-    )
+    figures = {"method": method, "error": error, "brier": brier}
+    return Check(CheckKind.CALIBRATION, text, False, figures, table)

@@ -46,12 +46,8 @@ def _candidates(task: Task, columns: list[Column]) -> Iterator[tuple[str, np.nda
     if dataset.grid:
         for place, name in enumerate(dataset.columns):
             if is_climate(name):
-                yield (
-                    Message("checks.climate_sensor", name=name),
-                    resampled(dataset.values[:, 1:, [place]], 6)[..., 0],
-                    True,
-                    1.0,
-                )
+                course = resampled(dataset.values[:, 1:, [place]], 6)[..., 0]
+                yield Message("checks.climate_sensor", name=name), course, True, 1.0
         yield Message("checks.before_exposure"), dataset.values[:, 0], True, 1.0
     if dataset.kind is Kind.SPECTRA and has_matrix_region(dataset.axis):
         low = np.flatnonzero(dataset.axis < MATRIX_REGION_END)
@@ -89,10 +85,8 @@ def _held_out_accuracy(
             model = ShrinkageLDA().fit(features[train], y[train], task.groups[train])
         calls.append(model.predict(features[split.test]))
     right, tested = np.concatenate(calls) == y[rows], np.unique(y[rows])
-    accuracy, chance = (
-        np.mean([right[y[rows] == label].mean() for label in tested]),
-        1 / len(task.classes),
-    )
+    accuracy = np.mean([right[y[rows] == label].mean() for label in tested])
+    chance = 1 / len(task.classes)
     subjects = np.array([len(np.unique(task.groups[rows][y[rows] == label])) for label in tested])
     # Held-out calls share their training data, which widens their spread under chance.
     error = 1.2 * np.sqrt(chance * (1 - chance) * (1 / subjects).sum()) / len(tested)
@@ -148,43 +142,26 @@ def confounders(task: Task, splits: Sequence[Split], title: str, own_accuracy: f
         for code, sign in _USUAL.items()
         if not re.search(sign, names)
     ]
-    unchecked = [
-        *(
-            Message(
-                "checks.known_for",
-                name=c.name,
-                known=c.known[rows_each].sum(),
-                total=len(rows_each),
-            )
-            for c in sparse
-        ),
-        *(column.name for column in columns[_MOST_COLUMNS:]),
+    unchecked: list[str] = [
+        Message(
+            "checks.known_for", name=c.name, known=c.known[rows_each].sum(), total=len(rows_each)
+        )
+        for c in sparse
     ]
+    unchecked += [column.name for column in columns[_MOST_COLUMNS:]]
     said: list[str] = [Message("checks.none_ruled_out")]
     if accuracies:
-        said = [
-            _verdict(accuracies, differing, chance),
-            Message(
-                "checks.beside_chance", chance=chance, method=title, accuracy=f"{own_accuracy:.0%}"
-            ),
-        ]
+        own = f"{own_accuracy:.0%}"
+        beside = Message("checks.beside_chance", chance=chance, method=title, accuracy=own)
+        said = [_verdict(accuracies, differing, chance), beside]
     if unchecked:
         said.append(Message("checks.unchecked", names=listed(unchecked, 8)))
     if unknown:
         said.append(Message("checks.unknown", names=listed(unknown)))
     if consequences:
         said.append(Message("checks.consequences", names=listed(consequences, 8)))
-    headings = [
-        Message("checks.heading.alone"),
-        RATES["balanced_accuracy"],
-        Message("checks.heading.unrelated"),
-    ]
+    alone, unrelated = Message("checks.heading.alone"), Message("checks.heading.unrelated")
     rows = [[name, f"{accuracies[name]:.1%}", p_text(p)] for name, p in p_values.items()]
     figures = {"balanced_accuracy": accuracies, "differing": differing, "method": own_accuracy}
-    return Check(
-        CheckKind.CONFOUNDERS,
-        sentences(*said),
-        bool(differing),
-        figures,
-        [headings, *rows] if rows else [],
-    )
+    table = [[alone, RATES["balanced_accuracy"], unrelated], *rows] if rows else []
+    return Check(CheckKind.CONFOUNDERS, sentences(*said), bool(differing), figures, table)

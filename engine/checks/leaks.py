@@ -15,15 +15,15 @@ _FEW_VALUES = 8
 
 
 def duplicates(task: Task) -> Check:
-    samples, twins = task.dataset.samples, task.duplicates
-    if not twins:
+    samples, pairs = task.dataset.samples, task.duplicates
+    if not pairs:
         return Check(CheckKind.DUPLICATES, Message("checks.no_duplicates"))
-    clashes = sum(task.y[a] != task.y[b] for a, b in twins)
-    text: str = Message("checks.duplicates", count=len(twins))
+    clashes = sum(task.y[a] != task.y[b] for a, b in pairs)
+    text: str = Message("checks.duplicates", count=len(pairs))
     if clashes:
         text = sentences(text, Message("checks.duplicates_clash", count=clashes))
-    names = [f"{samples[a].name} = {samples[b].name}" for a, b in twins[:200]]
-    return Check(CheckKind.DUPLICATES, text, True, {"pairs": len(twins)}, samples=names)
+    names = [f"{samples[a].name} = {samples[b].name}" for a, b in pairs[:200]]
+    return Check(CheckKind.DUPLICATES, text, True, {"pairs": len(pairs)}, samples=names)
 
 
 def _by_level(levels: np.ndarray, y: np.ndarray) -> float:
@@ -85,12 +85,7 @@ def giveaways(task: Task) -> Check:
     if columns:
         said.append(Message("checks.telling_columns", names=listed(columns, 10)))
     text = sentences(*said) or Message("checks.no_giveaway")
-    return Check(
-        CheckKind.GIVEAWAYS,
-        text,
-        bool(features or columns),
-        {"features": features, "columns": columns},
-    )
+    return Check(CheckKind.GIVEAWAYS, text, bool(said), {"features": features, "columns": columns})
 
 
 def missing_in_one_class(task: Task) -> Check:
@@ -101,21 +96,19 @@ def missing_in_one_class(task: Task) -> Check:
         holes = np.isnan(dataset.values)
         empty |= {dataset.columns[n]: holes[:, n] for n in np.flatnonzero(holes.any(0))[:2000]}
     empty |= {c.name: c.texts == "" for c in columns_of(task) if c.is_circumstance}
-    found: dict[tuple[bool, str], list[str]] = {}
+    found: dict[tuple[str, str], list[str]] = {}
     for name, is_empty in empty.items():
         shares = np.bincount(task.y, is_empty) / np.bincount(task.y)
         lopsided = 1 in (np.count_nonzero(shares), np.count_nonzero(shares < 1))
         if lopsided and np.ptp(shares) > 0.2 and independence(is_empty[rows], task.y[rows]) < 0.01:
             only_empty = bool(np.count_nonzero(shares) == 1)
             label = task.classes[shares.argmax() if only_empty else shares.argmin()]
-            found.setdefault((only_empty, label), []).append(name)
+            found.setdefault(("empty" if only_empty else "filled", label), []).append(name)
     if not found:
         return Check(CheckKind.MISSING, Message("checks.nothing_missing"))
     said = [
-        Message("checks.empty_only_in", names=listed(names, 10), label=label)
-        if only_empty
-        else Message("checks.filled_only_in", names=listed(names, 10), label=label)
-        for (only_empty, label), names in found.items()
+        Message(f"checks.{state}_only_in", names=listed(names, 10), label=label)
+        for (state, label), names in found.items()
     ]
     text = sentences(*said, Message("checks.recorded_otherwise"))
     return Check(

@@ -62,15 +62,7 @@ def subgroups(task: Task, found: Predictions, method: str) -> Check:
     title, differing = method_title(method), list(dict.fromkeys(differing))
     if len(table) == 1:
         return Check(CheckKind.SUBGROUPS, Message("checks.no_subgroups"))
-    text = (
-        Message("checks.worse_subgroups", method=title, names=listed(differing))
-        if differing
-        else Message("checks.even_subgroups", method=title)
-    )
-    return Check(
-        CheckKind.SUBGROUPS,
-        text,
-        bool(differing),
-        {"method": method, "differing": differing},
-        table,
-    )
+    code = "worse" if differing else "even"
+    text = Message(f"checks.{code}_subgroups", method=title, names=listed(differing))
+    figures = {"method": method, "differing": differing}
+    return Check(CheckKind.SUBGROUPS, text, bool(differing), figures, table)

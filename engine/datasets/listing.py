@@ -1,4 +1,4 @@
-"""Which file is which sample: from a sample sheet, or from one subfolder per class."""
+"""Matches files to samples, by a sample sheet or by one subfolder per class."""
 
 import re
 import unicodedata

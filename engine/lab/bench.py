@@ -19,17 +19,16 @@ from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
 from engine.lab.status import Status
 from engine.lab.unfiled_tests import UnfiledTest, journal_path, journal_paths
-from engine.lab.use_cases import UseCases
+from engine.lab.use_cases import ScoringUseCases
 from engine.models.assessment import UNFILED, without_model
 from engine.records.audit import reason_given
 from engine.records.entries import Control, ControlRun, FiledTest, Result, Revision, Unreachable
 from engine.records.patient import Consent, Patient
 
 
-class BenchUseCases(UseCases):
+class BenchUseCases(ScoringUseCases):
     def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
-        super().__init__(connection)
-        self._scorer = scorer
+        super().__init__(connection, scorer)
         self._filing = threading.RLock()
 
     def recover(self, status: Status) -> None:
@@ -83,9 +82,8 @@ class BenchUseCases(UseCases):
         self._connection.running_tests.add(path := journal_path(self._connection.home, ticket))
         try:
             with awake():
-                yield UnfiledTest(
-                    path, ticket, link.start_test(path, ticket).finished.result(), True
-                )
+                recording = link.start_test(path, ticket).finished.result()
+                yield UnfiledTest(path, ticket, recording, is_fresh=True)
         finally:
             self._connection.running_tests.discard(path)
 

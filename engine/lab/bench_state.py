@@ -68,7 +68,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a test ended: filed, or else kept in the journal for `why_unfiled`."""
+    """A finished test: filed, or else kept in the journal for `why_unfiled`."""
 
     test: FiledTest
     recording: Recording

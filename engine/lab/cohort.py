@@ -1,4 +1,4 @@
-"""Which tests may teach or judge a model. It loads no database library."""
+"""The criteria for tests that train or validate a model. It loads no database library."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -34,11 +34,7 @@ class Chart:
             return "–"
         if np.isnan(self.limits[-1, 0]):
             return Message("instruments.few_runs", done=len(self.runs), needed=FEWEST_RUNS + 1)
-        return (
-            Message("instruments.outside")
-            if self.outside[-1]
-            else Message("instruments.in_control")
-        )
+        return Message("instruments.outside" if self.outside[-1] else "instruments.in_control")
 
 
 @dataclass(frozen=True)
@@ -94,8 +90,7 @@ def compare_revisions(records: Records, card: Card, after: Revision) -> Comparis
     old, new = (
         _medians(records, ids, card.columns) for ids in (card.revisions or earlier, [after.id])
     )
-    if (
-        card.response_range and np.isnan(old).all()
-    ):  # it was trained elsewhere, and only sizes are known
+    # Of a model that was trained elsewhere, only the sizes of the responses are known.
+    if card.response_range and np.isnan(old).all():
         old[2], new[2] = card.response_range.typical, np.abs(new[2])
     return None if np.isnan(old + new).all() else Comparison(card.columns, old, new)

@@ -1,4 +1,4 @@
-"""Who the patients are, by reference diagnosis: Table 2 of the breath paper."""
+"""The patients' demographics, by reference diagnosis: Table 2 of the breath paper."""
 
 from collections.abc import Sequence
 from statistics import mean, stdev

@@ -54,11 +54,8 @@ def _joined(above: Patient, patient: Patient) -> Patient:
     """One patient from two rows, as of two visits or treatments. The age is the first visit's."""
     joined, disputed = _completed(above, patient)
     if clashing := [name for name in disputed if name not in (*_PREVAILS, "age")]:
-        raise UserError(
-            Message(
-                "lab.import.clashing_rows", code=patient.study_code, field=_titles(clashing[:1])
-            )
-        )
+        field = _titles(clashing[:1])
+        raise UserError(Message("lab.import.clashing_rows", code=patient.study_code, field=field))
     ages = [each.age for each in (above, patient) if each.age is not None]
     return replace(joined, age=min(ages, default=None)).checked()
 

@@ -1,4 +1,4 @@
-"""What an import would change in the records, with notes for the person who confirms it."""
+"""An import's planned changes to the records, with notes for the person who confirms it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -40,13 +40,10 @@ def _files_by_row(source: ListFile, table: Table, plan: Plan) -> dict[int, File]
         content = decode(sheet, [plan.encoding]).encode("utf-8-sig")
         sheet = File(sheet.name, len(content), lambda: content)
     listing = from_sample_sheet(sheet, source.beside or [], ImportOptions())
-    plan.note(
-        "files_left_out",
-        [
-            Message("lab.import.with_detail", name=name, detail=why)
-            for name, why in listing.left_out
-        ],
-    )
+    left_out = [
+        Message("lab.import.with_detail", name=n, detail=why) for n, why in listing.left_out
+    ]
+    plan.note("files_left_out", left_out)
     rows = {name: row for row, name in enumerate(file_names(table)[1])}
     return {rows[s.name]: f for f, s in zip(listing.files, listing.sheet.samples, strict=True)}
 
@@ -65,14 +62,8 @@ def recordings_in_sheet(
         stated: dict[str, Any] = {name: column[row] for name, column in values.items()}
         day = stated.get("test_date")
         if day and not (owner.birth_date or _OLDEST_TEST) <= day <= date.today():
-            raise UserError(
-                Message(
-                    "lab.import.impossible_date",
-                    name=table.name,
-                    row=table.row_numbers[row],
-                    day=day,
-                )
-            )
+            where = {"name": table.name, "row": table.row_numbers[row]}
+            raise UserError(Message("lab.import.impossible_date", day=day, **where))
         ticket = Ticket(
             owner.id,
             started_at=day and day.isoformat(),

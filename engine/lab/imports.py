@@ -40,7 +40,7 @@ from engine.records.tombstones import CODE, READINGS, Tombstones
 
 @dataclass
 class Preview:
-    """As much of a list as could be read: then comes its plan, or what stands in the way."""
+    """A list's encodings and columns, with the import's plan or the problem that prevents one."""
 
     decodings: list[Decoding] = field(default_factory=list)
     """Unicode and the encoding that was confirmed last come first."""

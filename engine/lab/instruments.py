@@ -8,9 +8,7 @@ from device.messages import Message, listed, sentences
 from device.profile import Profile, Sensor
 from engine.lab.control_charts import Chart, Comparison, chart, compare_revisions
 from engine.lab.profiles import list_profiles, save_profile
-from engine.lab.records_connection import RecordsConnection
-from engine.lab.scoring import Scorer
-from engine.lab.use_cases import UseCases
+from engine.lab.use_cases import ScoringUseCases
 from engine.records.entries import Change, Control, FiledModel, Revision
 from engine.signals.quality import cannot_fit
 
@@ -27,11 +25,7 @@ class History:
     """The model in use, if it may not score on the latest revision."""
 
 
-class InstrumentUseCases(UseCases):
-    def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
-        super().__init__(connection)
-        self._scorer = scorer
-
+class InstrumentUseCases(ScoringUseCases):
     def why_no_result(self, profile: Profile) -> str:
         """What is known before a breath is spent: empty if the model in use could score it."""
         if not (model := self._scorer.model_in_use()) or not model.card.grid:
@@ -59,11 +53,8 @@ class InstrumentUseCases(UseCases):
         if changed and stem == replacing:
             # Without the records, the revision that its first use begins still tells.
             with suppress(UserError), self._records.audit.acting() as act:
-                act.note(
-                    Message("instruments.changed_profile"),
-                    None,
-                    [Change(Message("instruments.profile"), "", profile.name), *changed],
-                )
+                which = Change(Message("instruments.profile"), "", profile.name)
+                act.note(Message("instruments.changed_profile"), None, [which, *changed])
         return stem
 
     def history(self, profile: Profile) -> History:

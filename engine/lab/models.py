@@ -10,21 +10,15 @@ from device.messages import Message
 from engine.base.origins import model_refusal
 from engine.base.saving import write_whole
 from engine.datasets.io.files import File
-from engine.lab.records_connection import RecordsConnection
-from engine.lab.scoring import Scorer
 from engine.lab.track_record import TrackRecord, track_record
-from engine.lab.use_cases import UseCases
+from engine.lab.use_cases import ScoringUseCases
 from engine.models.storage import model_in
 from engine.records import models
 from engine.records.entries import Change, FiledModel
 from engine.records.policies import MODEL, policy, set_policy
 
 
-class ModelUseCases(UseCases):
-    def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
-        super().__init__(connection)
-        self._scorer = scorer
-
+class ModelUseCases(ScoringUseCases):
     def all(self) -> list[FiledModel]:
         """Newest first."""
         return self._records.models.all()

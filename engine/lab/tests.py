@@ -8,9 +8,7 @@ from device.messages import Message
 from device.recording import Recording
 from engine.base.saving import write_csv
 from engine.datasets.io.recording_file import recording_csv
-from engine.lab.records_connection import RecordsConnection
-from engine.lab.scoring import Scorer
-from engine.lab.use_cases import UseCases
+from engine.lab.use_cases import ScoringUseCases
 from engine.models.assessment import OTHER_REVISION
 from engine.records import tests
 from engine.records.audit import reason_given
@@ -20,11 +18,7 @@ from engine.records.patients import held
 from engine.records.policies import is_blinded, set_blinded
 
 
-class FiledTestUseCases(UseCases):
-    def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
-        super().__init__(connection)
-        self._scorer = scorer
-
+class FiledTestUseCases(ScoringUseCases):
     def of(self, patient: Patient) -> list[FiledTest]:
         """Newest first. A blinded result holds neither class nor score."""
         return self._records.tests.of(patient)
@@ -76,7 +70,7 @@ class FiledTestUseCases(UseCases):
     def set_voided(self, test: FiledTest, voided: bool, reason: str) -> None:
         """A voided test keeps its readings, and counts nowhere."""
         why = reason_given(reason)
-        action = Message("audit.test_voided") if voided else Message("audit.test_reinstated")
+        action = Message("audit.test_voided" if voided else "audit.test_reinstated")
         with self._records.audit.acting() as act:
             which = tests.hold(act, test)
             tests.update(act, test.id, voided=why.new if voided else None)

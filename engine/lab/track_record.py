@@ -1,4 +1,4 @@
-"""How a model has done on patients that it never saw, by the diagnoses that have come in."""
+"""A model's performance on patients that it never saw, by the diagnoses that have come in."""
 
 from collections import Counter
 from collections.abc import Sequence

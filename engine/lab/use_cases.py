@@ -2,6 +2,7 @@
 
 from device.errors import UserError
 from engine.lab.records_connection import RecordsConnection
+from engine.lab.scoring import Scorer
 from engine.records.store import Records
 
 
@@ -19,3 +20,11 @@ class UseCases:
     def _refuse_during_a_test(self, refusal: str) -> None:
         if self._connection.running_tests:
             raise UserError(refusal)
+
+
+class ScoringUseCases(UseCases):
+    """Use cases that need the model in use."""
+
+    def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
+        super().__init__(connection)
+        self._scorer = scorer

@@ -125,13 +125,9 @@ class Audit:
     def history(self, patient_id: str | None) -> list[Event]:
         """Newest first. With None, the latest events that concern no single patient."""
         query = events.select().order_by(events.c.at.desc())
-        chosen = (
-            query.where(concerning(patient_id))
-            if patient_id
-            else query.where(
-                events.c.patient_id.is_(None) | is_action(ERASED) | is_action(REMOVED)
-            ).limit(_MOST_SHOWN)
-        )
+        general = events.c.patient_id.is_(None) | is_action(ERASED) | is_action(REMOVED)
+        chosen = query.where(concerning(patient_id) if patient_id else general)
+        chosen = chosen.limit(None if patient_id else _MOST_SHOWN)
         changed = defaultdict(list)
         with self.database.reading() as connection:
             rows = connection.execute(chosen).all()
@@ -141,14 +137,8 @@ class Audit:
                     values = from_text(row.old), from_text(row.new)
                     changed[row.event_id].append(Change(_from_bare_code(row.what), *values))
         return [
-            Event(
-                datetime.fromisoformat(r.at),
-                r.who,
-                r.station,
-                _from_bare_code(r.action),
-                tuple(changed[r.id]),
-            )
-            for r in rows
+            Event(datetime.fromisoformat(r.at), r.who, r.station, action, tuple(changed[r.id]))
+            for r, action in ((row, _from_bare_code(row.action)) for row in rows)
         ]
 
     def last_event_at(self) -> datetime | None:

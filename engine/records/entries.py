@@ -1,18 +1,19 @@
-"""What the records hold, as plain objects. Importing this loads no database library."""
+"""The records' entries, as plain objects. Importing this loads no database library."""
 
 import ipaddress
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from enum import StrEnum, auto
+from enum import auto
 from pathlib import Path
 
 from device.errors import UserError
 from device.link.journal import Conditions
 from device.messages import Message
 from device.recording import Origin
+from engine.base.dates import to_the_minute
 from engine.models.assessment import Assessment
 from engine.models.card import Card
-from engine.records.patient import Patient
+from engine.records.patient import Labelled, Patient
 
 MOST_LISTED = 200
 
@@ -69,13 +70,9 @@ class Revision:
         return Message("records.revision", instrument=self.instrument, number=self.number)
 
 
-class Control(StrEnum):
+class Control(Labelled):
     BLANK = "blank air"
     REFERENCE = "reference gas"
-
-    @property
-    def label(self) -> str:
-        return Message(f"records.control.{self.name.lower()}")
 
 
 @dataclass(frozen=True)
@@ -138,7 +135,7 @@ class FiledTest:
     @property
     def when(self) -> str:
         if self.started_at and self.instrument:
-            return f"{self.started_at.astimezone():%Y-%m-%d %H:%M}"
+            return to_the_minute(self.started_at)
         return str(self.day or Message("records.date_unknown"))
 
 
@@ -173,7 +170,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Server:
-    """Where a MySQL or MariaDB server is."""
+    """The address and account of a MySQL or MariaDB server."""
 
     host: str
     user: str
@@ -211,7 +208,7 @@ class Server:
         return len(set(places)) == 1
 
 
-class Occasion(StrEnum):
+class Occasion(Labelled):
     """Why a backup was made. The value stands in its file's name."""
 
     AUTOMATIC = "automatic"
@@ -219,10 +216,6 @@ class Occasion(StrEnum):
     UPGRADE = "before an upgrade"
     RESTORE = "before a restore"
     MOVE = "before the move to a server"
-
-    @property
-    def label(self) -> str:
-        return Message(f"records.occasion.{self.name.lower()}")
 
 
 @dataclass(frozen=True)
@@ -246,24 +239,16 @@ class Todo:
     text: str
 
 
-class Filter(StrEnum):
+class Filter(Labelled):
     ALL = auto()
     UNDIAGNOSED = auto()
     DIAGNOSED = auto()
     NO_CONSENT = auto()
     UNTESTED = auto()
 
-    @property
-    def label(self) -> str:
-        return Message(f"records.filter.{self}")
 
-
-class Order(StrEnum):
+class Order(Labelled):
     NEWEST = auto()
     CODE = auto()
     NAME = auto()
     DIAGNOSIS = auto()
-
-    @property
-    def label(self) -> str:
-        return Message(f"records.order.{self}")

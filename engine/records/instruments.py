@@ -31,17 +31,11 @@ _NO_FLAWS_OF_A_BLANK = (Flaw.NO_BREATH, Flaw.LATE_ONSET, Flaw.UNSTEADY_BASELINE,
 
 def _scales(profile: Profile) -> dict[str, list[Any]]:
     """All that turns a sensor's signal into its reading."""
-    wire = profile.full_wire
+    wire, place = profile.full_wire, profile.full_wire.fields.index
     packed = wire.kind in (Kind.BINARY, Kind.MODBUS)
     layout = [wire.types, wire.big_endian, wire.function, wire.register] * packed
     return {
-        s.name: [
-            wire.fields.index(s.field or s.name),
-            s.unit,
-            float(s.scale),
-            float(s.offset),
-            *layout,
-        ]
+        s.name: [place(s.field or s.name), s.unit, float(s.scale), float(s.offset), *layout]
         for s in profile.sensors
     }
 
@@ -62,14 +56,10 @@ def _which(revision: Revision) -> Change:
 
 def _begin(act: Act, station: str, profile: Profile, reason: str) -> Revision:
     number = len(act.connection.execute(_of(station, profile.name)).all()) + 1
-    row = {
-        "id": str(uuid.uuid4()),
-        "station": station,
-        "instrument": profile.name,
-        "number": number,
-    }
+    row = {"id": str(uuid.uuid4()), "station": station, "instrument": profile.name}
+    row |= {"began_at": now(), "reason": reason}
     act.connection.execute(
-        revisions.insert(), row | {"began_at": now(), "reason": reason, "scales": _scales(profile)}
+        revisions.insert(), {**row, "number": number, "scales": _scales(profile)}
     )
     revision = revision_in(act.connection.execute(_of(station, profile.name)).all()[-1])
     changed = [_which(revision), Change(Message("audit.field.reason"), "", reason)]
@@ -108,13 +98,9 @@ class Instruments:
         for row in [*earlier[-1:], *rows[len(earlier) :]]:
             if not (changed := self._differences(row, profile)):
                 return revision_in(row)
+        reason = Message("records.profile_changed", changes=listed(changed))
         with self._audit.acting() as act:
-            reason = (
-                Message("records.profile_changed", changes=listed(changed))
-                if rows
-                else Message("records.first_use")
-            )
-            return _begin(act, station, profile, reason)
+            return _begin(act, station, profile, reason if rows else Message("records.first_use"))
 
     def log_change(self, profile: Profile, reason: str) -> Revision:
         """Such as a replaced sensor."""

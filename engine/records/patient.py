@@ -26,35 +26,31 @@ _NONE = re.compile(
 _NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?"
 
 
-class Sex(StrEnum):
-    FEMALE = "female"
-    MALE = "male"
+class Labelled(StrEnum):
+    """A choice that is stored by its value, and shown by a label from the catalogue."""
 
     @property
     def label(self) -> str:
-        return Message(f"records.sex.{self}")
+        return Message(f"records.{type(self).__name__.lower()}.{self.name.lower()}")
 
 
-class Smoking(StrEnum):
+class Sex(Labelled):
+    FEMALE = "female"
+    MALE = "male"
+
+
+class Smoking(Labelled):
     NEVER = "never"
     FORMER = "former"
     CURRENT = "current"
     EVER = "ever"
     """Former or current, as where a list says only 'yes'."""
 
-    @property
-    def label(self) -> str:
-        return Message(f"records.smoking.{self}")
 
-
-class Consent(StrEnum):
+class Consent(Labelled):
     GIVEN = "given"
     REFUSED = "refused"
     WITHDRAWN = "withdrawn"
-
-    @property
-    def label(self) -> str:
-        return Message(f"records.consent.{self}")
 
 
 _SPELLINGS: dict[StrEnum, str] = {
@@ -95,12 +91,10 @@ class Particular:
             return None
         if self.kind is date:
             return None if _NONE.fullmatch(fold(text)) else read_date(text, day_first)
-        if issubclass(self.kind, Sex | Smoking | Consent):
+        if issubclass(self.kind, Labelled):
             for member in self.kind:
-                if (
-                    re.fullmatch(f"{member}|{_SPELLINGS[member]}", fold(text))
-                    or text == member.label
-                ):
+                spellings = f"{member}|{_SPELLINGS[member]}"
+                if re.fullmatch(spellings, fold(text)) or text == member.label:
                     return member
             choices = listed(member.label for member in self.kind)
             raise ValueError(Message("records.not_a_choice", text=text[:40], choices=choices))
@@ -185,7 +179,7 @@ def as_text(value: object) -> str:
 
 def in_words(value: object) -> str:
     """As it is shown: a choice is its label."""
-    return value.label if isinstance(value, Sex | Smoking | Consent) else as_text(value)
+    return value.label if isinstance(value, Labelled) else as_text(value)
 
 
 @dataclass(frozen=True)

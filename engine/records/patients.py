@@ -81,7 +81,7 @@ def add(act: Act, new: Sequence[Patient], import_id: str | None = None) -> None:
 
 def _now(patient: Patient, name: str) -> str:
     value = in_words(getattr(patient, name))
-    shown = value if len(value) <= 80 else value[:80]
+    shown = value if len(value) <= 80 else value[:80]  # a slice would lose a label's code
     return Message("records.is_now", field=PARTICULARS[name].title, value=shown)
 
 

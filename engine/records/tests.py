@@ -13,7 +13,7 @@ from device.errors import UserError
 from device.link.journal import Conditions, Ticket
 from device.messages import Message, from_json
 from device.recording import Origin, Recording
-from engine.base.dates import now
+from engine.base.dates import now, to_the_minute
 from engine.base.origins import storage_refusal
 from engine.datasets.dataset import checksum
 from engine.models.assessment import Assessment
@@ -60,7 +60,7 @@ def _day_alone(started_at: str | None) -> date | None:
 
 def _which(started_at: str | None) -> Change:
     moment = _moment(started_at)
-    when = f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else started_at
+    when = to_the_minute(moment) if moment else started_at
     return Change(Message("audit.field.test"), "", when or Message("records.undated"))
 
 
@@ -123,11 +123,7 @@ class Tests:
         act.connection.execute(tests.insert(), test | asdict(ticket.conditions))
         pieces.put(act.connection, ticket.test_id, readings)
         add_result(act, ticket.test_id, result)
-        action = (
-            Message("audit.test_filed")
-            if recording.profile
-            else Message("audit.recording_imported")
-        )
+        action = Message("audit.test_filed" if recording.profile else "audit.recording_imported")
         act.note(action, patient.id, [_which(ticket.started_at)])
         return True
 

@@ -29,11 +29,8 @@ def breath_test_report(test: FiledTest) -> Report:
     result = test.result
     blocks: list[Block] = []
     if test.voided:
-        blocks.append(
-            Paragraph(
-                Message("reports.test.voided", reason=test.voided[:_LONGEST_TEXT]), Style.WARNING
-            )
-        )
+        warning = Message("reports.test.voided", reason=test.voided[:_LONGEST_TEXT])
+        blocks.append(Paragraph(warning, Style.WARNING))
     blocks += [
         Heading(Message("reports.test.facts")),
         _facts(test),

@@ -9,12 +9,10 @@ from engine.studies.comparison import MEASURES, Comparison
 def comparison_report(comparison: Comparison) -> Report:
     blocks: list[Block] = []
     for name, summary in comparison.summaries.items():
-        task, validation = summary.study.task, summary.study.design.validation
+        task, validation = summary.study.task, summary.study.design.validation.describe()
+        data, classes = task.dataset.describe(), task.describe_classes()
         facts = Message(
-            "reports.comparison.study",
-            data=task.dataset.describe(),
-            classes=task.describe_classes(),
-            validation=validation.describe(),
+            "reports.comparison.study", data=data, classes=classes, validation=validation
         )
         blocks.append(Paragraph(facts, lead=Message("reports.lead", title=name)))
     for measure in MEASURES:

@@ -97,9 +97,7 @@ def _figures(study: Study, centroids: bool) -> str:
     positive = study.task.positive
     return sentences(
         Message("methods.section.pooled"),
-        Message("methods.section.auc_of_centroids")
-        if centroids
-        else Message("methods.section.auc"),
+        Message("methods.section.auc_of_centroids" if centroids else "methods.section.auc"),
         Message("methods.section.positive", name=positive)
         if positive
         else Message("methods.section.macro_means"),

@@ -33,12 +33,9 @@ def responding(recording: Recording, columns: list[int]) -> list[int]:
         moved = swing(values, 10)
     level = np.abs(clean_air(recording)[columns])
     # Among a few rows the response itself would pass for noise.
-    few = len(values) < _FEW_ROWS
-    least = (
-        _SHARE_WITH_FEW_ROWS * level
-        if few
-        else np.maximum(_NOISES * noise(values), _SHARE_OF_LEVEL * level)
-    )
+    least = _SHARE_WITH_FEW_ROWS * level
+    if len(values) >= _FEW_ROWS:
+        least = np.maximum(_NOISES * noise(values), _SHARE_OF_LEVEL * level)
     return [column for column, answered in zip(columns, moved > least, strict=True) if answered]
 
 

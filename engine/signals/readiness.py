@@ -56,11 +56,7 @@ def health(recording: Recording) -> list[Health]:
     # From a slow instrument's few frames, the noise would often come out too low.
     jitter = noise(recording.values[-max(len(values), _NOISE_FRAMES) :])
     moving = swing(values, 3) > np.maximum(limit, _NOISES * jitter)
-    sample = (
-        recording.values[recording.rows(Phase.SAMPLE)]
-        if recording.phase is not None
-        else values[:0]
-    )
+    sample = recording.values[slice(0) if recording.phase is None else recording.rows(Phase.SAMPLE)]
     sample = sample[:: 1 + len(sample) // 1000]
     flat = (sample == sample[:1]).all(0) & (len(sample) >= _FLAT_FRAMES)
     verdicts = []
@@ -139,11 +135,11 @@ class Readiness:
     def obstacle(self) -> Obstacle | None:
         link, profile, recent = self.link, self.link.profile, self.link.recent()
         assert recent.time is not None
-        speed = link.pace.clock_speed
+        speed = link.frame_rate.clock_speed
         if speed and abs(speed - 1) > _PACE_TOLERANCE and link.is_real_time:
             advice = Message("signals.clock_differs", speed=speed)
             return Obstacle(Message("signals.other_rate"), advice, may_override=False)
-        rate = link.pace.rate_hz or 0
+        rate = link.frame_rate.rate_hz or 0
         if speed and not profile.wire.clock and not 0.7 < rate / profile.rate_hz < 3:
             advice = Message("signals.rate_differs", rate=rate, expected=profile.rate_hz)
             return Obstacle(Message("signals.other_rate"), advice)
@@ -161,11 +157,8 @@ class Readiness:
         if faults := describe_health(recent, verdicts):
             settling = set(verdicts) <= {Health.SOUND, Health.SETTLING}
             return Obstacle(
-                Message("signals.not_steady") if settling else Message("signals.check_sensors"),
+                Message("signals.not_steady" if settling else "signals.check_sensors"),
                 Message("signals.sensor_faults", faults=faults),
             )
-        return (
-            None
-            if enough
-            else Obstacle(Message("signals.watching"), Message("signals.keep_on_clean_air"))
-        )
+        watching = Obstacle(Message("signals.watching"), Message("signals.keep_on_clean_air"))
+        return None if enough else watching

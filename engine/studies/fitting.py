@@ -1,4 +1,4 @@
-"""Fitting pipelines on one training part, each shared step once."""
+"""Fits pipelines on one training part, each shared step once."""
 
 import time
 from dataclasses import dataclass, field

@@ -17,7 +17,7 @@ from engine.studies.splits import Split
 
 @dataclass(frozen=True)
 class Work:
-    """What all splits of a study share."""
+    """The data and design that all splits of a study share."""
 
     data: Data
     design: Design

@@ -7,7 +7,16 @@ from device.messages import Message
 from engine.methods.registry import BREATH_CLASSIFIERS, SWEPT, parts
 from engine.methods.table import FEATURES
 from engine.studies.summary import PAPER_RATES, Summary
-from gui.plots.canvas import Canvas, add_dots, add_line, colour, name_ticks, pen, use_small_ticks
+from gui.plots.canvas import (
+    Canvas,
+    add_bars,
+    add_dots,
+    add_line,
+    colour,
+    name_ticks,
+    pen,
+    use_small_ticks,
+)
 from gui.plots.class_curves import small_multiples
 from gui.plots.prediction_figures import add_estimate, axis_title, pooling_note, scale
 
@@ -26,14 +35,9 @@ def _by_classifier(
     canvas: Canvas, summary: Summary, row: int, column: int, title: str
 ) -> tuple[pg.PlotItem, dict[str, float], float]:
     """A plot with a slot for each classifier; each method's place in it, and the width of one."""
-    features, classifiers = (
-        [
-            name
-            for name in rows
-            if any(parts(method)[side] == name for method in summary.of_the_breath_paper)
-        ]
-        for side, rows in enumerate((FEATURES, BREATH_CLASSIFIERS))
-    )
+    used = {part for method in summary.of_the_breath_paper for part in parts(method)}
+    features = [name for name in FEATURES if name in used]
+    classifiers = [name for name in BREATH_CLASSIFIERS if name in used]
     plot, width = canvas.add_plot(row, column, y=title), 0.7 / max(len(features), 2)
     name_ticks(plot, "bottom", [BREATH_CLASSIFIERS[name].title for name in classifiers])
     plot.getAxis("left").setWidth(52)
@@ -72,15 +76,7 @@ def draw_ranks(canvas: Canvas, summary: Summary, _: str) -> None:
         points = summary.rank_points(rates)
         heights = np.nan_to_num([points[method] for method in places])
         brushes = [colour(_FEATURES.index(parts(method)[0])) for method in places]
-        plot.addItem(
-            pg.BarGraphItem(
-                x=list(places.values()),
-                height=heights,
-                width=0.9 * width,
-                brushes=brushes,
-                pen=pg.mkPen(None),
-            )
-        )
+        add_bars(plot, x=list(places.values()), height=heights, width=0.9 * width, brushes=brushes)
         plot.setYRange(0, 7.2, padding=0)
 
 
@@ -135,11 +131,8 @@ def draw_reconstruction(canvas: Canvas, summary: Summary, method: str) -> None:
     )
     name = dataset.samples[pictures["example_row"][0]].name
     note = Message("plots.reconstruction.note", sample=name, split=summary.results[0].name)
-    canvas.add_key(
-        [Message("plots.reconstruction.signal"), Message("plots.reconstruction.rebuilt")],
-        columns,
-        note=note,
-    )
+    names = Message("plots.reconstruction.signal"), Message("plots.reconstruction.rebuilt")
+    canvas.add_key(names, columns, note=note)
     for sensor, plot in enumerate(plots):
         for place, signal in enumerate(pictures["example"]):
             add_line(plot, np.arange(len(signal)), signal[:, sensor], pen(place, 1.5))

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable, Sequence
+from itertools import batched
 
 import numpy as np
 import pyqtgraph as pg
@@ -46,18 +47,12 @@ def add_dots(
 ) -> None:
     """Each series has its own shape as well as its colour."""
     shape, brush = _SHAPES[place % len(_SHAPES)], colour(place, 255 * filled)
-    plot.addItem(
-        pg.ScatterPlotItem(
-            x,
-            y,
-            symbol=shape,
-            size=size,
-            pen=pen(place % len(SERIES), 1),
-            brush=brush,
-            pxMode=True,
-            antialias=True,
-        )
-    )
+    style = {"symbol": shape, "size": size, "pen": pen(place % len(SERIES), 1), "brush": brush}
+    plot.addItem(pg.ScatterPlotItem(x, y, antialias=True, **style))
+
+
+def add_bars(plot: pg.PlotItem, **options: object) -> None:
+    plot.addItem(pg.BarGraphItem(pen=pg.mkPen(None), **options))
 
 
 def with_unit(title: str, unit: str) -> str:
@@ -92,11 +87,7 @@ def add_matrix(
         name_ticks(plot, side, names)
     rows, columns = np.indices(shades.shape).reshape(2, -1)
     brushes = [colour(0, int(14 + 150 * shade)) for shade in np.nan_to_num(shades.ravel())]
-    plot.addItem(
-        pg.BarGraphItem(
-            x=columns, y=rows, width=0.97, height=0.95, brushes=brushes, pen=pg.mkPen(None)
-        )
-    )
+    add_bars(plot, x=columns, y=rows, width=0.97, height=0.95, brushes=brushes)
     for row, column in zip(rows, columns, strict=True):
         if words := text(row, column):
             item = pg.TextItem(words, ink, anchor=(0.5, 0.5))
@@ -149,13 +140,11 @@ class Canvas(pg.GraphicsLayoutWidget):
         entries = []
         for turn, name in enumerate(names):
             place = places[turn] if places else turn
-            glyph = (
-                f'<span style="color:{colour(place).name()}">{_GLYPHS[place % len(_GLYPHS)]}</span>'
+            ink, glyph = colour(place).name(), _GLYPHS[place % len(_GLYPHS)]
+            entries.append(
+                f'<span style="color:{ink}">{glyph}</span>&nbsp;{html.escape(name[:60])}'
             )
-            entries.append(f"{glyph}&nbsp;{html.escape(name[:60])}")
-        lines = [
-            " &nbsp; ".join(entries[at : at + per_line]) for at in range(0, len(entries), per_line)
-        ]
+        lines = map(" &nbsp; ".join, batched(entries, per_line, strict=False))
         self._add_line_of_text("<br>".join(filter(None, [*lines, html.escape(note)])), 0, span)
 
     def _add_line_of_text(self, markup: str, row: int, span: int) -> None:

@@ -18,11 +18,5 @@ def draw_comparison(canvas: Canvas, comparison: Comparison) -> None:
     for series, summary in enumerate(comparison.summaries.values()):
         offset = 0.6 * (series - (count - 1) / 2) / count
         for place, method in enumerate(comparison.methods):
-            add_estimate(
-                plot,
-                summary.methods[method].overall[_RATE],
-                _RATE,
-                place + offset,
-                series,
-                across=True,
-            )
+            estimate = summary.methods[method].overall[_RATE]
+            add_estimate(plot, estimate, _RATE, place + offset, series, across=True)

@@ -30,7 +30,7 @@ def _extremes(time: np.ndarray, values: np.ndarray, width: float) -> tuple[np.nd
 
 
 class Downsampler:
-    """Given a recording that grows, it reads only the new rows each time."""
+    """Downsamples a recording. Of one that grows, it reads only the new rows each time."""
 
     def __init__(self) -> None:
         self._of: object = None

@@ -12,13 +12,7 @@ _LINE_HEIGHT = 15
 def reading_text(value: float) -> str:
     if np.isnan(value):
         return "–"
-    return (
-        f"{value:z.3f}"
-        if abs(value) < 10
-        else f"{value:.4g}"
-        if abs(value) < 1000
-        else f"{value:.0f}"
-    )
+    return format(value, "z.3f" if abs(value) < 10 else ".4g" if abs(value) < 1000 else ".0f")
 
 
 def spread(wanted: np.ndarray, gap: float, low: float, high: float) -> np.ndarray:

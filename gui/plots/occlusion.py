@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyqtgraph as pg
 
 from device.messages import Message, sentences
 from engine.signals.grid import Grid
-from gui.plots.canvas import Canvas, colour, name_ticks
+from gui.plots.canvas import Canvas, add_bars, colour, name_ticks
 
 _MOST_SENSORS = 20
 
@@ -21,17 +20,9 @@ def draw_reliance(
     order = np.argsort(-sensors)[:_MOST_SENSORS]
     plot = canvas.add_plot(1, 0, Message("plots.reliance.share"))
     name_ticks(plot, "left", [grid.sensors[place] for place in order])
-    style = {"brush": colour(0), "pen": pg.mkPen(None)}
-    plot.addItem(
-        pg.BarGraphItem(x0=0, width=sensors[order], y=np.arange(len(order)), height=0.7, **style)
-    )
+    add_bars(plot, x0=0, width=sensors[order], y=np.arange(len(order)), height=0.7, brush=colour(0))
     width = (grid.seconds or 100) / len(times)
-    x_title = (
-        Message("plots.reliance.seconds") if grid.seconds else Message("plots.reliance.percent")
-    )
+    x_title = Message("plots.reliance.seconds" if grid.seconds else "plots.reliance.percent")
     plot = canvas.add_plot(1, 1, x_title, Message("plots.reliance.share"))
-    plot.addItem(
-        pg.BarGraphItem(
-            x=width * (np.arange(len(times)) + 0.5), height=times, width=0.9 * width, **style
-        )
-    )
+    middles = width * (np.arange(len(times)) + 0.5)
+    add_bars(plot, x=middles, height=times, width=0.9 * width, brush=colour(0))

@@ -25,7 +25,7 @@ def draw_overlay(canvas: Canvas, named: Sequence[tuple[str, Recording]]) -> None
     shown = list(sensors.values())[:_MOST_SENSORS]
     across = min(len(shown), math.ceil(math.sqrt(1.6 * len(shown))))
     clocked = all(recording.time is not None for _, recording in named)
-    note = Message("plots.overlay.seconds") if clocked else Message("plots.overlay.steps")
+    note = Message("plots.overlay.seconds" if clocked else "plots.overlay.steps")
     canvas.add_key([name for name, _ in named], across, note=note, per_line=4)
     plots = {}
     for place, sensor in enumerate(shown):

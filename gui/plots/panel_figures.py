@@ -37,18 +37,9 @@ class BiomarkerPlots:
         self.cursor.setPos(pick.position)
         self.cursor.show()
         plot.clear()
-        plot.setLabel(
-            "bottom",
-            html.escape(
-                Message(
-                    "plots.biomarkers.value_at",
-                    value=curves.y_title,
-                    axis=curves.x_title,
-                    feature=pick.name,
-                )
-            ),
-            color=INK,
-        )
+        names = {"value": curves.y_title, "axis": curves.x_title, "feature": pick.name}
+        title = Message("plots.biomarkers.value_at", **names)
+        plot.setLabel("bottom", html.escape(title), color=INK)
         values = curves.curves[:, np.abs(curves.x - pick.position).argmin(), 0]
         jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(values))
         for place, name in enumerate(curves.classes):
@@ -80,19 +71,14 @@ def draw_biomarkers(
             (curves.x[0], MATRIX_REGION_END), movable=False, brush=colour(8, 16), pen=pg.mkPen(None)
         )
         spectra.addItem(region, ignoreBounds=True)
-        pg.InfLineLabel(
-            region.lines[1],
-            Message("plots.biomarkers.matrix_region"),
-            position=1,
-            color=INK,
-            anchors=[(0, 0), (0, 0)],
-        )
+        text = Message("plots.biomarkers.matrix_region")
+        pg.InfLineLabel(region.lines[1], text, position=1, color=INK, anchors=[(0, 0), (0, 0)])
     x = np.array([pick.position for pick in found])
     sizes = [7 + 8 * pick.times / len(summary.results) for pick in found]
     y = np.interp(x, curves.x, np.max(list(means.values()), axis=0))
     marks = pg.ScatterPlotItem(x, y, symbol="t", size=sizes, brush=colour(_MARKS), pen="w")
     if len(x):  # begin near the marks, which may crowd into a corner of the whole range
-        margin = max(0.25 * np.ptp(x), 0.004 * np.ptp(curves.x))
+        margin = max(0.25 * np.ptp(x), max(0.004, 10 / len(curves.x)) * np.ptp(curves.x))
         spectra.setXRange(x.min() - margin, x.max() + margin, padding=0)
     cursor = pg.InfiniteLine(pen=pen(_MARKS, 1))
     cursor.hide()
@@ -127,12 +113,8 @@ def draw_panel_sizes(canvas: Canvas, summary: Summary, _: str) -> None:
         canvas, titles, Message("plots.panel_size.features"), Message("plots.panel_size.score")
     )
     note = Message("plots.panel_size.note")
-    canvas.add_key(
-        [Message("plots.panel_size.split", name=result.name) for result in results],
-        columns,
-        note=note,
-        per_line=10,
-    )
+    names = [Message("plots.panel_size.split", name=result.name) for result in results]
+    canvas.add_key(names, columns, note=note, per_line=10)
     for method, plot in zip(methods, plots, strict=True):
         largest = 1
         for place, outcome in enumerate(result.outcomes[method] for result in results):

@@ -1,5 +1,7 @@
 """Figures of any method's predictions: rates, ROC curves, confusion matrix, feature map."""
 
+from functools import partial
+
 import numpy as np
 import pyqtgraph as pg
 
@@ -29,7 +31,7 @@ def axis_title(rate: str) -> str:
 
 
 def pooling_note(summary: Summary) -> str:
-    return Message("plots.pooled_with_intervals") if summary.complete else Message("plots.pooled")
+    return Message("plots.pooled_with_intervals" if summary.complete else "plots.pooled")
 
 
 def scale(rate: str) -> int:
@@ -66,6 +68,10 @@ def draw_methods(canvas: Canvas, summary: Summary, _: str) -> None:
             add_estimate(plot, own.overall[rate], rate, place, 0, across=True)
 
 
+def _keep_square(plot: pg.PlotItem, view: pg.ViewBox) -> None:
+    plot.setMaximumWidth(plot.width() - view.width() + view.height())
+
+
 def draw_roc(canvas: Canvas, summary: Summary, method: str) -> None:
     task, own = summary.study.task, summary.methods[method]
     if task.positive:
@@ -86,19 +92,14 @@ def draw_roc(canvas: Canvas, summary: Summary, method: str) -> None:
     plot = canvas.add_plot(1, 0, Message("plots.roc.x"), Message("plots.roc.y"))
     plot.setRange(xRange=(0, 100), yRange=(0, 100), padding=0.02)
     plot.showGrid(True, True, 0.15)
+    plot.vb.sigResized.connect(partial(_keep_square, plot))
     add_line(plot, [0, 100], [0, 100], _CHANCE)
     for _name, shown, label, place in curves:
         false, true = shown.predictions.roc(label)
         if not np.isnan(false + true).any():
             add_line(plot, 100 * false, 100 * true, pen(place))
-            rates = shown.by_class[label]
-            add_dots(
-                plot,
-                [100 - 100 * rates["specificity"].value],
-                [100 * rates["sensitivity"].value],
-                place,
-                size=11,
-            )
+            hit, clear = (shown.by_class[label][r].value for r in ("sensitivity", "specificity"))
+            add_dots(plot, [100 - 100 * clear], [100 * hit], place, size=11)
 
 
 def draw_confusion(canvas: Canvas, summary: Summary, method: str) -> None:

@@ -34,24 +34,16 @@ class SmallMultiples(QWidget):
         level: np.ndarray | None,
         cursor: int | None,
     ) -> None:
-        self._downsampled, self._shown, self._level, self._cursor = (
-            downsampled,
-            shown,
-            level,
-            cursor,
-        )
+        self._downsampled, self._shown = downsampled, shown
+        self._level, self._cursor = level, cursor
         self.update()
 
     def _cells(self) -> list[QRectF]:
         count, room = len(self._shown), self.height() - _LINE
         across = min(count, math.ceil(math.sqrt(count * self.width() / (1.7 * max(room, 1)))))
         width, height = self.width() / across, room / math.ceil(count / across)
-        return [
-            QRectF(n % across * width, n // across * height, width, height).adjusted(
-                5, _LINE, -5, -4
-            )
-            for n in range(count)
-        ]
+        first = QRectF(0, 0, width, height).adjusted(5, _LINE, -5, -4)
+        return [first.translated(n % across * width, n // across * height) for n in range(count)]
 
     def time_at(self, point: QPointF) -> float | None:
         if not self._downsampled or not (
@@ -71,11 +63,8 @@ class SmallMultiples(QWidget):
             for column, cell in zip(self._shown, self._cells(), strict=True):
                 self._paint_cell(painter, downsampled, column, cell)
             painter.setPen(QColor(INK))
-            painter.drawText(
-                QRectF(self.rect()),
-                Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter,
-                self._caption(downsampled),
-            )
+            below = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter
+            painter.drawText(QRectF(self.rect()), below, self._caption(downsampled))
 
     def _caption(self, downsampled: Downsampled) -> str:
         what = "readings" if self._level is None else "change"

@@ -35,11 +35,9 @@ def draw_means(canvas: Canvas, overview: Overview, row: int | None, name: str) -
     grey = "" if row is None else Message("plots.spectra.sample", sample=name)
     note = sentences(Message("plots.spectra.note"), grey, canvas.zoom_hint)
     canvas.add_key(overview.means, note=note)
-    shown = (
-        {Message("plots.spectra.before"): overview.before, Message("plots.spectra.after"): overview}
-        if overview.before
-        else {"": overview}
-    )
+    shown = {"": overview}
+    if before := overview.before:
+        shown = {Message("plots.spectra.before"): before, Message("plots.spectra.after"): overview}
     plots = []
     for place, (title, each) in enumerate(shown.items(), 1):
         plots.append(add_means(canvas, place, each, title))

@@ -29,10 +29,8 @@ def sample_span(recording: Recording) -> tuple[float, float] | None:
 
 def value_range(values: np.ndarray) -> tuple[float, float]:
     """With some air, and never so narrow that noise looks like a response."""
-    low, high = (
-        np.fmin.reduce(values, None, initial=np.inf),
-        np.fmax.reduce(values, None, initial=-np.inf),
-    )
+    low = np.fmin.reduce(values, None, initial=np.inf)
+    high = np.fmax.reduce(values, None, initial=-np.inf)
     low, high = (low, high) if low <= high else (0, 1)
     height = max(high - low, abs(high) * 0.05, 1e-9)
     top = (high + low + 1.2 * height) / 2
@@ -43,7 +41,7 @@ def _axis_title(sensors: list[Sensor], relative: bool) -> str:
     units = ", ".join(dict.fromkeys(sensor.unit for sensor in sensors if sensor.unit))
     if sensors[0].climate:
         return f"Δ {units}" if relative else units
-    title = Message("plots.traces.change") if relative else Message("plots.traces.reading")
+    title = Message("plots.traces.change" if relative else "plots.traces.reading")
     return with_unit(title, units or Message("plots.traces.no_unit"))
 
 
@@ -69,13 +67,9 @@ class Traces(Canvas):
         width = 2 if len(gas) <= _MOST_THICK_LINES else 1
         for place, columns in enumerate(panels):
             last = place == len(panels) - 1
-            x_title = Message("plots.time") if clocked else Message("plots.step")
-            plot = self.add_plot(
-                place,
-                0,
-                x_title if last else "",
-                _axis_title([sensors[c] for c in columns], relative),
-            )
+            x_title = Message("plots.time" if clocked else "plots.step")
+            y_title = _axis_title([sensors[c] for c in columns], relative)
+            plot = self.add_plot(place, 0, x_title if last else "", y_title)
             plot.getAxis("left").setWidth(_AXIS_WIDTH)
             plot.getAxis("bottom").setStyle(showValues=last)
             plot.disableAutoRange()
@@ -102,10 +96,8 @@ class Traces(Canvas):
     def time_at(self, point: QPointF) -> float | None:
         scene = self.mapToScene(point.toPoint())
         views = (plot.vb for _, plot, _, _ in self._panels)
-        return next(
-            (v.mapSceneToView(scene).x() for v in views if v.sceneBoundingRect().contains(scene)),
-            None,
-        )
+        under = (view for view in views if view.sceneBoundingRect().contains(scene))
+        return next((view.mapSceneToView(scene).x() for view in under), None)
 
     def show_recording(self, recording: Recording) -> None:
         self.draw(Downsampler().downsample(recording), range(len(recording.sensors)))
@@ -124,11 +116,8 @@ class Traces(Canvas):
             self._layout_for = layout
             self._lay_out(*layout)
         y = downsampled.y if level is None else downsampled.y - level
-        row = (
-            recording.values[-1 if cursor is None else cursor]
-            if len(time)
-            else np.nan * np.ones(y.shape[1])
-        )
+        at = -1 if cursor is None else cursor
+        row = recording.values[at] if len(time) else np.full(y.shape[1], np.nan)
         sample, tops = sample_span(recording), []
         for columns, plot, labels, shade in self._panels:
             for column in columns:
@@ -142,11 +131,8 @@ class Traces(Canvas):
         self._cursor.setVisible(cursor is not None)
         if cursor is not None:
             self._cursor.setPos(time[cursor])
-            self._cursor.label.setFormat(
-                Message("plots.traces.seconds", time=time[cursor])
-                if layout[2]
-                else f"{time[cursor]:.1f}"
-            )
+            seconds = Message("plots.traces.seconds", time=time[cursor])
+            self._cursor.label.setFormat(seconds if layout[2] else f"{time[cursor]:.1f}")
         pixels = self._panels[0][1].vb.width() / (downsampled.span[1] - downsampled.span[0])
         for caption, phase in zip(self._captions, Phase, strict=True):
             part = time[recording.rows(phase)]

@@ -35,11 +35,11 @@ def write_pdf(path: Path, report: Report, images: dict[str, QImage]) -> None:
     writer.setPageMargins(QMarginsF(15, 14, 15, 10), QPageLayout.Unit.Millimeter)
     page = QRectF(0, 0, writer.width(), writer.height() - _FOOTER_HEIGHT)
     document = QTextDocument()
+    document.setLayoutEnabled(False)  # laid out bit by bit, it would need a timer on this thread
     document.documentLayout().setPaintDevice(writer)
     document.setDefaultStyleSheet(STYLE_SHEET)
     for name, image in images.items():
         document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
-    document.setLayoutEnabled(False)  # laid out bit by bit, it would need a timer on this thread
     document.setHtml(html_of(report, images))
     document.setPageSize(QSizeF(page.size()))
     document.setLayoutEnabled(True)

@@ -8,8 +8,6 @@ from gui.widgets.layouts import STRETCH, column, row
 
 
 class Placeholder(QWidget):
-    """What an empty view shows: how to begin."""
-
     def __init__(self, title: str = "", hint: str = "", *actions: QWidget) -> None:
         super().__init__()
         self._title, self._hint = label(title, "title", True), label(hint, "muted", True)

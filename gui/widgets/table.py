@@ -56,12 +56,10 @@ class Rows(QTreeView):
         self._model = _TextModel(self)
         self._model.headings = headings
         self._model.row_size = QSize(0, row_height) if row_height else None
+        self.header().setDefaultSectionSize(40)  # the least that the last column takes
         self.setModel(self._model)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setResizeContentsPrecision(_ROWS_MEASURED)
-        self.header().setDefaultSectionSize(
-            40
-        )  # or the last column claims 100, and the list scrolls
         self.selectionModel().currentRowChanged.connect(lambda: self.chosen.emit(self.current()))
 
     def sizeHintForColumn(self, column: int) -> int:

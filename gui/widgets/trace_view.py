@@ -32,11 +32,9 @@ class TraceView(QWidget):
         ):
             self.views.addTab(title)
             self._stack.addWidget(view)
-        self.relative, self.sensors = (
-            QCheckBox(Message("bench.relative")),
-            MultiChoice(
-                Message("bench.all"), lambda count: Message("widgets.all_sensors", count=count)
-            ),
+        self.relative = QCheckBox(Message("bench.relative"))
+        self.sensors = MultiChoice(
+            Message("bench.all"), lambda count: Message("widgets.all_sensors", count=count)
         )
         self.relative.setToolTip(Message("bench.about_relative"))
         self.sensors.setFixedWidth(150)

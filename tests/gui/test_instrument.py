@@ -23,6 +23,7 @@ from engine.base.home import Home
 from engine.lab import bench as bench_module
 from engine.lab.lab import Lab
 from engine.records.entries import Control
+from gui.pages.instrument.wire_form import WireForm
 from gui.plots.downsampling import Downsampler
 from tests.filing import breath, enrol, file_test, leave_journal
 
@@ -105,7 +106,7 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
         test = live.outcome.test
         assert window.session.lab.records.tests.recording(test.id).profile == saved
         assert test.revision.title == "Room 2, revision 1"
-        assert "frames/s" in live.monitor.vitals.pace.text()
+        assert "frames/s" in live.monitor.vitals.frame_rate.text()
         live.connection.shut_down()
 
 
@@ -237,3 +238,9 @@ def test_a_growing_recording_is_thinned_as_the_whole_would_be_with_its_peaks_and
         and np.isnan(grown.y).sum() == 2
         and len(grown.x) < 2200
     )
+
+
+def test_the_wire_form_names_its_choices(qtbot):
+    qtbot.addWidget(form := WireForm())
+    form.show_choice(None, None)
+    assert (form.framing.currentText(), form.kind.itemText(1)) == ("8N1", "Numbers in text")

@@ -201,3 +201,21 @@ def test_loss_and_reconstruction(show, cohort_task, tmp_path):
     show_tab(results, "reconstruction")
     drawn = [[line[:, 1] for line in lines(plot)] for plot in plots(results.canvas)]
     assert_allclose(drawn, np.transpose(details["example"], (2, 0, 1)))
+
+
+def test_tabs_that_a_study_lacks_leave_no_gap(show, breath, peaks):
+    results = show(breath, "summary")
+    results.resize(1340, 560)
+    results.show()
+    tabs = show(peaks, "summary").tabs
+    shown = [tabs.tabRect(place) for place in range(tabs.count()) if tabs.isTabVisible(place)]
+    assert all(tab.width() > 0 for tab in shown)
+    assert [tab.left() for tab in shown[1:]] == [tab.right() + 1 for tab in shown[:-1]]
+
+
+def test_the_roc_plot_is_square(show, peaks, qtbot):
+    results = show(peaks, "roc")
+    results.resize(1340, 560)
+    results.show()
+    (plot,) = plots(results.canvas)
+    qtbot.waitUntil(lambda: plot.vb.height() > 300 and abs(plot.vb.width() - plot.vb.height()) < 3)

@@ -36,3 +36,12 @@ def test_long_text_far_down_has_room(qtbot):
     table.fill(["a"] * 500 + [long := "long " * 12], lambda name: [name, ""])
     table.show()
     assert table.columnWidth(0) >= table.fontMetrics().horizontalAdvance(long)
+
+
+def test_columns_that_fit_do_not_scroll(qtbot):
+    qtbot.addWidget(table := Rows("Name", "No."))
+    table.fill(["long " * 12], lambda name: [name, "1"])
+    table.show()
+    table.resize(table.columnWidth(0) + 70, 200)
+    qtbot.wait(1)
+    assert table.horizontalScrollBar().maximum() == 0

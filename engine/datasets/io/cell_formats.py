@@ -1,4 +1,4 @@
-"""What a sheet shows beyond its cells' values: leading zeros, and merged cells.
+"""Reads a sheet's formatting: leading zeros, and merged cells.
 
 calamine reads the values of every kind of workbook quickly, but no number formats. So a kind's own
 library is asked for those. Of an .xlsb file only the merged cells are known.

@@ -1,4 +1,4 @@
-"""Which of a file's first rows names the columns, and which are titles, comments or units."""
+"""Finds a file's header row among its titles, comments and units."""
 
 import re
 from itertools import filterfalse

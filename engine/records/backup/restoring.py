@@ -25,16 +25,12 @@ _EVENTS = sa.select(schema.events.c.id)
 
 def missing(database: Database, backup: Database) -> list[str]:
     """Such as '3 tests': what the one holds and the other does not."""
-    patients, tests, models = (
-        len({*database.rows(sa.select(table.c.id))} - {*backup.rows(sa.select(table.c.id))})
+    counts = {
+        table.name: len({*database.rows(ids)} - {*backup.rows(ids)})
         for table in (schema.patients, schema.tests, schema.models)
-    )
-    counts = (
-        Message("common.patients", count=patients),
-        Message("common.tests", count=tests),
-        Message("common.models", count=models),
-    )
-    return [each for each in counts if each.arguments["count"]]
+        for ids in [sa.select(table.c.id)]
+    }
+    return [Message(f"common.{name}", count=count) for name, count in counts.items() if count]
 
 
 def known_elsewhere(database: Database, paths: Iterable[Path]) -> Restrictions:
@@ -59,10 +55,8 @@ def take_in(
     audit: Audit, source: Database, replacing: bool, remembered: Restrictions, progress: Progress
 ) -> None:
     """Add the source's records, or put them in place of those here. All of it, or nothing."""
-    tables, filed = (
-        schema.metadata.sorted_tables,
-        sa.select(schema.tests.c.id, schema.tests.c.patient_id),
-    )
+    tables = schema.metadata.sorted_tables
+    filed = sa.select(schema.tests.c.id, schema.tests.c.patient_id)
     with source.reading() as rows, audit.acting() as act:
         execute = act.connection.execute
         restrictions = Restrictions.of(act.connection) | remembered | Restrictions.of(rows)
@@ -72,7 +66,7 @@ def take_in(
             if replacing and table not in _OUTLAST:
                 execute(table.delete())
         copy_rows(rows, act.connection, tables, progress)
-        action = Message("audit.restored") if replacing else Message("audit.copied_in")
+        action = Message("audit.restored" if replacing else "audit.copied_in")
         act.note(action, None, [Change(Message("audit.field.source"), "", source.name)])
         for row in execute(schema.patients.select()).all():
             if changed := changes_between(before.pop(row.id, patient_of(row)), patient_of(row)):

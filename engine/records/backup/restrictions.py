@@ -1,4 +1,4 @@
-"""What no restore and no copy may undo: erasures, withdrawn consent, and blinding."""
+"""The restrictions that outlast any restore: erasures, withdrawn consent, and blinding."""
 
 from dataclasses import dataclass, field, replace
 from itertools import batched

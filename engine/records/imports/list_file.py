@@ -35,7 +35,7 @@ _SAMPLE_LINES, _SAMPLE_CELLS = 200, 5
 
 @dataclass(frozen=True)
 class Choices:
-    """How the user says that a list is to be read."""
+    """The user's choices of encoding and columns for a list."""
 
     encoding: str | None = None
     """None for Unicode. No other is ever guessed."""

@@ -131,10 +131,8 @@ class ScoringView(QWidget):
     def _save(self) -> None:
         assert self._model
         content = assessments_csv(self._model.card, self._assessed)
-        title, name = (
-            Message("analysis.scoring.name_results"),
-            Message("analysis.file_name.results"),
-        )
+        title = Message("analysis.scoring.name_results")
+        name = Message("analysis.file_name.results")
         if path := self._session.files.ask_new_file(
             self, title, name, Message("analysis.filter.csv")
         ):

@@ -46,10 +46,8 @@ class Setup(QWidget):
         self._session = session
         self.reading: Reading | None = None
         self.banner = Banner()
-        self._reading_job, self._freezing = (
-            Job(self, self.banner.error),
-            Job(self, self.banner.error),
-        )
+        self._reading_job = Job(self, self.banner.error)
+        self._freezing = Job(self, self.banner.error)
         self.data_form, self.design_form = DataForm(), DesignForm(session)
         self.skip = button(
             Message("analysis.setup.skip_unreadable"), self.data_form.skip_unreadable, "primary"
@@ -58,15 +56,11 @@ class Setup(QWidget):
         self.run = button(Message("analysis.setup.run"), self._run, "primary")
         self.run.setMinimumHeight(38)
         self._title, self.facts = label(role="title"), label(wrap=True)
-        self._badge, self.notes = (
-            label(Message("analysis.simulated"), "badge"),
-            label(role="muted", wrap=True),
-        )
-        self.browser, self._waiting, self._preview = (
-            SampleBrowser(300),
-            Placeholder("", "", self.skip),
-            QStackedWidget(),
-        )
+        self._badge = label(Message("analysis.simulated"), "badge")
+        self.notes = label(role="muted", wrap=True)
+        self.browser = SampleBrowser(300)
+        self._waiting = Placeholder("", "", self.skip)
+        self._preview = QStackedWidget()
         self._notes_area = scrolling(holder(column(self.notes, STRETCH)))
         self._notes_area.setMaximumHeight(64)
         self._preview.addWidget(self._waiting)

@@ -121,16 +121,14 @@ class StudyView(QWidget):
         if done > shown and not self._summarising.running and not (progress and study.finished):
             self._summarise()
         if progress:
-            text, tone, waiting = (
-                progress.describe() or Message("analysis.starting"),
-                "",
-                "first_split",
-            )
+            text = progress.describe() or Message("analysis.starting")
+            tone = ""
+            waiting = "first_split"
             text = Message("analysis.study.finishing") if study.finished else text
         elif study.finished:
             text, tone, waiting = Message("analysis.study.finished", count=done), "good", "opening"
         else:
-            text = Message("analysis.study.stopped", done=done, total=study.split_count)
+            text = Message("analysis.study.stopped", done=done, count=study.split_count)
             tone, waiting = "warn", "no_split"
         hint = "" if waiting == "opening" else Message(f"analysis.study.{waiting}_hint")
         self._waiting.say(Message(f"analysis.study.{waiting}"), hint)
@@ -139,9 +137,7 @@ class StudyView(QWidget):
         self._bar.setRange(0, study.split_count)
         self._bar.setValue(done)
         self._bar.setVisible(not study.finished)
-        self.action.setText(
-            Message("widgets.cancel") if progress else Message("analysis.study.resume")
-        )
+        self.action.setText(Message("widgets.cancel" if progress else "analysis.study.resume"))
         restyle(self.action, role="" if progress else "primary")
         self.action.setVisible(not study.finished)
         whole = bool(self.summary and self.summary.complete)

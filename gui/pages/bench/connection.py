@@ -35,7 +35,7 @@ def _stay_awake(link: Link, progress: Progress) -> None:
 
 
 class Connection(QWidget):
-    """No port is opened until the user has chosen it."""
+    """The panel that connects an instrument. No port is opened until the user has chosen it."""
 
     told = Signal(str, str)
     """A message and its tone."""
@@ -142,9 +142,7 @@ class Connection(QWidget):
             text, tone = Message("bench.connected"), "good"
         self.status.setText(text)
         restyle(self.status, tone=tone)
-        self.toggle.setText(
-            Message("bench.disconnect") if link else Message("bench.action.connect")
-        )
+        self.toggle.setText(Message("bench.disconnect" if link else "bench.action.connect"))
         self.toggle.setEnabled(not self._session.testing)
         for field in (self.port, self.profile):
             field.setEnabled(link is None)

@@ -38,9 +38,9 @@ class Monitor(QStackedWidget):
         if not link:
             return
         test = link.test
-        if holding or not self.isVisible() or self._drawn == (test, link.pace.frames):
+        if holding or not self.isVisible() or self._drawn == (test, link.frame_rate.frames):
             return
-        self._drawn = (test, link.pace.frames)
+        self._drawn = (test, link.frame_rate.frames)
         if not test:
             self.traces.show_recording(link.recent(), (-link.profile.monitor_seconds, 0))
             return

@@ -28,10 +28,8 @@ class BenchPage(QWidget):
         super().__init__(enabled=False)
         self._session = session
         self.banner = Banner()
-        self._test, self._foreseeing = (
-            Job(self, self.banner.error),
-            Job(self, lambda _: session.poll()),
-        )
+        self._test = Job(self, self.banner.error)
+        self._foreseeing = Job(self, lambda _: session.poll())
         self.state, self._judged_at = BenchState(), 0.0
         self.intake, self.connection = Intake(session), Connection(session)
         self.monitor, self.guide = Monitor(session.memory), Guide(self._take)

@@ -16,7 +16,7 @@ _FAULT_COLOUR = 3
 
 
 class _Lamps(QWidget):
-    """One for each sensor. A sound one is a dot, and any other a bar."""
+    """A lamp for each sensor. A sound one is a dot, and any other a bar."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,12 +42,12 @@ class _Lamps(QWidget):
 class Vitals(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._lamps, self.health, self.pace = _Lamps(), label(), label()
+        self._lamps, self.health, self.frame_rate = _Lamps(), label(), label()
         self.health.setMinimumWidth(1)
-        self.setLayout(row(6, self._lamps, self.health, self.pace, 6, grow=self.health))
+        self.setLayout(row(6, self._lamps, self.health, self.frame_rate, 6, grow=self.health))
 
     def follow(self, link: Link) -> None:
-        test, pace = link.test, link.pace
+        test, frame_rate = link.test, link.frame_rate
         recording = test.frames.recording() if test else link.recent()
         verdicts = health(recording)
         faults = describe_health(recording, verdicts)
@@ -55,10 +55,11 @@ class Vitals(QWidget):
         self.health.setText(faults or Message("bench.sensors_sound", count=len(verdicts)))
         restyle(self.health, tone="warn" if faults else "muted")
         rate = Message("bench.counting_frames")
-        if hz := pace.rate_hz:
+        if hz := frame_rate.rate_hz:
             rate = Message("bench.frame_rate", rate=f"{hz:.{hz < 100:d}f}")
         lost = Message(
-            "bench.frames_lost" if pace.dropped else "bench.none_lost", count=pace.dropped
+            "bench.frames_lost" if frame_rate.dropped else "bench.none_lost",
+            count=frame_rate.dropped,
         )
-        self.pace.setText(f"{rate} · {lost}")
-        restyle(self.pace, tone="warn" if pace.dropped else "muted")
+        self.frame_rate.setText(f"{rate} · {lost}")
+        restyle(self.frame_rate, tone="warn" if frame_rate.dropped else "muted")

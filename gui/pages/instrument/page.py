@@ -51,25 +51,21 @@ class InstrumentPage(QWidget):
         self._history = History([], {}, None)
         self.banner = Banner()
         self._loading, self.job = Job(self, lambda _: session.poll()), Job(self, self.banner.error)
-        self.setup, self.acceptance, self.ask = (
-            InstrumentSetup(session, self),
-            Acceptance(session, self),
-            Ask(self),
-        )
+        self.setup = InstrumentSetup(session, self)
+        self.acceptance = Acceptance(session, self)
+        self.ask = Ask(self)
         self.profile = Choice(lambda: session.profiles.choose(self.profile.value or ""))
         self._about, self.verdict = label(role="muted", wrap=True), label(wrap=True)
         restyle(self.verdict, tone="warn")
-        self.revisions, self.sensors = (
-            Rows(
-                Message("instruments.number"),
-                Message("instruments.since"),
-                Message("instruments.change"),
-            ),
-            Rows(
-                Message("instruments.sensor"),
-                Message("instruments.blank_air"),
-                Message("instruments.reference_gas"),
-            ),
+        self.revisions = Rows(
+            Message("instruments.number"),
+            Message("instruments.since"),
+            Message("instruments.change"),
+        )
+        self.sensors = Rows(
+            Message("instruments.sensor"),
+            Message("instruments.blank_air"),
+            Message("instruments.reference_gas"),
         )
         self.new = button(Message("instruments.new_profile"), lambda: self._set_up(None))
         self.edit = button(

@@ -84,14 +84,14 @@ class WireForm(QWidget):
         baud, port = port and port.baud, port or PortSettings()
         rates = sorted({*BAUD_RATES, 1200, 2400, port.baud})
         self.baud.offer(map(str, rates), str(baud), Message("setup.find_it"))
-        self.framing.offer(_FRAMINGS, f"8{port.parity[0].upper()}{port.stop_bits}")
+        self.framing.offer(list(_FRAMINGS), f"8{port.parity[0].upper()}{port.stop_bits}")
         self.dtr.setChecked(port.dtr)
         self.rts.setChecked(port.rts)
         self.show_given(given)
 
     def show_given(self, given: Proposal | None) -> None:
         kind = given.wire.kind if given else None
-        self.kind.offer(Kind, kind, Message("setup.find_it"), lambda k: KIND_TITLES[Kind(k)])
+        self.kind.offer(KIND_TITLES, kind, Message("setup.find_it"))
         self._show(given)
 
     def show_found(self, baud: int, found: Proposal) -> None:

@@ -12,7 +12,7 @@ from gui.widgets.table import Rows
 
 
 class SteadyChoice(Choice):
-    """Scrolling past it does not change it."""
+    """A drop-down list that ignores the mouse wheel."""
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

@@ -112,9 +112,9 @@ class PatientEditor(Dialog):
         self._stored, self._warned = patient, None
         self._doubted = patient.diagnosis if patient else ""
         self.setWindowTitle(
-            Message("patients.edit_title") if patient else Message("patients.register_title")
+            Message("patients.edit_title" if patient else "patients.register_title")
         )
-        self.confirm.setText(Message("patients.save") if patient else Message("patients.register"))
+        self.confirm.setText(Message("patients.save" if patient else "patients.register"))
         self.take_existing.hide()
         self._show(patient or self._blank)
         self.tell("")

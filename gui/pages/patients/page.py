@@ -37,14 +37,12 @@ class PatientsPage(QWidget):
         self.only, self.order = Choice(self._find), Choice(self._find)
         self.only.offer({each: each.label for each in Filter}, None)
         self.order.offer({each: each.label for each in Order}, None)
-        self.patients, self._count = (
-            Rows(
-                Message("records.field.study_code"),
-                Message("records.field.name"),
-                Message("patients.diagnosis"),
-            ),
-            label(role="muted"),
+        self.patients = Rows(
+            Message("records.field.study_code"),
+            Message("records.field.name"),
+            Message("patients.diagnosis"),
         )
+        self._count = label(role="muted")
         self.patients.share_width(92, 126)
         self.editor, self.importer = PatientEditor(session, self), Importer(session, self)
         self.record = PatientRecord(session, self.banner, self.editor, self.importer)

@@ -45,11 +45,9 @@ class TestsView(QStackedWidget):
             Message("patients.test.source"),
         )
         self.tests.setFixedHeight(112)
-        self.traces, self.result, self._empty = (
-            TraceView(session.memory),
-            ResultView(),
-            Placeholder(),
-        )
+        self.traces = TraceView(session.memory)
+        self.result = ResultView()
+        self._empty = Placeholder()
         self.new_owner = PatientPicker(session)
         self.ask, self.ask_move = Ask(self), Ask(self, self.new_owner)
         self.report = button(Message("patients.test.report"), self._report)

@@ -15,10 +15,8 @@ class TodoList(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent, Message("patients.todo.title"), Message("patients.todo.tick_off"))
         self._session = session
-        self.items, self._whole = (
-            Rows(Message("patients.todo.since"), Message("patients.todo.title")),
-            label(wrap=True),
-        )
+        self.items = Rows(Message("patients.todo.since"), Message("patients.todo.title"))
+        self._whole = label(wrap=True)
         self.items.share_width(96)
         self.items.chosen.connect(lambda todo: self._whole.setText(todo.text if todo else ""))
         self.cancel.setText(Message("patients.todo.close"))

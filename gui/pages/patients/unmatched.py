@@ -29,14 +29,12 @@ class UnmatchedTests(Dialog):
             parent, Message("patients.unmatched.title"), Message("patients.unmatched.file")
         )
         self._session = session
-        self.tests, self.owner = (
-            Rows(
-                Message("patients.unmatched.typed_code"),
-                Message("patients.test.when"),
-                Message("records.field.operator"),
-            ),
-            PatientPicker(session),
+        self.tests = Rows(
+            Message("patients.unmatched.typed_code"),
+            Message("patients.test.when"),
+            Message("records.field.operator"),
         )
+        self.owner = PatientPicker(session)
         self.editor = PatientEditor(session, self)
         self.editor.saved.connect(self.owner.choose)
         self.tests.chosen.connect(lambda: self.owner.choose(None))
@@ -44,10 +42,8 @@ class UnmatchedTests(Dialog):
             Message("patients.ask_register"),
             lambda: self.editor.register(self.tests.current().ticket.study_code),
         )
-        self.ask, self.discard = (
-            Ask(self),
-            button(Message("patients.unmatched.ask_discard"), self._discard),
-        )
+        self.ask = Ask(self)
+        self.discard = button(Message("patients.unmatched.ask_discard"), self._discard)
         hint = label(Message("patients.unmatched.hint"), wrap=True)
         self.lay_out(520, hint, self.tests, row(self.owner, register), others=(self.discard,))
 

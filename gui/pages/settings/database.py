@@ -31,10 +31,8 @@ class DatabaseForm(QWidget):
         self.unverified = QCheckBox(Message("settings.allow_unverified"))
         self.copy = QCheckBox(Message("settings.copy_records"))
         self.copy.setChecked(True)
-        self.test, self.use = (
-            button(Message("settings.try_server"), self._test),
-            button(Message("settings.use_server"), self._use),
-        )
+        self.test = button(Message("settings.try_server"), self._test)
+        self.use = button(Message("settings.use_server"), self._use)
         self.back = button(Message("settings.use_this_pc"), self._move, "link")
         authority = holder(row(self.certificate, button("…", self._ask_certificate)))
         fields = {
@@ -67,7 +65,7 @@ class DatabaseForm(QWidget):
     def _offer(self) -> None:
         """The server in use needs no move, only a password or a certificate."""
         same = self._is_the_server_in_use()
-        self.use.setText(Message("settings.connect") if same else Message("settings.use_server"))
+        self.use.setText(Message("settings.connect" if same else "settings.use_server"))
         self.password.setPlaceholderText(
             Message("settings.password_unchanged") if same and not self._session.outage else ""
         )

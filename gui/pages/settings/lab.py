@@ -34,9 +34,7 @@ class LabForm(QWidget):
         self._trail.resize(1000, 520)
         lay_out_page(self._trail, column(self.history))
         home = session.home
-        access = (
-            Message("settings.folder_shared") if home.shared else Message("settings.folder_private")
-        )
+        access = Message("settings.folder_shared" if home.shared else "settings.folder_private")
         share = button(Message("settings.ask_share"), self._ask_folder, "link")
         if home.shared or home.demo:
             share.hide()
@@ -61,11 +59,9 @@ class LabForm(QWidget):
     def _show(self) -> None:
         blinded = self._session.status.blinded
         self.blinding.setText(
-            Message("settings.blinding_on") if blinded else Message("settings.blinding_off")
+            Message("settings.blinding_on" if blinded else "settings.blinding_off")
         )
-        self.blind.setText(
-            Message("settings.ask_unblind_all") if blinded else Message("settings.ask_blind")
-        )
+        self.blind.setText(Message("settings.ask_unblind_all" if blinded else "settings.ask_blind"))
 
     def _rename(self) -> None:
         def rename(*_: object) -> None:

@@ -34,7 +34,7 @@ def steady_link(clock_speed=None, **changes):
     link = {
         "state": State.READY, "test": None, "last_test": None, "says": "", "is_real_time": True,
         "profile": BREATH.profile, "recent": lambda: recent, "running_since": time.monotonic(),
-        "pace": SimpleNamespace(clock_speed=clock_speed, rate_hz=7.5),
+        "frame_rate": SimpleNamespace(clock_speed=clock_speed, rate_hz=7.5),
     }  # fmt: skip
     return SimpleNamespace(**link | changes)
 

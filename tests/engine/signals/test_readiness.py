@@ -23,7 +23,7 @@ def obstacle(recent, last_test=None, speed=None, **profile):
         recent=lambda: recent,
         last_test=last_test,
         running_since=time.monotonic(),
-        pace=SimpleNamespace(clock_speed=speed, rate_hz=7.5),
+        frame_rate=SimpleNamespace(clock_speed=speed, rate_hz=7.5),
         is_real_time=True,
     )
     return Readiness(link).obstacle()
