@@ -13,7 +13,7 @@ WORK.mkdir(exist_ok=True)
 # numba keeps compiled code beside a module's source, and without it would compile at each start.
 AS_SOURCE = ["engine", "pybaselines"]
 UNUSED_MODULES = [
-    "dask", "distributed", "matplotlib", "pandas", "pytest", "setuptools", "tkinter", "torch",
+    "dask", "distributed", "matplotlib", "pandas", "pytest", "setuptools", "tkinter",
     "OpenGL", "pyqtgraph.examples", "pyqtgraph.opengl", "PySide6.QtNetwork",
 ]
 UNUSED_FILES = ("opengl32sw.dll", "translations", "qt6network", "plugins/tls", "psims/controlled")

@@ -10,6 +10,7 @@ RECORDINGS = {
     "home-activity": ["--positive", "banana"],
     "vapours": [],
     "wine": [],
+    "drinks": [],
 }
 TABLES = {
     "drift": [],

@@ -15,7 +15,8 @@ import torch
 from benchmarks.signals import SETS, training_and_held_out
 from benchmarks.stock_gru import StockAutoencoder, fit_published, reconstruction_error
 from engine.estimators.features.gru_autoencoder import GRUAutoencoder
-from engine.estimators.features.gru_network import Network, Trainer, initial_weights, sequence
+from engine.estimators.features.gru_network import initial_weights, sequence
+from engine.estimators.features.gru_training import Autoencoder, optimise
 from engine.estimators.numerics import one_thread
 
 CACHE = Path(__file__).parent / "cache"
@@ -32,10 +33,10 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 def compare_step(layers: int, steps: int) -> None:
     batch = np.random.default_rng(0).normal(size=(60, steps, 13)).astype("f4")
     stock = StockAutoencoder(13, 64, layers)
-    trainer = Trainer(Network(initial_weights(13, 64, layers, 0), "tanh"))
+    network = Autoencoder(initial_weights(13, 64, layers, 0), "tanh")
     turns = (
         lambda: stock.step(torch.from_numpy(batch)),
-        lambda: trainer.step(sequence(batch), 1e-3),
+        lambda: optimise(network, lambda: network.loss(sequence(batch)), [1e-3]),
     )
     # In turns, so that both meet the same noise; the first turn is the warm-up.
     theirs, ours = np.median([list(map(cpu_seconds, turns)) for _ in range(16)][1:], axis=0)

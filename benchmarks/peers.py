@@ -86,6 +86,10 @@ def main(toy: bool) -> None:
         )
         return
     compare(
-        "enose", RECORDINGS, "auto,rocket+lda,response+lda,gru-ae+msep", recording_peers(), COLUMNS
+        "enose",
+        RECORDINGS,
+        "auto,guided-gru-ae+msep,rocket+lda,response+lda,gru-ae+msep",
+        recording_peers(),
+        COLUMNS,
     )
     compare("spectra", SPECTRA, "panel,auto,boosted-fe", spectra_peers(), COLUMNS)

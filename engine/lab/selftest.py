@@ -13,6 +13,7 @@ from device.profile import load_profile
 from device.simulator.simulator import Simulator
 from device.simulator.sources import Synthetic
 from engine.base.home import Home
+from engine.datasets.dataset import Kind
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
@@ -21,6 +22,7 @@ from engine.lab.bench_state import BenchState, Outcome
 from engine.lab.lab import Lab
 from engine.lab.simulated_cohort import write_cohort
 from engine.methods.options import resolve_methods
+from engine.methods.table import DEFAULT_METHOD
 from engine.models.prediction import assess_paths
 from engine.models.storage import load_model, model_in, save_model
 from engine.models.training import train
@@ -54,7 +56,7 @@ def run_selftest(folder: Path, port: str | None = None) -> Iterator[str]:
     summary = run_study(begin_study(folder / "study", "cohort", task, design), jobs=2)
     accuracy = np.mean([own.overall["accuracy"].value for own in summary.methods.values()])
     yield check(bool(accuracy > 0.75), Message("selftest.study"))
-    model = train(task, "selftest", "gru-ae+msep", design.settings, jobs=IN_THIS_PROCESS)
+    model = train(task, "selftest", DEFAULT_METHOD[Kind.RECORDINGS], {}, jobs=IN_THIS_PROCESS)
     save_model(model, folder / "model")
     values = task.dataset.values
     same = load_model(folder / "model").score(values) == model.score(values)

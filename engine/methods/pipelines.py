@@ -22,7 +22,8 @@ def build_steps(
     steps = {step: step.estimator() for step in METHODS[method].steps_for(kind)}
     for step, estimator in steps.items():
         own_seed = np.random.SeedSequence([seed, zlib.crc32(step.storage_name.encode())])
-        values = {**settings, "random_state": int(own_seed.generate_state(1)[0])}
+        values = {**METHODS[method].rows[0].parameters, **settings}
+        values |= {"random_state": int(own_seed.generate_state(1)[0])}
         estimator.set_params(**{n: values[n] for n in estimator.get_params() if n in values})
     return steps
 

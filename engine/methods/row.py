@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from device.messages import Message
 from engine.datasets.dataset import Kind
-from engine.methods.settings import Setting
+from engine.methods.settings import Setting, Value
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Row:
     """The name under which a paper's methods are run together."""
     preprocessing: Mapping[Kind, tuple[Row, ...]] = field(default_factory=dict)
     """Of a row that begins a method: what goes before it, for each kind of data that it takes."""
+    parameters: Mapping[str, Value] = field(default_factory=dict)
+    """Of a row that begins a method: what its later steps take in place of their defaults."""
     calibrated: bool = False
     """Its score is a probability."""
     supervised: bool = False

@@ -73,11 +73,12 @@ FEATURES = _by_name(
         "guided-gru-ae",
         (Step("GuidedAutoencoder", "features.guided_autoencoder:GuidedAutoencoder"),),
         settings=(
-            Setting("guided_units", (1, 512), grid=(32, 64, 128)),
-            Setting("guided_updates", (1, 100_000), grid=(100, 200, 400, 800)),
-            Setting("guidance", (0.001, 100.0), grid=(0.1, 0.5, 2.0)),
+            Setting("guided_units", (1, 512)),
+            Setting("guided_updates", (1, 100_000)),
+            Setting("guidance", (0.001, 100.0)),
         ),
         preprocessing=UNTOUCHED_RECORDINGS,
+        parameters={"least_per_class": 12},  # or, of many small classes, each tree would miss some
         supervised=True,
     ),
     Row(
@@ -213,8 +214,4 @@ COMMITTEES = _by_name(
     ),
 )
 
-DEFAULT_METHOD = {
-    Kind.RECORDINGS: "gru-ae+msep",
-    Kind.SPECTRA: "boosted-fe",
-    Kind.TABLE: "raw+msep",
-}
+DEFAULT_METHOD = {Kind.RECORDINGS: "guided-gru-ae+msep", Kind.SPECTRA: "panel", Kind.TABLE: "auto"}

@@ -39,6 +39,10 @@ def interval(
         ranks = 2 * ((1 - rate) / (2 - rate) + rate / (1 + rate)) if name == "auc" else 1
         return np.asarray(ranks * rate * (1 - rate) / subjects)
 
+    if name == "balanced_accuracy" and variance < 1e-12 and 0 < value < 1:
+        # Each class is all right or all wrong, which shows no spread: Wilson's reach for one class.
+        reach = Z**2 / (subjects + 2 * Z**2)
+        return max(value - reach, 0), min(value + reach, 1)
     errors = subjects * min(value, 1 - value)
     seen = variance / binomial(value) if errors > 0 else 0
     design_effect = (errors * seen + _PRIOR_ERRORS) / (errors + _PRIOR_ERRORS)

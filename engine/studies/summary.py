@@ -67,7 +67,11 @@ class Summary:
     @property
     def main_method(self) -> str:
         """A paper's own, which the best is set beside."""
-        return next(m for m in ("gru-ae+msep", "boosted-fe", *self.methods) if m in self.methods)
+        return next(
+            m
+            for m in ("guided-gru-ae+msep", "gru-ae+msep", "boosted-fe", *self.methods)
+            if m in self.methods
+        )
 
     @property
     def of_the_breath_paper(self) -> dict[str, MethodSummary]:

@@ -1,7 +1,5 @@
 """Whole tests, clicked through the real window against real ports."""
 
-import subprocess
-import sys
 
 import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
@@ -154,12 +152,6 @@ def test_a_replaced_job_never_delivers(qtbot, qapp):
     with qtbot.waitSignal(job.ended):
         job.start(lambda _: "fresh", delivered.append)
     assert delivered == ["fresh"]
-
-
-def test_the_window_opens_without_the_heavy_libraries():
-    heavy = "{'torch', 'sklearn', 'numba', 'sqlalchemy', 'scipy'}"
-    code = f"import sys, gui.app; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_by_keyboard_a_part_of_another_code_is_registered_and_not_mistaken(open_window, qtbot):

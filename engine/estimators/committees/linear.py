@@ -20,15 +20,14 @@ def fit_pairs(
     groups: np.ndarray,
 ) -> Arrays:
     """Weights (features + 1, pairs), the intercept last; and the held-out margins."""
-    X, weights = np.column_stack([X, np.ones(len(X))]), []
-    pairs = pairs_of(y.max() + 1)
-    margins = np.empty((len(X), len(pairs)))
-    for place, pair in enumerate(pairs):
-        own = np.isin(y, pair)
-        weight, margins[own, place] = fit_pair(X[own], y[own] == pair[1], groups[own])
-        margins[~own, place] = X[~own] @ weight
-        weights.append(weight)
-    return np.column_stack(weights), margins
+    X = np.column_stack([X, np.ones(len(X))])
+    pairs = [(np.flatnonzero(np.isin(y, pair)), pair[1]) for pair in pairs_of(y.max() + 1)]
+    fits = [fit_pair(X[own], y[own] == second, groups[own]) for own, second in pairs]
+    weights = np.column_stack([weight for weight, _ in fits])
+    margins = X @ weights
+    for place, (own, _) in enumerate(pairs):
+        margins[own, place] = fits[place][1]
+    return weights, margins
 
 
 def standardisation(X: np.ndarray) -> Arrays:

@@ -21,7 +21,7 @@ class Recurrence(torch.autograd.Function):
     """One GRU layer over `steps` steps. It returns the last `kept` states."""
 
     @staticmethod
-    def forward(  # type: ignore[override]
+    def forward(
         context: Any, x: Tensor, w: Tensor, u: Tensor, activation: str, steps: int, kept: int
     ) -> Tensor:
         inputs, w_now, u_now = (each.detach().contiguous().numpy() for each in (x, w, u))
@@ -30,7 +30,7 @@ class Recurrence(torch.autograd.Function):
         return torch.from_numpy(states[-kept:])
 
     @staticmethod
-    def backward(context: Any, dstates: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(context: Any, dstates: Tensor) -> tuple[Tensor | None, ...]:
         x, is_wanted = context.layer[0], context.needs_input_grad[0]
         dx = np.empty_like(x if is_wanted else x[:0])
         dw, du = gru_kernels.backward(*context.layer, dstates.contiguous().numpy(), dx)
@@ -78,7 +78,7 @@ class Autoencoder(nn.Module):
     def guided_loss(
         self, noisy: np.ndarray, clean: np.ndarray, targets: np.ndarray, guidance: float
     ) -> Tensor:
-        """The error in rebuilding the clean input, plus `guidance` times the head's cross-entropy."""
+        """The error in rebuilding the clean input, plus `guidance` times the cross-entropy."""
         code, rebuilt = self(torch.from_numpy(noisy))
         error = nn.functional.mse_loss(rebuilt, torch.from_numpy(clean[:, :-1]))
         logits = (self.head[0] @ code).T
@@ -105,13 +105,12 @@ def optimise(
     for rate in rates:
         gradients = list(torch.autograd.grad(loss := next_loss(), weights))
         with torch.no_grad():
-            scale = max_norm and (
-                nn.utils.get_total_norm(gradients, foreach=True) / max_norm
-            ).clamp(1)
+            norm = nn.utils.get_total_norm(gradients, foreach=True) if max_norm else None
+            scale = None if norm is None else (norm / max_norm).clamp(min=1)
             adam(
-                [*weights], gradients, means, squares, [], counts, fused=True, grad_scale=scale or None,
-                decoupled_weight_decay=True, amsgrad=False, beta1=0.9, beta2=second_beta, lr=rate,
-                weight_decay=weight_decay, eps=1e-8, maximize=False,
+                [*weights], gradients, means, squares, [], counts, fused=True,
+                grad_scale=scale, decoupled_weight_decay=True, amsgrad=False, beta1=0.9,
+                beta2=second_beta, lr=rate, weight_decay=weight_decay, eps=1e-8, maximize=False,
             )  # fmt: skip
         losses.append(loss.item())
     if not np.isfinite(losses[-1]):

@@ -54,7 +54,7 @@ class GuidedAutoencoder(Transformer):
         self,
         guided_units: int = 64,
         guided_updates: int = 200,
-        guidance: float = 0.5,
+        guidance: float = 1.0,
         random_state: int = 0,
     ) -> None:
         self.guided_units = guided_units

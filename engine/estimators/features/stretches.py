@@ -24,7 +24,7 @@ def _reciprocal(spread: np.ndarray, size: np.ndarray | float = 0) -> np.ndarray:
 
 
 class StretchFeatures(Transformer):
-    """(samples, 1 + steps, sensors), clean air first -> (samples, stretches, sensors), standardised.
+    """(samples, 1 + steps, sensors), clean air first -> z-scores (samples, stretches, sensors)
 
     view : the "change" from clean air; the "level" of the logarithm, and its "log_change"; that
         change as a "pattern" across sensors, which is much the same at any concentration; either
@@ -42,7 +42,7 @@ class StretchFeatures(Transformer):
         halves = resampled(signals[:, 1:], 2 * self.stretches)
         if self.view == "change":
             return resampled(halves, self.stretches) - signals[:, :1]
-        # arcsinh is the logarithm for a metal oxide, and stays finite for a cell that rests at zero.
+        # arcsinh is the logarithm for a metal oxide, but is finite for a cell that rests at zero.
         halves = np.arcsinh(halves / self.knee_)
         if self.view == "slope":
             return halves[:, 1::2] - halves[:, ::2]
@@ -64,7 +64,8 @@ class StretchFeatures(Transformer):
         self.usual_ = np.abs(figures).mean((0, 1)) + _TINY
         points = self._compressed(figures).reshape(-1, signals.shape[2]).astype(float)
         self.centre_ = points.mean(0)
-        self.scaling_ = np.diag(_reciprocal(points.std(0), np.abs(self.centre_)))
+        alive = np.ptp(signals, (0, 1)) > 0
+        self.scaling_ = np.diag(alive * _reciprocal(points.std(0), np.abs(self.centre_)))
         if self.view.startswith("white"):
             scaled = (points - self.centre_) @ self.scaling_
             spectrum, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))

@@ -6,7 +6,8 @@ from sklearn.base import clone
 from benchmarks.stock_gru import StockAutoencoder
 from engine.estimators.features import gru_kernels
 from engine.estimators.features.gru_autoencoder import PUBLISHED, GRUAutoencoder
-from engine.estimators.features.gru_network import Network, Trainer, initial_weights, sequence
+from engine.estimators.features.gru_network import initial_weights, run_layers, sequence
+from engine.estimators.features.gru_training import Autoencoder, optimise
 
 
 def joined(stock, part):
@@ -37,24 +38,22 @@ def test_outputs_and_gradients_agree_with_torch(batch, steps, sensors, units, la
     stock, x = StockAutoencoder(sensors, units, layers), torch.randn(batch, steps, sensors)
     expected = stock(x)
     torch.nn.functional.mse_loss(expected, x).backward()
-    network, inputs = Network(joined(stock, "data"), "tanh"), sequence(x.numpy())
-    np.testing.assert_allclose(
-        network.forward(inputs).transpose(2, 0, 1), expected.detach(), atol=5e-6
-    )
-    np.testing.assert_allclose(
-        network.encode(inputs)[0, :-1].T, stock.encoder(x)[1][-1].detach(), atol=5e-6
-    )
-    gradients = np.split(
-        network.loss_and_gradient(inputs)[1], np.cumsum([w.size for w in network.weights])
-    )
-    for ours, theirs in zip(gradients[:-1], joined(stock, "grad"), strict=True):
-        np.testing.assert_allclose(ours, theirs.ravel(), atol=2e-4 * abs(theirs).max())
+    weights, inputs = joined(stock, "data"), sequence(x.numpy())
+    network, code = Autoencoder(weights, "tanh"), stock.encoder(x)[1][-1].detach()
+    rebuilt = network(torch.from_numpy(inputs))[1].detach()
+    np.testing.assert_allclose(rebuilt.permute(2, 0, 1), expected.detach(), atol=5e-6)
+    scored = run_layers(inputs, weights[: 2 * layers], "tanh", steps)
+    np.testing.assert_allclose(scored[-1, :-1].T, code, atol=5e-6)
+    network.loss(inputs).backward()
+    for ours, theirs in zip(network.weights, joined(stock, "grad"), strict=True):
+        np.testing.assert_allclose(ours.grad, theirs, atol=2e-4 * abs(theirs).max())
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "relu"])
-def test_other_activations_agree_with_the_equations(activation):
+@pytest.mark.parametrize("mean_code", [False, True])
+def test_other_activations_and_the_mean_code_agree_with_the_equations(activation, mean_code):
     act = getattr(torch, activation)
-    network = Network(initial_weights(3, 6, 1, seed=1), activation)
+    network = Autoencoder(initial_weights(3, 6, 1, seed=1), activation, mean_code)
     x = sequence(np.random.default_rng(0).normal(size=(4, 12, 3)))
 
     def layer(inputs, w, u):
@@ -65,23 +64,31 @@ def test_other_activations_agree_with_the_equations(activation):
             h = torch.cat([(1 - z) * act(wn + r * un) + z * h[:-1], h[-1:]])
             yield h
 
-    weights = [torch.tensor(matrix, requires_grad=True) for matrix in network.weights]
-    *_, code = layer(torch.tensor(x), *weights[:2])
+    weights = list(network.weights)
+    states = torch.stack(list(layer(torch.tensor(x), *weights[:2])))
+    code = states.mean(0) if mean_code else states[-1]
     literal = weights[4] @ torch.stack(list(layer([code] * 12, *weights[2:4])))
     loss = (literal - torch.tensor(x[:, :-1])).square().mean()
-    expected = torch.cat([each.ravel() for each in torch.autograd.grad(loss, weights)])
-    assert network.loss_and_gradient(x)[0] == pytest.approx(loss.item(), rel=1e-5)
-    np.testing.assert_allclose(network.loss_and_gradient(x)[1], expected, atol=1e-6)
+    assert network.loss(x).item() == pytest.approx(loss.item(), rel=1e-5)
+    gradients = (torch.autograd.grad(each, weights) for each in (network.loss(x), loss))
+    for ours, literal in zip(*gradients, strict=True):
+        np.testing.assert_allclose(ours, literal, atol=1e-6)
 
 
-def test_training_steps_agree_with_torchs_adam():
+@pytest.mark.parametrize("max_norm", [None, 0.01])
+def test_updates_agree_with_the_stock_network_under_adam(max_norm):
     torch.manual_seed(0)
     stock, x = StockAutoencoder(3, 8), smooth_signals(6, 20, 3)
-    trainer = Trainer(Network(joined(stock, "data"), "tanh"))
+    network = Autoencoder(joined(stock, "data"), "tanh")
+    if max_norm:
+        clip = torch.nn.utils.clip_grad_norm_
+        stock.optimiser.register_step_pre_hook(
+            lambda *_: clip(stock.parameters(), max_norm) and None
+        )
     for _ in range(10):
         stock.step(torch.from_numpy(x))
-        trainer.step(sequence(x), 0.001)
-    for ours, theirs in zip(trainer.network.weights, joined(stock, "data"), strict=True):
+    optimise(network, lambda: network.loss(sequence(x)), [0.001] * 10, max_norm=max_norm)
+    for ours, theirs in zip(network.learned(), joined(stock, "data"), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 

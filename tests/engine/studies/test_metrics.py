@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from engine.studies.intervals import interval
 from engine.studies.predictions import Predictions
 
 
@@ -101,3 +102,9 @@ def test_cross_validation_of_noise_holds_chance_in_its_interval():
         estimates = found.estimates()[None]
         held.append([estimates[r].low <= 0.5 <= estimates[r].high for r in ("accuracy", "auc")])
     assert np.mean(held, 0) == pytest.approx([0.95, 0.95], abs=0.03)
+
+
+def test_one_class_all_wrong_and_one_all_right_is_still_uncertain():
+    low, high = interval("balanced_accuracy", 0.5, 0, 8, 0)
+    one_class = binomtest(0, 4).proportion_ci(method="wilson").high
+    assert (low, high) == pytest.approx((0.5 - one_class / 2, 0.5 + one_class / 2))
