@@ -17,7 +17,7 @@ from engine.estimators.sampling import strata
 from engine.methods.options import check_suitable
 from engine.methods.settings import Settings
 from engine.models.model import Model
-from engine.models.performance import NOT_VALIDATED
+from engine.models.performance import NOT_VALIDATED, Performance
 from engine.models.training import model_of, record_ids
 from engine.models.transfer_set import TransferSet
 from engine.models.validation import FOLDS, Trained, fit_and_test, lowest_first, performances
@@ -41,7 +41,9 @@ def _fit_and_test(work: TransferWork, numbered: tuple[int, Split]) -> Trained | 
     """On the old samples, moved, and the new ones, repeated to weigh about as much."""
     (number, split), data = numbered, work.data
     old, new = (split.train[work.is_new[split.train] == side] for side in (False, True))
-    repeats = np.clip(len(old) // max(len(new), 1), 1, _MOST_REPEATS)
+    # The weight of one class alone would teach that the new instrument means that class.
+    weighs = len(np.unique(data.y[new])) > 1
+    repeats = np.clip(len(old) // len(new), 1, _MOST_REPEATS) if weighs else 1
     rows = np.r_[old, np.repeat(new, repeats), split.test]
     values = data.values[rows]
     values[: len(old)] = moved(values[: len(old)], data.y[old], data.values[new], data.y[new])
@@ -54,11 +56,14 @@ def _fit_and_test(work: TransferWork, numbered: tuple[int, Split]) -> Trained | 
 
 
 def _splits(transfer: TransferSet, seed: int) -> list[Split]:
-    """Folds of the new subjects, each left out of both sets. None with one subject a class."""
+    """Folds of the new subjects, each left out of both sets.
+
+    There are none with one subject a class, or with one class, which any model could call rightly.
+    """
     task, rows = transfer.both, np.flatnonzero(transfer.is_new)
     y, groups = task.y[rows], task.groups[rows]
     count = min(int(np.bincount(strata(y, groups)[1]).max()), FOLDS)
-    tests = folds(y, groups, count, seed) if count > 1 else []
+    tests = folds(y, groups, count, seed) if count > 1 and np.ptp(y) else []
     return [Split.testing(rows[test], task.groups) for test in tests]
 
 
@@ -90,7 +95,7 @@ def train_transferred(
         run_each(_fit_and_test, work, list(enumerate(splits)), jobs, progress)
     )
     trained, *results = (done[place] for place in range(len(splits)))
-    claims = (NOT_VALIDATED,)
+    claims: tuple[Performance, ...] = (NOT_VALIDATED,)
     if results:
         count = len(results)
         how = Message("models.validation.transfer", count=count)

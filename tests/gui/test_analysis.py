@@ -12,8 +12,8 @@ from engine.datasets.reader import read_dataset
 from engine.lab.cohort import Cohort
 from engine.models.storage import load_model
 from engine.records.patient import Consent
-from tests.engine.records.test_study_use_cases import begin, run
 from gui.pages.models.card_view import card_view
+from tests.engine.records.test_study_use_cases import begin, run
 from tests.filing import enrol_cohort
 from tests.gui.drawn import show_tab
 

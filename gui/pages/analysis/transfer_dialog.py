@@ -30,6 +30,7 @@ class TransferDialog(Dialog):
         hint = Message("analysis.transfer.hint")
         sources = row(self.folder, self.file, 6, self._name, grow=self._name)
         self.lay_out(520, label(hint, wrap=True), sources, STRETCH)
+        self.resize(520, self.heightForWidth(520))
         self.confirm.setEnabled(False)
 
     def _choose(self, path: Path | None) -> None:

@@ -89,14 +89,14 @@ def test_one_subject_of_each_class_gives_a_model_without_figures(old):
     assert "has no figures" in caution
 
 
-def test_controls_alone_carry_it_over_but_give_no_sensitivity(old):
+def test_controls_alone_carry_it_over_but_give_no_figures(old):
     new = table(*measured(2, 12)).dataset
     new = new.only([sample.label == "control" for sample in new.samples], "")
     model, (values, y) = transferred(old, new, "raw+lda"), measured(3, 100)
     assert np.mean(model.judge(values).labels == y) > 0.9
     card = model.card
-    assert np.isnan(card.estimates["sensitivity"].value) and card.estimates["specificity"].value
-    assert "no cancer" in card.transfer.describe(card.classes)
+    assert card.performances[0].tested == 0
+    assert "lacks cancer" in card.transfer.describe(card.classes)
 
 
 def test_recordings_are_carried_over_to_the_new_revision_alone(cohort_task):
@@ -164,7 +164,7 @@ def test_real_drift_from_the_command_line(public_data, breathprint, tmp_path):
         "--method", "raw+svm", "--out", out,
     )  # fmt: skip
     said = " ".join(done.stdout.split())
-    assert "Transferred with batch5-transfer.csv" in said and "no toluene" in said
+    assert "Transferred with batch5-transfer.csv" in said and "lacks toluene" in said
     model, rest = load_model(out), read_dataset(folder / "batch5-rest.csv")
     results = zip(model.score(rest.values), rest.samples, strict=True)
     assert np.mean([each.result == sample.label for each, sample in results]) > 0.85
