@@ -15,8 +15,12 @@ AS_SOURCE = ["engine", "pybaselines"]
 UNUSED_MODULES = [
     "dask", "distributed", "matplotlib", "pandas", "pytest", "setuptools", "tkinter",
     "OpenGL", "pyqtgraph.examples", "pyqtgraph.opengl", "PySide6.QtNetwork",
+    "sympy", "torch._dynamo", "torch._inductor", "torch.onnx", "torch.utils.tensorboard",
 ]
-UNUSED_FILES = ("opengl32sw.dll", "translations", "qt6network", "plugins/tls", "psims/controlled")
+UNUSED_FILES = (
+    "opengl32sw.dll", "translations", "qt6network", "plugins/tls", "psims/controlled",
+    "torch/bin/", "torch/include/", "torch/share/", "torch/_inductor/", "torch/_dynamo/",
+)
 
 program = Analysis(
     ["main.py"],

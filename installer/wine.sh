@@ -16,6 +16,7 @@ icu="$PWD/build/windows-icu"
 export LC_ALL=C.UTF-8 WINEARCH=win64 WINEDEBUG=-all
 # A lab PC forces no kernel. Forced to Haswell's, OpenBLAS 0.3.34 overruns its stack on Zen 4 and 5.
 unset OPENBLAS_CORETYPE
+export KMP_AFFINITY=disabled # torch's OpenMP asks for processor groups that Wine 8 lacks
 # Without WMI (wbemprox), Python's `platform` avoids a call that Wine 8 lacks.
 export WINEDLLOVERRIDES="mscoree,mshtml=;winemenubuilder.exe,winedbg.exe,wbemprox=d;ucrtbase,mscms=n,b"
 
