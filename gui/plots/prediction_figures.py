@@ -90,9 +90,10 @@ def draw_roc(canvas: Canvas, summary: Summary, method: str) -> None:
     ]
     canvas.add_key(names, places=[curve[-1] for curve in curves], note=note, per_line=4)
     plot = canvas.add_plot(1, 0, Message("plots.roc.x"), Message("plots.roc.y"))
-    plot.setRange(xRange=(0, 100), yRange=(0, 100), padding=0.02)
+    plot.setRange(xRange=(0, 100), yRange=(0, 100), padding=0.04)
     plot.showGrid(True, True, 0.15)
     plot.vb.sigResized.connect(partial(_keep_square, plot))
+    _keep_square(plot, plot.vb)
     add_line(plot, [0, 100], [0, 100], _CHANCE)
     for _name, shown, label, place in curves:
         false, true = shown.predictions.roc(label)

@@ -214,8 +214,11 @@ def test_tabs_that_a_study_lacks_leave_no_gap(show, breath, peaks):
 
 
 def test_the_roc_plot_is_square(show, peaks, qtbot):
-    results = show(peaks, "roc")
+    results = show(peaks, "confusion")
     results.resize(1340, 560)
     results.show()
-    (plot,) = plots(results.canvas)
-    qtbot.waitUntil(lambda: plot.vb.height() > 300 and abs(plot.vb.width() - plot.vb.height()) < 3)
+    qtbot.wait(10)
+    view = plots(show(peaks, "roc").canvas)[0].vb
+    qtbot.waitUntil(lambda: view.height() > 300 and abs(view.width() - view.height()) < 3)
+    results.resize(1340, 760)
+    qtbot.waitUntil(lambda: view.height() > 500 and abs(view.width() - view.height()) < 3)
