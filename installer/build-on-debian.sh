@@ -22,10 +22,14 @@ for record in python.glob("conda-meta/*.json"):
 project = tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]
 print(*project["dependencies"], *project["optional-dependencies"]["installer"], sep="\n")
 PY
-  # pip goes by this system's markers, so what only Windows needs is named.
-  python3 -m pip install --quiet --target "$python/Lib/site-packages" --upgrade --no-compile \
-    --platform win_amd64 --python-version "$version" --only-binary=:all: -c constraints.txt \
-    -r build/requirements.txt colorama pefile pywin32-ctypes
+  # pip goes by this system's markers. So what only Windows needs is named, and torch comes
+  # without its dependencies, which here are CUDA's.
+  install() {
+    python3 -m pip install --quiet --target "$python/Lib/site-packages" --upgrade --no-compile \
+      --platform win_amd64 --python-version "$version" --only-binary=:all: -c constraints.txt "$@"
+  }
+  install -r <(grep -v '^torch=' build/requirements.txt) colorama filelock pefile pywin32-ctypes
+  install --no-deps "$(grep '^torch=' build/requirements.txt)"
   echo "$wanted" >"$python/installed"
 fi
 
