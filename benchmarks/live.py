@@ -22,6 +22,7 @@ from engine.lab.profiles import save_profile
 from engine.lab.simulated_cohort import write_cohort
 from gui.theme import follow_system_theme
 from gui.window import Window
+from tests.signed_in import signed_in_window
 
 
 class Paints(QObject):
@@ -82,7 +83,7 @@ def run(folder: Path, port: str, seconds: float, with_study: bool) -> None:
         sample_seconds=0.6 * seconds,
         purge_seconds=0.3 * seconds + 1,
     )
-    window = Window(home)
+    window = signed_in_window(home)
     window.show()
     live = window.page("bench")
     run_until(lambda: window.session.is_open and not window.session.model_job.running)

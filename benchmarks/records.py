@@ -14,6 +14,7 @@ from engine.lab.lab import Lab
 from engine.records.entries import Filter, Order
 from tests.filing import breath, file_test, plan_import
 from tests.servers import PASSWORD, DatabaseServer
+from tests.signed_in import signed_in_lab
 
 
 def timed(title: str, work) -> None:
@@ -67,7 +68,10 @@ def time_queries(station: Lab) -> None:
 
 def main(toy: bool) -> None:
     count = 80 if toy else 100_000
-    with tempfile.TemporaryDirectory() as folder, closing(Lab(Home(Path(folder)))) as station:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(signed_in_lab(Home(Path(folder)))) as station,
+    ):
         write_list(path := Path(folder, "list.csv"), count)
         records = station.records
         timed(

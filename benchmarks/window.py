@@ -20,6 +20,7 @@ from engine.base.home import Home  # noqa: E402
 from engine.lab.simulated_cohort import write_cohort  # noqa: E402
 from gui.theme import follow_system_theme  # noqa: E402
 from gui.window import Window  # noqa: E402
+from tests.signed_in import signed_in_window
 
 
 def run_until(condition: Callable[[], object]) -> float:
@@ -90,7 +91,7 @@ def run(folder: Path, toy: bool) -> None:
     gc.disable()
     app = QApplication([])
     follow_system_theme(app)
-    window = Window(Home(folder / "demo", demo=True))
+    window = signed_in_window(Home(folder / "demo", demo=True))
     window.show()
     run_until(window.page("bench").isEnabled)
     print(f"start to usable window: {time.perf_counter() - BEGAN:.2f} s")

@@ -10,7 +10,7 @@ from engine.base.dates import to_the_minute
 from engine.base.home import Home
 from engine.base.progress import Progress
 from engine.lab.status import Status
-from engine.records.entries import Backup
+from engine.records.entries import Backup, Role
 from gui.jobs import Job
 from gui.profiles import Profiles
 from gui.widgets.file_dialogs import FileDialogs
@@ -74,6 +74,11 @@ class Session(QObject):
     @property
     def outage(self) -> str:
         return self.status.outage
+
+    def may(self, *roles: Role) -> bool:
+        """Whether the signed-in person holds any of these roles."""
+        account = self._lab and self._lab.connection.account
+        return bool(account and account.has(*roles))
 
     def _complain(self, message: str) -> None:
         self.told.emit(message, "bad")

@@ -17,6 +17,7 @@ from engine.lab.simulated_cohort import write_cohort
 from gui.theme import follow_system_theme
 from gui.window import Window
 from tests.filing import enrol_cohort
+from tests.signed_in import signed_in_window
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
 
@@ -86,7 +87,7 @@ def main(folder: Path) -> None:
     follow_system_theme(QApplication([]))
     write_cohort(cohort := folder / "Simulated cohort")
     write_spectra(spectra := folder / "Made-up spectra", 90, 6000)
-    window = Window(Home(folder / "demo", demo=True))
+    window = signed_in_window(Home(folder / "demo", demo=True))
     window.resize(1366, 728)
     window.show()
     run_until(lambda: window.session.is_open and not window.session.model_job.running)

@@ -20,10 +20,10 @@ from engine.base.home import Home
 from engine.base.progress import Progress
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
-from engine.lab.lab import Lab
 from engine.lab.simulated_cohort import write_cohort
 from engine.models.storage import load_model
 from tests.servers import PASSWORD, DatabaseServer, MemoryKeyring
+from tests.signed_in import signed_in_lab
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -181,7 +181,9 @@ def open_station(request, tmp_path):
         server = request.getfixturevalue("mysql").new_database()
 
     def start(name="home", demo=False):
-        stations.append(station := Lab(Home(tmp_path / (name if server else "home"), demo)))
+        stations.append(
+            station := signed_in_lab(Home(tmp_path / (name if server else "home"), demo))
+        )
         if server and not station.settings.server:
             station.settings.move_to(server, PASSWORD, False, Progress())
         return station

@@ -20,7 +20,6 @@ from engine.base.home import Home
 from engine.base.progress import Progress
 from engine.checks.check import read_checks
 from engine.datasets.reader import read_dataset
-from engine.lab.lab import Lab
 from engine.lab.passwords import store_password
 from engine.lab.preferences import Preferences
 from engine.models.prediction import assess_paths
@@ -33,6 +32,7 @@ from engine.studies.study import open_study
 from engine.studies.summary import summarise
 from tests.filing import FULL
 from tests.servers import PASSWORD
+from tests.signed_in import signed_in_lab
 
 STORED = Path(__file__).parent / "stored"
 
@@ -49,7 +49,7 @@ def of(*releases):
 
 @of("0.1.0", "0.2.0")
 def test_records_journal_profile_and_the_model_in_use(release):
-    station = Lab(Home(release / "home", demo=True))
+    station = signed_in_lab(Home(release / "home", demo=True))
     with closing(station):
         records = station.records
         (patient,) = records.patients.find("测试")
@@ -219,7 +219,7 @@ def test_a_backup_with_a_sealed_trail_and_tombstones(release, open_station):
 
 @of("0.2.1")
 def test_unfiled_journals_a_labs_profile_and_its_settings(release):
-    with closing(Lab(home := Home(release / "lab"))) as station:
+    with closing(signed_in_lab(home := Home(release / "lab"))) as station:
         status = station.catch_up()
         (test,), (stray,) = status.filed, status.unmatched
         recording = station.records.tests.recording(test.id)
@@ -234,7 +234,7 @@ def test_unfiled_journals_a_labs_profile_and_its_settings(release):
 
 @of("0.2.0", "0.2.1")
 def test_a_lab_that_is_blinded_and_has_erased_a_patient(release):
-    with closing(Lab(Home(release / "lab"))) as station:
+    with closing(signed_in_lab(Home(release / "lab"))) as station:
         check_the_lab(station, release)
         assert len(station.records.instruments.control_runs()) == 2  # one was in the journal
         station.backups.restore(station.backups.all()[-1].path, Progress())
@@ -265,5 +265,5 @@ def test_records_on_a_server(release, mysql):
     settings["server"] |= {"port": server.port, "database": server.database}
     (home := Home(release / "on the server")).folder()
     (home.folder() / "settings.json").write_text(json.dumps(settings))
-    with closing(Lab(home)) as station:
+    with closing(signed_in_lab(home)) as station:
         check_the_lab(station, release)

@@ -14,7 +14,7 @@ from engine.lab.preferences import Preferences
 from engine.records.backup.backups import Backups
 from engine.records.db.database import Database, LocalFile, OnServer
 from engine.records.db.upgrade import revision_of, upgrade
-from engine.records.entries import Occasion, Server
+from engine.records.entries import Account, Occasion, Role, Server
 from engine.records.store import Records
 
 
@@ -29,6 +29,10 @@ class RecordsConnection:
         self.copying = threading.RLock()
         """Held while the records or their backups are copied, moved or replaced."""
         self._operator = ""
+        self.account: Account | None = Account(getpass.getuser(), frozenset(Role))
+        """Who is signed in."""
+        self.key: bytes | None = None
+        """Of the local file and the backups. The demo has none."""
         self._records: Records | None = None
         self._has_moved = False
         self._opening = threading.RLock()
@@ -43,6 +47,10 @@ class RecordsConnection:
                 self._records = self.open(self.preferences.server, self.preferences.has_records)
                 self.change(has_records=True)
             return self._records
+
+    def unlock(self, key: bytes) -> None:
+        """From now on the local file and the backups are opened with that key."""
+        self.key = key
 
     @property
     def open_records(self) -> Records | None:

@@ -1,8 +1,10 @@
 """The base of each group of use cases."""
 
 from device.errors import UserError
+from device.messages import Message, listed
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
+from engine.records.entries import Account, NotAllowed, Role
 from engine.records.store import Records
 
 
@@ -16,6 +18,23 @@ class UseCases:
     def _records(self) -> Records:
         """Not to be kept: a restore or a move replaces them."""
         return self._connection.records
+
+    def _require(self, *roles: Role) -> Account:
+        """Who is signed in, if they hold any of these roles. With none named, any role will do."""
+        if not (account := self._connection.account):
+            raise NotAllowed(Message("accounts.sign_in_first"))
+        if not account.has(*roles or Role):
+            needed = listed(role.label for role in roles or Role)
+            raise NotAllowed(Message("accounts.role_needed", needed=needed))
+        return account
+
+    @property
+    def sees_results(self) -> bool:
+        return self._require().sees_results(self._records.is_blinded())
+
+    @property
+    def sees_diagnoses(self) -> bool:
+        return self._require().sees_diagnoses(self._records.is_blinded())
 
     def _refuse_during_a_test(self, refusal: str) -> None:
         if self._connection.running_tests:

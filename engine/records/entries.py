@@ -1,6 +1,7 @@
 """The records' entries, as plain objects. Importing this loads no database library."""
 
 import ipaddress
+import uuid
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import auto
@@ -22,6 +23,10 @@ class Unreachable(UserError):
     """The database server does not answer. It may again later."""
 
 
+class NotAllowed(UserError):
+    """Nobody is signed in, or the account lacks the role."""
+
+
 class Conflict(UserError):
     """Someone else has changed the same particulars. `current` is the patient as now stored."""
 
@@ -39,6 +44,36 @@ class PossibleDuplicate(UserError):
     def __init__(self, message: str, other: Patient) -> None:
         super().__init__(message)
         self.other = other
+
+
+class Role(Labelled):
+    OPERATOR = auto()
+    """Registers and tests."""
+    INVESTIGATOR = auto()
+    """Enters diagnoses, analyses and exports."""
+    ADMINISTRATOR = auto()
+    """Manages accounts and the station, restores and erases."""
+
+
+@dataclass(frozen=True)
+class Account:
+    """A person who may sign in."""
+
+    name: str
+    roles: frozenset[Role]
+    active: bool = True
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+
+    def has(self, *roles: Role) -> bool:
+        """Any of them."""
+        return self.active and not self.roles.isdisjoint(roles)
+
+    def sees_results(self, blinded: bool) -> bool:
+        """In blinded mode only an administrator does, and only those of unblinded patients."""
+        return self.has(Role.ADMINISTRATOR) or not blinded
+
+    def sees_diagnoses(self, blinded: bool) -> bool:
+        return self.has(Role.INVESTIGATOR) or not blinded
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 
 from engine.base.home import Home
 from gui.theme import follow_system_theme
-from gui.window import Window
+from tests.signed_in import signed_in_window
 
 LONG = 60_000
 
@@ -21,7 +21,7 @@ def open_window(qtbot, themed):
     windows = []
 
     def start(demo=False):
-        window = Window(Home.locate(demo))
+        window = signed_in_window(Home.locate(demo))
         windows.append(window)
         window.show()
         window.activateWindow()

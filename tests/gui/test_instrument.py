@@ -21,11 +21,11 @@ from device.simulator.sources import Synthetic
 from device.simulator.virtual_port import NativeEnd
 from engine.base.home import Home
 from engine.lab import bench as bench_module
-from engine.lab.lab import Lab
 from engine.records.entries import Control
 from gui.pages.instrument.wire_form import WireForm
 from gui.plots.downsampling import Downsampler
 from tests.filing import breath, enrol, file_test, leave_journal
+from tests.signed_in import signed_in_lab
 
 LONG = 60_000
 FAST = replace(load_profile(), rate_hz=40, clock_hz=None)
@@ -184,7 +184,7 @@ def test_control_runs_a_replaced_sensor_and_its_acceptance(
 
 
 def test_after_a_crash_the_interrupted_test_is_offered(open_window, qtbot, click):
-    station = Lab(Home.locate())
+    station = signed_in_lab(Home.locate())
     patient = enrol(station, "A")
     leave_journal(station, ending=CRASHED, patient_id=patient.id)
     station.close()

@@ -11,8 +11,8 @@ from gui.help import PAGES
 from gui.jobs import UNEXPECTED
 from gui.pages.settings.page import SettingsPage
 from gui.single_start import SingleStart
-from gui.window import Window
 from tests.conftest import ROOT
+from tests.signed_in import signed_in_window
 
 
 def test_f1_opens_the_manual_at_the_page_in_view_and_links_lead_on(open_window, qtbot):
@@ -96,7 +96,7 @@ def test_the_window_opens_without_the_slow_libraries():
 
 
 def test_a_page_that_is_still_loading_appears_by_itself(qtbot):
-    window = Window(Home.locate(False))
+    window = signed_in_window(Home.locate(False))
     window.show()
     window.tabs.setCurrentIndex(5)
     assert not window.findChildren(SettingsPage)

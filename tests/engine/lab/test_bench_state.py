@@ -19,11 +19,11 @@ from device.simulator.simulator import Simulator
 from device.simulator.sources import Synthetic
 from engine.base.home import Home
 from engine.lab.bench_state import Action, BenchState, Outcome
-from engine.lab.lab import Lab
 from engine.models.assessment import NO_MODEL, Assessment
 from engine.records.entries import Control, FiledTest, Result
 from engine.records.patient import Consent, Patient
 from tests.filing import breath, enrol
+from tests.signed_in import signed_in_lab
 
 BREATH, PATIENT = breath(), Patient("A", consent=Consent.GIVEN)
 
@@ -146,7 +146,7 @@ def test_the_outcome_follows_its_test_through_the_records():
 
 def test_without_a_model_a_test_is_still_recorded(tmp_path):
     with (
-        closing(Lab(Home(tmp_path, demo=True))) as lab,
+        closing(signed_in_lab(Home(tmp_path, demo=True))) as lab,
         Simulator(Synthetic(seed=0), speed=1000) as simulator,
         closing(Link(simulator.port, load_profile())) as link,
     ):

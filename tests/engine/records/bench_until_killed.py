@@ -13,11 +13,11 @@ from device.simulator.simulator import Simulator
 from device.simulator.sources import Synthetic
 from engine.base.home import Home
 from engine.lab.bench_state import Start
-from engine.lab.lab import Lab
 from engine.records.patient import Consent, Patient
+from tests.signed_in import signed_in_lab
 
 if __name__ == "__main__":
-    station = Lab(Home(Path(sys.argv[1]), demo=True))
+    station = signed_in_lab(Home(Path(sys.argv[1]), demo=True))
     station.connection.typed_passwords = {sys.argv[2]: sys.argv[3]}
     with Simulator(Synthetic(), speed=1e4) as far, closing(Link(far.port, load_profile())) as link:
         link.settled.wait()

@@ -28,7 +28,6 @@ from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.task import make_task
 from engine.lab.bench_state import Start
 from engine.lab.cohort import Cohort
-from engine.lab.lab import Lab
 from engine.records import models, seals
 from engine.records.backup.restrictions import Restrictions
 from engine.records.db import schema
@@ -42,13 +41,14 @@ from engine.studies.splits import Validation
 from tests.conftest import ROOT
 from tests.filing import breath, enrol, enrol_cohort, file_test, plan_import
 from tests.servers import PASSWORD
+from tests.signed_in import signed_in_lab
 
 NAME = "Zebedee Unique"
 
 
 @pytest.fixture
 def lab():
-    with closing(Lab(Home.locate())) as station:
+    with closing(signed_in_lab(Home.locate())) as station:
         yield station
 
 
@@ -77,8 +77,8 @@ import os, pathlib
 from engine.base.home import Home
 from engine.base.progress import Progress
 from engine.lab.cohort import Cohort
-from engine.lab.lab import Lab
-station, progress, Path = Lab(Home.locate()), Progress(), pathlib.Path
+from tests.signed_in import signed_in_lab
+station, progress, Path = signed_in_lab(Home.locate()), Progress(), pathlib.Path
 progress.advance = lambda *_: os.kill(os.getpid(), 9)
 {action}"""
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == -signal.SIGKILL
@@ -128,7 +128,7 @@ def test_a_replacement_pc_keeps_erasure_withdrawal_and_blinding(lab, tmp_path):
     withdraw(lab, objector)
     lab.blinding.begin()
     lab.close()
-    with closing(Lab(Home(tmp_path / "new PC"))) as new:
+    with closing(signed_in_lab(Home(tmp_path / "new PC"))) as new:
         new.backups.restore(old, Progress())
         consents = {p.study_code: p.consent for p in new.records.patients.everyone()}
         assert consents == {"P1": "withdrawn", "P2": "given"} and new.records.is_blinded()
@@ -183,7 +183,7 @@ def test_another_station_clears_its_own_backups(open_station):
 
 def test_a_backup_of_an_earlier_release_is_cleared_too(tmp_path):
     home = Home(shutil.copytree(ROOT / "tests/stored/0.1.0/home", tmp_path / "old"), demo=True)
-    with closing(Lab(home)) as station:
+    with closing(signed_in_lab(home)) as station:
         erase(station, *station.records.patients.find("测试"))
         assert station.backups.all() and holding("测试", home.root) == []
 

@@ -16,10 +16,10 @@ import sqlalchemy as sa
 from device.errors import UserError
 from engine.base.home import Home
 from engine.base.progress import Progress
-from engine.lab.lab import Lab
 from engine.lab.unfiled_tests import UnfiledTest, journal_paths
 from engine.records.patient import Consent, Patient
 from tests.servers import PASSWORD, DatabaseServer
+from tests.signed_in import signed_in_lab
 
 ROUNDS = int(os.environ.get("BREATHPRINT_KILLS", "4"))
 
@@ -104,7 +104,7 @@ def _closed(station, earlier):
 @pytest.mark.soak
 def test_killing_the_server_during_saves(tmp_path):
     told, rng = [], random.Random(0)
-    with DatabaseServer() as mysql, closing(Lab(Home(tmp_path, demo=True))) as station:
+    with DatabaseServer() as mysql, closing(signed_in_lab(Home(tmp_path, demo=True))) as station:
         station.settings.move_to(mysql.new_database(), PASSWORD, False, Progress())
         station.patients.register(Patient("A", consent=Consent.GIVEN))
         for _ in range(max(ROUNDS // 10, 1)):
@@ -122,7 +122,7 @@ def test_killing_the_server_during_saves(tmp_path):
 
 
 def test_a_connection_lost_just_as_a_save_begins(tmp_path, mysql):
-    with closing(Lab(Home(tmp_path))) as station:
+    with closing(signed_in_lab(Home(tmp_path))) as station:
         station.settings.move_to(mysql.new_database(), PASSWORD, False, Progress())
         database = station.records.database
 
@@ -142,7 +142,7 @@ def test_a_full_disk(tmp_path, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    with closing(Lab(Home(tmp_path, demo=True))) as station:
+    with closing(signed_in_lab(Home(tmp_path, demo=True))) as station:
         station.patients.register(Patient("A", consent=Consent.GIVEN))
         with bench(station, told := [], preexec_fn=limit) as hear:
             assert hear("kept") and hear("kept")

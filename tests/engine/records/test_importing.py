@@ -17,9 +17,9 @@ from engine.datasets.dataset import ImportOptions
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.reader import read_dataset
 from engine.lab.cohort import Cohort
-from engine.lab.lab import Lab
 from engine.records.patient import Consent, Patient, Sex, Smoking
 from tests.filing import breath, enrol, file_test, plan_import
+from tests.signed_in import signed_in_lab
 
 CLEAN = """study code,name,sex,birth date,consent,smoking,pack-years,diagnosis
 007,Zoë Müller,female,1961-04-23,given,former,12.5,lung cancer
@@ -43,7 +43,7 @@ EXPECTED = [
 
 @pytest.fixture
 def plan(tmp_path):
-    with closing(Lab(Home(tmp_path / "home"))) as station:
+    with closing(signed_in_lab(Home(tmp_path / "home"))) as station:
 
         def of(content, name="list.csv"):
             if content:

@@ -23,7 +23,6 @@ from engine.base.progress import Progress
 from engine.datasets.dataset import ImportOptions
 from engine.datasets.task import make_task
 from engine.lab.cohort import Cohort
-from engine.lab.lab import Lab
 from engine.models.storage import model_file
 from engine.models.training import train
 from engine.records.db import schema
@@ -37,6 +36,7 @@ from engine.studies.splits import Validation
 from engine.studies.workers import IN_THIS_PROCESS
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test, leave_journal
 from tests.servers import PASSWORD, DatabaseServer
+from tests.signed_in import signed_in_lab
 
 FIRST_RELEASE = Path(__file__).parents[2] / "stored/0.1.0/home"
 
@@ -46,7 +46,7 @@ def local(tmp_path):
     stations = []
 
     def start(name="odd ?% 名", demo=False):
-        stations.append(Lab(Home(tmp_path / name, demo)))
+        stations.append(signed_in_lab(Home(tmp_path / name, demo)))
         return stations[-1]
 
     yield start
@@ -317,15 +317,15 @@ def test_the_log_holds_no_patient_data(tmp_path):
 def test_the_data_move_to_a_folder_that_accounts_share(tmp_path, monkeypatch):
     (shared := tmp_path / "shared").mkdir()
     shared.chmod(0o770)
-    with closing(Lab(Home.locate())) as station:
+    with closing(signed_in_lab(Home.locate())) as station:
         enrol_cohort(station, 2)
         before = contents(station)
         station.settings.share_folder(shared)
         assert "has moved" in station.catch_up().outage and not station.home.database.exists()
     monkeypatch.setenv("BREATHPRINT_HOME", str(tmp_path / "second account"))
-    with closing(Lab(Home.locate())) as station:
+    with closing(signed_in_lab(Home.locate())) as station:
         station.settings.share_folder(shared)
-    with closing(Lab(Home.locate())) as station:
+    with closing(signed_in_lab(Home.locate())) as station:
         assert contents(station) == before and station.home.root == shared
         assert stat.S_IMODE(station.home.database.stat().st_mode) == 0o660
 

@@ -19,7 +19,6 @@ from engine.datasets.dataset import ImportOptions
 from engine.datasets.io.cells import WrongEncoding
 from engine.datasets.io.recording_file import recording_csv
 from engine.lab.cohort import Cohort
-from engine.lab.lab import Lab
 from engine.records.db import schema
 from engine.records.db.upgrade import upgrade
 from engine.records.imports.columns import FIELDS, LEFT_OUT
@@ -27,11 +26,12 @@ from engine.records.imports.headings import CODE_HEADINGS, meaning_of
 from engine.records.imports.list_file import open_list
 from engine.records.patient import Consent, Patient, Sex, Smoking
 from tests.filing import FULL, breath, enrol, file_test, plan_import
+from tests.signed_in import signed_in_lab
 
 
 @pytest.fixture
 def lab(tmp_path):
-    with closing(Lab(Home(tmp_path / "lab"))) as station:
+    with closing(signed_in_lab(Home(tmp_path / "lab"))) as station:
         yield station
 
 

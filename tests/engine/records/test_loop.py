@@ -16,12 +16,12 @@ from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.lab.cohort import Cohort
 from engine.lab.demographics import demographics
-from engine.lab.lab import Lab
 from engine.models.storage import model_file
 from engine.models.training import train
 from engine.records.patient import Consent, Sex
 from engine.studies.workers import IN_THIS_PROCESS
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
+from tests.signed_in import signed_in_lab
 
 
 def dataset_of(station):
@@ -103,7 +103,7 @@ def test_a_model_is_judged_only_on_patients_that_it_never_saw(open_station):
 
 
 def test_a_model_from_files_knows_a_patient_by_their_readings(tmp_path):
-    with closing(Lab(Home(tmp_path))) as station:
+    with closing(signed_in_lab(Home(tmp_path))) as station:
         patients = enrol_cohort(station)
         dataset = dataset_of(station)
         bare = tuple(replace(sample, metadata={}) for sample in dataset.samples)
