@@ -17,6 +17,7 @@ from engine.lab.erasure import ErasureUseCases
 from engine.lab.evaluations import EvaluationUseCases
 from engine.lab.imports import ImportUseCases
 from engine.lab.instruments import InstrumentUseCases
+from engine.lab.keys import KeyUseCases
 from engine.lab.models import ModelUseCases
 from engine.lab.patients import PatientUseCases
 from engine.lab.records_connection import RecordsConnection
@@ -42,6 +43,7 @@ class Lab:
         self.cohorts = CohortUseCases(connection)
         self.models = ModelUseCases(connection, scorer)
         self.evaluations = EvaluationUseCases(connection, scorer)
+        self.keys = KeyUseCases(connection)
         self.backups = BackupUseCases(connection)
         self.erasure = ErasureUseCases(connection, self.backups)
         self.todos = TodoUseCases(connection)
