@@ -20,7 +20,7 @@ from engine.base.home import Home  # noqa: E402
 from engine.lab.simulated_cohort import write_cohort  # noqa: E402
 from gui.theme import follow_system_theme  # noqa: E402
 from gui.window import Window  # noqa: E402
-from tests.signed_in import signed_in_window
+from tests.signed_in import signed_in_window  # noqa: E402
 
 
 def run_until(condition: Callable[[], object]) -> float:
