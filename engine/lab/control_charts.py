@@ -69,7 +69,7 @@ def _medians(records: Records, revision_ids: Collection[str], sensors: Sequence[
         if run.revision_id in revision_ids and not run.flaws:
             figures[run.kind is Control.REFERENCE].append(run.figures)
     tests = [t for t in records.tests.on_revisions(revision_ids) if not (t.voided or t.findings)]
-    for test in tests[:_MOST_TESTS]:
+    for test in [test for test in tests if not test.locked][:_MOST_TESTS]:
         recording = records.tests.recording(test.id)
         for place, values in ((0, clean_air(recording)), (2, response(recording))):
             figures[place].append(dict(zip(recording.sensor_names, values, strict=True)))

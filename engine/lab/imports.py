@@ -34,6 +34,7 @@ from engine.records.imports.columns import (
     with_choice,
 )
 from engine.records.imports.list_file import Choices, Decoding, open_list, split_off_remarks
+from engine.records.locked_set import refuse_locked
 from engine.records.patient import Consent, Patient
 from engine.records.tombstones import CODE, READINGS, Tombstones
 
@@ -137,6 +138,8 @@ class ImportUseCases(UseCases):
         """Unlike after an erasure, the same files may be imported again."""
         with self._records.audit.acting() as act:
             patient_ids, test_ids = _brought(act.connection, import_id)
+            owners = sa.select(schema.tests.c.patient_id).filter_by(import_id=import_id)
+            refuse_locked(act, [*patient_ids, *act.connection.scalars(owners)])
             erase(act, Tombstones().marking(patient=patient_ids, test=test_ids))
             removed = Change(Message("lab.audit.removed"), "", _counted(patient_ids, test_ids))
             act.note(Message("lab.audit.import_undone"), None, [removed, reason_given(reason)])

@@ -13,6 +13,7 @@ from engine.models.assessment import OTHER_REVISION
 from engine.records import tests
 from engine.records.audit import reason_given
 from engine.records.entries import Change, FiledTest
+from engine.records.locked_set import refuse_locked
 from engine.records.patient import Patient
 from engine.records.patients import held
 from engine.records.policies import is_blinded, set_blinded
@@ -31,12 +32,19 @@ class FiledTestUseCases(ScoringUseCases):
 
     def export_recording(self, test: FiledTest, path: Path) -> None:
         text = recording_csv(self.recording(test.id))
-        self.export(test, path, lambda _: write_csv(path, text))
+
+        def write(current: FiledTest) -> None:
+            self._records.note_use([current.patient.id])
+            write_csv(path, text)
+
+        self.export(test, path, write)
 
     def export(self, test: FiledTest, path: Path, write: Callable[[FiledTest], object]) -> None:
         """`write` gets the test as it now stands: another station may have blinded or voided it."""
         if not (current := self.with_id(test.id)):
             raise UserError(Message("records.test_gone"))
+        with self._records.audit.acting() as act:
+            refuse_locked(act, [current.patient.id])
         self._records.audit.note_export([current], path)  # first, so that no kill hides a copy
         write(current)
 
@@ -60,6 +68,7 @@ class FiledTestUseCases(ScoringUseCases):
             raise UserError(Message("records.same_patient"))
         with self._records.audit.acting() as act:
             which, to = tests.hold(act, test), held(act, to.id)
+            refuse_locked(act, [test.patient.id])
             tests.update(act, test.id, patient_id=to.id)
             if is_blinded(act.connection):  # only its former patient was unblinded
                 set_blinded(act, True, id=test.id)

@@ -148,6 +148,11 @@ class FiledTest:
     stated_day: date | None = None
     stated_age: float | None = None
     """As the sheet of an imported recording gave them."""
+    setup: tuple[str, str] = ("", "")
+    """What `layout` and `phases` name, as keys that no language changes."""
+    import_id: str | None = None
+    locked: bool = False
+    """Its patient is in the locked test set, so its results are hidden."""
 
     @property
     def result(self) -> Result:

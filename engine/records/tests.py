@@ -24,16 +24,20 @@ from engine.records.db.derived import derived_from, layout_title
 from engine.records.db.schema import models, patients, results, revisions, tests
 from engine.records.entries import Change, FiledTest, Result, Revision
 from engine.records.instruments import revision_in
+from engine.records.locked_set import LOCKED
 from engine.records.patient import Patient
 from engine.records.patients import held, patient_of
 from engine.records.policies import is_blinded
 from engine.records.readings import pack_recording, unpack_recording
 
 _HIDDEN = Assessment(reason=Message("records.blinded"))
+_LOCKED = Assessment(reason=Message("records.locked"))
 
 
-def _result(row: sa.Row[Any], cards: dict[str, Card], patient: Patient) -> Result:
+def _result(row: sa.Row[Any], cards: dict[str, Card], patient: Patient, locked: bool) -> Result:
     card = cards.get(row.model_id)
+    if locked and row.result is not None:
+        return Result(_LOCKED, row.model_id, card, blinded=True)
     if row.blinded and row.result is not None:
         return Result(_HIDDEN, row.model_id, card, blinded=True)
     seen = row.seen_in_training or bool(card and patient.id in card.training_patients)
@@ -68,6 +72,11 @@ def _phases(profile: dict[str, Any]) -> str:
     return Message(
         "records.phases", baseline=profile["baseline_seconds"], sample=profile["sample_seconds"]
     )
+
+
+def _setup(row: sa.Row[Any]) -> tuple[str, str]:
+    seconds = [row.profile[f"{phase}_seconds"] for phase in ("baseline", "sample") if row.profile]
+    return row.layout or "", " ".join(str(float(each)) for each in seconds)
 
 
 def hold(act: Act, test: FiledTest) -> Change:
@@ -159,6 +168,7 @@ class Tests:
         with self._database.reading() as connection:
             rows = connection.execute(tests.select().where(condition)).all()
             whose = {row.id: patient_of(row) for row in connection.execute(theirs)}
+            locked = set(connection.scalars(LOCKED))
             for row in connection.execute(scored):
                 by_test[row.test_id].append(row)
             states = {row.id: revision_in(row) for row in connection.execute(revisions.select())}
@@ -177,12 +187,18 @@ class Tests:
                 Conditions(row.hours_fasting, row.hours_since_cigarette),
                 tuple(from_json(row.findings)),
                 row.voided or "",
-                tuple(_result(r, self._cards, whose[row.patient_id]) for r in by_test[row.id]),
+                tuple(
+                    _result(r, self._cards, whose[row.patient_id], row.patient_id in locked)
+                    for r in by_test[row.id]
+                ),
                 states.get(row.revision_id),
                 layout_title(row.layout),
                 _phases(row.profile) if row.profile else "",
                 _day_alone(row.started_at),
                 row.age,
+                setup=_setup(row),
+                import_id=row.import_id,
+                locked=row.patient_id in locked,
             )
             for row in sorted(rows, key=lambda row: (row.started_at or "", row.id), reverse=True)
         ]

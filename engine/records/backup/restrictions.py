@@ -1,4 +1,4 @@
-"""The restrictions that outlast any restore: erasures, withdrawn consent, and blinding."""
+"""The restrictions that outlast any restore: erasures, withdrawals, blinding, the test set."""
 
 from dataclasses import dataclass, field, replace
 from itertools import batched
@@ -11,6 +11,7 @@ from engine.records.audit import ERASED, Act, is_action
 from engine.records.db.database import MOST_VARIABLES
 from engine.records.db.schema import events, patients, results
 from engine.records.erasure import erase
+from engine.records.locked_set import SetMarks
 from engine.records.patient import Consent
 from engine.records.policies import BLINDED, policy, set_policy
 from engine.records.tombstones import PATIENT, Tombstones
@@ -22,6 +23,7 @@ class Restrictions:
     objectors: dict[str, Consent] = field(default_factory=dict)
     unblinded: frozenset[str] | None = None
     """In blinded mode, the results that may be shown."""
+    set_marks: SetMarks = field(default_factory=SetMarks)
 
     @classmethod
     def of(cls, connection: sa.Connection) -> Self:
@@ -33,6 +35,7 @@ class Restrictions:
             Tombstones.of(connection),
             {row.id: Consent(row.consent) for row in connection.execute(objecting)},
             frozenset(connection.scalars(shown)) if policy(connection, BLINDED) else None,
+            SetMarks.of(connection),
         )
 
     def __or__(self, other: Restrictions) -> Restrictions:
@@ -41,6 +44,7 @@ class Restrictions:
             self.erased | other.erased,
             other.objectors | self.objectors,
             frozenset().union(*shown) if shown else None,
+            self.set_marks | other.set_marks,
         )
 
     def covers(self, other: Restrictions) -> bool:
@@ -48,6 +52,7 @@ class Restrictions:
             self.erased.marks.keys() >= other.erased.marks.keys()
             and self.objectors.keys() >= other.objectors.keys()
             and (self.unblinded is not None or other.unblinded is None)
+            and self.set_marks.marks >= other.set_marks.marks
         )
 
     def impose(self, act: Act) -> None:
@@ -57,6 +62,7 @@ class Restrictions:
         for patient_id in (self.erased.ids(PATIENT) & present) - noted:
             act.note(ERASED, patient_id)
         erase(act, self.erased)
+        self.set_marks.store(act)
         for patient_id in (self.objectors.keys() & present) - self.erased.ids(PATIENT):
             patient = patient_rows.held(act, patient_id)
             patient_rows.edit(act, patient, replace(patient, consent=self.objectors[patient_id]))

@@ -211,6 +211,11 @@ tombstones = _table(
     "tombstones", _text("mark", 64, primary_key=True), _text("kind", 16), _text("salt", 32)
 )
 
+# Who was used, put aside in the locked test set, or opened. Like events, marks outlive patients.
+set_marks = _table(
+    "set_marks", _text("patient_id", 36, primary_key=True), _text("mark", 32, primary_key=True)
+)
+
 # What an erasure could not reach, until someone has seen to it.
 todos = _table(
     "todos",

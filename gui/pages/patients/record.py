@@ -83,7 +83,9 @@ class PatientRecord(QWidget):
     def show_patient(self, patient: Patient) -> None:
         def show(tests: list[FiledTest]) -> None:
             self.tests_view.show_tests(tests)
-            self.unblind.setVisible(any(r.blinded for test in tests for r in test.results))
+            self.unblind.setVisible(
+                any(r.blinded for t in tests for r in t.results if not t.locked)
+            )
             self._show_view()
 
         if patient.id != self.patient.id:  # nothing of the last patient stands under this name
