@@ -45,6 +45,9 @@ class Ticket:
     conditions: Conditions = field(default_factory=Conditions)
     control: str = ""
     """What is run instead of a patient's breath."""
+    fields: dict[str, str] = field(default_factory=dict, hash=False)
+    """The values of the study's own fields, by their ids."""
+    note: str = ""
 
 
 class Journal:

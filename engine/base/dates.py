@@ -4,7 +4,7 @@ import calendar
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 
 from device.messages import Message
 
@@ -65,3 +65,13 @@ def read_date(text: str, day_first: bool | None = None) -> date:
     if not (year and 1 <= month <= 12 and 1 <= day <= calendar.monthrange(year, month)[1]):
         raise _no_date(text)
     return date(year, month, day)
+
+
+def read_time(text: str) -> time:
+    """The time of day that ends `text`, to the minute. Raises ValueError with a message."""
+    plain = unicodedata.normalize("NFKC", text).strip().lower()
+    if match := re.search(r"(?:^|[t ])(\d\d?):([0-5]\d)(?::\d\d(?:\.\d+)?)? ?([ap]m)?$", plain):
+        hour, half = int(match[1]), match[3]
+        if hour < (13 if half else 24):
+            return time(hour % 12 + 12 * (half == "pm") if half else hour, int(match[2]))
+    raise ValueError(Message("base.no_time", text=text[:40]))

@@ -12,20 +12,25 @@ from engine.base.home import Home
 from engine.lab.backups import BackupUseCases
 from engine.lab.bench import BenchUseCases
 from engine.lab.blinding import BlindingUseCases
+from engine.lab.cohort_training import TrainingUseCases
 from engine.lab.cohorts import CohortUseCases
+from engine.lab.definition import DefinitionUseCases
 from engine.lab.erasure import ErasureUseCases
 from engine.lab.evaluations import EvaluationUseCases
 from engine.lab.imports import ImportUseCases
 from engine.lab.instruments import InstrumentUseCases
 from engine.lab.keys import KeyUseCases
+from engine.lab.locked_set import LockedSetUseCases
 from engine.lab.models import ModelUseCases
 from engine.lab.patients import PatientUseCases
+from engine.lab.profile_audit import audit_profiles
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
 from engine.lab.settings import SettingsUseCases
 from engine.lab.status import Status
 from engine.lab.tests import FiledTestUseCases
 from engine.lab.todos import TodoUseCases
+from engine.lab.trail import TrailUseCases
 from engine.records.store import Records
 
 
@@ -36,16 +41,20 @@ class Lab:
         self.scorer = scorer = Scorer(connection)
         self.bench = BenchUseCases(connection, scorer)
         self.instruments = InstrumentUseCases(connection, scorer)
+        self.definition = DefinitionUseCases(connection)
         self.patients = PatientUseCases(connection)
         self.tests = FiledTestUseCases(connection, scorer)
         self.blinding = BlindingUseCases(connection)
         self.imports = ImportUseCases(connection)
         self.cohorts = CohortUseCases(connection)
         self.models = ModelUseCases(connection, scorer)
+        self.locked_set = LockedSetUseCases(connection)
+        self.training = TrainingUseCases(connection, scorer)
         self.evaluations = EvaluationUseCases(connection, scorer)
         self.keys = KeyUseCases(connection)
         self.backups = BackupUseCases(connection)
         self.erasure = ErasureUseCases(connection, self.backups)
+        self.trail = TrailUseCases(connection, self.backups)
         self.todos = TodoUseCases(connection)
         self.settings = SettingsUseCases(connection)
         self._tombstones_cleared: int | None = None
@@ -75,6 +84,7 @@ class Lab:
             status.problems += self.models.get_ready()
             self.bench.recover(status)
             self._clear_leftovers(status)
+            audit_profiles(self.home, self.records.audit)
             status.todos = self.records.todos.open()
             status.changed_at = self.records.audit.last_event_at()
         except (UserError, OSError) as error:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import auto
@@ -17,6 +18,7 @@ from engine.models.card import Card
 from engine.records.patient import Labelled, Patient
 
 MOST_LISTED = 200
+PUT_ASIDE = "put aside"
 
 
 class Unreachable(UserError):
@@ -148,11 +150,28 @@ class FiledTest:
     stated_day: date | None = None
     stated_age: float | None = None
     """As the sheet of an imported recording gave them."""
+    number: int = 0
+    """Short, and never given to another test. It is 0 until the test is filed."""
+    note: str = ""
+    """Free text, which may identify the patient."""
+    fields: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The known values of the study's own fields, by their ids."""
+    room_air_id: str | None = None
+    """The control run of room air that goes with it."""
+
+    def value(self, field_id: str) -> str:
+        """Of one of the study's fields, its own or its patient's. Empty for unknown."""
+        return self.fields.get(field_id) or self.patient.fields.get(field_id, "")
+
     setup: tuple[str, str] = ("", "")
     """What `layout` and `phases` name, as keys that no language changes."""
     import_id: str | None = None
-    locked: bool = False
-    """Its patient is in the locked test set, so its results are hidden."""
+    test_set: str = ""
+    """PUT_ASIDE for a patient of the locked test set, and later the moment of its opening."""
+
+    @property
+    def locked(self) -> bool:
+        return self.test_set == PUT_ASIDE
 
     @property
     def result(self) -> Result:
@@ -206,6 +225,33 @@ class Event:
     station: str
     action: str
     changes: tuple[Change, ...]
+    patient: str = ""
+    """The present study code."""
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class TrailFilter:
+    """What an event must be to be listed. What is empty does not count."""
+
+    since: date | None = None
+    until: date | None = None
+    who: str | None = None
+    action: str | None = None
+    patient_id: str | None = None
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What checking the audit trail has found."""
+
+    sealed: int
+    unsealed: int
+    """From before release 0.2.1."""
+    compared: int
+    """With a backup's."""
+    breaks: list[str]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from difflib import get_close_matches
@@ -98,9 +98,7 @@ class Particular:
                     return member
             choices = listed(member.label for member in self.kind)
             raise ValueError(Message("records.not_a_choice", text=text[:40], choices=choices))
-        if not (match := re.fullmatch(f"({_NUMBER})({self.unit})?", fold(text))):
-            raise ValueError(Message("records.not_a_number", text=text[:40]))
-        return float(match[1].replace(",", "."))
+        return read_number(text, self.unit)
 
     def check(self, value: Any) -> None:
         """Raises UserError for a text that is too long, or a number out of range."""
@@ -108,6 +106,13 @@ class Particular:
             raise UserError(Message("records.too_long", title=self.title, longest=self.longest))
         if self.kind is float and value is not None and not 0 <= value <= self.most:
             raise UserError(Message("records.out_of_range", title=self.title, most=self.most))
+
+
+def read_number(text: str, unit: str = "") -> float:
+    """`unit` is a pattern for what may follow it. Raises ValueError with a message."""
+    if not (match := re.fullmatch(f"({_NUMBER})({unit})?", fold(text))):
+        raise ValueError(Message("records.not_a_number", text=text[:40]))
+    return float(match[1].replace(",", "."))
 
 
 def is_unknown(text: str) -> bool:
@@ -123,6 +128,11 @@ PARTICULARS = {
         Message("records.field.age"), float, most=130, unit="y|yrs?|y/?o|years?(old)?|周?[岁歲]"
     ),
     "consent": Particular(Message("records.field.consent"), Consent),
+    "consent_date": Particular(Message("records.field.consent_date"), date),
+    "consent_form": Particular(Message("records.field.consent_form")),
+    "consent_taken_by": Particular(Message("records.field.consent_taken_by")),
+    "withdrawal_date": Particular(Message("records.field.withdrawal_date"), date),
+    "withdrawal_reason": Particular(Message("records.field.withdrawal_reason")),
     "smoking": Particular(Message("records.field.smoking"), Smoking),
     "pack_years": Particular(
         Message("records.field.pack_years"), float, most=400, unit="py|pack-?years?|包年"
@@ -152,10 +162,13 @@ PARTICULARS = {
 }
 
 
+OF_A_WITHDRAWAL = ("withdrawal_date", "withdrawal_reason")
+OF_CONSENT = ("consent", "consent_date", "consent_form", "consent_taken_by", *OF_A_WITHDRAWAL)
 GROUPS = {
     Message("records.group.patient"): (
-        "study_code", "name", "sex", "birth_date", "age", "consent", "smoking", "pack_years",
+        "study_code", "name", "sex", "birth_date", "age", "smoking", "pack_years",
     ),
+    Message("records.group.consent"): OF_CONSENT,
     Message("records.group.clinic"): (
         "diagnosis", "diagnosis_date", "diagnosis_source", "histology", "stage", "treatment",
         "treatment_start",
@@ -204,6 +217,14 @@ class Patient:
     age: float | None = None
     """In years, as it was stated. It counts where there is no birth date, and does not advance."""
     treatment: str = ""
+    consent_date: date | None = None
+    consent_form: str = ""
+    """The version of the form that was signed."""
+    consent_taken_by: str = ""
+    withdrawal_date: date | None = None
+    withdrawal_reason: str = ""
+    fields: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The known values of the study's own fields, by their ids."""
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
 
     @property
@@ -229,8 +250,19 @@ class Patient:
             return None
         return day.year - born.year - ((day.month, day.day) < (born.month, born.day))
 
+    def value(self, key: str) -> Any:
+        """Of a particular, or of the study's field with that id."""
+        return getattr(self, key) if key in PARTICULARS else self.fields.get(key, "")
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        particulars = {key: value for key, value in values.items() if key in PARTICULARS}
+        fields = {**self.fields, **values}.items()
+        known = {key: value for key, value in fields if value and key not in PARTICULARS}
+        return replace(self, **particulars, fields=known)
+
     def differences(self, other: Patient) -> list[str]:
-        return [name for name in PARTICULARS if getattr(self, name) != getattr(other, name)]
+        keys = {**PARTICULARS, **self.fields, **other.fields}
+        return [key for key in keys if self.value(key) != other.value(key)]
 
     def checked(self) -> Self:
         """With its text tidied. Raises UserError for what cannot be true."""
@@ -253,4 +285,10 @@ class Patient:
             raise UserError(Message("records.code_needed"))
         if self.pack_years and self.smoking is Smoking.NEVER:
             raise UserError(Message("records.pack_years_of_never_smoker"))
+        if self.consent is not Consent.WITHDRAWN and (
+            self.withdrawal_date or self.withdrawal_reason
+        ):
+            raise UserError(Message("records.withdrawal_without_withdrawing"))
+        if (self.withdrawal_date or date.max) < (self.consent_date or date.min):
+            raise UserError(Message("records.withdrawal_before_consent"))
         return replace(self, **tidied)

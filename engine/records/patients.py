@@ -1,7 +1,6 @@
 """Stores, finds and edits patients."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +13,8 @@ from engine.records.audit import Act
 from engine.records.db.database import Database
 from engine.records.db.keys import keys_of, plain
 from engine.records.db.schema import patients, tests
+from engine.records.definition import StudyDefinition
+from engine.records.definitions import definition_in
 from engine.records.entries import MOST_LISTED, Change, Conflict, Filter, Order
 from engine.records.patient import PARTICULARS, Consent, Patient, Sex, Smoking, as_text, in_words
 
@@ -39,7 +40,7 @@ def patient_of(row: sa.Row[Any]) -> Patient:
     chosen: dict[str, Any] = {
         name: values[name] and kind(values[name]) for name, kind in _CHOICES.items()
     }
-    return Patient(**values | chosen)
+    return Patient(**values | chosen, fields=row.fields or {})
 
 
 def held(act: Act, patient_id: str) -> Patient:
@@ -52,13 +53,14 @@ def held(act: Act, patient_id: str) -> Patient:
 
 def _row(patient: Patient) -> dict[str, Any]:
     plain_choices = {name: as_text(getattr(patient, name)) or None for name in _CHOICES}
-    return vars(patient) | plain_choices | keys_of(patient.study_code, patient.name)
+    fields = {"fields": dict(patient.fields) or None}
+    return vars(patient) | plain_choices | fields | keys_of(patient.study_code, patient.name)
 
 
-def changes_between(before: Patient, after: Patient) -> list[Change]:
+def changes_between(before: Patient, after: Patient, definition: StudyDefinition) -> list[Change]:
     return [
-        Change(PARTICULARS[name].title, *(in_words(getattr(p, name)) for p in (before, after)))
-        for name in before.differences(after)
+        Change(definition.title_of(key), *(in_words(p.value(key)) for p in (before, after)))
+        for key in before.differences(after)
     ]
 
 
@@ -74,26 +76,28 @@ def add(act: Act, new: Sequence[Patient], import_id: str | None = None) -> None:
         if len(new) == 1:
             raise UserError(Message("records.code_taken", code=new[0].study_code)) from error
         raise UserError(Message("records.a_code_taken")) from error
-    blank = Patient("")
+    blank, definition = Patient(""), definition_in(act.connection)
     for patient in new:
-        act.note(Message("audit.registered"), patient.id, changes_between(blank, patient))
+        act.note(
+            Message("audit.registered"), patient.id, changes_between(blank, patient, definition)
+        )
 
 
-def _now(patient: Patient, name: str) -> str:
-    value = in_words(getattr(patient, name))
+def _now(patient: Patient, name: str, definition: StudyDefinition) -> str:
+    value = in_words(patient.value(name))
     shown = value if len(value) <= 80 else value[:80]  # a slice would lose a label's code
-    return Message("records.is_now", field=PARTICULARS[name].title, value=shown)
+    return Message("records.is_now", field=definition.title_of(name), value=shown)
 
 
-def edit(act: Act, before: Patient, after: Patient) -> Patient:
+def edit(act: Act, before: Patient, after: Patient, *why: Change) -> Patient:
     """Store what differs between the two, and keep what others have changed meanwhile."""
     current, after = held(act, before.id), after.checked()
-    mine = before.differences(after)
+    mine, definition = before.differences(after), definition_in(act.connection)
     theirs = set(before.differences(current)) & set(after.differences(current))
     if contested := [name for name in mine if name in theirs]:
-        values = listed((_now(current, name) for name in contested), len(contested))
+        values = listed((_now(current, name, definition) for name in contested), len(contested))
         raise Conflict(Message("records.conflict", values=values), current)
-    merged = replace(current, **{name: getattr(after, name) for name in mine}).checked()
+    merged = current.with_values({name: after.value(name) for name in mine}).checked()
     if merged != current:
         try:
             act.connection.execute(
@@ -101,7 +105,11 @@ def edit(act: Act, before: Patient, after: Patient) -> Patient:
             )
         except sa.exc.IntegrityError as error:
             raise UserError(Message("records.code_taken", code=merged.study_code)) from error
-        act.note(Message("audit.edited"), merged.id, changes_between(current, merged))
+        act.note(
+            Message("audit.edited"),
+            merged.id,
+            [*changes_between(current, merged, definition), *why],
+        )
     return merged
 
 

@@ -7,6 +7,8 @@ import sqlalchemy as sa
 from engine.records.audit import Audit
 from engine.records.db.database import Database
 from engine.records.db.schema import tombstones
+from engine.records.definition import StudyDefinition
+from engine.records.definitions import definition_in
 from engine.records.instruments import Instruments
 from engine.records.locked_set import USED, SetMarks, add_mark, refuse_locked
 from engine.records.models import Models
@@ -40,6 +42,10 @@ class Records:
         with self.audit.acting() as act:
             refuse_locked(act, patient_ids)
             add_mark(act, patient_ids, USED)
+
+    def definition(self) -> StudyDefinition:
+        with self.database.reading() as connection:
+            return definition_in(connection)
 
     def tombstone_count(self) -> int:
         return self.database.rows(sa.select(sa.func.count()).select_from(tombstones))[0][0]

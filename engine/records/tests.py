@@ -19,12 +19,12 @@ from engine.datasets.dataset import checksum
 from engine.models.assessment import Assessment
 from engine.models.card import Card
 from engine.records.audit import Act, Audit
-from engine.records.db import pieces
+from engine.records.db import numbers, pieces
 from engine.records.db.derived import derived_from, layout_title
-from engine.records.db.schema import models, patients, results, revisions, tests
-from engine.records.entries import Change, FiledTest, Result, Revision
+from engine.records.db.schema import models, patients, results, revisions, test_numbers, tests
+from engine.records.entries import PUT_ASIDE, Change, FiledTest, Result, Revision
 from engine.records.instruments import revision_in
-from engine.records.locked_set import LOCKED
+from engine.records.locked_set import test_sets
 from engine.records.patient import Patient
 from engine.records.patients import held, patient_of
 from engine.records.policies import is_blinded
@@ -34,9 +34,11 @@ _HIDDEN = Assessment(reason=Message("records.blinded"))
 _LOCKED = Assessment(reason=Message("records.locked"))
 
 
-def _result(row: sa.Row[Any], cards: dict[str, Card], patient: Patient, locked: bool) -> Result:
+def _result(
+    row: sa.Row[Any], cards: dict[str, Card], patient: Patient, test_set: str | None
+) -> Result:
     card = cards.get(row.model_id)
-    if locked and row.result is not None:
+    if test_set == PUT_ASIDE and row.result is not None:
         return Result(_LOCKED, row.model_id, card, blinded=True)
     if row.blinded and row.result is not None:
         return Result(_HIDDEN, row.model_id, card, blinded=True)
@@ -88,7 +90,7 @@ def hold(act: Act, test: FiledTest) -> Change:
     return _which(row.started_at)
 
 
-def update(act: Act, test_id: str, **values: str | None) -> None:
+def update(act: Act, test_id: str, **values: object) -> None:
     act.connection.execute(tests.update().filter_by(id=test_id), values)
 
 
@@ -127,9 +129,12 @@ class Tests:
             "revision_id": revision and revision.id,
             "import_id": import_id,
             "age": stated_age,
+            "fields": ticket.fields or None,
+            "note": ticket.note or None,
             **derived_from(recording),
         }
         act.connection.execute(tests.insert(), test | asdict(ticket.conditions))
+        numbers.give(act.connection, ticket.test_id)
         pieces.put(act.connection, ticket.test_id, readings)
         add_result(act, ticket.test_id, result)
         action = Message("audit.test_filed" if recording.profile else "audit.recording_imported")
@@ -164,11 +169,14 @@ class Tests:
         scored = (
             results.select().join(tests).where(condition).order_by(results.c.assessed_at.desc())
         )
+        numbered = sa.select(tests, test_numbers.c.number).outerjoin(
+            test_numbers, test_numbers.c.test_id == tests.c.id
+        )
         by_test = defaultdict(list)
         with self._database.reading() as connection:
-            rows = connection.execute(tests.select().where(condition)).all()
+            rows = connection.execute(numbered.where(condition)).all()
             whose = {row.id: patient_of(row) for row in connection.execute(theirs)}
-            locked = set(connection.scalars(LOCKED))
+            sets = test_sets(connection)
             for row in connection.execute(scored):
                 by_test[row.test_id].append(row)
             states = {row.id: revision_in(row) for row in connection.execute(revisions.select())}
@@ -188,7 +196,7 @@ class Tests:
                 tuple(from_json(row.findings)),
                 row.voided or "",
                 tuple(
-                    _result(r, self._cards, whose[row.patient_id], row.patient_id in locked)
+                    _result(r, self._cards, whose[row.patient_id], sets.get(row.patient_id))
                     for r in by_test[row.id]
                 ),
                 states.get(row.revision_id),
@@ -196,9 +204,13 @@ class Tests:
                 _phases(row.profile) if row.profile else "",
                 _day_alone(row.started_at),
                 row.age,
+                row.number or 0,
+                row.note or "",
+                row.fields or {},
+                row.room_air_id,
                 setup=_setup(row),
                 import_id=row.import_id,
-                locked=row.patient_id in locked,
+                test_set=sets.get(row.patient_id, ""),
             )
             for row in sorted(rows, key=lambda row: (row.started_at or "", row.id), reverse=True)
         ]

@@ -8,13 +8,15 @@ import sqlalchemy as sa
 
 from device.errors import UserError
 from device.messages import Message
+from engine.base.keys import LabKeys
 from engine.base.progress import Progress
 from engine.records.audit import REMOVED, Audit
-from engine.records.backup.backups import reading
+from engine.records.backup.files import reading
 from engine.records.backup.restrictions import Restrictions
-from engine.records.db import schema
+from engine.records.db import numbers, schema
 from engine.records.db.copying import copy_rows
 from engine.records.db.database import Database
+from engine.records.definitions import definition_in
 from engine.records.entries import Change
 from engine.records.erasure import compact_if_due, forget
 from engine.records.patients import changes_between, patient_of
@@ -33,18 +35,18 @@ def missing(database: Database, backup: Database) -> list[str]:
     return [Message(f"common.{name}", count=count) for name, count in counts.items() if count]
 
 
-def known_elsewhere(database: Database, paths: Iterable[Path]) -> Restrictions:
+def known_elsewhere(database: Database, paths: Iterable[Path], keys: LabKeys) -> Restrictions:
     """Those of backups that know of events which the records do not, as on a replacement PC.
 
     A backup whose events are all in a fuller one is out of date, whatever the clock said.
     """
     sizes = {}
     for path in paths:
-        with suppress(UserError), reading(path) as rows:
+        with suppress(UserError), reading(path, keys) as rows:
             sizes[path] = rows.scalar(sa.select(sa.func.count()).select_from(schema.events)) or 0
     known, found = {row.id for row in database.rows(_EVENTS)}, Restrictions()
     for path in sorted(sizes, key=sizes.__getitem__, reverse=True):
-        with suppress(UserError), reading(path) as rows:
+        with suppress(UserError), reading(path, keys) as rows:
             own, ids = Restrictions.of(rows), set(rows.scalars(_EVENTS))
             found |= Restrictions(own.erased) if ids <= known else own
             known |= ids
@@ -55,7 +57,7 @@ def take_in(
     audit: Audit, source: Database, replacing: bool, remembered: Restrictions, progress: Progress
 ) -> None:
     """Add the source's records, or put them in place of those here. All of it, or nothing."""
-    tables = schema.metadata.sorted_tables
+    tables = [table for table in schema.metadata.sorted_tables if table is not schema.test_numbers]
     filed = sa.select(schema.tests.c.id, schema.tests.c.patient_id)
     with source.reading() as rows, audit.acting() as act:
         execute = act.connection.execute
@@ -66,10 +68,14 @@ def take_in(
             if replacing and table not in _OUTLAST:
                 execute(table.delete())
         copy_rows(rows, act.connection, tables, progress)
+        numbers.merge(rows, act.connection)
+        definition = definition_in(act.connection)
         action = Message("audit.restored" if replacing else "audit.copied_in")
         act.note(action, None, [Change(Message("audit.field.source"), "", source.name)])
         for row in execute(schema.patients.select()).all():
-            if changed := changes_between(before.pop(row.id, patient_of(row)), patient_of(row)):
+            if changed := changes_between(
+                before.pop(row.id, now := patient_of(row)), now, definition
+            ):
                 act.note(action, row.id, changed)
         remaining = {row.id for row in execute(filed)}
         for test in (test for test in tests_before if test.id not in remaining):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import batched
-from typing import Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 
@@ -12,7 +12,7 @@ from engine.records.db.database import MOST_VARIABLES
 from engine.records.db.schema import events, patients, results
 from engine.records.erasure import erase
 from engine.records.locked_set import SetMarks
-from engine.records.patient import Consent
+from engine.records.patient import OF_CONSENT, Consent, Patient
 from engine.records.policies import BLINDED, policy, set_policy
 from engine.records.tombstones import PATIENT, Tombstones
 
@@ -20,20 +20,26 @@ from engine.records.tombstones import PATIENT, Tombstones
 @dataclass(frozen=True)
 class Restrictions:
     erased: Tombstones = field(default_factory=Tombstones)
-    objectors: dict[str, Consent] = field(default_factory=dict)
+    objectors: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By patient: their consent, with its particulars."""
     unblinded: frozenset[str] | None = None
     """In blinded mode, the results that may be shown."""
     set_marks: SetMarks = field(default_factory=SetMarks)
 
     @classmethod
     def of(cls, connection: sa.Connection) -> Self:
-        objecting = sa.select(patients.c.id, patients.c.consent).where(
-            patients.c.consent != Consent.GIVEN.value
-        )
+        # A backup of an earlier revision lacks the particulars.
+        present = {column["name"] for column in sa.inspect(connection).get_columns(patients.name)}
+        columns = [patients.c[name] for name in ("id", *OF_CONSENT) if name in present]
+        objecting = sa.select(*columns).where(patients.c.consent != Consent.GIVEN.value)
+        objectors = [
+            Patient("", **row._asdict() | {"consent": Consent(row.consent)})
+            for row in connection.execute(objecting)
+        ]
         shown = sa.select(results.c.id).where(~results.c.blinded)
         return cls(
             Tombstones.of(connection),
-            {row.id: Consent(row.consent) for row in connection.execute(objecting)},
+            {each.id: {name: each.value(name) for name in OF_CONSENT} for each in objectors},
             frozenset(connection.scalars(shown)) if policy(connection, BLINDED) else None,
             SetMarks.of(connection),
         )
@@ -65,7 +71,7 @@ class Restrictions:
         self.set_marks.store(act)
         for patient_id in (self.objectors.keys() & present) - self.erased.ids(PATIENT):
             patient = patient_rows.held(act, patient_id)
-            patient_rows.edit(act, patient, replace(patient, consent=self.objectors[patient_id]))
+            patient_rows.edit(act, patient, replace(patient, **self.objectors[patient_id]))
         if self.unblinded is not None:
             set_policy(act, BLINDED, "on")
             execute(results.update().values(blinded=True))

@@ -11,7 +11,7 @@ from engine.base.progress import Progress
 from engine.records.db.schema import as_stored
 
 # The target's choice stands where both have made one.
-_TARGET_DECIDES = {"policies", "models", "state", "todos", "tombstones"}
+_TARGET_DECIDES = {"policies", "models", "state", "todos", "tombstones", "study", "study_fields"}
 
 
 def _batch_size(table: sa.Table) -> int:

@@ -95,6 +95,12 @@ patients = _table(
     sa.Column("import_id", sa.String(36), index=True),
     sa.Column("age", sa.Double),
     _text("treatment", 200, server_default=""),
+    sa.Column("consent_date", sa.Date),
+    _text("consent_form", 200, server_default=""),
+    _text("consent_taken_by", 200, server_default=""),
+    sa.Column("withdrawal_date", sa.Date),
+    _text("withdrawal_reason", 200, server_default=""),
+    sa.Column("fields", _JSON),  # texts, by the ids of `study_fields`
     # A search reads this alone, not the wide rows.
     sa.Index("ix_patients_search", "registered_at", "search_key", "diagnosis", "consent", "id"),
 )
@@ -119,6 +125,27 @@ tests = _table(
     sa.Column("import_id", sa.String(36), index=True),
     sa.Column("layout", sa.String(LAYOUT_LENGTH), index=True),
     sa.Column("age", sa.Double),
+    sa.Column("fields", _JSON),
+    sa.Column("note", sa.Text),
+    sa.Column("room_air_id", sa.String(36)),  # one of `control_runs`
+)
+
+# No row is ever deleted, so no number is given twice.
+test_numbers = _table(
+    "test_numbers",
+    sa.Column("number", sa.Integer, primary_key=True),
+    _text("test_id", 36, unique=True),
+)
+
+# The study's definition.
+study = _table(
+    "study", _text("name", 32, primary_key=True), sa.Column("value", _JSON, nullable=False)
+)
+study_fields = _table(
+    "study_fields",
+    _id(),
+    sa.Column("place", sa.Integer, nullable=False),
+    sa.Column("definition", _JSON, nullable=False),
 )
 
 # Readings and models' files, in pieces that fit any server's packets.
@@ -166,6 +193,10 @@ control_runs = _table(
     _text("operator", 200),
     sa.Column("figures", _JSON, nullable=False),
     sa.Column("flaws", _MessageText, nullable=False),
+    # For reading its pieces back. Runs from before revision 0007 lack them.
+    sa.Column("profile", _JSON),
+    sa.Column("origin", sa.String(16)),
+    sa.Column("checksum", sa.String(64)),
 )
 
 # A model may score on these revisions, beside those that it was trained on.
@@ -227,4 +258,9 @@ todos = _table(
 
 # This database's own, and never copied over another's. Each row also serves as a lock.
 state = _table("state", _text("name", 32, primary_key=True), _text("value", 64))
-STATES = LAST_SEAL, IMPORTS, UNCOMPACTED = "last seal", "imports", "uncompacted"
+STATES = LAST_SEAL, IMPORTS, UNCOMPACTED, DEFINITION = (
+    "last seal",
+    "imports",
+    "uncompacted",
+    "definition",
+)

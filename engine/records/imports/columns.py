@@ -14,6 +14,7 @@ from device.messages import Message, listed
 from engine.base.dates import is_day_first
 from engine.base.saving import from_spreadsheet_text
 from engine.base.text import tidy
+from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN
 from engine.datasets.io.table import Table
 from engine.records.imports import headings
 from engine.records.patient import PARTICULARS, Particular
@@ -57,6 +58,12 @@ class Column:
     @property
     def title(self) -> str:
         return self.heading or Message("imports.column", number=self.place + 1)
+
+
+def is_our_own(heading: str) -> bool:
+    """Whether the records' exports have such a column."""
+    exported = ("file", "label", "date", PATIENT_COLUMN, TEST_COLUMN, REVISION_COLUMN)
+    return headings.key_of(heading) in {*_OUR_OWN, *map(headings.key_of, exported)}
 
 
 def map_columns(
