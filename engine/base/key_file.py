@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
@@ -9,10 +10,11 @@ from typing import Any, Self
 from device.errors import UserError
 from device.messages import Message
 from engine.base.home import Home
-from engine.base.keys import Wrapped
+from engine.base.keys import LabKeys, Wrapped, unwrap
 from engine.base.saving import replacing, sync_folder
 
 FORMAT = 1
+FORMER = "former key"
 NAMES = ("keys.json", "keys.spare.json")
 """Two copies, as the records are lost without one."""
 
@@ -23,6 +25,14 @@ class KeyFileLost(UserError):
 
 def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _looks_encrypted(path: Path) -> bool:
+    """A plain database compresses, even a damaged one."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        start = file.read(2**16)
+        return 0 < len(start) < len(zlib.compress(start))
+    return False
 
 
 @dataclass(frozen=True)
@@ -37,9 +47,13 @@ class KeyFile:
     def key_id(self) -> str:
         return self.recovery["key_id"]
 
+    def opened_with(self, key: bytes) -> LabKeys:
+        former = tuple(unwrap(each, key.hex(), FORMER) for each in self.former)
+        return LabKeys(key, self.recovery, former)
+
     @classmethod
     def load(cls, home: Home) -> Self | None:
-        """None where there is none. Raises KeyFileLost if both copies are damaged."""
+        """None for a lab that has no key yet. Raises KeyFileLost if neither copy is whole."""
         paths = [path for name in NAMES if (path := home.root / name).exists()]
         for path in paths:
             with suppress(ValueError, KeyError, TypeError):
@@ -48,15 +62,16 @@ class KeyFile:
                     raise UserError(Message("base.archive_newer", name=path))
                 if stored["sha256"] == _checksum(stored["keys"]):
                     return cls(**stored["keys"])
-        if paths:
+        if paths or _looks_encrypted(home.database):
             raise KeyFileLost(Message("base.key_file_lost", folder=home.root))
         return None
 
     def save(self, home: Home) -> None:
-        """It is on the disk when this returns."""
+        """It is on the disk when this returns. A copy that is right already is left alone."""
         keys = asdict(self)
         text = json.dumps({"format": FORMAT, "keys": keys, "sha256": _checksum(keys)}, indent=1)
-        for name in NAMES:
-            with replacing(home.folder() / name, home.mode) as partial:
-                partial.write_text(text, "ascii")
+        for path in (home.folder() / name for name in NAMES):
+            if not path.exists() or path.read_bytes() != text.encode():
+                with replacing(path, home.mode) as partial:
+                    partial.write_bytes(text.encode())
         sync_folder(home.root)

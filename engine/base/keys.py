@@ -7,6 +7,7 @@ import re
 import secrets
 import unicodedata
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from cryptography.exceptions import InvalidTag
@@ -102,3 +103,13 @@ def recover(wraps: list[Wrapped], recovery_key: str) -> tuple[bytes, Wrapped]:
         with suppress(WrongSecret):
             return unwrap(wrapped, secret, "recovery"), wrapped
     raise WrongSecret(Message("base.wrong_recovery_key"))
+
+
+@dataclass(frozen=True, repr=False)
+class LabKeys:
+    """What an unlocked lab holds. The demo's is empty, and its files stay plain."""
+
+    key: bytes | None = None
+    recovery: Wrapped = field(default_factory=dict)
+    former: tuple[bytes, ...] = ()
+    """They open files, and encrypt none."""

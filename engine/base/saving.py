@@ -64,10 +64,11 @@ def make_folder(path: Path, mode: int = 0o700) -> None:
 
 
 @contextmanager
-def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
+def replacing(path: Path, mode: int = 0o666, name: str = "") -> Iterator[Path]:
     """An empty file to fill. A crash or a full disk leaves the old one, never half of the new."""
-    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    partial = path.with_name(f".{name or uuid.uuid4().hex[:12]}.partial")
     try:
+        partial.unlink(missing_ok=True)
         partial.touch(mode & 0o666)
         yield partial
         with partial.open("rb+") as file:

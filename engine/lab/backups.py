@@ -11,11 +11,12 @@ from device.messages import Message, listed
 from engine.base.progress import Progress
 from engine.lab.use_cases import UseCases
 from engine.records.backup.backups import SCRATCH, Backups, opened, scrub
+from engine.records.backup.files import database_in
 from engine.records.backup.restoring import known_elsewhere, missing, take_in
 from engine.records.backup.restrictions import Restrictions
-from engine.records.db.database import Damaged, LocalFile
-from engine.records.entries import Backup, Occasion
-from engine.records.seals import breaks
+from engine.records.db.database import Damaged
+from engine.records.entries import Backup, Occasion, Role, Verdict
+from engine.records.seals import verify
 from engine.records.store import Records
 
 BACKUP_INTERVAL = timedelta(hours=4)
@@ -49,10 +50,19 @@ class BackupUseCases(UseCases):
         with self._connection.copying:
             backups, earlier = self._connection.backups, self.latest()
             occasion = Occasion.BY_REQUEST if by_request else Occasion.AUTOMATIC
-            path = backups.make(self._records.database, occasion, progress)
-            self._check_trail(earlier)
+            path = self._make(self._records, occasion, progress)
+            if found := self.check_trail(earlier, Progress()).breaks:
+                self._records.todos.add(
+                    [Message("lab.todo.trail_changed", breaks=listed(found, 3))]
+                )
             backups.rotate()
             return path
+
+    def _make(self, records: Records, occasion: Occasion, progress: Progress | None = None) -> Path:
+        path = self._connection.backups.make(records.database, occasion, progress)
+        with suppress(UserError):  # on a full disk, the backup stands all the same
+            records.audit.note_backup(path, occasion)
+        return path
 
     def make_if_behind(self) -> None:
         """For closing, when there is nobody to tell of a failure; the next start tries again."""
@@ -61,23 +71,26 @@ class BackupUseCases(UseCases):
             if records and self._connection.backups.is_behind(records.database):
                 self.make()
 
-    def _check_trail(self, earlier: Backup | None) -> None:
+    def check_trail(self, earlier: Backup | None, progress: Progress) -> Verdict:
         records = self._records
         try:
-            with closing(LocalFile(earlier.path)) if earlier else nullcontext() as backup:
-                found = breaks(records.database, backup)
+            with (
+                closing(database_in(earlier.path, self._connection.keys))
+                if earlier
+                else nullcontext() as backup
+            ):
+                return verify(records.database, backup, progress)
         except UserError:  # the backup is unreadable, or from before there was a trail
-            found = breaks(records.database)
-        if found:
-            records.todos.add([Message("lab.todo.trail_changed", breaks=listed(found, 3))])
+            return verify(records.database, None, progress)
 
     def use_folder(self, folder: Path) -> None:
         """Inside it this station has its own, so that it rotates nobody else's backups."""
+        self._require(Role.ADMINISTRATOR)
         connection, home = self._connection, self._connection.home
         station = re.sub(r"[^\w-]+", " ", connection.preferences.station).strip()
         own = folder / f"Breathprint {'demo ' * home.demo}backups of {station}"
         with connection.copying:
-            old, new = connection.backups, Backups(own, home.mode)
+            old, new = connection.backups, connection.backups.at(own)
             new.prepare()
             connection.change(other_backup_folder=str(own))
             try:
@@ -91,7 +104,7 @@ class BackupUseCases(UseCases):
     def _places(self) -> list[Backups]:
         home, other = self._connection.home, self._connection.preferences.other_backup_folder
         folders = dict.fromkeys([self.folder, Path(other or self.folder), home.root / "backups"])
-        return [Backups(folder, home.mode) for folder in folders]
+        return [self._connection.backups.at(folder) for folder in folders]
 
     def delete_partial_copies(self) -> None:
         """Those that a kill or a full disk left behind."""
@@ -114,7 +127,7 @@ class BackupUseCases(UseCases):
             failed = [] if self.folder.parent.is_dir() else [str(self.folder)]
             for path in paths:
                 try:
-                    scrub(path, restrictions, home.folder())
+                    scrub(path, self._connection.keys, restrictions, home.folder())
                 except UserError, OSError:
                     failed.append(str(path))
             return failed
@@ -124,8 +137,9 @@ class BackupUseCases(UseCases):
 
     def preview_restore(self, path: Path) -> list[str]:
         """What a restore of that backup would take out of the records, in words."""
+        self._require(Role.ADMINISTRATOR)
         self._check_may_restore()
-        with opened(path, self._connection.home.folder()) as backup:
+        with opened(path, self._connection.keys, self._connection.home.folder()) as backup:
             try:
                 return missing(self._records.database, backup)
             except UserError:  # records that are out of order are what a restore is for
@@ -135,16 +149,18 @@ class BackupUseCases(UseCases):
         """The records as they stand are backed up first, or if unusable, set aside."""
         self._check_may_restore()
         connection, home = self._connection, self._connection.home
-        with connection.copying, opened(path, home.folder()) as backup:
-            beside = [*Backups(path.parent, home.mode).all(), *self.all()]
+        with connection.copying, opened(path, connection.keys, home.folder()) as backup:
+            beside = [*connection.backups.at(path.parent).all(), *self.all()]
             records, remembered = self._ready_for_restore(progress)
-            remembered |= known_elsewhere(records.database, {each.path for each in beside})
+            remembered |= known_elsewhere(
+                records.database, {each.path for each in beside}, connection.keys
+            )
             take_in(records.audit, backup, True, remembered, progress)
             if records is not connection.open_records:
                 connection.switch_to(records, connection.preferences.server)
                 # Newer backups of the lost records would make this trail look tampered with.
                 with suppress(UserError, OSError):
-                    connection.backups.make(records.database, Occasion.AUTOMATIC)
+                    self._make(records, Occasion.AUTOMATIC)
 
     def _ready_for_restore(self, progress: Progress) -> tuple[Records, Restrictions]:
         """With the restrictions of records that had to be set aside."""
@@ -153,7 +169,7 @@ class BackupUseCases(UseCases):
         except UserError:
             return self._begin_afresh(), Restrictions()
         try:
-            self._connection.backups.make(records.database, Occasion.RESTORE, progress)
+            self._make(records, Occasion.RESTORE, progress)
         except Damaged:  # among the readings, which opening does not check
             with records.database.reading() as connection:
                 remembered = Restrictions.of(connection)

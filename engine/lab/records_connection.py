@@ -2,6 +2,7 @@
 
 import getpass
 import threading
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,15 @@ from typing import Any
 from device.errors import UserError
 from device.messages import Message
 from engine.base.home import Home
+from engine.base.key_file import KeyFile
+from engine.base.keys import LabKeys, Wrapped, key_id
 from engine.lab.passwords import stored_password
 from engine.lab.preferences import Preferences
+from engine.lab.sign_in_log import SignInLog
+from engine.records import accounts
+from engine.records.accounts import Credentials
 from engine.records.backup.backups import Backups
+from engine.records.backup.encrypting import encrypt_records
 from engine.records.db.database import Database, LocalFile, OnServer
 from engine.records.db.upgrade import revision_of, upgrade
 from engine.records.entries import Account, Occasion, Role, Server
@@ -28,10 +35,12 @@ class RecordsConnection:
         """Their journals, until they are filed."""
         self.copying = threading.RLock()
         """Held while the records or their backups are copied, moved or replaced."""
-        self._operator = ""
-        self.account: Account | None = Account(getpass.getuser(), frozenset(Role))
-        """Who is signed in."""
-        self.key: bytes | None = None
+        self.sign_ins = SignInLog(home)
+        self._signing, self._caching = threading.Lock(), threading.Lock()
+        self._is_away = False
+        self.account = Account(getpass.getuser(), frozenset(Role)) if home.demo else None
+        """Who is signed in. The demo needs no account."""
+        self.keys = LabKeys()
         """Of the local file and the backups. The demo has none."""
         self._records: Records | None = None
         self._has_moved = False
@@ -50,7 +59,15 @@ class RecordsConnection:
 
     def unlock(self, key: bytes) -> None:
         """From now on the local file and the backups are opened with that key."""
-        self.key = key
+        file = KeyFile.load(self.home)
+        if not file or file.key_id != key_id(key):  # or what it encrypted could not be opened again
+            raise UserError(Message("lab.other_key"))
+        file.save(self.home)  # which mends a damaged copy
+        self.keys = file.opened_with(key)
+
+    @property
+    def key(self) -> bytes | None:
+        return self.keys.key
 
     @property
     def open_records(self) -> Records | None:
@@ -60,27 +77,73 @@ class RecordsConnection:
     @property
     def backups(self) -> Backups:
         folder = self.preferences.backup_folder or self.home.folder() / "backups"
-        return Backups(Path(folder), self.home.mode)
+        return Backups(Path(folder), self.home.mode, self.keys, self.home.profiles)
 
     @property
     def operator(self) -> str:
-        return self._operator or getpass.getuser()
+        return self.account.name if self.account else ""
 
-    @operator.setter
-    def operator(self, name: str) -> None:
-        self._operator = name
-        self._sign()
+    def sign(self, account: Account | None) -> None:
+        """Whatever is done from now on is done in that name."""
+        with self._signing:
+            self.account = account
+            self._sign()
 
-    @property
-    def _who(self) -> str:
-        """Anyone can type a name, so the account stands beside it."""
-        account = getpass.getuser()
-        return account if self.operator == account else f"{self.operator} ({account})"
+    def current_account(self) -> Account | None:
+        """As the records have it now; while they are away, as it was last known."""
+        account, records = self.account, self._records
+        if account and records and not (self.home.demo or self._is_away):
+            try:
+                with records.database.reading() as connection:
+                    found = accounts.with_id(connection, account.id)
+            except UserError:
+                self._is_away = True  # so that a silent server is waited for only once
+                return account
+            with self._signing:
+                if self.account is account:  # unless the user has changed meanwhile
+                    self.account = found.account if found and found.wrapped else None
+        return self.account
+
+    def cached_accounts(self) -> list[Credentials]:
+        file = KeyFile.load(self.home)
+        return list(map(Credentials.from_row, file.accounts.values())) if file else []
+
+    def follow_accounts(self) -> list[Credentials]:
+        """Caches the records' accounts in the key file, and audits the sign-ins that wait."""
+        self._is_away = True
+        records = self.records
+        with self._caching, records.database.reading() as connection:
+            stored, file = accounts.stored(connection), KeyFile.load(self.home)
+            rows = {each.account.id: each.to_row() for each in stored}
+            if file and accounts.lab_key_id(stored) == file.key_id and rows != file.accounts:
+                replace(file, accounts=rows).save(self.home)
+        self._is_away = False
+        self.current_account()
+        self.sign_ins.hand_over(records.audit)
+        return stored
+
+    def accounts_on(
+        self, server: Server, password: str | None = None
+    ) -> tuple[list[Credentials], Wrapped | None]:
+        """With the recovery key's wrap of their lab's key. It changes nothing there."""
+        with closing(self._database(server, password)) as database, database.reading() as rows:
+            stored = accounts.stored(rows)
+            return stored, accounts.recovery_wrap(
+                rows, accounts.lab_key_id(stored)
+            ) if stored else None
+
+    def _seed_accounts(self, database: Database) -> None:
+        """So that a lab takes its accounts along to any new database."""
+        with database.reading() as connection:
+            has_accounts = accounts.stored(connection)
+        if not has_accounts and (file := KeyFile.load(self.home)):
+            with database.writing() as connection:
+                accounts.seed(connection, self.cached_accounts(), file.recovery)
 
     def _sign(self) -> None:
         if self._records:
             audit = self._records.audit
-            audit.who, audit.station = self._who, self.preferences.station
+            audit.who, audit.station = self.operator, self.preferences.station
 
     def change(self, **changes: Any) -> None:
         """Saves these preferences."""
@@ -95,7 +158,8 @@ class RecordsConnection:
 
     def _database(self, server: Server | None, password: str | None) -> Database:
         if not server:
-            return LocalFile(self.home.database)
+            encrypt_records(self.home.database, self.keys)
+            return LocalFile(self.home.database, self.key)
         if password is None and (password := self.known_password(server)) is None:
             raise UserError(Message("lab.password_unknown", server=server))
         return OnServer(server, password)
@@ -114,10 +178,11 @@ class RecordsConnection:
             if empty and must_exist:
                 raise UserError(Message("lab.records_gone", place=database.name))
             upgrade(database, lambda: self.backups.make(database, Occasion.UPGRADE))
+            self._seed_accounts(database)
         except BaseException:
             database.close()
             raise
-        return Records(database, self.home.demo, self._who, self.preferences.station)
+        return Records(database, self.home.demo, self.operator, self.preferences.station)
 
     def switch_to(self, records: Records, server: Server | None) -> None:
         with self._opening:

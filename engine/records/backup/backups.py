@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,16 +13,18 @@ import sqlalchemy as sa
 
 from device.errors import UserError
 from device.messages import Message
+from engine.base.keys import LabKeys
 from engine.base.progress import Progress
 from engine.base.saving import make_folder, replacing
 from engine.records.audit import Act
+from engine.records.backup.files import append_wrap, carry, database_in, holds_only_files, reading
 from engine.records.backup.restrictions import Restrictions
 from engine.records.db import pieces, schema
 from engine.records.db.copying import copy_rows
-from engine.records.db.database import Database, LocalFile
+from engine.records.db.database import Damaged, Database, LocalFile
 from engine.records.db.upgrade import migrate, revision_of, upgrade
 from engine.records.entries import Backup, Occasion
-from engine.records.seals import last_seal
+from engine.records.seals import last_change
 
 SCRATCH = "tmp"
 _NAME = re.compile(r"records (?:(\d{6,}) )?(\d{8}T\d{12})Z (.+)\.sqlite")
@@ -35,6 +37,12 @@ class Backups:
     folder: Path
     mode: int
     """Of the folder, which keeps other accounts out."""
+    keys: LabKeys
+    profiles: Path
+    """The folder whose files each backup carries."""
+
+    def at(self, folder: Path) -> Backups:
+        return replace(self, folder=folder)
 
     def all(self) -> list[Backup]:
         """Newest first."""
@@ -62,9 +70,12 @@ class Backups:
         self, database: Database, occasion: Occasion, progress: Progress | None = None
     ) -> Path:
         path = self.new_path(occasion)
-        with replacing(path, self.mode) as partial, closing(LocalFile(partial)) as copy:
-            _snapshot(database, copy, progress or Progress())
-            copy.check()
+        with replacing(path, self.mode) as partial:
+            with closing(LocalFile(partial, self.keys.key)) as copy:
+                _snapshot(database, copy, progress or Progress())
+                carry(copy, self.profiles.glob("*.json"))
+                copy.check()
+            append_wrap(partial, self.keys)
         return path
 
     def copy_in(self, source: Path, name: str) -> None:
@@ -83,7 +94,7 @@ class Backups:
     def rotate(self) -> None:
         """Keep the last automatic backup of each of the latest days and months."""
         automatic = [backup for backup in self.all() if backup.occasion == Occasion.AUTOMATIC]
-        if automatic and (damaged := _damaged_tests(automatic[0].path)):
+        if automatic and (damaged := _damaged_tests(automatic[0].path, self.keys)):
             raise UserError(Message("database.backup_has_damage", count=damaged))
         kept = set(automatic[:2])
         for period, count in (("%Y%m%d", _DAYS_KEPT), ("%Y%m", _MONTHS_KEPT)):
@@ -95,29 +106,23 @@ class Backups:
     def is_behind(self, database: Database) -> bool:
         """Whether the records have changed since the newest backup."""
         with database.reading() as connection:
-            seal = last_seal(connection)
+            seal = last_change(connection)
         for newest in self.all()[:1]:
-            with suppress(UserError), reading(newest.path) as rows:
-                return last_seal(rows) != seal
+            with suppress(UserError), reading(newest.path, self.keys) as rows:
+                return last_change(rows) != seal
         return bool(database.rows(sa.select(schema.events.c.id).limit(1)))
 
     def restrictions(self) -> Restrictions:
         """Those of the newest backup that can tell."""
         for each in self.all():
-            with suppress(UserError), reading(each.path) as rows:
+            with suppress(UserError), reading(each.path, self.keys) as rows:
                 return Restrictions.of(rows)
         return Restrictions()
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[sa.Connection]:
-    with closing(LocalFile(path)) as backup, backup.reading() as connection:
-        yield connection
-
-
 def _snapshot(database: Database, copy: LocalFile, progress: Progress) -> None:
     if isinstance(database, LocalFile):
-        database.copy_into(copy.path)
+        database.copy_into(copy)
         return
     with database.reading() as source, copy.migrating() as target:
         migrate(target, revision_of(source, database.name) or "head")
@@ -125,30 +130,33 @@ def _snapshot(database: Database, copy: LocalFile, progress: Progress) -> None:
         copy_rows(source, target, layout.sorted_tables, progress)
 
 
-def _damaged_tests(path: Path) -> int:
+def _damaged_tests(path: Path, keys: LabKeys) -> int:
     tests = schema.tests
-    with reading(path) as connection:
+    with reading(path, keys) as connection:
         sound = sa.select(tests.c.id, tests.c.checksum).where(tests.c.voided.is_(None))
         return sum(pieces.get(connection, *row) is None for row in connection.execute(sound).all())
 
 
 @contextmanager
-def opened(path: Path, scratch: Path) -> Iterator[LocalFile]:
-    """A copy of a backup at this version's schema. The backup itself is never changed."""
+def opened(path: Path, keys: LabKeys, scratch: Path) -> Iterator[LocalFile]:
+    """A copy of a backup with the lab's key and this version's schema. The backup is unchanged."""
     with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=scratch) as folder:
-        shutil.copyfile(path, duplicate := Path(folder, path.name))
-        with closing(LocalFile(duplicate)) as copy:
-            copy.name = Message("database.the_backup", name=path.name)
-            with copy.reading() as connection:
-                if revision_of(connection, copy.name) is None:
-                    raise UserError(Message("database.backup_empty", name=copy.name))
+        with closing(LocalFile(Path(folder, "copy"), keys.key)) as copy:
+            with closing(database_in(path.resolve(strict=True), keys)) as backup:
+                name = backup.name = copy.name = Message("database.the_backup", name=path.name)
+                with backup.reading() as connection:
+                    if holds_only_files(connection):
+                        raise Damaged(Message("database.backup_was_damaged", name=name))
+                    if revision_of(connection, name) is None:
+                        raise UserError(Message("database.backup_empty", name=name))
+                backup.copy_into(copy)
             upgrade(copy)
             yield copy
 
 
-def scrub(path: Path, restrictions: Restrictions, scratch: Path) -> None:
+def scrub(path: Path, keys: LabKeys, restrictions: Restrictions, scratch: Path) -> None:
     """Take what was erased out of a backup of any revision, whole or not at all."""
-    with reading(path) as rows:
+    with reading(path, keys) as rows:
         held = {
             key
             for table in (schema.patients, schema.tests)
@@ -156,9 +164,10 @@ def scrub(path: Path, restrictions: Restrictions, scratch: Path) -> None:
         }
     if held.isdisjoint(restrictions.erased.marks):
         return
-    with opened(path, scratch) as copy:
+    with opened(path, keys, scratch) as copy:
         with copy.writing() as connection:
             # Its trail gains no event, which the records' own would lack.
             restrictions.impose(Act(connection, "", ""))
         with replacing(path, path.stat().st_mode) as partial:
-            copy.copy_into(partial)
+            copy.copy_into(LocalFile(partial, keys.key))
+            append_wrap(partial, keys)

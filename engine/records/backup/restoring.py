@@ -22,6 +22,8 @@ from engine.records.erasure import compact_if_due, forget
 from engine.records.patients import changes_between, patient_of
 
 _OUTLAST = (schema.events, schema.changes, schema.tombstones, schema.todos, schema.state)
+_MERGED = (schema.test_numbers, schema.accounts, schema.recovery_wraps)
+"""They have rules of their own."""
 _EVENTS = sa.select(schema.events.c.id)
 
 
@@ -57,7 +59,7 @@ def take_in(
     audit: Audit, source: Database, replacing: bool, remembered: Restrictions, progress: Progress
 ) -> None:
     """Add the source's records, or put them in place of those here. All of it, or nothing."""
-    tables = [table for table in schema.metadata.sorted_tables if table is not schema.test_numbers]
+    tables = [table for table in schema.metadata.sorted_tables if table not in _MERGED]
     filed = sa.select(schema.tests.c.id, schema.tests.c.patient_id)
     with source.reading() as rows, audit.acting() as act:
         execute = act.connection.execute

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
+from engine.records import accounts
 from engine.records import patients as patient_rows
 from engine.records.audit import ERASED, Act, is_action
 from engine.records.db.database import MOST_VARIABLES
@@ -25,6 +26,8 @@ class Restrictions:
     unblinded: frozenset[str] | None = None
     """In blinded mode, the results that may be shown."""
     set_marks: SetMarks = field(default_factory=SetMarks)
+    credentials: tuple[accounts.Credentials, ...] = ()
+    """So that no old password or deactivated account returns."""
 
     @classmethod
     def of(cls, connection: sa.Connection) -> Self:
@@ -42,6 +45,7 @@ class Restrictions:
             {each.id: {name: each.value(name) for name in OF_CONSENT} for each in objectors},
             frozenset(connection.scalars(shown)) if policy(connection, BLINDED) else None,
             SetMarks.of(connection),
+            tuple(accounts.stored(connection)),
         )
 
     def __or__(self, other: Restrictions) -> Restrictions:
@@ -51,6 +55,7 @@ class Restrictions:
             other.objectors | self.objectors,
             frozenset().union(*shown) if shown else None,
             self.set_marks | other.set_marks,
+            self.credentials + other.credentials,
         )
 
     def covers(self, other: Restrictions) -> bool:
@@ -59,6 +64,7 @@ class Restrictions:
             and self.objectors.keys() >= other.objectors.keys()
             and (self.unblinded is not None or other.unblinded is None)
             and self.set_marks.marks >= other.set_marks.marks
+            and all(each in self.credentials for each in other.credentials)
         )
 
     def impose(self, act: Act) -> None:
@@ -69,6 +75,7 @@ class Restrictions:
             act.note(ERASED, patient_id)
         erase(act, self.erased)
         self.set_marks.store(act)
+        accounts.merge(act.connection, self.credentials)
         for patient_id in (self.objectors.keys() & present) - self.erased.ids(PATIENT):
             patient = patient_rows.held(act, patient_id)
             patient_rows.edit(act, patient, replace(patient, **self.objectors[patient_id]))

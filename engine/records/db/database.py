@@ -12,10 +12,10 @@ import sqlalchemy as sa
 
 from device.errors import UserError, disk_full
 from device.messages import Message
+from engine.records.db import sqlcipher
 from engine.records.db.schema import pieces
 from engine.records.entries import Server, Unreachable
 
-_BUSY_SECONDS = 30
 _CONNECT_SECONDS, _ANSWER_SECONDS = 4, 20
 _MIGRATION_SECONDS, _COMPACTION_WAIT = 600, 1
 _HOLD_PATIENTS_DATA = ("patients", "tests", "results", "changes", "pieces")
@@ -90,14 +90,19 @@ def _code(error: sa.exc.DBAPIError) -> int:
 
 
 class LocalFile(Database):
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        url = sa.URL.create("sqlite", database=str(path))
-        options = {"timeout": _BUSY_SECONDS, "isolation_level": None}  # BEGIN is ours, below
-        super().__init__(
-            str(path),
-            sa.create_engine(url, hide_parameters=True, connect_args=options, max_overflow=-1),
+    """An SQLite file, which is encrypted if there is a key."""
+
+    def __init__(self, path: Path, key: bytes | None = None) -> None:
+        self.path, self.key = path, key
+        engine = sa.create_engine(
+            "sqlite://",
+            creator=lambda: sqlcipher.Connection(path, key),
+            hide_parameters=True,
+            poolclass=sa.QueuePool,
+            max_overflow=-1,
+            pool_use_lifo=True,  # the last connection has the decrypted pages
         )
+        super().__init__(str(path), engine)
 
         @sa.event.listens_for(self._engine, "begin")
         def begin(connection: sa.Connection) -> None:
@@ -115,10 +120,11 @@ class LocalFile(Database):
     def migrating(self) -> AbstractContextManager[sa.Connection]:
         return self._connected(begin="BEGIN IMMEDIATE", migrating=True)
 
-    def check(self) -> None:
-        """Not the pieces, which are most of the file, and have checksums of their own."""
+    def check(self, readings: bool = False) -> None:
+        """Not the readings unless asked: they are most of the file, and have checksums."""
         with self.reading() as connection:
-            for table in set(sa.inspect(connection).get_table_names()) - {pieces.name}:
+            skipped = set() if readings else {pieces.name}
+            for table in set(sa.inspect(connection).get_table_names()) - skipped:
                 quoted = connection.dialect.identifier_preparer.quote(table)
                 if connection.exec_driver_sql(f"PRAGMA quick_check({quoted})").scalar() != "ok":
                     raise Damaged(Message("database.table_damaged", name=self.name, table=table))
@@ -127,10 +133,12 @@ class LocalFile(Database):
         with self._connected(begin=None) as connection:
             connection.exec_driver_sql("VACUUM")
 
-    def copy_into(self, path: Path) -> None:
+    def copy_into(self, empty: LocalFile) -> None:
+        """The copy is written with its own key, and at no moment in the clear."""
+        path = empty.path
         with self._connected(begin=None) as connection:
             try:
-                connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+                connection.exec_driver_sql("VACUUM INTO ?", (sqlcipher.uri(path, empty.key),))
             except sa.exc.OperationalError as error:
                 if _code(error) not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN):
                     raise
