@@ -85,10 +85,15 @@ class Session(QObject):
 
     def _take_lab(self, lab: Lab) -> None:
         self._lab = lab
-        self.reload()
         self._poller.start()
         self._backup_timer.start()
         self.opened.emit()
+        if self.home.demo:
+            self.admit()
+
+    def admit(self) -> None:
+        """Once someone has signed in."""
+        self.reload()
 
     def reload(self) -> None:
         """At the start, and when the records have been replaced."""

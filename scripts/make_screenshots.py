@@ -17,7 +17,7 @@ from engine.lab.simulated_cohort import write_cohort
 from gui.theme import follow_system_theme
 from gui.window import Window
 from tests.filing import enrol_cohort
-from tests.signed_in import signed_in_window
+from tests.signed_in import act_as, signed_in_window
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
 
@@ -30,8 +30,7 @@ def shoot(window: QWidget, name: str) -> None:
 
 def bench(window: Window) -> None:
     live = window.page("bench")
-    window.bar.operator.setText("Operator 1")
-    window.bar.operator.editingFinished.emit()
+    act_as(window.session.lab, name="Operator 1")
     run_until(lambda: live.guide.title.text() == "Ready")
     live.guide.button.click()
     run_until(

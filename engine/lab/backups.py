@@ -145,8 +145,9 @@ class BackupUseCases(UseCases):
             except UserError:  # records that are out of order are what a restore is for
                 return []
 
-    def restore(self, path: Path, progress: Progress) -> None:
+    def restore(self, path: Path, progress: Progress, password: str = "") -> None:
         """The records as they stand are backed up first, or if unusable, set aside."""
+        self._confirm(password, Role.ADMINISTRATOR)
         self._check_may_restore()
         connection, home = self._connection, self._connection.home
         with connection.copying, opened(path, connection.keys, home.folder()) as backup:

@@ -22,7 +22,15 @@ from engine.lab.unfiled_tests import UnfiledTest, journal_path, journal_paths
 from engine.lab.use_cases import ScoringUseCases
 from engine.models.assessment import UNFILED, without_model
 from engine.records.audit import reason_given
-from engine.records.entries import Control, ControlRun, FiledTest, Result, Revision, Unreachable
+from engine.records.entries import (
+    Control,
+    ControlRun,
+    FiledTest,
+    Result,
+    Revision,
+    Role,
+    Unreachable,
+)
 from engine.records.patient import Consent, Patient
 
 
@@ -49,7 +57,7 @@ class BenchUseCases(ScoringUseCases):
             if waiting.ticket.control:
                 self._file_control(waiting)
             elif patient := self._whose(waiting.ticket):
-                status.filed.append(test := self.file_under(waiting, patient))
+                status.filed.append(test := self._file(waiting, patient, waiting.ticket.operator))
                 if waiting.recording.interruption == CRASHED:
                     status.interrupted = Outcome(test, waiting.recording)
                 if patient.consent is not Consent.GIVEN:
@@ -89,6 +97,7 @@ class BenchUseCases(ScoringUseCases):
 
     def run(self, start: Start) -> Outcome | ControlOutcome:
         """Returns once the run has ended, and is filed or kept in the journal."""
+        self._require(Role.OPERATOR)
         if isinstance(start.subject, Control):
             return self._run_control(start.link, start.subject)
         return self._run_test(start.link, start.subject, start.conditions)
@@ -101,7 +110,9 @@ class BenchUseCases(ScoringUseCases):
             try:
                 if not (owner := self._whose(ticket)):
                     raise UserError(Message("bench.nobody_registered", code=patient.study_code))
-                return Outcome(self.file_under(waiting, owner), waiting.recording)
+                return Outcome(
+                    self._file(waiting, owner, waiting.ticket.operator), waiting.recording
+                )
             except (UserError, OSError) as error:
                 return self._unfiled(waiting, patient, explain(error) or "")
 
@@ -119,6 +130,7 @@ class BenchUseCases(ScoringUseCases):
 
     def record_consent(self, patient: Patient) -> Patient:
         """While the records are away it holds for the next test only, and filing that reminds."""
+        self._require(Role.OPERATOR)
         agreed = replace(patient, consent=Consent.GIVEN)
         with suppress(Unreachable):
             return PatientUseCases(self._connection).edit(patient, agreed) if patient.id else agreed
@@ -156,10 +168,15 @@ class BenchUseCases(ScoringUseCases):
         return self._records.instruments.revision_for(recording.profile, station, as_of)
 
     def file_under(self, waiting: UnfiledTest, patient: Patient) -> FiledTest:
+        """A test that waits for a person to say whose it is."""
+        return self._file(waiting, patient, self._require(Role.OPERATOR).name)
+
+    def _file(self, waiting: UnfiledTest, patient: Patient, who: str) -> FiledTest:
         """The journal goes only after the commit, and a test filed before is not filed again."""
         ticket, revision = replace(waiting.ticket, patient_id=patient.id), self._revision(waiting)
         result = self._scorer.assess(waiting.recording, patient, revision)
-        test = self._records.tests.file(ticket, waiting.recording, result, revision)
+        test = self._records.tests.file(ticket, waiting.recording, result, revision, who)
+        test = self._view.test(test)
         waiting.path.unlink(missing_ok=True)
         return test
 
@@ -171,6 +188,7 @@ class BenchUseCases(ScoringUseCases):
         return run, revision
 
     def discard(self, waiting: UnfiledTest, reason: str) -> None:
+        self._require(Role.OPERATOR)
         with self._records.audit.acting() as act:
             act.note(Message("bench.discarded"), None, [reason_given(reason)])
         waiting.path.unlink(missing_ok=True)

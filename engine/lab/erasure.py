@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from device.errors import UserError
 from device.messages import Message
 from device.recording import Recording
+from engine.base.dates import to_the_minute
 from engine.base.text import fold
 from engine.datasets.dataset import PATIENT_COLUMN, Dataset, checksum
 from engine.datasets.io.files import STUDY_FILE
@@ -22,8 +23,9 @@ from engine.lab.records_connection import RecordsConnection
 from engine.lab.unfiled_tests import UnfiledTest, journal_paths
 from engine.lab.use_cases import UseCases
 from engine.records import todos
-from engine.records.audit import ERASED, exports_of
+from engine.records.audit import ERASED, exports_of, prints_of
 from engine.records.db.schema import tests
+from engine.records.entries import Role
 from engine.records.erasure import compact_if_due, erase
 from engine.records.patient import Patient
 from engine.records.patients import held
@@ -39,17 +41,22 @@ class ErasureUseCases(UseCases):
         self._backups = backups
 
     def check_may_erase(self, patient: Patient) -> None:
-        """It waits for nothing, so a window can ask it before it asks for a confirmation."""
+        """So that a window can ask it before it asks for a confirmation."""
+        self._require(Role.ADMINISTRATOR)
+        self._check_erasable(patient)
+
+    def _check_erasable(self, patient: Patient) -> None:
         if not patient.objects:
             raise UserError(Message("lab.erase_without_withdrawal"))
         self._refuse_during_a_test(Message("lab.erase_during_test"))
 
-    def erase(self, patient: Patient, typed_code: str) -> list[str]:
+    def erase(self, patient: Patient, typed_code: str, password: str = "") -> list[str]:
         """Returns what is left for a person to do. After a kill, `clear_leftovers` finishes it."""
+        self._confirm(password, Role.ADMINISTRATOR)
         if fold(typed_code) != fold(patient.study_code):
             raise UserError(Message("lab.erase_unconfirmed", code=patient.study_code))
         records, recordings = self._records, self._recordings_of(patient)
-        self.check_may_erase(records.patients.with_id(patient.id) or patient)
+        self._check_erasable(records.patients.with_id(patient.id) or patient)
 
         def has_readings(folder: Path) -> bool:
             dataset = _dataset_in(folder)
@@ -65,9 +72,11 @@ class ErasureUseCases(UseCases):
             or checksums_on(model.card.grid, recordings) & set(model.card.training_checksums)
         ]
         with records.audit.acting() as act:
-            self.check_may_erase(patient := held(act, patient.id))  # it may just have changed
+            self._check_erasable(patient := held(act, patient.id))  # it may just have changed
             exports = [_without_identity(path, patient) for path in exports_of(act, patient.id)]
             left = [Message("lab.todo.delete_export", path=path) for path in exports]
+            printed = map(to_the_minute, prints_of(act, patient.id))
+            left += [Message("lab.todo.destroy_print", when=when) for when in printed]
             left += [Message("lab.todo.train_anew", name=model.card.name) for model in models]
             if self._connection.preferences.server:
                 left.append(Message("lab.todo.purge_server"))

@@ -18,7 +18,8 @@ from engine.base.progress import Progress
 from engine.base.saving import make_folder
 from engine.datasets.dataset import TEST_COLUMN
 from engine.datasets.sheet import Sheet
-from engine.lab.cohort import Cohort, Exclusion, Selection
+from engine.lab.cohort import Cohort, Exclusion, Reason, Selection
+from engine.lab.locked_set import check_unlocked, note_use
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
 from engine.lab.use_cases import UseCases
@@ -27,7 +28,7 @@ from engine.models.evaluation import Evaluation, evaluate
 from engine.models.evaluation_tables import write_evaluation
 from engine.models.labelled import Labelled, gather_labelled, read_labelled
 from engine.models.storage import model_in
-from engine.records.entries import FiledModel, FiledTest
+from engine.records.entries import FiledModel, FiledTest, Role
 
 if TYPE_CHECKING:
     from engine.lab.studies import Request
@@ -57,6 +58,8 @@ class EvaluationUseCases(UseCases):
         progress: Progress,
     ) -> Attempt:
         """`earlier` is of the same model. Its files are read again only for other options."""
+        if isinstance(model, FiledModel) or isinstance(request.source, Cohort):
+            self._require(Role.INVESTIGATOR)
         source, options, labelled = request.source, request.options, None
         same = earlier and (earlier.request.source, earlier.request.options) == (source, options)
         try:
@@ -67,9 +70,11 @@ class EvaluationUseCases(UseCases):
             else:
                 labelled = earlier.labelled if earlier and same else None
                 labelled = labelled or read_labelled(loaded, source, options, progress)
+            check_unlocked(self._connection, labelled.dataset)
             found = evaluate(
                 loaded, labelled, request.classes, request.positive, options.average_replicates
             )
+            note_use(self._connection, labelled.dataset)
         except UserError as error:
             return Attempt(request, labelled, problem=error)
         return Attempt(request, labelled, found)
@@ -94,17 +99,18 @@ class EvaluationUseCases(UseCases):
 
     def _select(self, cohort: Cohort) -> Selection:
         """Flawed tests stay, as refusals. Under blinding, only those whose result is shown."""
-        records = self._records
+        self._require(Role.INVESTIGATOR)
+        records, view = self._records, self._view
         blinded = records.is_blinded()
 
         def is_hidden(test: FiledTest) -> bool:
             shown = any(result.assessment.result for result in test.results)
             return any(result.blinded for result in test.results) or (blinded and not shown)
 
-        tests = [replace(test, findings=()) for test in records.tests.all()]
+        tests = [replace(view.test(test), findings=()) for test in records.tests.all()]
         selection = cohort.select(tests, records.demo)
         taken = [test for test in selection.tests if not is_hidden(test)]
-        hidden = Counter({Exclusion.BLINDED: len(selection.tests) - len(taken)})
+        hidden = Counter[Reason]({Exclusion.BLINDED: len(selection.tests) - len(taken)})
         return replace(selection, tests=taken, left_out=selection.left_out + hidden)
 
     def _read_cohort(

@@ -22,7 +22,7 @@ from engine.models.assessment import without_model
 from engine.records import patients
 from engine.records.audit import IMPORTED, Act, is_action, reason_given
 from engine.records.db import schema
-from engine.records.entries import Change, Result
+from engine.records.entries import Change, Result, Role
 from engine.records.erasure import erase
 from engine.records.imports.columns import (
     FIELDS,
@@ -70,6 +70,7 @@ class ImportUseCases(UseCases):
 
         `choices` are columns' places with what the user made of them, in the order of choosing.
         """
+        self._require(Role.INVESTIGATOR)
         preferences, chosen = self._connection.preferences, dict[int, str]()
         for place, name in choices:
             chosen = with_choice(chosen, place, name)
@@ -97,12 +98,14 @@ class ImportUseCases(UseCases):
 
     def preview_files(self, paths: Sequence[Path], patient: Patient, progress: Progress) -> Preview:
         """Of recordings that are all this patient's."""
+        self._require(Role.INVESTIGATOR)
         files = [RecordingFile(File.at(p), Ticket(patient.id, started_at=None)) for p in paths]
         plan_recordings(self._records, files, plan := Plan(), progress)
         return Preview(plan=plan)
 
     def carry_out(self, plan: Plan, progress: Progress) -> None:
         """How its list was read is remembered for the next."""
+        self._require(Role.INVESTIGATOR)
         records, preferences = self._records, self._connection.preferences
         self._connection.change(
             list_columns=preferences.list_columns | plan.column_choices,
@@ -125,6 +128,7 @@ class ImportUseCases(UseCases):
 
     def last(self) -> tuple[str, str] | None:
         """Its id, and in words what of it can be undone."""
+        self._require(Role.INVESTIGATOR)
         events = schema.events
         query = sa.select(events.c.id, events.c.at).where(is_action(IMPORTED))
         with self._records.database.reading() as connection:
@@ -136,6 +140,7 @@ class ImportUseCases(UseCases):
 
     def undo(self, import_id: str, reason: str) -> None:
         """Unlike after an erasure, the same files may be imported again."""
+        self._require(Role.INVESTIGATOR)
         with self._records.audit.acting() as act:
             patient_ids, test_ids = _brought(act.connection, import_id)
             owners = sa.select(schema.tests.c.patient_id).filter_by(import_id=import_id)

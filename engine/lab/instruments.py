@@ -7,9 +7,10 @@ from device.errors import UserError
 from device.messages import Message, listed, sentences
 from device.profile import Profile, Sensor
 from engine.lab.control_charts import Chart, Comparison, chart, compare_revisions
-from engine.lab.profiles import list_profiles, save_profile
+from engine.lab.profile_audit import audit_profiles
+from engine.lab.profiles import save_profile
 from engine.lab.use_cases import ScoringUseCases
-from engine.records.entries import Change, Control, FiledModel, Revision
+from engine.records.entries import Control, FiledModel, Revision, Role
 from engine.signals.quality import cannot_fit
 
 _RUN_FIRST = Message("instruments.run_first")
@@ -28,6 +29,7 @@ class History:
 class InstrumentUseCases(ScoringUseCases):
     def why_no_result(self, profile: Profile) -> str:
         """What is known before a breath is spent: empty if the model in use could score it."""
+        self._require()
         if not (model := self._scorer.model_in_use()) or not model.card.grid:
             return ""
         if finding := cannot_fit(profile, model.card.grid):
@@ -46,18 +48,17 @@ class InstrumentUseCases(ScoringUseCases):
 
     def save_profile(self, profile: Profile, replacing: str | None = None) -> str:
         """Returns the name of its file."""
-        before = list_profiles(self._connection.home)[0].get(replacing or "")
-        stem = save_profile(self._connection.home, profile, replacing)
-        old, new = (before or profile).to_dict(), profile.to_dict()
-        changed = [Change(k, str(old[k]), str(new[k])) for k in new if old[k] != new[k]]
-        if changed and stem == replacing:
-            # Without the records, the revision that its first use begins still tells.
-            with suppress(UserError), self._records.audit.acting() as act:
-                which = Change(Message("instruments.profile"), "", profile.name)
-                act.note(Message("instruments.changed_profile"), None, [which, *changed])
+        self._require(Role.OPERATOR, Role.ADMINISTRATOR)
+        home = self._connection.home
+        with suppress(UserError):  # what was done outside the window is not this person's doing
+            audit_profiles(home, self._records.audit)
+        stem = save_profile(home, profile, replacing)
+        with suppress(UserError):  # after an outage it is found
+            audit_profiles(home, self._records.audit, stem)
         return stem
 
     def history(self, profile: Profile) -> History:
+        self._require()
         instruments, model = self._records.instruments, self._scorer.model_in_use()
         if not (own := instruments.revisions_of(profile, self._connection.preferences.station)):
             return History([], {}, None)
@@ -72,14 +73,17 @@ class InstrumentUseCases(ScoringUseCases):
 
     def log_change(self, profile: Profile, reason: str) -> Revision:
         """Such as a replaced sensor. It begins a revision."""
+        self._require(Role.OPERATOR, Role.ADMINISTRATOR)
         self._refuse_during_a_test(Message("instruments.test_running"))
         return self._records.instruments.log_change(profile, reason)
 
     def compare(self, model: FiledModel, revision: Revision) -> Comparison | None:
+        self._require()
         return compare_revisions(self._records, model.card, revision)
 
     def accept(self, model: FiledModel, revision: Revision, reason: str) -> None:
         """Lets the model score on the revision."""
+        self._require(Role.INVESTIGATOR)
         if not self.compare(model, revision):
             raise UserError(Message("instruments.nothing_to_compare"))
         self._records.instruments.accept(model.id, model.card, revision, reason)

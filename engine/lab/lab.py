@@ -9,6 +9,7 @@ from typing import Self
 from device.errors import UserError, explain
 from device.messages import Message, sentences
 from engine.base.home import Home
+from engine.lab.accounts import AccountUseCases
 from engine.lab.backups import BackupUseCases
 from engine.lab.bench import BenchUseCases
 from engine.lab.blinding import BlindingUseCases
@@ -22,6 +23,7 @@ from engine.lab.instruments import InstrumentUseCases
 from engine.lab.keys import KeyUseCases
 from engine.lab.locked_set import LockedSetUseCases
 from engine.lab.models import ModelUseCases
+from engine.lab.overview import OverviewUseCases
 from engine.lab.patients import PatientUseCases
 from engine.lab.profile_audit import audit_profiles
 from engine.lab.records_connection import RecordsConnection
@@ -39,6 +41,7 @@ class Lab:
         self.home = home
         self.connection = connection = RecordsConnection(home)
         self.scorer = scorer = Scorer(connection)
+        self.accounts = AccountUseCases(connection)
         self.bench = BenchUseCases(connection, scorer)
         self.instruments = InstrumentUseCases(connection, scorer)
         self.definition = DefinitionUseCases(connection)
@@ -49,6 +52,7 @@ class Lab:
         self.cohorts = CohortUseCases(connection)
         self.models = ModelUseCases(connection, scorer)
         self.locked_set = LockedSetUseCases(connection)
+        self.overview = OverviewUseCases(connection)
         self.training = TrainingUseCases(connection, scorer)
         self.evaluations = EvaluationUseCases(connection, scorer)
         self.keys = KeyUseCases(connection)
@@ -80,6 +84,7 @@ class Lab:
         """Opens the records if need be, loads the model, and files what waits in the journal."""
         status = Status()
         try:
+            self.connection.follow_accounts()
             status.blinded = self.records.is_blinded()
             status.problems += self.models.get_ready()
             self.bench.recover(status)

@@ -2,6 +2,7 @@
 
 __lazy_modules__ = ["engine.models.storage"]
 
+from collections import Counter
 from pathlib import Path
 
 import resources
@@ -10,30 +11,43 @@ from device.messages import Message
 from engine.base.origins import model_refusal
 from engine.base.saving import write_whole
 from engine.datasets.io.files import File
+from engine.lab.cohort import Exclusion
 from engine.lab.track_record import TrackRecord, track_record
 from engine.lab.use_cases import ScoringUseCases
 from engine.models.storage import model_in
 from engine.records import models
-from engine.records.entries import Change, FiledModel
+from engine.records.entries import Change, FiledModel, Role
 from engine.records.policies import MODEL, policy, set_policy
 
 
 class ModelUseCases(ScoringUseCases):
     def all(self) -> list[FiledModel]:
         """Newest first."""
+        self._require()
         return self._records.models.all()
 
     def track_record(self, model: FiledModel) -> TrackRecord:
-        return track_record(model, self._records.tests.all(), self._records.demo)
+        self._require()
+        tests, view = self._records.tests.all(), self._view
+        if not view.diagnoses:  # even the reasons for leaving a patient out would tell
+            scored = {t.patient.id for t in tests if any(r.model_id == model.id for r in t.results)}
+            return TrackRecord({}, {}, +Counter({Exclusion.BLINDED: len(scored)}))
+        return track_record(model, list(map(view.test, tests)), self._records.demo)
 
     def save(self, model: FiledModel, path: Path) -> None:
+        self._require(Role.INVESTIGATOR)
         write_whole(path, self._records.models.content(model.id))
 
     def add_file(self, path: Path) -> str:
+        self._require(Role.INVESTIGATOR)
         return self.add(File.at(path).read(), path.name)
 
     def add(self, content: bytes, name: object) -> str:
         """Returns its id. Adding a model again mends a damaged copy."""
+        self._require(Role.INVESTIGATOR)
+        return self._add(content, name)
+
+    def _add(self, content: bytes, name: object) -> str:
         card = model_in(content, name).card
         if card.grid is None:
             raise UserError(Message("lab.model_not_for_breath", name=name, kind=card.kind))
@@ -48,6 +62,7 @@ class ModelUseCases(ScoringUseCases):
 
     def use(self, model_id: str | None) -> None:
         """With None, tests get no result. If the model does not load, the one in use stays."""
+        self._require(Role.INVESTIGATOR)
         self._refuse_during_a_test(Message("lab.model_during_test"))
         with self._scorer.switching_to(model_id), self._records.audit.acting() as act:
             old, new = (models.name_of(act, m) for m in (policy(act.connection, MODEL), model_id))
@@ -60,7 +75,7 @@ class ModelUseCases(ScoringUseCases):
         home, problems = self._connection.home, []
         for path in (home.root / "models").glob("*.bpmodel"):  # where release 0.1.0 kept them
             try:
-                self.add(path.read_bytes(), path)
+                self._add(path.read_bytes(), path)
                 path.unlink()
             except UserError as error:
                 problems.append(str(error))

@@ -3,8 +3,17 @@
 from device.messages import Message, listed
 from engine.base.text import unify
 from engine.lab.use_cases import UseCases
+from engine.lab.view import BY_DIAGNOSIS, CLINICAL
 from engine.records import patients
-from engine.records.entries import MOST_LISTED, Event, Filter, Order, PossibleDuplicate
+from engine.records.entries import (
+    MOST_LISTED,
+    Conflict,
+    Filter,
+    NotAllowed,
+    Order,
+    PossibleDuplicate,
+    Role,
+)
 from engine.records.patient import PARTICULARS, Consent, Patient
 
 _DEMO_CODE = "DEMO-001"
@@ -18,10 +27,14 @@ def _with_birth(patient: Patient) -> str:
 
 class PatientUseCases(UseCases):
     def register(self, patient: Patient, even_if_alike: bool = False) -> Patient:
+        self._require(Role.OPERATOR)
         patient = patient.checked()
+        self._guard_diagnosis(Patient(""), patient)
         if not even_if_alike and (alike := self._records.patients.resembling(patient)):
             others = listed(map(_with_birth, alike))
-            raise PossibleDuplicate(Message("lab.possible_duplicate", others=others), alike[0])
+            raise PossibleDuplicate(
+                Message("lab.possible_duplicate", others=others), self._view.patient(alike[0])
+            )
         with self._records.audit.acting() as act:
             patients.add(act, [patient])
         return patient
@@ -33,8 +46,18 @@ class PatientUseCases(UseCases):
 
     def edit(self, before: Patient, after: Patient) -> Patient:
         """Raises Conflict where someone else has changed the same particulars meanwhile."""
-        with self._records.audit.acting() as act:
-            return patients.edit(act, before, after)
+        self._require(Role.OPERATOR, Role.INVESTIGATOR)
+        self._guard_diagnosis(before, after)
+        view = self._view
+        try:
+            with self._records.audit.acting() as act:
+                return view.patient(patients.edit(act, before, after))
+        except Conflict as conflict:
+            raise Conflict(str(conflict), view.patient(conflict.current)) from None
+
+    def _guard_diagnosis(self, before: Patient, after: Patient) -> None:
+        if not set(CLINICAL).isdisjoint(before.differences(after)):
+            self._require(Role.INVESTIGATOR)
 
     def find(
         self,
@@ -44,16 +67,21 @@ class PatientUseCases(UseCases):
         limit: int = MOST_LISTED,
     ) -> list[Patient]:
         """Those whose code or name holds every word; the very code comes first."""
-        return self._records.patients.find(text, only, order, limit)
+        self._require()
+        view = self._view
+        if not view.diagnoses and (only in BY_DIAGNOSIS or order is Order.DIAGNOSIS):
+            raise NotAllowed(Message("accounts.diagnoses_hidden"))
+        return list(map(view.patient, self._records.patients.find(text, only, order, limit)))
 
     def with_id(self, patient_id: str) -> Patient | None:
-        return self._records.patients.with_id(patient_id)
+        self._require()
+        patient = self._records.patients.with_id(patient_id)
+        return patient and self._view.patient(patient)
 
     def diagnoses(self) -> list[str]:
         """Those in use and the usual ones, to be offered so that each keeps one spelling."""
+        self._require()
+        if not self._view.diagnoses:
+            return []
         known = [*self._records.patients.diagnoses(), *PARTICULARS["diagnosis"].usual]
         return list(dict.fromkeys(unify(known)))
-
-    def history(self, patient: Patient) -> list[Event]:
-        """Newest first."""
-        return self._records.audit.history(patient.id)

@@ -88,7 +88,7 @@ def loads_mysql_driver(folder: Path) -> bool:
 
         (thread := threading.Thread(target=refuse, daemon=True)).start()
         try:
-            Lab(Home(folder)).settings.try_server(
+            Lab(Home(folder, demo=True)).settings.try_server(
                 Server("127.0.0.1", "nobody", port=listener.getsockname()[1]), "none"
             )
         except UserError as error:

@@ -1,4 +1,4 @@
-"""Use cases of this station: its operator, its name, and where its records are kept."""
+"""Use cases of this station: its name, its idle lock, and where its records are kept."""
 
 from contextlib import closing
 from pathlib import Path
@@ -13,29 +13,22 @@ from engine.records.backup.restoring import take_in
 from engine.records.backup.restrictions import Restrictions
 from engine.records.db.database import OnServer
 from engine.records.db.upgrade import revision_of
-from engine.records.entries import Event, Occasion, Server
+from engine.records.entries import Occasion, Role, Server
 
 
 class SettingsUseCases(UseCases):
-    def sign_in(self, name: str) -> str:
-        """Returns who now signs. It is not remembered: nobody must sign as yesterday's operator."""
-        self._connection.operator = tidy(name)
-        return self._connection.operator
-
     @property
     def station(self) -> str:
         return self._connection.preferences.station
 
     def has_instrument_history(self) -> bool:
         """It stays with the station's present name."""
+        self._require(Role.ADMINISTRATOR)
         return any(each.station == self.station for each in self._records.instruments.revisions())
 
     def rename_station(self, name: str) -> None:
+        self._require(Role.ADMINISTRATOR)
         self._connection.change(station=tidy(name) or self.station)
-
-    def history(self) -> list[Event]:
-        """The latest events that concern no single patient."""
-        return self._records.audit.history(None)
 
     @property
     def server(self) -> Server | None:
@@ -47,6 +40,7 @@ class SettingsUseCases(UseCases):
 
     def try_server(self, server: Server, password: str) -> bool:
         """Connects, changes nothing, and says whether the database holds records already."""
+        self._require(Role.ADMINISTRATOR)
         database = OnServer(server, self._password(server, password))
         with closing(database), database.reading() as connection:
             return revision_of(connection, database.name) is not None
@@ -56,6 +50,7 @@ class SettingsUseCases(UseCases):
 
         A local database that is left becomes a backup, so that it cannot be taken for current.
         """
+        self._require(Role.ADMINISTRATOR)
         self._refuse_during_a_test(Message("lab.move_during_test"))
         connection, local_file = self._connection, self._connection.home.database
         with connection.copying:
@@ -85,5 +80,6 @@ class SettingsUseCases(UseCases):
 
     def share_folder(self, folder: Path) -> None:
         """Moves the data folder to where this PC's other accounts can use it."""
+        self._require(Role.ADMINISTRATOR)
         self._refuse_during_a_test(Message("lab.share_during_test"))
         self._connection.move_home(folder)

@@ -12,7 +12,7 @@ from engine.lab.use_cases import ScoringUseCases
 from engine.models.assessment import OTHER_REVISION
 from engine.records import tests
 from engine.records.audit import reason_given
-from engine.records.entries import Change, FiledTest
+from engine.records.entries import Change, FiledTest, Role
 from engine.records.locked_set import refuse_locked
 from engine.records.patient import Patient
 from engine.records.patients import held
@@ -22,15 +22,20 @@ from engine.records.policies import is_blinded, set_blinded
 class FiledTestUseCases(ScoringUseCases):
     def of(self, patient: Patient) -> list[FiledTest]:
         """Newest first. A blinded result holds neither class nor score."""
-        return self._records.tests.of(patient)
+        self._require()
+        return list(map(self._view.test, self._records.tests.of(patient)))
 
     def with_id(self, test_id: str) -> FiledTest | None:
-        return self._records.tests.with_id(test_id)
+        self._require()
+        test = self._records.tests.with_id(test_id)
+        return test and self._view.test(test)
 
     def recording(self, test_id: str) -> Recording:
+        self._require()
         return self._records.tests.recording(test_id)
 
     def export_recording(self, test: FiledTest, path: Path) -> None:
+        self._require(Role.INVESTIGATOR)
         text = recording_csv(self.recording(test.id))
 
         def write(current: FiledTest) -> None:
@@ -41,6 +46,7 @@ class FiledTestUseCases(ScoringUseCases):
 
     def export(self, test: FiledTest, path: Path, write: Callable[[FiledTest], object]) -> None:
         """`write` gets the test as it now stands: another station may have blinded or voided it."""
+        self._require(Role.OPERATOR, Role.INVESTIGATOR)
         if not (current := self.with_id(test.id)):
             raise UserError(Message("records.test_gone"))
         with self._records.audit.acting() as act:
@@ -50,6 +56,7 @@ class FiledTestUseCases(ScoringUseCases):
 
     def score_again(self, test: FiledTest) -> None:
         """With the model in use. Earlier results stay."""
+        self._require(Role.INVESTIGATOR)
         result = self._scorer.assess(self.recording(test.id), test.patient, test.revision)
         if result.model is None:
             raise UserError(Message("lab.no_model_in_use"))
@@ -62,6 +69,7 @@ class FiledTestUseCases(ScoringUseCases):
             act.note(Message("audit.scored_again"), test.patient.id, [which, model])
 
     def move(self, test: FiledTest, to: Patient | None, reason: str) -> None:
+        self._require(Role.OPERATOR, Role.INVESTIGATOR)
         if not to:
             raise UserError(Message("lab.choose_owner"))
         if to.id == test.patient.id:
@@ -78,6 +86,7 @@ class FiledTestUseCases(ScoringUseCases):
 
     def set_voided(self, test: FiledTest, voided: bool, reason: str) -> None:
         """A voided test keeps its readings, and counts nowhere."""
+        self._require(Role.OPERATOR, Role.INVESTIGATOR)
         why = reason_given(reason)
         action = Message("audit.test_voided" if voided else "audit.test_reinstated")
         with self._records.audit.acting() as act:

@@ -1,65 +1,56 @@
 """The audit trail: who did what and when, with old and new values. It never holds a result."""
 
 import uuid
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import batched
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from device.errors import UserError
-from device.messages import Message, code_of, from_text, to_text
+from device.messages import Message, to_text
 from engine.base.dates import now
 from engine.base.text import tidy
 from engine.records import seals
-from engine.records.db.database import MOST_VARIABLES, Database
-from engine.records.db.schema import changes, events, tests
+from engine.records.actions import (
+    BACKED_UP,
+    ERASED,
+    EXPORTED,
+    FILE,
+    IMPORTED,
+    PRINTED,
+    REASON,
+    REMOVED,
+    concerning,
+    is_action,
+    stored_forms,
+    to_stored,
+)
+from engine.records.db.database import Database
+from engine.records.db.schema import changes, events, patients, tests
 from engine.records.db.upgrade import check_current
-from engine.records.entries import Change, Event, FiledTest
+from engine.records.entries import Change, Event, FiledTest, Occasion, TrailFilter
+from engine.records.trail import Trail
 
-ERASED = Message("audit.erased")
-EXPORTED = Message("audit.exported")
-IMPORTED = Message("audit.imported")
-REMOVED = Message("audit.removed_by_restore")
-# As releases up to 0.2.1 stored them. The trail is never rewritten.
-_EARLIER_WORDS = {
-    ERASED.code: "Erased",
-    EXPORTED.code: "Exported",
-    IMPORTED.code: "Imported",
-    REMOVED.code: "A restore removed a test",
-}
+__all__ = ["ERASED", "IMPORTED", "REMOVED", "is_action"]
 _LONGEST_REASON = 1000
-_MOST_SHOWN = 500
+_FILES = (
+    sa.select(changes.c.new)
+    .join(events)
+    .where(is_action(EXPORTED), changes.c.what.in_(stored_forms(FILE)))
+)
 
 
 def reason_given(reason: str) -> Change:
     if not 0 < len(tidy(reason)) <= _LONGEST_REASON:
         raise UserError(Message("audit.reason_needed", most=_LONGEST_REASON))
-    return Change(Message("audit.field.reason"), "", tidy(reason))
+    return Change(REASON, "", tidy(reason))
 
 
-def is_action(action: Message) -> sa.ColumnElement[bool]:
-    return events.c.action.in_([action.code, _EARLIER_WORDS[action.code]])
-
-
-def _bare_code(name: str) -> str:
-    """An action or a field's name is stored so, which is short and can be filtered on."""
-    assert not (isinstance(name, Message) and name.arguments)
-    return code_of(name) or name
-
-
-def _from_bare_code(stored: str) -> str:
-    with suppress(KeyError):
-        return Message(stored)
-    return stored
-
-
-def concerning(patient_id: str) -> sa.ColumnElement[bool]:
-    return (events.c.patient_id == patient_id) | (events.c.other_patient_id == patient_id)
+def file_named(path: Path) -> Change:
+    return Change(FILE, "", str(path))
 
 
 @dataclass
@@ -83,11 +74,11 @@ class Act:
         event_id = str(uuid.uuid4())
         self.events.append(
             {"id": event_id, "at": now(), "who": self.who, "station": self.station}
-            | {"action": _bare_code(action), "test_id": test_id}
+            | {"action": to_stored(action), "test_id": test_id}
             | {"patient_id": patient_id, "other_patient_id": other_patient_id}
         )
         self.changes += [
-            {"event_id": event_id, "place": place, "what": _bare_code(change.what)}
+            {"event_id": event_id, "place": place, "what": to_stored(change.what)}
             | {"old": to_text(change.old), "new": to_text(change.new)}
             for place, change in enumerate(changed)
         ]
@@ -102,52 +93,60 @@ class Audit:
         self.who, self.station = who, station
 
     @contextmanager
-    def acting(self) -> Iterator[Act]:
+    def acting(self, who: str = "") -> Iterator[Act]:
+        """In the name of whoever is signed in, unless the work was begun by `who`."""
         with self.database.writing() as connection:
             check_current(connection, self.database.name)
-            yield (act := Act(connection, self.who, self.station))
+            yield (act := Act(connection, who or self.who, self.station))
             if act.events:
                 seals.append(connection, act.events, act.changes)
 
+    def note(self, action: str, *changed: Change, patient_id: str | None = None) -> None:
+        """An event that changes nothing else in the records."""
+        with self.acting() as act:
+            act.note(action, patient_id, changed)
+
+    def note_backup(self, path: Path, occasion: Occasion) -> None:
+        why = Change(Message("audit.field.occasion"), "", occasion.label)
+        self.note(BACKED_UP, why, file_named(path))
+
+    def note_bulk_export(self, contents: str, path: Path, patient_id: str | None = None) -> None:
+        """Of all that is known of this patient, or else of everyone who is registered by now."""
+        what = Change(Message("audit.field.contents"), "", contents)
+        self.note(EXPORTED, what, file_named(path), patient_id=patient_id)
+
     def note_export(self, tests: Iterable[FiledTest], path: Path) -> None:
         """So that an erasure can say where copies went."""
-        changed = [Change(Message("audit.field.file"), "", str(path))]
         with self.acting() as act:
             for test in tests:
-                act.note(EXPORTED, test.patient.id, changed, None, test.id)
+                act.note(EXPORTED, test.patient.id, [file_named(path)], None, test.id)
 
     def exported_paths(self) -> list[Path]:
         """From this station."""
-        ours = is_action(EXPORTED) & (events.c.station == self.station)
-        query = sa.select(changes.c.new).join(events).where(ours)
-        return list({Path(row.new) for row in self.database.rows(query)})
+        query = _FILES.where(events.c.station == self.station).distinct()
+        return [Path(row.new) for row in self.database.rows(query)]
 
     def history(self, patient_id: str | None) -> list[Event]:
-        """Newest first. With None, the latest events that concern no single patient."""
-        query = events.select().order_by(events.c.at.desc())
-        general = events.c.patient_id.is_(None) | is_action(ERASED) | is_action(REMOVED)
-        chosen = query.where(concerning(patient_id) if patient_id else general)
-        chosen = chosen.limit(None if patient_id else _MOST_SHOWN)
-        changed = defaultdict(list)
-        with self.database.reading() as connection:
-            rows = connection.execute(chosen).all()
-            for ids in batched((row.id for row in rows), MOST_VARIABLES, strict=False):
-                theirs = changes.select().where(changes.c.event_id.in_(ids))
-                for row in connection.execute(theirs.order_by(changes.c.place)):
-                    values = from_text(row.old), from_text(row.new)
-                    changed[row.event_id].append(Change(_from_bare_code(row.what), *values))
-        return [
-            Event(datetime.fromisoformat(r.at), r.who, r.station, action, tuple(changed[r.id]))
-            for r, action in ((row, _from_bare_code(row.action)) for row in rows)
-        ]
+        """Newest first, and with nothing hidden. With None, of the whole lab."""
+        return list(Trail(self.database).all(TrailFilter(patient_id=patient_id)))
 
     def last_event_at(self) -> datetime | None:
         ((at,),) = self.database.rows(sa.select(sa.func.max(events.c.at)))
         return at and datetime.fromisoformat(at)
 
 
-def exports_of(act: Act, patient_id: str) -> list[str]:
+def _theirs(patient_id: str) -> sa.ColumnElement[bool]:
     their_tests = sa.select(tests.c.id).where(tests.c.patient_id == patient_id)
-    theirs = concerning(patient_id) | events.c.test_id.in_(their_tests)
-    query = sa.select(changes.c.new).join(events).where(is_action(EXPORTED), theirs)
-    return sorted(set(act.connection.scalars(query)))
+    return concerning(patient_id) | events.c.test_id.in_(their_tests)
+
+
+def exports_of(act: Act, patient_id: str) -> list[str]:
+    """The files that may hold something of the patient."""
+    registered = sa.select(patients.c.registered_at).filter_by(id=patient_id).scalar_subquery()
+    of_everyone = events.c.patient_id.is_(None) & (events.c.at >= registered)
+    return sorted(set(act.connection.scalars(_FILES.where(_theirs(patient_id) | of_everyone))))
+
+
+def prints_of(act: Act, patient_id: str) -> list[datetime]:
+    query = sa.select(events.c.at).where(is_action(PRINTED), _theirs(patient_id))
+    return sorted(map(datetime.fromisoformat, act.connection.scalars(query)))

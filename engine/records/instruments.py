@@ -149,7 +149,7 @@ class Instruments:
             "flaws": sentences(*flaws),
             "figures": {s.name: v for s, v in figures if np.isfinite(v) and not s.climate},
         }  # fmt: skip
-        with self._audit.acting() as act:
+        with self._audit.acting(ticket.operator) as act:
             if not act.connection.execute(control_runs.select().filter_by(id=row["id"])).first():
                 act.connection.execute(control_runs.insert(), row)
                 pieces.put(act.connection, ticket.test_id, pack_recording(recording))

@@ -142,9 +142,14 @@ class Tests:
         return True
 
     def file(
-        self, ticket: Ticket, recording: Recording, result: Result, revision: Revision | None = None
+        self,
+        ticket: Ticket,
+        recording: Recording,
+        result: Result,
+        revision: Revision | None = None,
+        who: str = "",
     ) -> FiledTest:
-        with self._audit.acting() as act:
+        with self._audit.acting(who) as act:
             self.add(act, ticket, recording, result, revision)
         (test,) = self._where(tests.c.id == ticket.test_id)
         return test

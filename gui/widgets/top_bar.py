@@ -1,7 +1,7 @@
 """The bar above every page: the pages, the state of the records, and who is at the bench."""
 
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QLineEdit, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QTabBar, QWidget
 
 import resources
 from device.messages import Message
@@ -18,34 +18,21 @@ class TopBar(QFrame):
         self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
         self.tabs.setProperty("role", "pages")
         self.backup, self.blinded = label(), label(Message("settings.blinded_badge"), "badge")
-        self.operator = QLineEdit(maxLength=100, placeholderText=Message("settings.your_name"))
-        self.operator.setEnabled(False)
-        self.operator.setFixedWidth(110)
-        self.operator.editingFinished.connect(self._sign_in)
         logo = label()
         logo.setPixmap(QIcon(str(resources.ICON)).pixmap(24, 24))
         if session.home.demo:
             mode = label(Message("settings.demo_badge"), "badge")
         else:
             mode = label(Message("settings.research_use"), "muted")
-        caption = label(Message("records.field.operator"), "muted")
         badges = column(STRETCH, row(self.blinded, mode), STRETCH)
         self.setLayout(
             row(
                 14, logo, label("Breathprint", "brand"), 18, self.tabs, STRETCH, self.backup, 10,
-                caption, self.operator, 10, badges, 4, help_button, 14,
+                badges, 4, help_button, 14,
             )
         )  # fmt: skip
         self.blinded.hide()
-        session.opened.connect(self._open)
         session.status_changed.connect(self._show_status)
-
-    def _open(self) -> None:
-        self.operator.setEnabled(True)
-        self._sign_in()
-
-    def _sign_in(self) -> None:
-        self.operator.setText(self._session.lab.settings.sign_in(self.operator.text()))
 
     def _show_status(self) -> None:
         text, tone = self._session.backup_state()

@@ -17,6 +17,7 @@ from engine.records.patient import Consent
 from gui.single_start import SingleStart
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test
 from tests.servers import PASSWORD, DatabaseServer
+from tests.signed_in import act_as
 
 LONG = 120_000
 
@@ -110,8 +111,7 @@ def test_blinding_hides_the_result_on_screen_and_on_paper(
 ):
     window = open_window(demo=True)
     live, session = window.page("bench"), window.session
-    window.bar.operator.clear()
-    qtbot.keyClicks(window.bar.operator, "Jo\r")
+    act_as(window.session.lab, name="Jo")
     operator.register(live, "B-1", "<i>张伟</i> Zoë Šimůnková")
     qtbot.keyClicks(live.intake.conditions.fasting, "8,5")
     live.connection.speed.setCurrentText("50× speed")

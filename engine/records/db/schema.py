@@ -209,6 +209,24 @@ acceptances = _table(
 # What holds for every station: the model in use, and blinded mode.
 policies = _table("policies", _text("name", 32, primary_key=True), _text("value", 64))
 
+# Who may sign in. None is ever deleted, as the audit trail names them.
+accounts = _table(
+    "accounts",
+    _id(),
+    _text("name", 100),
+    _text("roles", 64),
+    sa.Column("wrapped", _JSON),  # the lab's key, by the password; NULL once deactivated
+    sa.Column("temporary", sa.Boolean, nullable=False),
+    _text("changed_at", 32),
+)
+
+# The lab's key as the recovery key wraps it, for the stations that join.
+recovery_wraps = _table(
+    "recovery_wraps",
+    _text("key_id", 16, primary_key=True),
+    sa.Column("wrapped", _JSON, nullable=False),
+)
+
 # The audit trail. Events outlive their patients; an erasure deletes only the changes.
 # Seals cover the stored text, so `audit` itself encodes the messages in these two tables.
 events = _table(

@@ -16,6 +16,7 @@ from engine.records.db import schema
 from engine.records.entries import Change, Conflict, Filter, Order
 from engine.records.patient import Consent, Patient, Smoking
 from tests.filing import FULL, breath, enrol, file_test, leave_journal
+from tests.signed_in import act_as
 
 
 def test_every_particular_comes_back_and_text_stays_text(station):
@@ -94,7 +95,7 @@ def test_of_simultaneous_edits_exactly_one_wins(open_station):
 
 
 def test_the_audit_trail_says_who_changed_what(station):
-    station.connection.operator = "Night shift"
+    act_as(station, name="Night shift")
     records = station.records
     stored = station.patients.register(FULL)
     station.patients.edit(stored, replace(stored, consent=Consent.WITHDRAWN, pack_years=None))
