@@ -9,16 +9,20 @@ import hashlib
 import json
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from device.messages import Message
+from engine.base.progress import Progress
+from engine.records.actions import BACKED_UP, is_action
 from engine.records.db.database import Database
 from engine.records.db.schema import LAST_SEAL, changes, events, patients, state
+from engine.records.entries import Verdict
 
 _FIELDS = ("id", "at", "who", "station", "action", "patient_id", "other_patient_id", "test_id")
+_AT_ONCE = 5000
 Row = Mapping[Any, Any]
 
 
@@ -46,6 +50,16 @@ def last_seal(connection: sa.Connection, lock: bool = False) -> str:
     return connection.scalar(query.with_for_update() if lock else query) or ""
 
 
+def last_change(connection: sa.Connection) -> str:
+    """The last seal but for those of backups, which must not make each other due."""
+    seal = last_seal(connection)
+    query = sa.select(events.c.seal, events.c.previous).where(is_action(BACKED_UP))
+    before = {row.seal: row.previous for row in connection.execute(query)}
+    while seal in before:
+        seal = before.pop(seal)
+    return seal
+
+
 def append(
     connection: sa.Connection, noted: list[dict[str, Any]], changed: list[dict[str, Any]]
 ) -> None:
@@ -63,29 +77,64 @@ def append(
     connection.execute(state.update().where(state.c.name == LAST_SEAL).values(value=seal))
 
 
-def breaks(database: Database, witness: Database | None = None) -> list[str]:
-    """What shows that the trail was changed. `witness` is a backup of these very records."""
-    plain = sa.select(*(events.c[name] for name in _FIELDS))
-    earlier = witness.rows(plain) if witness else []
+def _parts(connection: sa.Connection, *columns: Any) -> Iterator[Sequence[Row]]:
+    """All events, some thousands at a time, in the order of their ids."""
+    query, last = sa.select(*columns).order_by(events.c.id).limit(_AT_ONCE), ""
+    while part := connection.execute(query.where(events.c.id > last)).mappings().all():
+        yield part
+        last = part[-1]["id"]
+
+
+def _fields(event: Row) -> int:
+    return hash(tuple(event[name] for name in _FIELDS))
+
+
+def verify(database: Database, witness: Database | None, progress: Progress) -> Verdict:
+    """`witness` is a backup of these very records. Short hashes keep a million events in memory."""
+    earlier, found, unsealed = dict[int, str](), list[str](), 0
+    if witness:
+        with witness.reading() as connection:
+            for part in _parts(connection, *(events.c[name] for name in _FIELDS)):
+                earlier |= {_fields(event): event["at"][:19] for event in part}
+                progress.check()
+    in_backup, seals, follows = len(earlier), {hash("")}, dict[int, str]()
     with database.reading() as connection:
-        noted = connection.execute(events.select()).mappings().all()
-        in_order = changes.select().order_by(changes.c.event_id, changes.c.place)
-        by_event = _by_event(connection.execute(in_order).mappings().all())
+        total = connection.scalar(sa.select(sa.func.count()).select_from(events)) or 0
+        progress.begin(Message("audit.verifying"), total)
         present = {None, *connection.scalars(sa.select(patients.c.id))}
-        last = last_seal(connection)
-    seals, found = {"", *(event["seal"] for event in noted)}, list[str]()
-    for event in (event for event in noted if event["seal"]):
-        values = by_event[event["id"]]
-        erased = not values and not {event["patient_id"], event["other_patient_id"]} <= present
-        if _seal(event) != event["seal"] or not (erased or _digest(values) == event["digest"]):
-            found.append(Message("audit.break.altered", at=event["at"][:19]))
-        elif event["previous"] not in seals:
-            found.append(Message("audit.break.missing_before", at=event["at"][:19]))
-    if last not in seals:
-        found.append(Message("audit.break.last_missing"))
+        for part in _parts(connection, events):
+            theirs = changes.select().where(
+                changes.c.event_id.between(part[0]["id"], part[-1]["id"])
+            )
+            in_order = theirs.order_by(changes.c.event_id, changes.c.place)
+            by_event = _by_event(connection.execute(in_order).mappings().all())
+            for event in part:
+                earlier.pop(_fields(event), None)
+                seals.add(hash(event["seal"]))
+                values = by_event[event["id"]]
+                erased = (
+                    not values and not {event["patient_id"], event["other_patient_id"]} <= present
+                )
+                if not event["seal"]:
+                    unsealed += 1
+                elif _seal(event) != event["seal"] or not (
+                    erased or _digest(values) == event["digest"]
+                ):
+                    found.append(Message("audit.break.altered", at=event["at"][:19]))
+                else:
+                    follows[hash(event["previous"])] = event["at"][:19]
+            progress.advance(len(part))
+        found += [
+            Message("audit.break.missing_before", at=follows[s]) for s in follows.keys() - seals
+        ]
+        if hash(last_seal(connection)) not in seals:
+            found.append(Message("audit.break.last_missing"))
     # Whoever works the seals out anew, or edits events that have none, leaves the backups behind.
-    now = {tuple(event[name] for name in _FIELDS) for event in noted}
-    lost = [row for row in earlier if tuple(row) not in now]
-    if len(lost) < len(earlier):  # with nothing in common, it is a backup of other records
-        found += [Message("audit.break.unlike_backup", at=row.at[:19]) for row in lost]
-    return found
+    if compared := in_backup - len(earlier):  # with none, it is a backup of other records
+        found += [Message("audit.break.unlike_backup", at=at) for at in earlier.values()]
+    return Verdict(total - unsealed, unsealed, compared, sorted(found))
+
+
+def breaks(database: Database, witness: Database | None = None) -> list[str]:
+    """What shows that the trail was changed."""
+    return verify(database, witness, Progress()).breaks

@@ -3,20 +3,19 @@
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from device.messages import Message, sentences
 from engine.base.progress import Progress
 from engine.base.text import tidy
-from engine.records.entries import Event
 from gui.jobs import Job
+from gui.pages.settings.trail import TrailDialog
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button
 from gui.widgets.dialog import Ask
-from gui.widgets.history import History
 from gui.widgets.labels import label
-from gui.widgets.layouts import STRETCH, column, form, lay_out_page, row
+from gui.widgets.layouts import STRETCH, column, form, row
 
 
 class LabForm(QWidget):
@@ -29,10 +28,7 @@ class LabForm(QWidget):
         self.station = QLineEdit(maxLength=100)
         self.station.editingFinished.connect(self._rename)
         self.blinding, self.blind = label(wrap=True), button("", self._toggle_blinding)
-        self.history, self._trail = History(), QDialog(self)
-        self._trail.setWindowTitle(Message("settings.trail_title"))
-        self._trail.resize(1000, 520)
-        lay_out_page(self._trail, column(self.history))
+        self.trail = TrailDialog(session, self)
         home = session.home
         access = Message("settings.folder_shared" if home.shared else "settings.folder_private")
         share = button(Message("settings.ask_share"), self._ask_folder, "link")
@@ -49,7 +45,7 @@ class LabForm(QWidget):
                 label(str(home.root), "muted", True), share, 8,
                 label(Message("settings.trail_caption"), "caption"),
                 label(Message("settings.trail_hint"), "muted", True),
-                button(Message("settings.show_trail"), self._show_trail, "link"), STRETCH,
+                button(Message("settings.show_trail"), self.trail.begin, "link"), STRETCH,
             )
         )  # fmt: skip
         self.station.setText(session.lab.settings.station)
@@ -94,13 +90,6 @@ class LabForm(QWidget):
         else:
             action, text = Message("settings.blind"), Message("settings.blind_question")
             self.ask.begin(action, text, lambda *_: blinding.begin(), done, prompt="")
-
-    def _show_trail(self) -> None:
-        def show(events: list[Event]) -> None:
-            self.history.show_events(events)
-            self._trail.open()
-
-        self.job.start(lambda _: self._session.lab.settings.history(), show)
 
     def _ask_folder(self) -> None:
         if folder := self._session.files.ask_folder(self, Message("settings.name_shared_folder")):
