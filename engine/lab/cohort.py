@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum, auto
 
@@ -11,16 +11,20 @@ from device.messages import Message, listed
 from engine.base.origins import is_a_breath
 from engine.base.text import fold, unify
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN, Sample
+from engine.lab.criteria import Criterion
 from engine.records.entries import FiledTest
 from engine.records.patient import Consent, Patient, as_text
 from engine.studies.listing import FROM_RECORDS
 
 _SHARED_PARTICULARS = ("sex", "smoking", "pack_years", "lung_disease", "histology", "stage")
+MEASURED, IMPORTED = "measured", "imported"
+NO_TEST_SET = "none"
 
 
 class Exclusion(StrEnum):
     """Why a test is left out of a cohort, or a patient out of a model's track record."""
 
+    LOCKED = auto()
     VOIDED = auto()
     NO_BREATH = auto()
     NO_CONSENT = auto()
@@ -30,19 +34,42 @@ class Exclusion(StrEnum):
     TREATED = auto()
     OUTSIDE_DATES = auto()
     OTHER_INSTRUMENT = auto()
+    OTHER_SETUP = auto()
+    OTHER_SOURCE = auto()
+    OTHER_SET = auto()
+    IN_TEST_SET = auto()
     IN_TRAINING = auto()
     BLINDED = auto()
     INCONCLUSIVE = auto()
     UNKNOWN_CLASS = auto()
 
 
-def describe_exclusions(counts: Counter[Exclusion]) -> str:
-    return listed((Message(f"lab.excluded.{why}", count=n) for why, n in counts.most_common()), 9)
+type Reason = Exclusion | Criterion
+
+
+def _counted(reason: Reason, count: int) -> str:
+    if isinstance(reason, Criterion):
+        return Message("lab.excluded.criterion", count=count, title=reason.attribute.title)
+    return Message(f"lab.excluded.{reason}", count=count)
+
+
+def describe_exclusions[Why: Reason](counts: Counter[Why]) -> str:
+    return listed((_counted(why, count) for why, count in counts.most_common()), len(counts))
+
+
+def instrument_of(test: FiledTest) -> tuple[str, str]:
+    """Its station and its profile's name. An import has no profile, and may name no station."""
+    return test.station, test.instrument
+
+
+def _has_setup(test: FiledTest, setup: tuple[str, str]) -> bool:
+    """An imported recording has no phases of its own, and goes with any."""
+    return test.setup in (setup, (setup[0], ""))
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """The criteria that a test must meet."""
+    """The criteria that a test must meet. One of the locked test set meets none."""
 
     diagnoses: tuple[str, ...] = ()
     """Empty for all."""
@@ -50,47 +77,65 @@ class Cohort:
     until: date | None = None
     after_treatment: bool = False
     """Also take tests from the day that treatment began, and later."""
-    instrument: str = ""
-    """One of a `Selection`'s instruments; empty for that with the most tests."""
+    instrument: tuple[str, str] | None = None
+    """As `instrument_of` gives it; None for all."""
+    setup: tuple[str, str] | None = None
+    """The sensors and phases, of which a cohort has one; None for that with the most tests."""
+    source: str = ""
+    """MEASURED, IMPORTED or an import's id; empty for all."""
+    test_set: str = ""
+    """The moment at which one was opened, or NO_TEST_SET; empty for all."""
+    criteria: tuple[Criterion, ...] = ()
 
     def __str__(self) -> str:
         """As the source of a study."""
         return FROM_RECORDS
 
-    def exclusion(self, test: FiledTest, demo: bool) -> Exclusion | None:
-        patient, day = test.patient, test.day
+    def mismatch(self, test: FiledTest) -> Reason | None:
+        """By the user's filters alone, whether or not the test is fit for a study."""
+        day, diagnosis = test.day, fold(test.patient.diagnosis)
         dated = (self.since or date.min) <= (day or date.min) <= (self.until or date.max)
-        exclusions = {
+        sources = ("", MEASURED) if test.instrument else ("", IMPORTED, test.import_id)
+        reasons: dict[Reason, object] = {
+            Exclusion.IN_TEST_SET: self.test_set == NO_TEST_SET and test.test_set,
+            Exclusion.OTHER_SET: self.test_set not in ("", NO_TEST_SET, test.test_set),
+            Exclusion.OTHER_DIAGNOSIS: self.diagnoses
+            and diagnosis not in map(fold, self.diagnoses),
+            Exclusion.OUTSIDE_DATES: not dated or (self.until and not day),
+            Exclusion.OTHER_SOURCE: self.source not in sources,
+            Exclusion.OTHER_INSTRUMENT: self.instrument not in (None, instrument_of(test)),
+            Exclusion.OTHER_SETUP: self.setup and not _has_setup(test, self.setup),
+            **{criterion: not criterion.holds(test) for criterion in self.criteria},
+        }
+        return next((reason for reason, holds in reasons.items() if holds), None)
+
+    def exclusion(self, test: FiledTest, demo: bool) -> Reason | None:
+        """The lock comes first, so that no count tells anything of the locked test set."""
+        patient = test.patient
+        unfit = {
+            Exclusion.LOCKED: test.locked,
             Exclusion.VOIDED: test.voided,
             Exclusion.NO_BREATH: not is_a_breath(demo, test.origin),
             Exclusion.NO_CONSENT: patient.consent is not Consent.GIVEN,
             Exclusion.NO_DIAGNOSIS: not patient.diagnosis,
-            Exclusion.OTHER_DIAGNOSIS: self.diagnoses
-            and fold(patient.diagnosis) not in map(fold, self.diagnoses),
             Exclusion.FLAWED: test.findings,
-            Exclusion.TREATED: not self.after_treatment and not patient.is_untreated_on(day),
-            Exclusion.OUTSIDE_DATES: not dated or (self.until and not day),
+            Exclusion.TREATED: not self.after_treatment and not patient.is_untreated_on(test.day),
         }
-        return next((exclusion for exclusion, holds in exclusions.items() if holds), None)
+        return next((reason for reason, holds in unfit.items() if holds), self.mismatch(test))
 
     def select(self, tests: Sequence[FiledTest], demo: bool) -> Selection:
         """From tests that are newest first."""
-        judged = [(test, self.exclusion(test, demo)) for test in tests]
-        sound = [test for test, exclusion in reversed(judged) if not exclusion]
-        by_instrument = {
-            # An imported recording has no phases of its own, and goes with any.
-            " · ".join(filter(None, [phases, layout])): [
-                test for test in sound if test.layout == layout and test.phases in ("", phases)
-            ]
-            for phases, layout in {(test.phases, test.layout) for test in sound}
-        }
-        instruments = sorted(by_instrument, key=lambda kind: (-len(by_instrument[kind]), kind))
-        taken = by_instrument.get(self.instrument) or (
-            by_instrument[instruments[0]] if sound else []
-        )
-        left_out = Counter(exclusion for _, exclusion in judged if exclusion)
-        left_out[Exclusion.OTHER_INSTRUMENT] = len(sound) - len(taken)
-        return Selection(taken, +left_out, instruments)
+        of_any_setup = replace(self, setup=None)
+        judged = [(test, of_any_setup.exclusion(test, demo)) for test in reversed(tests)]
+        sound = [test for test, reason in judged if not reason]
+        titles = {t.setup: " · ".join(filter(None, [t.phases, t.layout])) for t in sound}
+        sizes = {setup: sum(_has_setup(test, setup) for test in sound) for setup in titles}
+        setups = {s: titles[s] for s in sorted(titles, key=lambda s: (-sizes[s], s))}
+        chosen = self.setup or next(iter(setups), ("", ""))
+        taken = [test for test in sound if _has_setup(test, chosen)]
+        left_out = Counter(reason for _, reason in judged if reason)
+        left_out[Exclusion.OTHER_SETUP] = len(sound) - len(taken)
+        return Selection(taken, +left_out, setups)
 
 
 @dataclass(frozen=True)
@@ -99,9 +144,9 @@ class Selection:
 
     tests: list[FiledTest]
     """Oldest first."""
-    left_out: Counter[Exclusion]
-    instruments: list[str]
-    """Each set of sensors with its phases, by falling number of tests."""
+    left_out: Counter[Reason]
+    setups: dict[tuple[str, str], str]
+    """Each set of sensors with its phases, and its title, by falling number of tests."""
 
     @property
     def patients(self) -> list[Patient]:

@@ -5,6 +5,7 @@ A study of the records is frozen, so each later use of it asks the records again
 
 __lazy_modules__ = [
     "engine.lab.cohorts",
+    "engine.lab.locked_set",
     "engine.lab.records_connection",
     "engine.models.training",
     "engine.models.transfer",
@@ -29,6 +30,7 @@ from engine.datasets.reader import read_dataset
 from engine.datasets.task import MAX_CLASSES, Task, make_task, names_within
 from engine.lab.cohort import Cohort
 from engine.lab.cohorts import CohortUseCases
+from engine.lab.locked_set import check_unlocked, note_use
 from engine.lab.records_connection import RecordsConnection
 from engine.methods.options import check_settings_apply, parse_settings
 from engine.models.model import Model
@@ -88,6 +90,7 @@ def read(
             if isinstance(request.source, Cohort)
             else read_dataset(request.source, request.options, progress)
         )
+        check_unlocked(connection, dataset)
         if request.preprocessing is None:
             usual = with_usual_preprocessing(dataset, {})
             request = replace(request, preprocessing=tuple(f"{k}={v}" for k, v in usual.items()))
@@ -135,11 +138,13 @@ def run(
     """Runs the splits that the study still lacks."""
     if study.source == FROM_RECORDS:
         _check_consent(connection, study.task.dataset)
+    note_use(connection, study.task.dataset)
     return run_study(study, workers, progress)
 
 
 def clear_for_export(connection: RecordsConnection, study: Study, path: Path) -> None:
     """Before anything of a study is saved to `path`, so that an erasure can name the copy."""
+    check_unlocked(connection, study.task.dataset)
     if study.source == FROM_RECORDS:
         _check_consent(connection, study.task.dataset)
         ids = {sample.metadata.get(TEST_COLUMN) for sample in study.task.dataset.samples}
@@ -170,10 +175,12 @@ def train_from(
     """A model of one of the study's methods, on all of its samples and any `transfer` set."""
     study, design = summary.study, summary.study.design
     if study.source == FROM_RECORDS:
-        _check_unchanged(connection, study.task.dataset)
+        check_unchanged(connection, study.task.dataset)
+    note_use(connection, study.task.dataset)
     settings = {k: v for k, v in design.settings.items() if k != "sensitivity" or method == "auto"}
     if transfer:
         new = read_like_study(study.task, transfer, settings, progress)
+        note_use(connection, new.both.dataset)
         return train_transferred(
             study.task, new, name, method, settings, design.seed, None, progress
         )
@@ -187,7 +194,7 @@ def _check_consent(connection: RecordsConnection, dataset: Dataset) -> None:
         raise UserError(Message("analysis.consent_lacking", count=len(lacking)))
 
 
-def _check_unchanged(connection: RecordsConnection, dataset: Dataset) -> None:
+def check_unchanged(connection: RecordsConnection, dataset: Dataset) -> None:
     """Each sample must still be a valid test of the same patient, with the same diagnosis."""
     records, rules = connection.records, Cohort(after_treatment=True)
     valid = {t.id: t.patient for t in records.tests.all() if not rules.exclusion(t, records.demo)}

@@ -8,8 +8,9 @@ import numpy as np
 
 from engine.base.text import fold
 from engine.datasets.task import names_within
-from engine.lab.cohort import Cohort, Exclusion
+from engine.lab.cohort import Cohort, Exclusion, Reason
 from engine.models.assessment import INCONCLUSIVE
+from engine.models.card import Card
 from engine.records.entries import FiledModel, FiledTest, Result
 from engine.studies.metrics import Estimate
 from engine.studies.predictions import Predictions
@@ -21,21 +22,25 @@ class TrackRecord:
 
     class_counts: dict[str, int]
     estimates: dict[str, Estimate]
-    left_out: Counter[Exclusion]
+    left_out: Counter[Reason]
     """Scored patients that do not count, by the reason."""
+
+
+def class_places(card: Card) -> dict[str, int]:
+    """By folded diagnosis: the place of its class among the model's."""
+    parts = {part: n for n, name in enumerate(card.classes) for part in names_within(name)}
+    return parts | {fold(name): n for n, name in enumerate(card.classes)}
 
 
 def track_record(model: FiledModel, tests: Sequence[FiledTest], demo: bool) -> TrackRecord:
     """From tests that are newest first."""
-    card = model.card
-    classes = {part: n for n, name in enumerate(card.classes) for part in names_within(name)}
-    classes |= {fold(name): n for n, name in enumerate(card.classes)}
+    card, classes = model.card, class_places(model.card)
     scored: dict[str, list[tuple[FiledTest, Result]]] = {}
     for test in reversed(tests):
         for result in reversed(test.results):
             if result.model_id == model.id and (result.blinded or result.assessment.result):
                 scored.setdefault(test.patient.id, []).append((test, result))
-    counted, left_out = [], Counter[Exclusion]()
+    counted, left_out = [], Counter[Reason]()
     for pairs in scored.values():
         exclusions = [Cohort().exclusion(test, demo) for test, _ in pairs]
         test, result = pairs[exclusions.index(None) if None in exclusions else 0]

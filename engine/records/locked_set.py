@@ -15,17 +15,17 @@ from device.errors import UserError
 from device.messages import Message
 from engine.records.audit import Act
 from engine.records.db.schema import LAST_SEAL, set_marks, state
+from engine.records.entries import PUT_ASIDE
 
-USED, PUT_ASIDE = "used", "put aside"
-"""Any other mark is the moment at which the patient's test set was opened."""
+USED = "used"
+"""Beside it and PUT_ASIDE, a mark is the moment at which the patient's test set was opened."""
 
-_opened = set_marks.alias()
-LOCKED = sa.select(set_marks.c.patient_id).where(
-    set_marks.c.mark == PUT_ASIDE,
-    ~sa.exists().where(
-        _opened.c.patient_id == set_marks.c.patient_id, _opened.c.mark.not_in([USED, PUT_ASIDE])
-    ),
-)
+
+def test_sets(connection: sa.Connection) -> dict[str, str]:
+    """By patient: PUT_ASIDE while locked, and then the moment of opening, which sorts before."""
+    query = sa.select(set_marks.c.patient_id, sa.func.min(set_marks.c.mark))
+    rows = connection.execute(query.where(set_marks.c.mark != USED).group_by("patient_id"))
+    return dict(rows.tuples().all())
 
 
 @dataclass(frozen=True)

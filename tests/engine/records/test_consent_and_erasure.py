@@ -285,8 +285,8 @@ def test_a_shortened_phase_is_known_beforehand_audited_and_kept_out_of_the_cohor
     )
     assert test.revision.number == 2 and test.assessment.result is None
     selection = station.cohorts.select(Cohort())
-    assert len(selection.tests) == 2 and selection.left_out == {"other_instrument": 1}
-    assert station.cohorts.select(Cohort(instrument=selection.instruments[1])).tests == [test]
+    assert len(selection.tests) == 2 and selection.left_out == {"other_setup": 1}
+    assert station.cohorts.select(Cohort(setup=list(selection.setups)[1])).tests == [test]
 
 
 def test_another_instruments_recordings_stay_out_of_the_cohort_and_can_be_undone(station, tmp_path):
