@@ -5,6 +5,7 @@ import json
 import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from device.errors import UserError

@@ -92,8 +92,15 @@ def unwrap(wrapped: Wrapped, secret: str, context: str) -> bytes:
         raise WrongSecret(Message("base.wrong_secret")) from None
 
 
-def wrap_for_recovery(key: bytes, recovery_key: str) -> Wrapped:
-    return wrap(key, read_recovery_key(recovery_key), "recovery")
+def wrap_for_recovery(key: bytes, recovery_key: str, after: Wrapped | None = None) -> Wrapped:
+    """`after` is the wrap that it replaces."""
+    number = issue_of(after) + 1 if after else 1
+    return wrap(key, read_recovery_key(recovery_key), "recovery") | {"issue": number}
+
+
+def issue_of(recovery: Wrapped) -> int:
+    """A lab's recovery keys are counted, so that which is the latest does not rest on a clock."""
+    return recovery.get("issue", 1)
 
 
 def recover(wraps: list[Wrapped], recovery_key: str) -> tuple[bytes, Wrapped]:
@@ -105,6 +112,10 @@ def recover(wraps: list[Wrapped], recovery_key: str) -> tuple[bytes, Wrapped]:
     raise WrongSecret(Message("base.wrong_recovery_key"))
 
 
+def _sealer(key: bytes) -> AESGCM:
+    return AESGCM(hmac.digest(key, b"sealed text", "sha256"))
+
+
 @dataclass(frozen=True, repr=False)
 class LabKeys:
     """What an unlocked lab holds. The demo's is empty, and its files stay plain."""
@@ -113,3 +124,22 @@ class LabKeys:
     recovery: Wrapped = field(default_factory=dict)
     former: tuple[bytes, ...] = ()
     """They open files, and encrypt none."""
+
+    def seal(self, text: str, context: str) -> str:
+        """For a file that is otherwise plain. It unseals only with the same `context`."""
+        assert self.key
+        nonce = secrets.token_bytes(12)
+        return (nonce + _sealer(self.key).encrypt(nonce, text.encode(), context.encode())).hex()
+
+    def unseal(self, sealed: str, context: str) -> str:
+        for key in filter(None, [self.key, *self.former]):
+            with suppress(InvalidTag, ValueError):
+                content = bytes.fromhex(sealed)
+                return _sealer(key).decrypt(content[:12], content[12:], context.encode()).decode()
+        raise WrongSecret(Message("base.wrong_secret"))
+
+    def find(self, wanted: str | None) -> bytes | None:
+        """By its id."""
+        return next(
+            (key for key in (self.key, *self.former) if key and key_id(key) == wanted), None
+        )

@@ -3,15 +3,19 @@
 import re
 import shutil
 from contextlib import closing, nullcontext, suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from device.errors import UserError
 from device.messages import Message, listed
+from engine.base.keys import LabKeys, Wrapped, recover
 from engine.base.progress import Progress
+from engine.lab.profiles import restore_profiles
 from engine.lab.use_cases import UseCases
 from engine.records.backup.backups import SCRATCH, Backups, opened, scrub
-from engine.records.backup.files import database_in
+from engine.records.backup.encrypting import encrypt_copy
+from engine.records.backup.files import carried, database_in, wrap_of, wraps_of
 from engine.records.backup.restoring import known_elsewhere, missing, take_in
 from engine.records.backup.restrictions import Restrictions
 from engine.records.db.database import Damaged
@@ -56,6 +60,7 @@ class BackupUseCases(UseCases):
                     [Message("lab.todo.trail_changed", breaks=listed(found, 3))]
                 )
             backups.rotate()
+            self._records.todos.add(self.encrypt_copies())  # the disk may have been away till now
             return path
 
     def _make(self, records: Records, occasion: Occasion, progress: Progress | None = None) -> Path:
@@ -114,18 +119,41 @@ class BackupUseCases(UseCases):
             for folder in self._connection.home.root.glob(f"{SCRATCH}????????/"):
                 shutil.rmtree(folder)
 
+    def copies(self) -> list[Path]:
+        """Every file of the records that the program keeps, but the one in use."""
+        home = self._connection.home
+        paths = [backup.path for place in self._places() for backup in place.all()]
+        paths += home.root.glob("unusable *.sqlite")
+        if self._connection.preferences.server:
+            paths += home.root.glob(home.database.name)
+        return paths
+
+    def encrypt_copies(self, progress: Progress | None = None) -> list[str]:
+        """Brings them under the present key and recovery key. Returns what is left to do."""
+        connection, progress = self._connection, progress or Progress()
+        if not connection.key:
+            return []
+        with connection.copying:
+            for journal in connection.home.root.glob("unusable *.sqlite-*"):
+                journal.with_suffix(".sqlite").open("a").close()  # it may have been left alone
+            failed = []
+            progress.begin(Message("lab.encrypting"), len(paths := self.copies()))
+            for path in paths:
+                try:
+                    encrypt_copy(path, connection.keys)
+                except UserError, OSError:
+                    failed.append(path)
+                progress.advance()
+        return [Message("lab.todo.not_encrypted", path=path) for path in failed]
+
     def scrub(self) -> list[str]:
         """Takes what was erased out of every copy of the records. Returns those out of reach."""
         home = self._connection.home
         with self._connection.copying:
             with self._records.database.reading() as connection:
                 restrictions = Restrictions.of(connection)
-            paths = [backup.path for place in self._places() for backup in place.all()]
-            paths += home.root.glob("unusable *.sqlite")
-            if self._connection.preferences.server:
-                paths += home.root.glob(home.database.name)
             failed = [] if self.folder.parent.is_dir() else [str(self.folder)]
-            for path in paths:
+            for path in self.copies():
                 try:
                     scrub(path, self._connection.keys, restrictions, home.folder())
                 except UserError, OSError:
@@ -135,33 +163,61 @@ class BackupUseCases(UseCases):
     def _check_may_restore(self) -> None:
         self._refuse_during_a_test(Message("lab.restore_during_test"))
 
-    def preview_restore(self, path: Path) -> list[str]:
+    def _keys_for(self, path: Path, recovery_key: str) -> LabKeys:
+        """The lab's, and that of the backup if it has another."""
+        keys, wrapped = self._connection.keys, wrap_of(path)
+        if not wrapped or keys.find(wrapped["key_id"]):
+            return keys
+        if not keys.key:
+            raise UserError(Message("lab.encrypted_into_demo"))
+        if not recovery_key:
+            raise UserError(Message("lab.recovery_key_needed"))
+        return replace(keys, former=(*keys.former, self.key_of(path, recovery_key)[0]))
+
+    def key_of(self, path: Path, recovery_key: str) -> tuple[bytes, Wrapped]:
+        """A later recovery key does too, if a later backup lies beside it."""
+        own = wrap_of(path)
+        beside = wraps_of(each.path for each in self._connection.backups.at(path.parent).all())
+        return recover([own, *(w for w in beside if w["key_id"] == own["key_id"])], recovery_key)
+
+    def needs_recovery_key(self, path: Path) -> bool:
+        wrapped, keys = wrap_of(path), self._connection.keys
+        return bool(wrapped and keys.key and not keys.find(wrapped["key_id"]))
+
+    def preview_restore(self, path: Path, recovery_key: str = "") -> list[str]:
         """What a restore of that backup would take out of the records, in words."""
         self._require(Role.ADMINISTRATOR)
         self._check_may_restore()
-        with opened(path, self._connection.keys, self._connection.home.folder()) as backup:
+        keys = self._keys_for(path, recovery_key)
+        with opened(path, keys, self._connection.home.folder()) as backup:
             try:
                 return missing(self._records.database, backup)
             except UserError:  # records that are out of order are what a restore is for
                 return []
 
-    def restore(self, path: Path, progress: Progress, password: str = "") -> None:
+    def restore(
+        self, path: Path, progress: Progress, password: str = "", recovery_key: str = ""
+    ) -> None:
         """The records as they stand are backed up first, or if unusable, set aside."""
         self._confirm(password, Role.ADMINISTRATOR)
         self._check_may_restore()
+        self.put_in_place(path, self._keys_for(path, recovery_key), progress)
+
+    def put_in_place(self, path: Path, keys: LabKeys, progress: Progress) -> None:
+        """The restore itself, once someone has shown their right to it."""
         connection, home = self._connection, self._connection.home
-        with connection.copying, opened(path, connection.keys, home.folder()) as backup:
+        with connection.copying, opened(path, keys, home.folder()) as backup:
             beside = [*connection.backups.at(path.parent).all(), *self.all()]
             records, remembered = self._ready_for_restore(progress)
-            remembered |= known_elsewhere(
-                records.database, {each.path for each in beside}, connection.keys
-            )
+            remembered |= known_elsewhere(records.database, {each.path for each in beside}, keys)
             take_in(records.audit, backup, True, remembered, progress)
+            restore_profiles(home, carried(backup))
             if records is not connection.open_records:
                 connection.switch_to(records, connection.preferences.server)
                 # Newer backups of the lost records would make this trail look tampered with.
                 with suppress(UserError, OSError):
                     self._make(records, Occasion.AUTOMATIC)
+                records.todos.add(self.encrypt_copies())
 
     def _ready_for_restore(self, progress: Progress) -> tuple[Records, Restrictions]:
         """With the restrictions of records that had to be set aside."""

@@ -20,6 +20,7 @@ from engine.datasets.recordings import checksums_on
 from engine.lab.backups import BackupUseCases
 from engine.lab.cohorts import unfinished
 from engine.lab.records_connection import RecordsConnection
+from engine.lab.tickets import unsealed
 from engine.lab.unfiled_tests import UnfiledTest, journal_paths
 from engine.lab.use_cases import UseCases
 from engine.records import todos
@@ -102,6 +103,7 @@ class ErasureUseCases(UseCases):
         """
         records, erased = self._records, self._records.erased()
         self._backups.delete_partial_copies()
+        records.todos.add(self._backups.encrypt_copies())
         for path in records.audit.exported_paths():
             shutil.rmtree(unfinished(path), ignore_errors=True)
         if not erased.marks:
@@ -109,7 +111,7 @@ class ErasureUseCases(UseCases):
         patient_ids = erased.ids(PATIENT)
         for path in journal_paths(self._connection.home):
             with suppress(UserError, OSError):
-                ticket = UnfiledTest.read(path).ticket
+                ticket = unsealed(UnfiledTest.read(path).ticket, self._connection.keys)
                 typed = not ticket.patient_id and fold(ticket.study_code) == fold(study_code) != ""
                 if typed or ticket.patient_id in patient_ids:
                     path.unlink()

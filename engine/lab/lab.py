@@ -82,10 +82,11 @@ class Lab:
 
     def catch_up(self) -> Status:
         """Opens the records if need be, loads the model, and files what waits in the journal."""
-        status = Status()
+        status = Status(definition=self.definition.remembered())
         try:
             self.connection.follow_accounts()
             status.blinded = self.records.is_blinded()
+            status.definition = self.definition.last_known()
             status.problems += self.models.get_ready()
             self.bench.recover(status)
             self._clear_leftovers(status)

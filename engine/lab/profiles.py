@@ -21,6 +21,15 @@ def list_profiles(home: Home) -> tuple[dict[str, Profile], list[str]]:
     return profiles, problems
 
 
+def restore_profiles(home: Home, files: dict[str, bytes]) -> None:
+    """Brings back those that are gone or unreadable. The others may be newer, and stay."""
+    known = list_profiles(home)[0]
+    for name, content in files.items():
+        path = home.folder("profiles") / Path(name).name
+        if not (path.exists() and path.stem in known):
+            write_whole(path, content)
+
+
 def save_profile(home: Home, profile: Profile, replacing: str | None = None) -> str:
     """Returns the name of its file. Under a new name it is a new profile, beside the old."""
     known = list_profiles(home)[0]

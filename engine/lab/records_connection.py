@@ -11,7 +11,7 @@ from device.errors import UserError
 from device.messages import Message
 from engine.base.home import Home
 from engine.base.key_file import KeyFile
-from engine.base.keys import LabKeys, Wrapped, key_id
+from engine.base.keys import LabKeys, Wrapped, issue_of, key_id
 from engine.lab.passwords import stored_password
 from engine.lab.preferences import Preferences
 from engine.lab.sign_in_log import SignInLog
@@ -117,10 +117,25 @@ class RecordsConnection:
             rows = {each.account.id: each.to_row() for each in stored}
             if file and accounts.lab_key_id(stored) == file.key_id and rows != file.accounts:
                 replace(file, accounts=rows).save(self.home)
+        self._follow_recovery_key(records.database)
         self._is_away = False
         self.current_account()
         self.sign_ins.hand_over(records.audit)
         return stored
+
+    def _follow_recovery_key(self, database: Database) -> None:
+        """The latest one stands, in the records and in the key file alike."""
+        if not (own := self.keys.recovery):
+            return
+        with database.reading() as connection:
+            stored = accounts.recovery_wrap(connection, own["key_id"])
+        if not stored or issue_of(stored) < issue_of(own):
+            with database.writing() as connection:
+                accounts.put_recovery_wrap(connection, own)
+        elif stored != own:
+            with self._caching:
+                replace(KeyFile.load(self.home) or KeyFile(own), recovery=stored).save(self.home)
+                self.keys = replace(self.keys, recovery=stored)
 
     def accounts_on(
         self, server: Server, password: str | None = None

@@ -74,8 +74,7 @@ class SettingsUseCases(UseCases):
             connection.switch_to(target, server)
             connection.typed_passwords = {server.account: password} if server else {}
             if retired and local_file.exists():
-                connection.backups.copy_in(local_file, retired.name)
-                local_file.unlink()
+                connection.backups.retire(local_file, retired.name)
             return not server or store_password(server, password)
 
     def share_folder(self, folder: Path) -> None:

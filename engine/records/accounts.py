@@ -103,6 +103,11 @@ def recovery_wrap(connection: sa.Connection, key_id: str | None) -> dict[str, An
     return connection.scalar(sa.select(recovery_wraps.c.wrapped).filter_by(key_id=key_id))
 
 
+def put_recovery_wrap(connection: sa.Connection, wrapped: dict[str, Any]) -> None:
+    connection.execute(recovery_wraps.delete().filter_by(key_id=wrapped["key_id"]))
+    connection.execute(recovery_wraps.insert(), {"key_id": wrapped["key_id"], "wrapped": wrapped})
+
+
 def seed(
     connection: sa.Connection, cached: Iterable[Credentials], recovery: dict[str, Any]
 ) -> None:
@@ -110,6 +115,4 @@ def seed(
     if not held(connection):
         merge(connection, cached)
     if not recovery_wrap(connection, recovery["key_id"]):
-        connection.execute(
-            recovery_wraps.insert(), {"key_id": recovery["key_id"], "wrapped": recovery}
-        )
+        put_recovery_wrap(connection, recovery)

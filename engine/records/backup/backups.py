@@ -17,6 +17,7 @@ from engine.base.keys import LabKeys
 from engine.base.progress import Progress
 from engine.base.saving import make_folder, replacing
 from engine.records.audit import Act
+from engine.records.backup.encrypting import encrypt_copy
 from engine.records.backup.files import append_wrap, carry, database_in, holds_only_files, reading
 from engine.records.backup.restrictions import Restrictions
 from engine.records.db import pieces, schema
@@ -82,6 +83,16 @@ class Backups:
         with replacing(self.folder / name, self.mode) as partial:
             shutil.copyfile(source, partial)
 
+    def retire(self, records: Path, name: str) -> None:
+        """Turns records that are no longer in use into a backup, even damaged ones."""
+        try:
+            with closing(database_in(records, self.keys)) as database:
+                self.make(database, Occasion.MOVE)
+        except UserError:
+            self.copy_in(records, name)
+            encrypt_copy(self.folder / name, self.keys)
+        records.unlink()
+
     def sweep(self, kept: Backups) -> None:
         """Delete what a kill left half-written, and what has arrived in the folder `kept`."""
         for path in self.folder.glob(".*.partial*"):
@@ -140,18 +151,20 @@ def _damaged_tests(path: Path, keys: LabKeys) -> int:
 @contextmanager
 def opened(path: Path, keys: LabKeys, scratch: Path) -> Iterator[LocalFile]:
     """A copy of a backup with the lab's key and this version's schema. The backup is unchanged."""
-    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=scratch) as folder:
-        with closing(LocalFile(Path(folder, "copy"), keys.key)) as copy:
-            with closing(database_in(path.resolve(strict=True), keys)) as backup:
-                name = backup.name = copy.name = Message("database.the_backup", name=path.name)
-                with backup.reading() as connection:
-                    if holds_only_files(connection):
-                        raise Damaged(Message("database.backup_was_damaged", name=name))
-                    if revision_of(connection, name) is None:
-                        raise UserError(Message("database.backup_empty", name=name))
-                backup.copy_into(copy)
-            upgrade(copy)
-            yield copy
+    with (
+        tempfile.TemporaryDirectory(prefix=SCRATCH, dir=scratch) as folder,
+        closing(LocalFile(Path(folder, "copy"), keys.key)) as copy,
+    ):
+        with closing(database_in(path.resolve(strict=True), keys)) as backup:
+            name = backup.name = copy.name = Message("database.the_backup", name=path.name)
+            with backup.reading() as connection:
+                if holds_only_files(connection):
+                    raise Damaged(Message("database.backup_was_damaged", name=name))
+                if revision_of(connection, name) is None:
+                    raise UserError(Message("database.backup_empty", name=name))
+            backup.copy_into(copy)
+        upgrade(copy)
+        yield copy
 
 
 def scrub(path: Path, keys: LabKeys, restrictions: Restrictions, scratch: Path) -> None:

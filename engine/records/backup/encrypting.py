@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from engine.base.keys import LabKeys, key_id
+from engine.base.keys import LabKeys, issue_of
 from engine.base.saving import replacing, sync_folder
 from engine.records.backup.files import append_wrap, carry, wrap_of
 from engine.records.db.database import Damaged, LocalFile
@@ -17,8 +17,8 @@ def _side_files(path: Path) -> list[Path]:
     return [each for each in beside if each.exists()]
 
 
-def _opened(path: Path, keys: LabKeys) -> LocalFile:
-    """With the key that fits. Reading it also plays back a journal that a crash left."""
+def with_fitting_key(path: Path, keys: LabKeys) -> LocalFile:
+    """Reading it also plays back a journal that a crash left."""
     *others, last = [None] if is_plain(path) else [keys.key, *keys.former]
     for key in others:
         with suppress(Damaged), closing(LocalFile(path, key)) as file, file.reading():
@@ -50,7 +50,7 @@ def _rewrite(source: LocalFile, keys: LabKeys, wrapped: bool) -> None:
 def encrypt_records(path: Path, keys: LabKeys) -> None:
     """Records that are damaged, or from a newer version, are refused untouched."""
     if keys.key and (keys.former or is_plain(path)):
-        with closing(_opened(path, keys)) as source:
+        with closing(with_fitting_key(path, keys)) as source:
             with source.reading() as connection:
                 revision_of(connection, source.name)
             if source.key != keys.key:
@@ -63,14 +63,15 @@ def encrypt_copy(path: Path, keys: LabKeys) -> None:
     One that cannot be read as a database is kept byte for byte, inside an encrypted one.
     """
     wrapped = wrap_of(path)
-    own = {key_id(key) for key in (keys.key, *keys.former) if key}
-    if not own or (wrapped and wrapped["key_id"] not in own):
+    if not keys.key or (wrapped and not keys.find(wrapped["key_id"])):
         return
-    if wrapped != keys.recovery and (path.stat().st_size or _side_files(path)):
+    own = wrapped.get("key_id") == keys.recovery["key_id"]
+    is_current = own and issue_of(wrapped) >= issue_of(keys.recovery)
+    if not is_current and (path.stat().st_size or _side_files(path)):
         try:
             if not path.stat().st_size:  # SQLite would discard the journal, which is all there is
                 raise Damaged
-            with closing(_opened(path, keys)) as source:
+            with closing(with_fitting_key(path, keys)) as source:
                 _rewrite(source, keys, wrapped=True)
         except Damaged:
             if wrapped:

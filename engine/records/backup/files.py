@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 
 import sqlalchemy as sa
 
-from engine.base.keys import LabKeys, Wrapped, key_id
+from engine.base.keys import LabKeys, Wrapped
 from engine.records.db.database import LocalFile
 from engine.records.db.sqlcipher import is_plain
 
@@ -41,14 +41,22 @@ def wrap_of(path: Path) -> Wrapped:
     return {}
 
 
+def wraps_of(paths: Iterable[Path]) -> list[Wrapped]:
+    """The distinct ones of those backups that can be read."""
+    found = []
+    for path in paths:
+        with suppress(OSError):
+            if (wrapped := wrap_of(path)) and wrapped not in found:
+                found.append(wrapped)
+    return found
+
+
 def database_in(path: Path, keys: LabKeys) -> LocalFile:
     """Plain, or with whichever of the keys its wrap names."""
     if is_plain(path):
         return LocalFile(path)
     with suppress(OSError):  # the database says so in its own way
-        for key in keys.former:
-            if key_id(key) == wrap_of(path).get("key_id"):
-                return LocalFile(path, key)
+        return LocalFile(path, keys.find(wrap_of(path).get("key_id")) or keys.key)
     return LocalFile(path, keys.key)
 
 
