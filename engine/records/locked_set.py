@@ -25,7 +25,7 @@ def test_sets(connection: sa.Connection) -> dict[str, str]:
     """By patient: PUT_ASIDE while locked, and then the moment of opening, which sorts before."""
     query = sa.select(set_marks.c.patient_id, sa.func.min(set_marks.c.mark))
     rows = connection.execute(query.where(set_marks.c.mark != USED).group_by("patient_id"))
-    return dict(rows.tuples().all())
+    return dict(rows.all())
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+from weakref import WeakSet
 
 import apsw
 
@@ -64,7 +65,7 @@ class Cursor:
                     self._cursor.execute(statement, parameters)
                     self.rowcount += self._connection.changes()
         finally:
-            self._cursor.exec_trace = None  # in a cycle, a dropped cursor would keep its lock
+            self._cursor.exec_trace = None  # so that a dropped cursor is freed at once
         self.lastrowid = self._connection.last_insert_rowid()
 
     def fetchmany(self, size: int | None = 1) -> list[Any]:
@@ -86,6 +87,7 @@ class Connection:
     """It begins no transaction by itself."""
 
     def __init__(self, path: Path, key: bytes | None) -> None:
+        self._cursors = WeakSet[Cursor]()
         with _standard_errors():
             self._connection = connection = apsw.Connection(uri(path, key), _FLAGS)
             connection.set_busy_timeout(_BUSY_MILLISECONDS)
@@ -96,9 +98,13 @@ class Connection:
         self._connection.create_scalar_function(name, function, count, **options)
 
     def cursor(self) -> Cursor:
-        return Cursor(self._connection)
+        self._cursors.add(cursor := Cursor(self._connection))
+        return cursor
 
     def _end(self, statement: str) -> None:
+        for cursor in list(self._cursors):  # one whose rows are unread would keep the file locked
+            cursor.close()
+        self._cursors.clear()
         if self._connection.in_transaction:
             self.cursor().execute(statement)
 
