@@ -14,8 +14,8 @@ from gui.widgets.layouts import card, column, lay_out_page, row
 from gui.widgets.table import Rows
 
 PAGES = (
-    "operating", "records", "instrument", "protocol", "analysis", "checks", "spectra", "files",
-    "command-line", "methods", "administration", "measurements", "architecture",
+    "operating", "records", "overview", "instrument", "protocol", "analysis", "checks", "spectra",
+    "files", "command-line", "methods", "administration", "measurements", "architecture",
 )  # fmt: skip
 _IMAGE_WIDTH = 720
 

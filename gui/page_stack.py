@@ -18,6 +18,7 @@ from gui.widgets.placeholder import Placeholder
 PAGES = {
     "bench": "gui.pages.bench.page:BenchPage",
     "patients": "gui.pages.patients.page:PatientsPage",
+    "overview": "gui.pages.overview.page:OverviewPage",
     "analysis": "gui.pages.analysis.page:AnalysisPage",
     "models": "gui.pages.models.page:ModelsPage",
     "instrument": "gui.pages.instrument.page:InstrumentPage",

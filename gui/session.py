@@ -34,6 +34,10 @@ class Session(QObject):
     interrupted = Signal(object)
     """A test that a crash cut off, now filed."""
     cohort_wanted = Signal()
+    patient_wanted = Signal(str)
+    """By study code."""
+    evaluation_wanted = Signal(object, object)
+    """A model, and the cohort to evaluate it on."""
     model_trained = Signal(str)
     told = Signal(str, str)
     """A message for the whole window, and its tone."""

@@ -18,7 +18,15 @@ from gui.widgets.buttons import menu_button
 from gui.widgets.layouts import column, holder
 from gui.widgets.top_bar import TopBar
 
-_MANUAL_PAGES = ("operating", "records", "analysis", "records", "instrument", "administration")
+_MANUAL_PAGES = (
+    "operating",
+    "records",
+    "overview",
+    "analysis",
+    "records",
+    "instrument",
+    "administration",
+)
 
 
 class Window(QMainWindow):
@@ -51,6 +59,10 @@ class Window(QMainWindow):
         self.session.status_changed.connect(self._show_outage)
         self.session.cohort_wanted.connect(lambda: self.page("patients").cohort.begin())
         self.session.model_trained.connect(lambda model: self.go_to("models").show_new(model))
+        self.session.patient_wanted.connect(lambda code: self.go_to("patients").look_up(code))
+        self.session.evaluation_wanted.connect(
+            lambda model, cohort: self.go_to("models").evaluate_on(model, cohort)
+        )
         self.resize(1320, 700)
         geometry = self.session.memory.value("geometry")
         if isinstance(geometry, QByteArray):

@@ -12,8 +12,9 @@ from datetime import datetime
 
 from device.messages import Message
 from engine.base.progress import Progress
+from engine.base.text import unify
 from engine.datasets.dataset import ImportOptions
-from engine.datasets.task import make_task
+from engine.datasets.task import evident_positive, make_task
 from engine.lab.cohort import Cohort
 from engine.lab.cohorts import CohortUseCases
 from engine.lab.locked_set import note_use
@@ -26,6 +27,12 @@ from engine.models.training import train
 
 
 class TrainingUseCases(ScoringUseCases):
+    def open_question(self, cohort: Cohort) -> list[str]:
+        """The diagnoses among which the positive one must be chosen; none where that is plain."""
+        patients = CohortUseCases(self._connection).select(cohort).patients
+        names = sorted(set(unify([patient.diagnosis for patient in patients])))
+        return names if len(names) > 1 and not evident_positive(names) else []
+
     def train(self, cohort: Cohort, positive: tuple[str, ...], progress: Progress) -> str:
         """Returns the model's id. It joins the lab's models, and is not put in use."""
         connection = self._connection

@@ -59,7 +59,7 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     qtbot.waitUntil(
         lambda: "16 tests of 16 patients" in window.page("patients").cohort.summary.text()
     )
-    click(window.page("patients").cohort.confirm)
+    click(window.page("patients").cohort.compare)
     setup, view = window.page("analysis").setup, window.page("analysis").study_view
     qtbot.waitUntil(setup.run.isEnabled, timeout=LONG)
     assert "8 lung cancer (positive)" in setup.facts.text()

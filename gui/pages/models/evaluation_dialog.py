@@ -34,9 +34,7 @@ class EvaluationDialog(Dialog):
         self._model: Model | FiledModel | None = None
         self.attempt: Attempt | None = None
         self.cancel.setText(Message("evaluation.close"))
-        self.cohort = CohortDialog(session, self)
-        self.cohort.confirm.setText(Message("evaluation.evaluate"))
-        self.cohort.export.hide()
+        self.cohort = CohortDialog(session, self, Message("evaluation.evaluate"))
         self.cohort.chosen.connect(self.open_source)
         self.from_records = button(Message("evaluation.from_records"), self.cohort.begin)
         ask, files = Message("evaluation.ask_data"), session.files

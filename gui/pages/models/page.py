@@ -7,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from device.messages import Message
+from engine.lab.cohort import Cohort
 from engine.records.entries import FiledModel
 from gui.jobs import Job
 from gui.pages.models.card_view import card_view
@@ -71,6 +72,11 @@ class ModelsPage(QWidget):
     def show_new(self, model_id: str) -> None:
         self._wanted = model_id
         self._list()
+
+    def evaluate_on(self, model: FiledModel, cohort: Cohort) -> None:
+        self.show_new(model.id)
+        self.evaluation.begin(model)
+        self.evaluation.open_source(cohort)
 
     def _show_outage(self, message: str) -> None:
         self.models.fill([], list)

@@ -130,6 +130,11 @@ class PatientsPage(QWidget):
         session = self._session
         self._looking_up.start(lambda _: session.lab.imports.last(), ask)
 
+    def look_up(self, study_code: str) -> None:
+        self.only.setCurrentIndex(0)
+        self.search.clear()
+        self.search.setText(study_code)
+
     def _keep_in_view(self, patient: Patient) -> None:
         if all(listed.id != patient.id for listed in self.patients.entries):
             self.only.setCurrentIndex(0)
