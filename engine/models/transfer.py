@@ -10,7 +10,7 @@ from device.messages import Message
 from engine.base.progress import Progress
 from engine.checks import leaks
 from engine.checks.review import OptionalChecks, run_optional
-from engine.datasets.dataset import REVISION_COLUMN
+from engine.datasets.dataset import REVISION_COLUMN, Kind
 from engine.datasets.task import Task
 from engine.estimators.preprocessing.drift import moved
 from engine.estimators.sampling import strata
@@ -88,6 +88,7 @@ def train_transferred(
     check_class_sizes(task)
     everyone = Split("all", np.arange(len(both.dataset)), np.arange(0))
     splits = [everyone, *_splits(transfer, seed)]
+    settings = settings | {"under_drift": task.dataset.kind is Kind.TABLE}
     design = Design((method,), settings=settings, seed=seed)
     work = TransferWork(Data.of(both), design, transfer.is_new)
     progress.begin(Message("models.training"), len(splits))

@@ -32,7 +32,7 @@ def _gain(old: np.ndarray, y: np.ndarray, new: np.ndarray, y_new: np.ndarray) ->
     return np.exp(_shift(_log_size(old), y, _log_size(new), y_new))
 
 
-def _has_both_signs(X: np.ndarray) -> np.ndarray:
+def has_both_signs(X: np.ndarray) -> np.ndarray:
     return np.minimum((X < 0).mean(0), (X > 0).mean(0)) > _BOTH_SIGNS
 
 
@@ -47,7 +47,7 @@ def _moved_features(
     after = before * _gain(old, y, new, y_new)
     scaled = np.arcsinh(old / before)
     by_gain = after * np.sinh(scaled + _shift(scaled, y, np.arcsinh(new / after), y_new))
-    signed = _has_both_signs(old) | _has_both_signs(new)
+    signed = has_both_signs(old) | has_both_signs(new)
     return np.where(signed, old + _shift(old, y, new, y_new), by_gain)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from engine.estimators.preprocessing.arcsinh import ArcsinhScaler
 from engine.estimators.preprocessing.drift import moved
 
 Y = np.arange(40) % 2
@@ -39,3 +40,10 @@ def test_a_recordings_level_and_response_move_apart():
     response[:, 0] = response[..., 2] = 0
     new = level * [2, 0.5, 1] + response * [0.3, 4, 1]
     assert moved(level + response, Y, new, Y) == pytest.approx(new, rel=1e-4)
+
+
+def test_under_drift_a_gain_moves_weak_and_strong_responses_alike():
+    X = np.column_stack([np.geomspace(1, 10, 40), np.linspace(-1, 1, 40)])
+    usual, scaler = ArcsinhScaler().fit(X), ArcsinhScaler(under_drift=True).fit(X)
+    assert (scaler.transform(2 * X) - scaler.transform(X))[:, 0] == pytest.approx(0.69, abs=0.01)
+    assert np.array_equal(scaler.transform(X)[:, 1], usual.transform(X)[:, 1])
