@@ -16,6 +16,7 @@ from engine.datasets.task import make_task
 from engine.models.transfer import train_transferred
 from engine.models.transfer_set import transfer_set
 from engine.studies.fitting import Data, Fitter
+from engine.studies.workers import IN_THIS_PROCESS
 
 BATCHES = (2, 3, 4, 5, 8)
 _SENSORS = 16
@@ -66,7 +67,9 @@ def fitted(dataset: Dataset, method: str):
 def transferred(old: Dataset, new: Dataset, rest: Dataset, method: str = "auto") -> dict:
     task = make_task(old)
     new, rest = (part(each, np.isin(labels(each), task.classes)) for each in (new, rest))
-    model = train_transferred(task, transfer_set(task, new, ""), "", method, {}, jobs=1)
+    model = train_transferred(
+        task, transfer_set(task, new, ""), "", method, {}, jobs=IN_THIS_PROCESS
+    )
     said, truth = model.judge(rest.values), labels(rest)
     called, refused = np.array(task.classes)[said.labels], np.array(said.refusals, bool)
     given, claim = ~refused & said.conclusive, model.card.estimates["balanced_accuracy"]
@@ -79,7 +82,7 @@ def transferred(old: Dataset, new: Dataset, rest: Dataset, method: str = "auto")
         "wrong": (given & (called != truth)).mean(),
         "card": claim.value,
         "card too high": np.nan
-        if np.isnan(claim.low)
+        if np.isnan(claim.low) or not given.any()
         else float(claim.low > balanced(truth[given], called[given])),
         "old refused": np.array(model.judge(old.values).refusals, bool).mean(),
     }
