@@ -110,7 +110,7 @@ class LocalFile(Database):
             # Rebuilding a table in a migration would trip over the keys that point at it.
             keys = "OFF" if options.get("migrating") else "ON"
             for pragma in (f"foreign_keys = {keys}", "secure_delete = ON", "synchronous = EXTRA"):
-                connection.exec_driver_sql(f"PRAGMA {pragma}")
+                connection.exec_driver_sql(f"PRAGMA {pragma}").close()
             if statement := options.get("begin", "BEGIN"):
                 connection.exec_driver_sql(statement)
 
