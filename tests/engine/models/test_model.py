@@ -102,7 +102,7 @@ def test_a_model_is_validated_and_survives_its_file(cohort_task, method, tmp_pat
 
 
 def loop_in_a_tree(description, arrays):
-    arrays["5/child_"][:] = 0
+    arrays["1/child_"][:] = 0
 
 
 def foreign_class(description, arrays):
@@ -110,11 +110,11 @@ def foreign_class(description, arrays):
 
 
 def misshapen_weights(description, arrays):
-    arrays["4/weights_/1"] = arrays["4/weights_/1"][:10]
+    arrays["0/encoder_/1"] = arrays["0/encoder_/1"][:10]
 
 
 def feature_out_of_range(description, arrays):
-    arrays["5/feature_"][0] = 10_000
+    arrays["1/feature_"][0] = 10_000
 
 
 @pytest.mark.parametrize(
