@@ -18,6 +18,7 @@ from engine.lab.cohorts import CohortUseCases
 from engine.lab.definition import DefinitionUseCases
 from engine.lab.erasure import ErasureUseCases
 from engine.lab.evaluations import EvaluationUseCases
+from engine.lab.hand_over import HandOverUseCases
 from engine.lab.imports import ImportUseCases
 from engine.lab.instruments import InstrumentUseCases
 from engine.lab.keys import KeyUseCases
@@ -59,6 +60,7 @@ class Lab:
         self.keys = KeyUseCases(connection, self.backups)
         self.erasure = ErasureUseCases(connection, self.backups)
         self.trail = TrailUseCases(connection, self.backups)
+        self.hand_over = HandOverUseCases(connection)
         self.todos = TodoUseCases(connection)
         self.settings = SettingsUseCases(connection)
         self._tombstones_cleared: int | None = None

@@ -16,6 +16,7 @@ from engine.lab.track_record import TrackRecord, track_record
 from engine.lab.use_cases import ScoringUseCases
 from engine.models.storage import model_in
 from engine.records import models
+from engine.records.audit import file_named
 from engine.records.entries import Change, FiledModel, Role
 from engine.records.policies import MODEL, policy, set_policy
 
@@ -36,6 +37,8 @@ class ModelUseCases(ScoringUseCases):
 
     def save(self, model: FiledModel, path: Path) -> None:
         self._require(Role.INVESTIGATOR)
+        which = Change(Message("audit.field.model"), "", model.card.name)
+        self._records.audit.note(Message("audit.model_saved"), which, file_named(path))
         write_whole(path, self._records.models.content(model.id))
 
     def add_file(self, path: Path) -> str:

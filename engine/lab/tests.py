@@ -1,22 +1,39 @@
 """Use cases of filed tests: reading, exporting and scoring them, and correcting their filing."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from device.errors import UserError
 from device.messages import Message
 from device.recording import Recording
+from engine.base.dates import to_the_minute
 from engine.base.saving import write_csv
 from engine.datasets.io.recording_file import recording_csv
 from engine.lab.use_cases import ScoringUseCases
 from engine.models.assessment import OTHER_REVISION
 from engine.records import tests
 from engine.records.audit import reason_given
+from engine.records.definition import Scope, StudyDefinition, checked_note
+from engine.records.definitions import hold_definition
 from engine.records.entries import Change, FiledTest, Role
 from engine.records.locked_set import refuse_locked
-from engine.records.patient import Patient
+from engine.records.patient import Patient, as_text
 from engine.records.patients import held
 from engine.records.policies import is_blinded, set_blinded
+from engine.records.room_air import RoomAir, recording_of
+
+
+def _details(
+    test: FiledTest, definition: StudyDefinition, runs: dict[str, str]
+) -> dict[str, tuple[str, str]]:
+    """What can be corrected, each with its title and its value."""
+    fields = definition.fields_of(Scope.TEST, retired=True)
+    particulars = vars(test.conditions) | {"note": test.note}
+    return {
+        **{field.id: (field.name, test.fields.get(field.id, "")) for field in fields},
+        **{n: (Message(f"records.field.{n}"), as_text(value)) for n, value in particulars.items()},
+        test.id: (Message("records.field.room_air"), runs.get(test.room_air_id or "", "")),
+    }
 
 
 class FiledTestUseCases(ScoringUseCases):
@@ -36,23 +53,12 @@ class FiledTestUseCases(ScoringUseCases):
 
     def export_recording(self, test: FiledTest, path: Path) -> None:
         self._require(Role.INVESTIGATOR)
-        text = recording_csv(self.recording(test.id))
-
-        def write(current: FiledTest) -> None:
-            self._records.note_use([current.patient.id])
-            write_csv(path, text)
-
-        self.export(test, path, write)
-
-    def export(self, test: FiledTest, path: Path, write: Callable[[FiledTest], object]) -> None:
-        """`write` gets the test as it now stands: another station may have blinded or voided it."""
-        self._require(Role.OPERATOR, Role.INVESTIGATOR)
-        if not (current := self.with_id(test.id)):
+        if not (current := self.with_id(test.id)):  # another station may have moved it
             raise UserError(Message("records.test_gone"))
-        with self._records.audit.acting() as act:
-            refuse_locked(act, [current.patient.id])
+        text = recording_csv(self.recording(test.id))
+        self._records.note_use([current.patient.id])
         self._records.audit.note_export([current], path)  # first, so that no kill hides a copy
-        write(current)
+        write_csv(path, text)
 
     def score_again(self, test: FiledTest) -> None:
         """With the model in use. Earlier results stay."""
@@ -83,6 +89,54 @@ class FiledTestUseCases(ScoringUseCases):
             moved = Change(Message("audit.field.patient"), test.patient.study_code, to.study_code)
             changed = [which, moved, reason_given(reason)]
             act.note(Message("audit.test_moved"), to.id, changed, other_patient_id=test.patient.id)
+
+    def room_air_for(self, test: FiledTest) -> dict[str, str]:
+        """The runs within a day of it, by id, with their times."""
+        self._require()
+        with self._records.database.reading() as connection:
+            runs = RoomAir(connection).started_at
+        return {
+            run: to_the_minute(at)
+            for run, at in runs.items()
+            if run == test.room_air_id
+            or (test.day and abs((at.astimezone().date() - test.day).days) < 2)
+        }
+
+    def export_room_air(self, test: FiledTest, path: Path) -> None:
+        self._require(Role.INVESTIGATOR)
+        with self._records.database.reading() as connection:
+            text = recording_csv(recording_of(connection, test.room_air_id or ""))
+        self.export(test, path, lambda _: write_csv(path, text))
+
+    def correct(self, before: FiledTest, after: FiledTest, reason: str = "") -> None:
+        """Its values, conditions, note and room air. A change of what was known takes a reason."""
+        self._require(Role.OPERATOR, Role.INVESTIGATOR)
+        records = self._records
+        definition, runs = records.definition(), self.room_air_for(before)
+        values = definition.checked_values(Scope.TEST, after.fields, before.fields)
+        after = replace(after, fields=values, note=checked_note(after.note))
+        if after.room_air_id and after.room_air_id not in runs:
+            raise UserError(Message("records.test_changed"))
+        old, new = (_details(test, definition, runs) for test in (before, after))
+        if not (
+            changed := [Change(new[k][0], old[k][1], new[k][1]) for k in new if old[k] != new[k]]
+        ):
+            return
+        if reason or any(change.old for change in changed):
+            changed.append(reason_given(reason))
+        stored: dict[str, object] = {"fields": values or None, "note": after.note or None}
+        if after.room_air_id != before.room_air_id:
+            stored["room_air_id"] = after.room_air_id or ""
+        with records.audit.acting() as act:
+            hold_definition(act.connection)
+            which, current = tests.hold(act, before), records.tests.with_id(before.id)
+            if not current or _details(current, definition, runs) != old:
+                raise UserError(Message("records.test_changed"))
+            taken = dict(values.items() - before.fields.items())
+            records.tests.check_unique(before.patient.id, taken, before.id)
+            tests.update(act, before.id, **stored, **vars(after.conditions))
+            action = Message("audit.test_corrected")
+            act.note(action, before.patient.id, [which, *changed])
 
     def set_voided(self, test: FiledTest, voided: bool, reason: str) -> None:
         """A voided test keeps its readings, and counts nowhere."""

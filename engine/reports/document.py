@@ -34,7 +34,7 @@ class Table(NamedTuple):
 
 @dataclass(frozen=True)
 class Facts:
-    """Values by their titles, in columns of one length."""
+    """Values by their titles, in columns."""
 
     columns: Sequence[dict[str, str]]
 
@@ -45,7 +45,14 @@ class Figure:
     """Whoever draws the report supplies a picture for it."""
 
 
-Block = Heading | Paragraph | Table | Facts | Figure
+@dataclass(frozen=True)
+class Blanks:
+    """Lines to be filled in by hand, side by side."""
+
+    titles: Sequence[str]
+
+
+Block = Heading | Paragraph | Table | Facts | Figure | Blanks
 
 
 @dataclass(frozen=True)
@@ -53,3 +60,5 @@ class Report:
     title: str
     footer: str
     blocks: Sequence[Block]
+    letterhead: Sequence[str] = ()
+    """Lines above the title, of which the first stands out."""

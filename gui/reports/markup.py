@@ -1,10 +1,11 @@
 """Turns a report into the HTML that Qt lays out."""
 
 import html
+from itertools import zip_longest
 
 from PySide6.QtGui import QImage
 
-from engine.reports.document import Block, Facts, Figure, Heading, Paragraph, Report, Table
+from engine.reports.document import Blanks, Block, Facts, Figure, Heading, Paragraph, Report, Table
 
 STYLE_SHEET = """
 body { font-size: 9pt; }
@@ -16,6 +17,9 @@ p { margin-top: 3px; margin-bottom: 3px; }
 th, td { font-size: 7pt; padding: 2px 3px; }
 td { white-space: pre; }
 td.fact { font-size: 9pt; white-space: normal; padding: 2px 6px 2px 0; }
+table.blanks { border-collapse: collapse; margin-top: 48px; }
+td.blank { font-size: 8pt; padding: 3px 0; border-top: 1px solid #5f6a76; }
+.sender { font-size: 11pt; font-weight: bold; margin: 0; }
 .result { font-size: 14pt; font-weight: bold; }
 th { color: #5f6a76; }
 """
@@ -38,7 +42,7 @@ def _table(table: Table) -> str:
 
 def _facts(facts: Facts) -> str:
     rows = ""
-    for pairs in zip(*(column.items() for column in facts.columns), strict=True):
+    for pairs in zip_longest(*(column.items() for column in facts.columns), fillvalue=("", "")):
         cells = (
             _element("td", title, 'class="fact muted" width="17%"')
             + _element("td", value, 'class="fact" width="33%"')
@@ -46,6 +50,12 @@ def _facts(facts: Facts) -> str:
         )
         rows += f"<tr>{''.join(cells)}</tr>"
     return f'<table width="100%" cellspacing="0">{rows}</table>'
+
+
+def _blanks(blanks: Blanks) -> str:
+    gap, width = '<td width="4%"></td>', 92 // len(blanks.titles)
+    cells = (_element("td", t, f'class="blank muted" width="{width}%"') for t in blanks.titles)
+    return f'<table class="blanks" width="100%" cellspacing="0"><tr>{gap.join(cells)}</tr></table>'
 
 
 def _block(block: Block, images: dict[str, QImage]) -> str:
@@ -61,6 +71,8 @@ def _block(block: Block, images: dict[str, QImage]) -> str:
             return _table(block)
         case Facts():
             return _facts(block)
+        case Blanks():
+            return _blanks(block)
         case Figure(name):
             height = _TEXT_WIDTH * images[name].height() // images[name].width()
             return f'<p><img src="{name}" width="{_TEXT_WIDTH}" height="{height}"></p>'
@@ -68,4 +80,8 @@ def _block(block: Block, images: dict[str, QImage]) -> str:
 
 def html_of(report: Report, images: dict[str, QImage]) -> str:
     blocks = "".join(_block(block, images) for block in report.blocks)
-    return f"<body>{_element('h1', report.title)}{blocks}</body>"
+    head = "".join(
+        _element("p", line, 'class="muted"' if place else 'class="sender"')
+        for place, line in enumerate(report.letterhead)
+    )
+    return f"<body>{head}{_element('h1', report.title)}{blocks}</body>"

@@ -1,12 +1,13 @@
-"""Draws a report on numbered A4 pages. Any thread may do this."""
+"""Draws a report on numbered pages, of a PDF or a printer. Any thread may do this."""
 
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, QRectF, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
     QImage,
+    QPagedPaintDevice,
     QPageLayout,
     QPageSize,
     QPainter,
@@ -15,40 +16,59 @@ from PySide6.QtGui import (
     QTextDocument,
 )
 
+from device.errors import UserError
 from device.messages import Message
 from engine.base.saving import write_whole
 from engine.reports.document import Report
 from gui.reports.markup import STYLE_SHEET, html_of
 
 _DOTS_PER_INCH = 96
-_FOOTER_HEIGHT = 24
+_FOOTER_HEIGHT, _FOOTER_FONT = 24, 11
+_MARGINS = QMarginsF(15, 14, 15, 10)
+
+
+def _a4(content: QBuffer) -> QPdfWriter:
+    writer = QPdfWriter(content)
+    writer.setResolution(_DOTS_PER_INCH)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(_MARGINS, QPageLayout.Unit.Millimeter)
+    return writer
 
 
 def write_pdf(path: Path, report: Report, images: dict[str, QImage]) -> None:
-    """`images` has a picture for each of the report's figures."""
     content = QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(content)
+    writer = _a4(content)
     writer.setTitle(report.footer)
-    writer.setResolution(_DOTS_PER_INCH)
-    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF(15, 14, 15, 10), QPageLayout.Unit.Millimeter)
-    page = QRectF(0, 0, writer.width(), writer.height() - _FOOTER_HEIGHT)
+    draw_pages(writer, report, images)
+    write_whole(path, bytes(content.data().data()))
+
+
+def draw_pages(device: QPagedPaintDevice, report: Report, images: dict[str, QImage]) -> None:
+    """Laid out for A4, and scaled to any other paper. `images` has a picture for each figure."""
+    # A text's layout starts timers. They need an event dispatcher, which this gives a job's thread.
+    QEventLoop()
+    sheet = _a4(_unused := QBuffer())
+    page = QRectF(0, 0, sheet.width(), sheet.height() - _FOOTER_HEIGHT)
     document = QTextDocument()
-    document.setLayoutEnabled(False)  # laid out bit by bit, it would need a timer on this thread
-    document.documentLayout().setPaintDevice(writer)
+    document.documentLayout().setPaintDevice(sheet)
     document.setDefaultStyleSheet(STYLE_SHEET)
     for name, image in images.items():
         document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
     document.setHtml(html_of(report, images))
     document.setPageSize(QSizeF(page.size()))
-    document.setLayoutEnabled(True)
     context = QAbstractTextDocumentLayout.PaintContext()
     context.palette = QPalette(Qt.GlobalColor.white)
-    painter = QPainter(writer)
+    device.setPageMargins(_MARGINS, QPageLayout.Unit.Millimeter)
+    scale = min(device.width() / sheet.width(), device.height() / sheet.height())
+    if not (painter := QPainter()).begin(device):
+        raise UserError(Message("reports.not_printed"))
+    painter.scale(scale, scale)
+    (font := painter.font()).setPixelSize(_FOOTER_FONT)
+    painter.setFont(font)
     for number in range(pages := document.pageCount()):
         if number:
-            writer.newPage()
+            device.newPage()
         context.clip = clip = page.translated(0, number * page.height())
         painter.save()
         painter.translate(0, -clip.top())
@@ -61,4 +81,3 @@ def write_pdf(path: Path, report: Report, images: dict[str, QImage]) -> None:
         painter.drawText(footer, low, report.footer)
         painter.drawText(footer, low | right, Message("reports.page", page=number + 1, pages=pages))
     painter.end()
-    write_whole(path, bytes(content.data().data()))

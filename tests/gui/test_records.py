@@ -125,7 +125,8 @@ def test_blinding_hides_the_result_on_screen_and_on_paper(
 
     def printed():
         click(record.tests_view.report)
-        qtbot.waitUntil(lambda: not record.tests_view.job.running)
+        click(record.tests_view.report_dialog.save)
+        qtbot.waitUntil(lambda: not record.tests_view.report_dialog.isVisible())
         return subprocess.check_output(["pdftotext", tmp_path / "test.pdf", "-"], encoding="utf-8")
 
     text = printed()

@@ -9,6 +9,8 @@ from device.messages import Message
 from engine.base.saving import csv_text, write_csv
 from engine.reports.study_tables import comparison_table, measure_title
 from engine.studies.comparison import MEASURES, Comparison
+from engine.studies.listing import FROM_RECORDS
+from gui.jobs import Job
 from gui.plots.canvas import Canvas
 from gui.plots.comparison import draw_comparison
 from gui.plots.export import save_figure
@@ -29,6 +31,7 @@ class ComparisonView(QWidget):
         self._session = session
         self._comparison: Comparison | None = None
         self.banner, self.table, self.canvas = Banner(), Rows(), Canvas()
+        self.job = Job(self, self.banner.error)
         self._tabs = QTabBar(drawBase=False, expanding=False)
         for figure in MEASURES:
             self._tabs.setTabData(self._tabs.addTab(measure_title(figure)), figure)
@@ -52,10 +55,15 @@ class ComparisonView(QWidget):
             self.table.show_table(*comparison_table(self._comparison, figure))
 
     def _export(self) -> None:
-        if path := self._session.files.ask_new_file(
-            self, Message("analysis.export.title"), Message("analysis.file_name.comparison"), _KINDS
-        ):
-            self.banner.report_saving(path, self._write)
+        def audit(_: object) -> None:
+            if any(summary.study.source == FROM_RECORDS for summary in summaries):
+                session.lab.hand_over.note_summary(Message("analysis.comparison.title"), path)
+
+        assert self._comparison
+        session, summaries = self._session, self._comparison.summaries.values()
+        title, name = Message("analysis.export.title"), Message("analysis.file_name.comparison")
+        if path := session.files.ask_new_file(self, title, name, _KINDS):
+            self.job.start(audit, lambda _: self.banner.report_saving(path, self._write))
 
     def _write(self, path: Path) -> None:
         comparison = self._comparison

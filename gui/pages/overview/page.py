@@ -14,6 +14,7 @@ from engine.lab.overview import Overview
 from gui.jobs import Job
 from gui.pages.overview.dialogs import OpeningDialog, PatientList
 from gui.pages.overview.flow_diagram import FlowDiagram
+from gui.pages.overview.workbook import WorkbookDialog
 from gui.plots.canvas import Canvas
 from gui.plots.enrolment import draw_enrolment
 from gui.plots.export import save_figure
@@ -64,6 +65,7 @@ class OverviewPage(QWidget):
         self._no_target = label(Message("overview.no_target"), "muted", True)
         self.plot, self.diagram, self.test_set = Canvas(), FlowDiagram(), label(wrap=True)
         self.patients, self.opening = PatientList(self), OpeningDialog(session, self)
+        self.saving, self.workbook = Job(self, self.banner.error), WorkbookDialog(session, self)
         self.model = Choice(self._choose_model)
         self.model.setMinimumWidth(260)
         self.cohort = button(Message("patients.ask_cohort"), session.cohort_wanted.emit, "primary")
@@ -76,7 +78,8 @@ class OverviewPage(QWidget):
         session.records_changed.connect(self._load)
 
     def _lay_out(self) -> None:
-        pictures = {
+        exports = {
+            Message("workbook.ask"): self.workbook.begin,
             Message("overview.save_flow"): self.save_flow,
             Message("overview.save_enrolment"): self.save_enrolment,
         }
@@ -94,9 +97,9 @@ class OverviewPage(QWidget):
             label(Message("overview.flow_hint"), "muted"),
             spacing=0,
         )
-        save = menu_button(Message("overview.save"), pictures)
+        self.export = menu_button(Message("workbook.export_menu"), exports)
         flow = card(
-            column(row(heading, STRETCH, self.model, save), self.diagram, grow=self.diagram)
+            column(row(heading, STRETCH, self.model, self.export), self.diagram, grow=self.diagram)
         )
         self._body.addWidget(card(column(self._empty)))
         self._body.addWidget(holder(row(side, flow, spacing=12)))
@@ -143,6 +146,7 @@ class OverviewPage(QWidget):
         self._no_target.setVisible(not overview.target)
         draw_enrolment(self.plot, overview)
         self.test_set.setText(_test_set(overview))
+        self.export.setVisible(overview.may_analyse)
         self.cohort.setVisible(overview.may_analyse)
         self.open_set.setVisible(overview.may_analyse and overview.locked > 0)
         names = {m.id: Message("overview.by_model", name=m.card.name) for m in overview.models}
@@ -157,7 +161,10 @@ class OverviewPage(QWidget):
     def _save(self, name: str, write: Callable[[Path], object]) -> None:
         kinds = "PNG (*.png);;SVG (*.svg)"
         if path := self._session.files.ask_new_file(self, Message("overview.save"), name, kinds):
-            self.banner.report_saving(path, write)
+            self.saving.start(
+                lambda _: self._session.lab.hand_over.note_summary(name, path),
+                lambda _: self.banner.report_saving(path, write),
+            )
 
     def save_flow(self) -> None:
         self._save(Message("overview.flow"), self.diagram.save)

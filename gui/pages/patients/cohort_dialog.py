@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from device.errors import UserError
 from device.messages import Message
-from engine.base.saving import csv_text, write_csv
 from engine.lab.cohort import Cohort
 from engine.lab.cohorts import CohortSummary
 from gui.jobs import Job
@@ -179,6 +178,6 @@ class CohortDialog(Dialog):
             self, title, name, Message("analysis.filter.csv")
         ):
             self.run(
-                lambda _: write_csv(path, csv_text(self._table)),
+                lambda _: self._session.lab.hand_over.save_demographics(self._table, path),
                 lambda _: self.tell(Message("widgets.saved", path=path), "good"),
             )

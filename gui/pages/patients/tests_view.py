@@ -1,8 +1,5 @@
 """A patient's tests, one of them with its curves and result, and what can be done with it."""
 
-from collections.abc import Callable
-from pathlib import Path
-
 from PySide6.QtWidgets import QStackedWidget
 
 from device.messages import Message
@@ -12,7 +9,7 @@ from engine.records.entries import FiledTest
 from engine.reports.result_text import headline, hours, source_of
 from gui.jobs import Job
 from gui.pages.patients.picker import PatientPicker
-from gui.reports.breath_test import traces_image, write_test_report
+from gui.reports.breath_test import ReportDialog
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button, menu_button
@@ -50,6 +47,7 @@ class TestsView(QStackedWidget):
         self._empty = Placeholder()
         self.new_owner = PatientPicker(session)
         self.ask, self.ask_move = Ask(self), Ask(self, self.new_owner)
+        self.report_dialog = ReportDialog(session, banner, self)
         self.report = button(Message("patients.test.report"), self._report)
         actions = {
             Message("patients.test.export"): self._export,
@@ -89,25 +87,19 @@ class TestsView(QStackedWidget):
             self.result.show_test(test)
             self._loading.start(lambda _: self._session.lab.tests.recording(test.id), show)
 
-    def _save(self, title: str, suffix: str, write: Callable[[FiledTest, Path], None]) -> None:
-        test = self.tests.current()
-        name = f"{test.patient.study_code} {test.when.replace(':', '')}.{suffix}"
-        kinds = f"{suffix.upper()} (*.{suffix})"
-        if path := self._session.files.ask_new_file(self, title, name, kinds):
-            self.job.start(lambda _: write(test, path), lambda _: self._banner.tell_saved(path))
-
     def _export(self) -> None:
-        self._save(
-            Message("patients.test.name_export"), "csv", self._session.lab.tests.export_recording
-        )
+        session, test = self._session, self.tests.current()
+        title = Message("patients.test.name_export")
+        name = f"{test.patient.study_code} {test.when.replace(':', '')}.csv"
+        if path := session.files.ask_new_file(self, title, name, Message("analysis.filter.csv")):
+            self.job.start(
+                lambda _: session.lab.tests.export_recording(test, path),
+                lambda _: self._banner.tell_saved(path),
+            )
 
     def _report(self) -> None:
-        def write(test: FiledTest, path: Path) -> None:
-            tests.export(test, path, lambda current: write_test_report(path, current, image))
-
         assert self._recording
-        tests, image = self._session.lab.tests, traces_image(self._recording)
-        self._save(Message("patients.test.name_report"), "pdf", write)
+        self.report_dialog.begin(self.tests.current(), self._recording)
 
     def _changed(self, _: object) -> None:
         self._session.records_changed.emit()
