@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
-from weakref import WeakSet
 
 import apsw
 
@@ -44,8 +43,10 @@ def _standard_errors() -> Iterator[None]:
 
 
 class Cursor:
-    def __init__(self, connection: apsw.Connection) -> None:
-        self._connection, self._cursor = connection, connection.cursor()
+    def __init__(self, connection: apsw.Connection, unclosed: set[Cursor]) -> None:
+        self._connection, self._cursor, self._unclosed = connection, connection.cursor(), unclosed
+        self._cursor.exec_trace = self._describe
+        unclosed.add(self)
         self.description: Sequence[Any] | None = None
         self.rowcount = self.lastrowid = -1
 
@@ -58,14 +59,11 @@ class Cursor:
         self.executemany(statement, [parameters])
 
     def executemany(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
-        self.rowcount, self._cursor.exec_trace = 0, self._describe
-        try:
-            with _standard_errors():
-                for parameters in rows:
-                    self._cursor.execute(statement, parameters)
-                    self.rowcount += self._connection.changes()
-        finally:
-            self._cursor.exec_trace = None  # so that a dropped cursor is freed at once
+        self.rowcount = 0
+        with _standard_errors():
+            for parameters in rows:
+                self._cursor.execute(statement, parameters)
+                self.rowcount += self._connection.changes()
         self.lastrowid = self._connection.last_insert_rowid()
 
     def fetchmany(self, size: int | None = 1) -> list[Any]:
@@ -79,6 +77,7 @@ class Cursor:
         return next(iter(self.fetchmany()), None)
 
     def close(self) -> None:
+        self._unclosed.discard(self)
         with suppress(apsw.ConnectionClosedError):
             self._cursor.close(force=True)
 
@@ -87,7 +86,7 @@ class Connection:
     """It begins no transaction by itself."""
 
     def __init__(self, path: Path, key: bytes | None) -> None:
-        self._cursors = WeakSet[Cursor]()
+        self._unclosed: set[Cursor] = set()
         with _standard_errors():
             self._connection = connection = apsw.Connection(uri(path, key), _FLAGS)
             connection.set_busy_timeout(_BUSY_MILLISECONDS)
@@ -98,15 +97,14 @@ class Connection:
         self._connection.create_scalar_function(name, function, count, **options)
 
     def cursor(self) -> Cursor:
-        self._cursors.add(cursor := Cursor(self._connection))
-        return cursor
+        return Cursor(self._connection, self._unclosed)
 
     def _end(self, statement: str) -> None:
-        for cursor in list(self._cursors):  # one whose rows are unread would keep the file locked
+        for cursor in list(self._unclosed):  # one whose rows are unread would keep the file locked
             cursor.close()
-        self._cursors.clear()
         if self._connection.in_transaction:
-            self.cursor().execute(statement)
+            with _standard_errors():
+                self._connection.execute(statement)
 
     def commit(self) -> None:
         self._end("COMMIT")
