@@ -79,6 +79,11 @@ class Session(QObject):
     def outage(self) -> str:
         return self.status.outage
 
+    @property
+    def who(self) -> str:
+        account = self._lab and self._lab.connection.account
+        return account.name if account else ""
+
     def may(self, *roles: Role) -> bool:
         """Whether the signed-in person holds any of these roles."""
         account = self._lab and self._lab.connection.account

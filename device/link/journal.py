@@ -48,6 +48,8 @@ class Ticket:
     fields: dict[str, str] = field(default_factory=dict, hash=False)
     """The values of the study's own fields, by their ids."""
     note: str = ""
+    sealed: str = ""
+    """On disk, whatever of the above may identify the patient is in here alone, encrypted."""
 
 
 class Journal:

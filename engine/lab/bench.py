@@ -1,27 +1,30 @@
 """Runs tests and control runs, and files them, now or when that is possible."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from device.errors import UserError, explain
-from device.link.journal import CRASHED, Conditions, Ticket
+from device.link.journal import CRASHED, Ticket
 from device.link.link import Link
 from device.messages import Message, listed, sentences
 from engine.base.awake import awake
 from engine.base.origins import is_a_breath, storage_refusal
 from engine.lab.bench_state import ControlOutcome, Outcome, Start
 from engine.lab.control_charts import drifting
+from engine.lab.definition import DefinitionUseCases
 from engine.lab.patients import PatientUseCases
 from engine.lab.records_connection import RecordsConnection
 from engine.lab.scoring import Scorer
 from engine.lab.status import Status
+from engine.lab.tickets import sealed, unsealed
 from engine.lab.unfiled_tests import UnfiledTest, journal_path, journal_paths
 from engine.lab.use_cases import ScoringUseCases
 from engine.models.assessment import UNFILED, without_model
 from engine.records.audit import reason_given
+from engine.records.definition import BadValue, Scope, checked_note
 from engine.records.entries import (
     Control,
     ControlRun,
@@ -38,6 +41,7 @@ class BenchUseCases(ScoringUseCases):
     def __init__(self, connection: RecordsConnection, scorer: Scorer) -> None:
         super().__init__(connection, scorer)
         self._filing = threading.RLock()
+        self._definitions = DefinitionUseCases(connection)
 
     def recover(self, status: Status) -> None:
         """Files what waits in the journal."""
@@ -54,6 +58,7 @@ class BenchUseCases(ScoringUseCases):
                 path.unlink()
                 return
             waiting = UnfiledTest.read(path)
+            waiting = replace(waiting, ticket=unsealed(waiting.ticket, self._connection.keys))
             if waiting.ticket.control:
                 self._file_control(waiting)
             elif patient := self._whose(waiting.ticket):
@@ -63,12 +68,16 @@ class BenchUseCases(ScoringUseCases):
                 if patient.consent is not Consent.GIVEN:
                     consent, code = patient.consent or "unknown", patient.study_code
                     status.problems.append(Message(f"bench.tested_though.{consent}", code=code))
+                self._records.tests.check_unique(patient.id, test.fields, test.id)
             elif waiting.ticket.patient_id in self._records.erased().marks:
                 path.unlink()
             else:
                 status.unmatched.append(waiting)
         except FileNotFoundError:
             pass  # filed since it was listed
+        except BadValue as error:
+            filed = Message("bench.filed_with_taken_value", number=test.number)
+            status.problems.append(sentences(filed, str(error)))
         except (UserError, OSError) as error:
             self._records.is_blinded()  # raises if the fault lies with the records
             status.problems.append(sentences(Message("bench.not_filed"), explain(error)))
@@ -90,7 +99,8 @@ class BenchUseCases(ScoringUseCases):
         self._connection.running_tests.add(path := journal_path(self._connection.home, ticket))
         try:
             with awake():
-                recording = link.start_test(path, ticket).finished.result()
+                on_disk = sealed(ticket, self._definitions.remembered(), self._connection.keys)
+                recording = link.start_test(path, on_disk).finished.result()
                 yield UnfiledTest(path, ticket, recording, is_fresh=True)
         finally:
             self._connection.running_tests.discard(path)
@@ -100,13 +110,19 @@ class BenchUseCases(ScoringUseCases):
         self._require(Role.OPERATOR)
         if isinstance(start.subject, Control):
             return self._run_control(start.link, start.subject)
-        return self._run_test(start.link, start.subject, start.conditions)
+        return self._run_test(start, start.subject)
 
-    def _run_test(self, link: Link, patient: Patient, conditions: Conditions) -> Outcome:
+    def _run_test(self, start: Start, patient: Patient) -> Outcome:
         """For a patient without an id, the study code decides whose it is."""
         self._check_consent(patient)
-        ticket = Ticket(patient.id or None, study_code=patient.study_code, conditions=conditions)
-        with self._recorded(link, ticket) as waiting:
+        ticket = Ticket(
+            patient.id or None,
+            study_code=patient.study_code,
+            conditions=start.conditions,
+            fields=self._checked_values(patient, start.values),
+            note=checked_note(start.note),
+        )
+        with self._recorded(start.link, ticket) as waiting:
             try:
                 if not (owner := self._whose(ticket)):
                     raise UserError(Message("bench.nobody_registered", code=patient.study_code))
@@ -115,6 +131,18 @@ class BenchUseCases(ScoringUseCases):
                 )
             except (UserError, OSError) as error:
                 return self._unfiled(waiting, patient, explain(error) or "")
+
+    def _checked_values(self, patient: Patient, values: Mapping[str, str]) -> dict[str, str]:
+        """Only before a test: one that has been made is filed, whatever its values."""
+        checked = self._definitions.last_known().checked_values(Scope.TEST, values)
+        try:
+            if checked:
+                self._records.tests.check_unique(patient.id, checked)
+        except BadValue:
+            raise
+        except UserError:
+            pass  # the records are away, and filing will tell
+        return checked
 
     def _check_consent(self, patient: Patient) -> None:
         """As the records have it now; while they are away, as the operator has it."""
@@ -130,8 +158,8 @@ class BenchUseCases(ScoringUseCases):
 
     def record_consent(self, patient: Patient) -> Patient:
         """While the records are away it holds for the next test only, and filing that reminds."""
-        self._require(Role.OPERATOR)
-        agreed = replace(patient, consent=Consent.GIVEN)
+        who, form = self._require(Role.OPERATOR).name, self._definitions.last_known().consent_form
+        agreed = patient.with_consent(Consent.GIVEN, who, form)
         with suppress(Unreachable):
             return PatientUseCases(self._connection).edit(patient, agreed) if patient.id else agreed
         return agreed
@@ -144,6 +172,12 @@ class BenchUseCases(ScoringUseCases):
                 run, revision = self._file_control(waiting)
             except UserError as error:
                 return ControlOutcome(sentences(str(error), Message("bench.run_in_journal")))
+        if kind is Control.ROOM_AIR:
+            unlinked = Message("bench.room_air_flawed")
+            filed = Message("bench.run_filed.room_air")
+            return ControlOutcome(
+                sentences(unlinked, run.flaws) if run.flaws else filed, not run.flaws
+            )
         if run.flaws:
             return ControlOutcome(sentences(Message("bench.run_not_charted"), run.flaws))
         if sensors := drifting(self._records.instruments.control_runs(), revision, kind):

@@ -3,7 +3,8 @@
 It waits for nothing and loads no database library, so the Test page has it from the start.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
 from device.errors import UserError
@@ -13,6 +14,7 @@ from device.link.sequence import BreathTest
 from device.messages import Message, sentences
 from device.profile import Phase, Profile
 from device.recording import Recording
+from engine.records.definition import BadValue, Scope, StudyDefinition
 from engine.records.entries import Control, FiledTest
 from engine.records.patient import Consent, Patient
 from engine.signals.readiness import Obstacle, Readiness, Recovery
@@ -33,6 +35,7 @@ class Action(StrEnum):
     BEGIN_SAMPLE = auto()
     STOP = auto()
     REPEAT = auto()
+    SECOND_BREATH = auto()
     NEXT_PATIENT = auto()
 
     @property
@@ -64,6 +67,9 @@ class Start:
     link: Link
     subject: Patient | Control
     conditions: Conditions
+    values: Mapping[str, str] = field(default_factory=dict)
+    """Of the study's fields, as typed."""
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -88,8 +94,8 @@ def _held_up(title: str, prompt: str, way_round: Action | None = None) -> Step:
 def _prompt(subject: Patient | Control | None, phase: Phase) -> str:
     if subject is Control.BLANK:
         return Message("bench.blank_prompt")
-    if subject is Control.REFERENCE:
-        return Message(f"bench.reference_prompt.{phase.name.lower()}")
+    if isinstance(subject, Control):
+        return Message(f"bench.{subject.name.lower()}_prompt.{phase.name.lower()}")
     return phase.prompt
 
 
@@ -101,6 +107,11 @@ class BenchState:
     running: bool = False
     """From `start` until `end`, which includes the filing."""
     outcome: Outcome | None = None
+    definition: StudyDefinition = field(default_factory=StudyDefinition)
+    values: Mapping[str, str] = field(default_factory=dict)
+    """Of the study's fields for the next test, as typed so far."""
+    covers_results: bool = True
+    """The patient may be watching the screen."""
 
     def __post_init__(self) -> None:
         self.link: Link | None = None
@@ -111,6 +122,7 @@ class BenchState:
         self._foreseen_for: Profile | None = None
         self._why_no_result = self._accepted = ""
         self._is_foresight_stale = False
+        self._uncovered = ""
 
     def follow(self, link: Link | None) -> None:
         """What was judged holds only for as long as the same link stays ready."""
@@ -152,14 +164,14 @@ class BenchState:
         """For this reason only."""
         self._accepted = self._why_no_result
 
-    def start(self, conditions: Conditions, anyway: bool = False) -> Start:
+    def start(self, conditions: Conditions, anyway: bool = False, note: str = "") -> Start:
         """Raises UserError unless the step offers it."""
         step = self.step
         if not (step.allows(Action.START) or (anyway and step.allows(Action.START_ANYWAY))):
             raise UserError(Message("bench.cannot_start", step=step.title, prompt=step.prompt))
         assert self.link and self.subject
         self.running, self._obstacle = True, _NOT_YET_JUDGED
-        return Start(self.link, self.subject, conditions)
+        return Start(self.link, self.subject, conditions, self.values, note)
 
     def begin_sample(self) -> None:
         if self.link:
@@ -174,6 +186,17 @@ class BenchState:
 
     def clear_outcome(self) -> None:
         self.outcome = None
+
+    @property
+    def is_covered(self) -> bool:
+        """Only a model's call is. The operator must see at once that a test has failed."""
+        test = self.outcome and self.outcome.test
+        return bool(
+            self.covers_results and test and test.assessment.result and test.id != self._uncovered
+        )
+
+    def toggle_cover(self) -> None:
+        self._uncovered = self.outcome.test.id if self.outcome and self.is_covered else ""
 
     def revise_outcome(self, filed: FiledTest | None) -> None:
         """By its test as the records have it now: filed at last, blinded, moved or erased."""
@@ -196,6 +219,7 @@ class BenchState:
             self._about_subject()
             or self._about_link()
             or self._about_model()
+            or self._about_values()
             or self._about_readiness()
         )
 
@@ -249,6 +273,14 @@ class BenchState:
         title = Message("bench.no_result_foreseen")
         return _held_up(title, self._why_no_result, Action.RECORD_WITHOUT_RESULT)
 
+    def _about_values(self) -> Step | None:
+        try:
+            if isinstance(self.subject, Patient):
+                self.definition.checked_values(Scope.TEST, self.values)
+        except BadValue as error:
+            return _held_up(Message("bench.fill_in"), str(error))
+        return None
+
     def _about_readiness(self) -> Step:
         if obstacle := self._obstacle:
             anyway = Action.START_ANYWAY if obstacle.may_override else None
@@ -263,5 +295,8 @@ def _after(outcome: Outcome) -> Step:
         return Step(Action.REPEAT.label, prompt, Action.REPEAT, other=Action.NEXT_PATIENT)
     if outcome.why_unfiled:
         prompt = sentences(outcome.why_unfiled, Message("bench.test_is_safe"))
-        return Step(Message("bench.in_journal"), prompt, Action.NEXT_PATIENT)
-    return Step(Message("bench.saved"), Message("bench.filed"), Action.NEXT_PATIENT)
+        return Step(
+            Message("bench.in_journal"), prompt, Action.NEXT_PATIENT, other=Action.SECOND_BREATH
+        )
+    prompt = Message("bench.filed", number=outcome.test.number)
+    return Step(Message("bench.saved"), prompt, Action.NEXT_PATIENT, other=Action.SECOND_BREATH)

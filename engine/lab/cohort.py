@@ -12,6 +12,7 @@ from engine.base.origins import is_a_breath
 from engine.base.text import fold, unify
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN, Sample
 from engine.lab.criteria import Criterion
+from engine.records.definition import StudyDefinition
 from engine.records.entries import FiledTest
 from engine.records.patient import Consent, Patient, as_text
 from engine.studies.listing import FROM_RECORDS
@@ -156,8 +157,8 @@ class Selection:
         counts = describe_exclusions(self.left_out)
         return counts and Message("lab.tests_left_out", counts=counts)
 
-    def samples(self) -> list[Sample]:
-        """No name, birth date or note goes in, and operators are numbered."""
+    def samples(self, definition: StudyDefinition) -> list[Sample]:
+        """No name, birth date, note or identifying field goes in, and operators are numbered."""
         if not (tests := self.tests):
             raise UserError(Message("lab.empty_cohort"))
         labels = unify([test.patient.diagnosis for test in tests])
@@ -177,6 +178,7 @@ class Selection:
                 REVISION_COLUMN: test.revision and test.revision.id,
                 "operator": test.operator and f"operator {operators[test.operator]}",
                 **vars(test.conditions),
+                **{field.title: test.value(field.id) for field in definition.research_fields},
             }
             texts = {name: as_text(value) for name, value in metadata.items()}
             name = f"{patient.study_code} test {counts[patient.id]}"

@@ -110,7 +110,10 @@ class CohortUseCases(UseCases):
         """Its labels are the reference diagnoses, whatever the options say."""
         self._require(Role.INVESTIGATOR)
         selection = self.select(cohort)
-        samples, left_out = selection.samples(), selection.describe_left_out()
+        samples, left_out = (
+            selection.samples(self._records.definition()),
+            selection.describe_left_out(),
+        )
         dataset = gather_recordings(
             samples, list(self._recordings(selection.tests, progress)), options
         )
@@ -120,7 +123,7 @@ class CohortUseCases(UseCases):
         """A dataset for `study`, whole or not at all. Returns the number of recordings."""
         self._require(Role.INVESTIGATOR)
         selection = self.select(cohort)
-        tests, samples = selection.tests, selection.samples()
+        tests, samples = selection.tests, selection.samples(self._records.definition())
         if folder.exists():
             raise UserError(Message("lab.folder_exists", folder=folder))
         self._records.note_use({test.patient.id for test in tests})

@@ -7,7 +7,7 @@ import numpy as np
 
 from device.messages import Message
 from engine.models.card import Card
-from engine.records.entries import Control, ControlRun, Revision
+from engine.records.entries import CHARTED, Control, ControlRun, Revision
 from engine.records.store import Records
 from engine.signals.control_limits import FEWEST_RUNS, control_limits, is_outside
 from engine.signals.grid import clean_air
@@ -66,7 +66,7 @@ def drifting(runs: Sequence[ControlRun], revision: Revision, kind: Control) -> l
 def _medians(records: Records, revision_ids: Collection[str], sensors: Sequence[str]) -> np.ndarray:
     figures: list[list[dict[str, float]]] = [[], [], []]
     for run in records.instruments.control_runs():
-        if run.revision_id in revision_ids and not run.flaws:
+        if run.revision_id in revision_ids and run.kind in CHARTED and not run.flaws:
             figures[run.kind is Control.REFERENCE].append(run.figures)
     tests = [t for t in records.tests.on_revisions(revision_ids) if not (t.voided or t.findings)]
     for test in [test for test in tests if not test.locked][:_MOST_TESTS]:

@@ -1,5 +1,6 @@
 """Use cases of the study's definition: reading it, and changing it for every station."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from device.errors import UserError
@@ -8,7 +9,6 @@ from engine.base.text import fold
 from engine.lab.use_cases import UseCases
 from engine.records import definitions
 from engine.records.audit import Act
-from engine.records.db.schema import DEFINITION, state
 from engine.records.definition import Field, StudyDefinition
 from engine.records.entries import Change, Role
 from engine.records.imports.columns import is_our_own
@@ -18,6 +18,19 @@ class DefinitionUseCases(UseCases):
     def get(self) -> StudyDefinition:
         return self._records.definition()
 
+    def last_known(self) -> StudyDefinition:
+        """As the records have it; while they are away, as this station last read it."""
+        with suppress(UserError):
+            definition = self.get()
+            with suppress(UserError, OSError):  # a full disk must not bring back an older one
+                self._connection.change(definition=definition.to_dict())
+            return definition
+        return self.remembered()
+
+    def remembered(self) -> StudyDefinition:
+        """It waits for nothing."""
+        return StudyDefinition.from_dict(self._connection.preferences.definition)
+
     def define(self, before: StudyDefinition, after: StudyDefinition) -> StudyDefinition:
         """`before` is what the person saw. A field that `after` lacks is retired."""
         self._require(Role.INVESTIGATOR, Role.ADMINISTRATOR)
@@ -25,8 +38,7 @@ class DefinitionUseCases(UseCases):
         dropped = [replace(field, retired=True) for field in before.fields if field.id not in kept]
         after = replace(after, fields=_with_own_ids([*after.fields, *dropped])).checked()
         with self._records.audit.acting() as act:
-            act.connection.execute(state.select().filter_by(name=DEFINITION).with_for_update())
-            if definitions.definition_in(act.connection) != before:
+            if definitions.hold_definition(act.connection) != before:
                 raise UserError(Message("lab.definition_changed"))
             earlier = {field.id: field for field in before.fields}
             for field in after.fields:
@@ -55,7 +67,8 @@ def _check_change(act: Act, before: Field | None, after: Field) -> None:
         return
     has_other_unit = before.unit and fold(before.unit) != fold(after.unit)
     if before.scope is not after.scope or (
-        has_other_unit and definitions.values_of(act.connection, before, voided=True)
+        has_other_unit
+        and any(row.value for row in definitions.values_of(act.connection, before, voided=True))
     ):
         raise UserError(Message("lab.field_meaning_changed", name=before.name))
 

@@ -140,6 +140,8 @@ class EvaluationUseCases(UseCases):
         known = {p.study_code for p in patients if self._scorer.was_trained_on(model, p)}
         notes = list(filter(None, [selection.describe_left_out()]))
         labelled = gather_labelled(
-            model.card, Sheet(selection.samples(), None, None, notes), inputs
+            model.card,
+            Sheet(selection.samples(self._records.definition()), None, None, notes),
+            inputs,
         )
         return replace(labelled, trained_subjects=known)

@@ -11,14 +11,24 @@ from engine.base.text import fold, unify
 from engine.datasets.io.table import Table
 from engine.lab.import_plan import Plan
 from engine.records.db.keys import keys_of
+from engine.records.definition import Scope, StudyDefinition
 from engine.records.entries import MOST_LISTED
-from engine.records.patient import PARTICULARS, Patient, as_text, in_words, near_miss
+from engine.records.patient import (
+    OF_A_WITHDRAWAL,
+    PARTICULARS,
+    Consent,
+    Patient,
+    as_text,
+    in_words,
+    near_miss,
+)
 from engine.records.store import Records
 from engine.records.tombstones import CODE
 
 _BELONG_TOGETHER = (
     {"diagnosis", "diagnosis_date", "diagnosis_source", "histology", "stage"},
     {"smoking", "pack_years"},
+    {"consent", *OF_A_WITHDRAWAL},
 )
 # Of two statements, the one that keeps more tests out of a cohort holds.
 _PREVAILS: dict[str, Callable[[Patient, Patient], bool]] = {
@@ -36,25 +46,33 @@ def _completed(known: Patient, offered: Patient) -> tuple[Patient, list[str]]:
     filled: dict[str, Any] = {}
     disputed = []
     for name in known.differences(offered):
-        ours, theirs = (as_text(getattr(patient, name)) for patient in (known, offered))
+        ours, theirs = (as_text(patient.value(name)) for patient in (known, offered))
         if not ours or (name in _PREVAILS and _PREVAILS[name](offered, known)):
-            filled[name] = getattr(offered, name)
+            filled[name] = offered.value(name)
         elif theirs and fold(ours) != fold(theirs):
             disputed.append(name)
     doubtful = set().union(*(names for names in _BELONG_TOGETHER if names & set(disputed)))
-    completed = replace(known, **{n: value for n, value in filled.items() if n not in doubtful})
+    completed = known.with_values({n: value for n, value in filled.items() if n not in doubtful})
     return completed, disputed
 
 
-def _titles(names: Sequence[str]) -> str:
-    return listed(PARTICULARS[name].title.lower() for name in names)
+def _titles(names: Sequence[str], definition: StudyDefinition) -> str:
+    return listed(definition.title_of(name).lower() for name in names)
 
 
-def _joined(above: Patient, patient: Patient) -> Patient:
+def _in_row(values: Mapping[str, Any]) -> Patient:
+    """A date of withdrawal outweighs whatever the column of consent says."""
+    patient = Patient("").with_values(values)
+    return (
+        replace(patient, consent=Consent.WITHDRAWN) if patient.withdrawal_date else patient
+    ).checked()
+
+
+def _joined(above: Patient, patient: Patient, definition: StudyDefinition) -> Patient:
     """One patient from two rows, as of two visits or treatments. The age is the first visit's."""
     joined, disputed = _completed(above, patient)
     if clashing := [name for name in disputed if name not in (*_PREVAILS, "age")]:
-        field = _titles(clashing[:1])
+        field = _titles(clashing[:1], definition)
         raise UserError(Message("lab.import.clashing_rows", code=patient.study_code, field=field))
     ages = [each.age for each in (above, patient) if each.age is not None]
     return replace(joined, age=min(ages, default=None)).checked()
@@ -64,7 +82,9 @@ def plan_patients(
     records: Records, table: Table, values: Mapping[str, list[Any]], plan: Plan
 ) -> list[Patient | None]:
     """Returns the patient of each row, or None for one who was erased."""
-    columns = {name: column for name, column in values.items() if name in PARTICULARS}
+    definition = records.definition()
+    own = {*PARTICULARS, *(field.id for field in definition.fields_of(Scope.PATIENT, retired=True))}
+    columns = {name: column for name, column in values.items() if name in own}
     stored = {fold(patient.study_code): patient for patient in records.patients.everyone()}
     offered: dict[str, Patient] = {}
     erased, gone = records.erased(), {}
@@ -73,9 +93,13 @@ def plan_patients(
             gone[row] = Message("lab.import.row", row=number)
             continue
         try:
-            patient = Patient(**{name: column[row] for name, column in columns.items()}).checked()
+            patient = _in_row({name: column[row] for name, column in columns.items()})
             key = fold(patient.study_code)
-            patient = offered[key] = _joined(offered[key], patient) if key in offered else patient
+            if not (key in stored and stored[key].diagnosis):  # which no import changes
+                patient = replace(patient, diagnosis=definition.diagnosis(patient.diagnosis))
+            patient = offered[key] = (
+                _joined(offered[key], patient, definition) if key in offered else patient
+            )
             if key in stored:
                 completed, disputed = _completed(stored[key], patient)
                 if {"name", "birth_date"} & set(disputed):
@@ -94,7 +118,11 @@ def plan_patients(
         completed, disputed = _completed(stored[key], patient)
         if disputed:
             kept.append(
-                Message("lab.import.with_detail", name=patient.study_code, detail=_titles(disputed))
+                Message(
+                    "lab.import.with_detail",
+                    name=patient.study_code,
+                    detail=_titles(disputed, definition),
+                )
             )
         if completed != stored[key]:
             plan.edits.append((stored[key], completed))

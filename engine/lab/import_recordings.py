@@ -20,6 +20,7 @@ from engine.datasets.listing import file_names, from_sample_sheet
 from engine.lab.import_plan import Plan, PlannedTest
 from engine.models.assessment import without_model
 from engine.records.db.derived import layout_of
+from engine.records.definition import Scope, StudyDefinition
 from engine.records.imports.list_file import ListFile
 from engine.records.patient import Patient
 from engine.records.store import Records
@@ -54,8 +55,9 @@ def recordings_in_sheet(
     values: Mapping[str, list[Any]],
     owners: Sequence[Patient | None],
     plan: Plan,
+    definition: StudyDefinition,
 ) -> list[RecordingFile]:
-    files = []
+    files, ids = [], [field.id for field in definition.fields_of(Scope.TEST, retired=True)]
     for row, file in _files_by_row(source, table, plan).items():
         if not (owner := owners[row]):
             continue
@@ -70,6 +72,7 @@ def recordings_in_sheet(
             operator=stated.get("operator", ""),
             station=stated.get("station", ""),
             conditions=Conditions(stated.get("hours_fasting"), stated.get("hours_since_cigarette")),
+            fields={key: stated[key] for key in ids if stated.get(key)},
         )
         files.append(RecordingFile(file, ticket, stated.get("age")))
     return files

@@ -17,6 +17,7 @@ from engine.datasets.io.files import File
 from engine.lab.import_patients import plan_patients
 from engine.lab.import_plan import Plan
 from engine.lab.import_recordings import RecordingFile, plan_recordings, recordings_in_sheet
+from engine.lab.import_values import check_values
 from engine.lab.use_cases import UseCases
 from engine.models.assessment import without_model
 from engine.records import patients
@@ -25,10 +26,10 @@ from engine.records.db import schema
 from engine.records.entries import Change, Result, Role
 from engine.records.erasure import erase
 from engine.records.imports.columns import (
-    FIELDS,
     FILE,
     LEFT_OUT,
     Column,
+    Fields,
     read_columns,
     to_remember,
     with_choice,
@@ -45,7 +46,7 @@ class Preview:
 
     decodings: list[Decoding] = field(default_factory=list)
     """Unicode and the encoding that was confirmed last come first."""
-    fields: list[str] = field(default_factory=list)
+    fields: Fields = field(default_factory=dict)
     columns: list[Column] = field(default_factory=list)
     plan: Plan | None = None
     problem: UserError | None = None
@@ -54,7 +55,7 @@ class Preview:
         """What it may become, with their titles."""
         if column.field == FILE:
             return {FILE: Message("lab.import.file_column")}
-        titles = {name: FIELDS[name].title for name in self.fields}
+        titles = {name: each.title for name, each in self.fields.items()}
         return {LEFT_OUT: Message("lab.import.unused_column"), **titles}
 
 
@@ -77,20 +78,24 @@ class ImportUseCases(UseCases):
         with open_list(path) as source:
             leading = (None, preferences.list_encoding)
             decodings = sorted(source.decodings(), key=lambda each: each.encoding not in leading)
-            preview = Preview(decodings, source.fields)
+            definition = self._records.definition()
+            preview = Preview(decodings, source.fields(definition))
             try:
-                table, columns = source.read(Choices(encoding, chosen, preferences.list_columns))
+                table, columns = source.read(
+                    Choices(encoding, chosen, preferences.list_columns), preview.fields
+                )
                 preview.columns = columns
                 plan = Plan(encoding=encoding, column_choices=to_remember(columns))
                 if source.beside is None:
                     table, remarks = split_off_remarks(table)
                     plan.note("no_patients", remarks)
-                values = read_columns(table, columns)
+                values = read_columns(table, columns, preview.fields)
                 plan.note("unused_columns", [c.title for c in columns if c.field == LEFT_OUT])
                 owners = plan_patients(self._records, table, values, plan)
                 if source.beside is not None:
-                    files = recordings_in_sheet(source, table, values, owners, plan)
+                    files = recordings_in_sheet(source, table, values, owners, plan, definition)
                     plan_recordings(self._records, files, plan, progress)
+                check_values(self._records, definition, plan)
                 preview.plan = plan
             except UserError as error:
                 preview.problem = error
@@ -101,6 +106,7 @@ class ImportUseCases(UseCases):
         self._require(Role.INVESTIGATOR)
         files = [RecordingFile(File.at(p), Ticket(patient.id, started_at=None)) for p in paths]
         plan_recordings(self._records, files, plan := Plan(), progress)
+        check_values(self._records, self._records.definition(), plan)
         return Preview(plan=plan)
 
     def carry_out(self, plan: Plan, progress: Progress) -> None:

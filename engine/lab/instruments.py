@@ -10,7 +10,7 @@ from engine.lab.control_charts import Chart, Comparison, chart, compare_revision
 from engine.lab.profile_audit import audit_profiles
 from engine.lab.profiles import save_profile
 from engine.lab.use_cases import ScoringUseCases
-from engine.records.entries import Control, FiledModel, Revision, Role
+from engine.records.entries import CHARTED, Control, FiledModel, Revision, Role
 from engine.signals.quality import cannot_fit
 
 _RUN_FIRST = Message("instruments.run_first")
@@ -64,7 +64,7 @@ class InstrumentUseCases(ScoringUseCases):
             return History([], {}, None)
         latest, runs = own[-1], instruments.control_runs()
         charts = {
-            sensor: {kind: chart(runs, latest, kind, sensor.name) for kind in Control}
+            sensor: {kind: chart(runs, latest, kind, sensor.name) for kind in CHARTED}
             for sensor in profile.sensors
             if not sensor.climate
         }

@@ -1,10 +1,15 @@
 """Use cases of patients: registering, finding and editing them."""
 
+from dataclasses import replace
+
 from device.messages import Message, listed
 from engine.base.text import unify
 from engine.lab.use_cases import UseCases
 from engine.lab.view import BY_DIAGNOSIS, CLINICAL
 from engine.records import patients
+from engine.records.audit import Act, reason_given
+from engine.records.definition import Field, Scope
+from engine.records.definitions import check_unique, hold_definition
 from engine.records.entries import (
     MOST_LISTED,
     Conflict,
@@ -25,6 +30,17 @@ def _with_birth(patient: Patient) -> str:
     return Message("lab.born_unknown", patient=patient.title)
 
 
+def _by_the_definition(act: Act, before: Patient | None, after: Patient) -> Patient:
+    """What is as it was `before` is not judged again."""
+    definition = hold_definition(act.connection)
+    values = definition.checked_values(Scope.PATIENT, after.fields, before and before.fields)
+    new = dict(values.items() - (before.fields if before else {}).items())
+    check_unique(act.connection, Scope.PATIENT, new, [after.id])
+    is_kept = before and before.diagnosis == after.diagnosis
+    diagnosis = after.diagnosis if is_kept else definition.diagnosis(after.diagnosis)
+    return replace(after, fields=values, diagnosis=diagnosis)
+
+
 class PatientUseCases(UseCases):
     def register(self, patient: Patient, even_if_alike: bool = False) -> Patient:
         self._require(Role.OPERATOR)
@@ -36,7 +52,7 @@ class PatientUseCases(UseCases):
                 Message("lab.possible_duplicate", others=others), self._view.patient(alike[0])
             )
         with self._records.audit.acting() as act:
-            patients.add(act, [patient])
+            patients.add(act, [patient := _by_the_definition(act, None, patient)])
         return patient
 
     def prepare_demo(self) -> None:
@@ -44,14 +60,16 @@ class PatientUseCases(UseCases):
         if self._connection.home.demo and not self.find(limit=1):
             self.register(Patient(_DEMO_CODE, consent=Consent.GIVEN))
 
-    def edit(self, before: Patient, after: Patient) -> Patient:
+    def edit(self, before: Patient, after: Patient, reason: str = "") -> Patient:
         """Raises Conflict where someone else has changed the same particulars meanwhile."""
         self._require(Role.OPERATOR, Role.INVESTIGATOR)
         self._guard_diagnosis(before, after)
         view = self._view
         try:
             with self._records.audit.acting() as act:
-                return view.patient(patients.edit(act, before, after))
+                after = _by_the_definition(act, before, after)
+                why = [reason_given(reason)] if reason or before.is_corrected_by(after) else []
+                return view.patient(patients.edit(act, before, after, *why))
         except Conflict as conflict:
             raise Conflict(str(conflict), view.patient(conflict.current)) from None
 
@@ -65,13 +83,16 @@ class PatientUseCases(UseCases):
         only: Filter = Filter.ALL,
         order: Order = Order.NEWEST,
         limit: int = MOST_LISTED,
+        having: tuple[Field, str] | None = None,
     ) -> list[Patient]:
         """Those whose code or name holds every word; the very code comes first."""
         self._require()
         view = self._view
         if not view.diagnoses and (only in BY_DIAGNOSIS or order is Order.DIAGNOSIS):
             raise NotAllowed(Message("accounts.diagnoses_hidden"))
-        return list(map(view.patient, self._records.patients.find(text, only, order, limit)))
+        return list(
+            map(view.patient, self._records.patients.find(text, only, order, limit, having))
+        )
 
     def with_id(self, patient_id: str) -> Patient | None:
         self._require()

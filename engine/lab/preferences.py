@@ -3,7 +3,7 @@
 import json
 import platform
 from dataclasses import asdict, dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from device.errors import UserError
 from device.messages import Message
@@ -29,6 +29,8 @@ class Preferences:
     """What the user has made of the columns of patient lists."""
     list_encoding: str = ""
     """The last that was confirmed, which is offered first."""
+    definition: dict[str, Any] = field(default_factory=dict)
+    """The study's, as last read, for testing while the records are away."""
 
     @classmethod
     def load(cls, home: Home) -> Self:

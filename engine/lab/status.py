@@ -6,6 +6,7 @@ from datetime import datetime
 from device.messages import Message, listed, sentences
 from engine.lab.bench_state import Outcome
 from engine.lab.unfiled_tests import UnfiledTest
+from engine.records.definition import StudyDefinition
 from engine.records.entries import FiledTest, Todo
 
 
@@ -22,13 +23,15 @@ class Status:
     """Tests that wait for a person to say whose they are."""
     todos: list[Todo] = field(default_factory=list)
     blinded: bool = False
+    definition: StudyDefinition = field(default_factory=StudyDefinition)
     changed_at: datetime | None = None
 
     def following(self, before: Status) -> Status:
         """While the records are away, what was last known of them stands."""
         if not self.outage:
             return self
-        return replace(before, outage=self.outage, filed=self.filed, interrupted=self.interrupted)
+        fresh = ("outage", "filed", "interrupted", "definition")
+        return replace(before, **{name: getattr(self, name) for name in fresh})
 
     def has_changed_since(self, before: Status) -> bool:
         """Whether the records have changed, gone away or come back."""

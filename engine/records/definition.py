@@ -4,9 +4,11 @@ A field's value is text under the field's id, so no change of the definition tou
 """
 
 import hashlib
+import json
 import math
+import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from enum import auto
 from typing import Any, Self
@@ -18,6 +20,14 @@ from engine.base.text import fold, tidy
 from engine.records.patient import PARTICULARS, Labelled, is_unknown, read_number
 
 LONGEST_NAME, LONGEST_VALUE, LONGEST_NOTE = 60, 200, 1000
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt, "<=": operator.le, "≤": operator.le,
+    ">": operator.gt, ">=": operator.ge, "≥": operator.ge,
+}  # fmt: skip
+
+
+def number_text(number: float | None) -> str:
+    return "" if number is None else f"{number:.15g}"
 
 
 class Scope(Labelled):
@@ -73,7 +83,7 @@ class Field:
     @property
     def range(self) -> str:
         """Empty without limits."""
-        low, high = (None if n is None else f"{n:.15g}" for n in (self.lowest, self.highest))
+        low, high = number_text(self.lowest), number_text(self.highest)
         return (
             f"{low} – {high}" if low and high else f"≥ {low}" if low else f"≤ {high}" * bool(high)
         )
@@ -108,6 +118,23 @@ class Field:
         day = read_date(text, day_first)
         return str(day) if self.kind is FieldKind.DATE else f"{day} {read_time(text):%H:%M}"
 
+    def matches(self, value: str, wanted: str) -> bool:
+        """No text finds unknown values. A number or a date may follow <, <=, > or >=."""
+        if not (value and (wanted := tidy(wanted))):
+            return value == tidy(wanted)
+        if self.kind is FieldKind.TEXT:
+            return fold(wanted) in fold(value)
+        if self.kind is FieldKind.CHOICE:
+            return fold(wanted) == fold(value)
+        bound = wanted.lstrip("<>=≤≥ ")
+        compare = _COMPARISONS.get(wanted.removesuffix(bound).strip(), operator.eq)
+        try:
+            if self.kind is FieldKind.NUMBER:
+                return compare(read_number(value), read_number(bound, re.escape(fold(self.unit))))
+            return compare(value[: len(bound)], bound)  # so that 2026-03 is a whole month
+        except ValueError:
+            return False
+
     def _read_number(self, text: str) -> str:
         if re.match(r"[-+]?[1-9]\d{0,2},\d{3}(?!\d)", text):
             raise ValueError(Message("records.ambiguous_number", text=text[:40]))
@@ -118,7 +145,7 @@ class Field:
             self.highest is not None and number > self.highest
         ):
             raise ValueError(Message("records.outside_range", text=text[:40], range=self.range))
-        return f"{number:.15g}"
+        return number_text(number)
 
     def checked(self) -> Self:
         """Tidied, and without what its kind has no use for."""
@@ -171,7 +198,8 @@ class StudyDefinition:
         return cls(**{**stored, "diagnoses": tuple(stored.get("diagnoses", ())), "fields": fields})
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """As JSON gives it back."""
+        return dict(json.loads(json.dumps(asdict(self))))
 
     def fields_of(self, scope: Scope, retired: bool = False) -> list[Field]:
         """Those that are asked for; with `retired`, all that may hold values."""
@@ -234,6 +262,13 @@ class StudyDefinition:
                 "records.diagnosis_not_listed", text=text[:60], known=listed(self.diagnoses, 12)
             )
         )
+
+
+def checked_note(text: str) -> str:
+    if len(note := tidy(text)) > LONGEST_NOTE:
+        title = Message("records.field.note")
+        raise UserError(Message("records.too_long", title=title, longest=LONGEST_NOTE))
+    return note
 
 
 class BadValue(UserError):

@@ -1,14 +1,14 @@
 """Stores the study's definition, and finds the values of its fields."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import sqlalchemy as sa
 
 from device.messages import Message
 from engine.base.text import fold
-from engine.records.db.schema import patients, study, study_fields, tests
+from engine.records.db.schema import DEFINITION, patients, state, study, study_fields, tests
 from engine.records.definition import BadValue, Field, Scope, StudyDefinition
-from engine.records.entries import Change
 
 
 def definition_in(connection: sa.Connection) -> StudyDefinition:
@@ -38,45 +38,34 @@ def store(connection: sa.Connection, definition: StudyDefinition) -> None:
             connection.execute(table.insert(), rows)
 
 
-def values_of(
-    connection: sa.Connection, field: Field, voided: bool = False
-) -> list[sa.Row[str, str, str]]:
-    """Each `value`, with the `id` of its patient or test, and the `patient_id`."""
+def values_of(connection: sa.Connection, field: Field, voided: bool = False) -> list[sa.Row[Any]]:
+    """Each `value`, or None, with the `id` of its patient or test, and the `patient_id`."""
     table = patients if field.scope is Scope.PATIENT else tests
     value = sa.func.json_extract(table.c.fields, f'$."{field.id}"')
     if connection.dialect.name == "mysql":
         value = sa.func.json_unquote(value)
     whose = table.c.get("patient_id", table.c.id).label("patient_id")
-    query = sa.select(value.label("value"), table.c.id, whose).where(value.is_not(None))
+    query = sa.select(value.label("value"), table.c.id, whose)
     if table is tests and not voided:
         query = query.where(tests.c.voided.is_(None))
     return list(connection.execute(query))
 
 
 def check_unique(
-    connection: sa.Connection,
-    scope: Scope,
-    values: Mapping[str, str],
-    before: Mapping[str, str],
-    patient_id: str,
+    connection: sa.Connection, scope: Scope, values: Mapping[str, str], but: Collection[str] = ()
 ) -> None:
-    """A value is one patient's. Their bag may be measured twice."""
+    """Raises BadValue if a unique value is stored already, other than under the ids in `but`."""
     for field in definition_in(connection).fields_of(scope):
-        value = values.get(field.id)
-        if field.unique and value and value != before.get(field.id):
+        if field.unique and (value := values.get(field.id)):
             for row in values_of(connection, field):
-                if fold(row.value) == fold(value) and row.patient_id != patient_id:
-                    code = connection.scalar(
-                        sa.select(patients.c.study_code).filter_by(id=row.patient_id)
-                    )
-                    raise BadValue(
-                        Message("records.value_taken", name=field.name, value=value, code=code),
-                        field.id,
-                    )
+                if row.value and fold(row.value) == fold(value) and row.id not in but:
+                    whose = sa.select(patients.c.study_code).filter_by(id=row.patient_id)
+                    code = connection.scalar(whose)
+                    taken = Message("records.value_taken", name=field.name, value=value, code=code)
+                    raise BadValue(taken, field.id)
 
 
-def changed_values(
-    definition: StudyDefinition, before: Mapping[str, str], after: Mapping[str, str]
-) -> list[Change]:
-    changes = (Change(f.name, before.get(f.id, ""), after.get(f.id, "")) for f in definition.fields)
-    return [change for change in changes if change.old != change.new]
+def hold_definition(connection: sa.Connection) -> StudyDefinition:
+    """Stations wait for each other here, before they change it or take a unique value."""
+    connection.execute(state.select().filter_by(name=DEFINITION).with_for_update())
+    return definition_in(connection)

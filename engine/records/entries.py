@@ -110,6 +110,11 @@ class Revision:
 class Control(Labelled):
     BLANK = "blank air"
     REFERENCE = "reference gas"
+    ROOM_AIR = "room air"
+    """A bag of the air that patients breathed. It goes with their tests, and is not charted."""
+
+
+CHARTED = (Control.BLANK, Control.REFERENCE)
 
 
 @dataclass(frozen=True)
@@ -157,7 +162,8 @@ class FiledTest:
     fields: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The known values of the study's own fields, by their ids."""
     room_air_id: str | None = None
-    """The control run of room air that goes with it."""
+    """The run of room air that was chosen for it; or else its instrument's nearest that day."""
+    room_air_at: datetime | None = None
 
     def value(self, field_id: str) -> str:
         """Of one of the study's fields, its own or its patient's. Empty for unknown."""

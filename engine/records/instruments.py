@@ -139,20 +139,22 @@ class Instruments:
         kind = Control(ticket.control)
         blank = kind is Control.BLANK
         values = clean_air(recording) if blank else response(recording)
-        flaws = [
-            f.message for f in inspect(recording) if not (blank and f.flaw in _NO_FLAWS_OF_A_BLANK)
-        ]
+        expected = () if kind is Control.REFERENCE else _NO_FLAWS_OF_A_BLANK
+        flaws = [finding.message for finding in inspect(recording) if finding.flaw not in expected]
+        readings = pack_recording(recording)
         figures = zip(recording.sensors, values.tolist(), strict=True)
         row = {
             "id": ticket.test_id, "revision_id": revision.id, "kind": ticket.control,
             "started_at": ticket.started_at, "operator": ticket.operator,
-            "flaws": sentences(*flaws),
+            "flaws": sentences(*flaws), "checksum": pieces.digest(readings),
+            "profile": recording.profile and recording.profile.to_dict(),
+            "origin": recording.origin.value,
             "figures": {s.name: v for s, v in figures if np.isfinite(v) and not s.climate},
         }  # fmt: skip
         with self._audit.acting(ticket.operator) as act:
             if not act.connection.execute(control_runs.select().filter_by(id=row["id"])).first():
                 act.connection.execute(control_runs.insert(), row)
-                pieces.put(act.connection, ticket.test_id, pack_recording(recording))
+                pieces.put(act.connection, ticket.test_id, readings)
                 act.note(
                     Message("audit.control_filed"), None, [Change(kind.label, "", revision.title)]
                 )

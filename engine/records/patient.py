@@ -250,6 +250,14 @@ class Patient:
             return None
         return day.year - born.year - ((day.month, day.day) < (born.month, born.day))
 
+    @property
+    def age_in_words(self) -> str:
+        if (years := self.age_on(date.today())) is not None:
+            return Message("patients.brief.age", count=years)
+        if self.age is not None:
+            return Message("patients.brief.stated_age", age=self.age)
+        return Message("patients.brief.age_unknown")
+
     def value(self, key: str) -> Any:
         """Of a particular, or of the study's field with that id."""
         return getattr(self, key) if key in PARTICULARS else self.fields.get(key, "")
@@ -263,6 +271,24 @@ class Patient:
     def differences(self, other: Patient) -> list[str]:
         keys = {**PARTICULARS, **self.fields, **other.fields}
         return [key for key in keys if self.value(key) != other.value(key)]
+
+    def is_corrected_by(self, other: Patient) -> bool:
+        """Whether a known diagnosis or value of the study's fields differs. That takes a reason."""
+        keys = ("diagnosis", *self.fields)
+        return any(self.value(key) and tidy(other.value(key)) != self.value(key) for key in keys)
+
+    def with_consent(self, consent: Consent | None, taken_by: str, form: str) -> Self:
+        """As of today. A withdrawal keeps the particulars of the consent that it ends."""
+        if consent is self.consent:
+            return self
+        if consent is Consent.WITHDRAWN:
+            return replace(self, consent=consent, withdrawal_date=date.today())
+        blank = replace(self, consent=consent, withdrawal_date=None, withdrawal_reason="")
+        if consent is not Consent.GIVEN:
+            return replace(blank, consent_date=None, consent_form="", consent_taken_by="")
+        return replace(
+            blank, consent_date=date.today(), consent_form=form, consent_taken_by=taken_by
+        )
 
     def checked(self) -> Self:
         """With its text tidied. Raises UserError for what cannot be true."""

@@ -13,8 +13,8 @@ from engine.records.audit import Act
 from engine.records.db.database import Database
 from engine.records.db.keys import keys_of, plain
 from engine.records.db.schema import patients, tests
-from engine.records.definition import StudyDefinition
-from engine.records.definitions import definition_in
+from engine.records.definition import Field, StudyDefinition
+from engine.records.definitions import definition_in, values_of
 from engine.records.entries import MOST_LISTED, Change, Conflict, Filter, Order
 from engine.records.patient import PARTICULARS, Consent, Patient, Sex, Smoking, as_text, in_words
 
@@ -115,7 +115,7 @@ def edit(act: Act, before: Patient, after: Patient, *why: Change) -> Patient:
 
 class Patients:
     def __init__(self, database: Database) -> None:
-        self._rows = database.rows
+        self._database, self._rows = database, database.rows
 
     def _where(self, *conditions: sa.ColumnElement[bool]) -> list[Patient]:
         return list(map(patient_of, self._rows(patients.select().where(*conditions))))
@@ -138,14 +138,31 @@ class Patients:
         only: Filter = Filter.ALL,
         order: Order = Order.NEWEST,
         limit: int = MOST_LISTED,
+        having: tuple[Field, str] | None = None,
     ) -> list[Patient]:
-        """Those whose code or name holds every word; the very code comes first."""
+        """Those whose code or name holds every word; the very code comes first.
+
+        `having` is a field with what it `matches`, in the patient or in one of their tests.
+        """
         words = [patients.c.search_key.contains(plain(w), autoescape=True) for w in text.split()]
         query = sa.select(patients.c.id).where(_FILTERS[only], *words).order_by(*_ORDERS[order])
-        ids = [row.id for row in self._rows(query.limit(limit))]
+        if having:
+            matching = self._having(*having)
+            ids = [row.id for row in self._rows(query) if row.id in matching][:limit]
+        else:
+            ids = [row.id for row in self._rows(query.limit(limit))]
         found = {patient.id: patient for patient in self._where(patients.c.id.in_(ids))}
         exact = self._where(patients.c.code_key == fold(text), _FILTERS[only])
+        exact = [patient for patient in exact if not having or patient.id in matching]
         return list(dict.fromkeys([*exact, *(found[id_] for id_ in ids if id_ in found)]))
+
+    def _having(self, field: Field, wanted: str) -> set[str]:
+        with self._database.reading() as connection:
+            rows = values_of(connection, field)
+        matching = {
+            value for value in {row.value or "" for row in rows} if field.matches(value, wanted)
+        }
+        return {row.patient_id for row in rows if (row.value or "") in matching}
 
     def resembling(self, patient: Patient) -> list[Patient]:
         """Others with nearly this code, or with this name and no other birth date or sex."""

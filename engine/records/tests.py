@@ -2,7 +2,7 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from datetime import date, datetime
 from typing import Any
@@ -22,6 +22,8 @@ from engine.records.audit import Act, Audit
 from engine.records.db import numbers, pieces
 from engine.records.db.derived import derived_from, layout_title
 from engine.records.db.schema import models, patients, results, revisions, test_numbers, tests
+from engine.records.definition import Scope
+from engine.records.definitions import check_unique
 from engine.records.entries import PUT_ASIDE, Change, FiledTest, Result, Revision
 from engine.records.instruments import revision_in
 from engine.records.locked_set import test_sets
@@ -29,6 +31,7 @@ from engine.records.patient import Patient
 from engine.records.patients import held, patient_of
 from engine.records.policies import is_blinded
 from engine.records.readings import pack_recording, unpack_recording
+from engine.records.room_air import RoomAir
 
 _HIDDEN = Assessment(reason=Message("records.blinded"))
 _LOCKED = Assessment(reason=Message("records.locked"))
@@ -181,7 +184,7 @@ class Tests:
         with self._database.reading() as connection:
             rows = connection.execute(numbered.where(condition)).all()
             whose = {row.id: patient_of(row) for row in connection.execute(theirs)}
-            sets = test_sets(connection)
+            sets, room_air = test_sets(connection), RoomAir(connection)
             for row in connection.execute(scored):
                 by_test[row.test_id].append(row)
             states = {row.id: revision_in(row) for row in connection.execute(revisions.select())}
@@ -212,7 +215,8 @@ class Tests:
                 row.number or 0,
                 row.note or "",
                 row.fields or {},
-                row.room_air_id,
+                (run := room_air.of(row.room_air_id, row.revision_id, _moment(row.started_at))),
+                room_air.started_at.get(run or ""),
                 setup=_setup(row),
                 import_id=row.import_id,
                 test_set=sets.get(row.patient_id, ""),
@@ -229,6 +233,13 @@ class Tests:
         if content is None:
             raise UserError(Message("records.readings_damaged", when=_which(row.started_at).new))
         return unpack_recording(content, row.profile, row.origin, row.interruption)
+
+    def check_unique(self, patient_id: str, values: Mapping[str, str], test_id: str = "") -> None:
+        """A patient's failed test gives its values up, as the same bag may be measured again."""
+        own = self._where(tests.c.patient_id == patient_id)
+        failed = [test.id for test in own if test.findings or test.result.is_refusal]
+        with self._database.reading() as connection:
+            check_unique(connection, Scope.TEST, values, {test_id, *failed})
 
     def layouts(self) -> set[str]:
         rows = self._database.rows(sa.select(tests.c.layout).distinct())

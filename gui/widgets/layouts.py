@@ -1,6 +1,7 @@
 """Rows, columns, forms and cards, with the same spacing on every page."""
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QFormLayout, QFrame, QLayout, QScrollArea, QWidget
@@ -46,12 +47,12 @@ def column(*parts: Part, spacing: int = 8, grow: Part = None) -> QBoxLayout:
     return _box(QBoxLayout.Direction.TopToBottom, parts, spacing, grow)
 
 
-def form[Title: str](rows: Mapping[Title, QWidget]) -> QFormLayout:
+def form[Title: str](rows: Mapping[Title, QWidget], title_width: int = 72) -> QFormLayout:
     layout = QFormLayout(verticalSpacing=6, horizontalSpacing=10)
     layout.setContentsMargins(0, 0, 0, 0)
     for title, field in rows.items():
-        layout.addRow(title, field)
-        layout.labelForField(field).setMinimumSize(72, 28)
+        layout.addRow(label(title), field)
+        layout.labelForField(field).setMinimumSize(title_width, 28)
     return layout
 
 
@@ -87,3 +88,12 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
     return area
+
+
+def show_form(area: QScrollArea, rows: Mapping[str, QWidget], title_width: int = 72) -> None:
+    """In place of the area's last. It scrolls only when it is long."""
+    area.setWidget(content := holder(form(rows, title_width)))
+    area.setFixedHeight(min(content.sizeHint().height(), 300))
+    area.setVisible(bool(rows))
+    for first, second in pairwise([area, *rows.values()]):
+        QWidget.setTabOrder(first, second)

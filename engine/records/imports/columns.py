@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
@@ -16,6 +16,7 @@ from engine.base.saving import from_spreadsheet_text
 from engine.base.text import tidy
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN
 from engine.datasets.io.table import Table
+from engine.records.definition import Field, FieldKind
 from engine.records.imports import headings
 from engine.records.patient import PARTICULARS, Particular
 
@@ -31,9 +32,11 @@ OF_THE_TEST = {
     "station": Particular(Message("records.field.station"), longest=255),
 }
 FIELDS = PARTICULARS | OF_THE_TEST
+type Fields = Mapping[str, Particular | Field]
+"""What a list's columns can become: particulars by name, and the study's own fields by id."""
 LEFT_OUT, FILE = "left out", "file"
 _TAKE_SEVERAL = {"name", "treatment_start", "notes"}
-_NEVER_DROPPED_UNASKED = {"consent", "treatment", "treatment_start"}
+_NEVER_DROPPED_UNASKED = {"consent", "withdrawal_date", "treatment", "treatment_start"}
 _OUR_OWN = {
     *map(headings.key_of, FIELDS), "subject", "statedage", "referencediagnosis",
     "hourssinceacigarette",
@@ -42,6 +45,7 @@ _LOST_LETTERS = re.compile(r"\?\?|\w\?\w")
 _ROUNDED_CODE = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
 _QUOTED_FOR_EXCEL = re.compile(r'="([^"]*)"')
 _NO_BIRTH_DATE = date(1900, 1, 1)  # what hospitals' databases give for an empty one
+_DATES = (date, FieldKind.DATE, FieldKind.DATE_AND_TIME)
 _EXAMPLES = 3
 
 
@@ -51,7 +55,7 @@ class Column:
     heading: str
     examples: tuple[str, ...]
     field: str | None
-    """One of `FIELDS`, `LEFT_OUT` or `FILE`. None until the user has decided."""
+    """One of the `Fields`, `LEFT_OUT` or `FILE`. None until the user has decided."""
     chosen: bool = False
     """By the user, now or for an earlier list with these headings."""
 
@@ -67,13 +71,23 @@ def is_our_own(heading: str) -> bool:
 
 
 def map_columns(
-    table: Table, fields: Collection[str], remembered: Mapping[str, str], chosen: Mapping[int, str]
+    table: Table, fields: Fields, remembered: Mapping[str, str], chosen: Mapping[int, str]
 ) -> list[Column]:
     """What the user has chosen for such a list comes first, then our own heading, then others."""
-    meanings = list(map(headings.meaning_of, table.header))
+    of_the_study = {
+        headings.key_of(heading): field.id
+        for field in fields.values()
+        if isinstance(field, Field)
+        for heading in (field.name, field.title)
+    }
+    meanings = [
+        of_the_study.get(headings.key_of(h)) or headings.meaning_of(h) for h in table.header
+    ]
     if "name" not in meanings:
         parts = map(headings.is_part_of_a_name, table.header)
-        meanings = ["name" if part else m for part, m in zip(parts, meanings, strict=True)]
+        meanings = [
+            m or ("name" if part else None) for part, m in zip(parts, meanings, strict=True)
+        ]
     layout, columns = _layout(table.header), {}
     ranks = defaultdict[str, dict[int, int]](dict)
     for place, heading in enumerate(table.header):
@@ -87,7 +101,7 @@ def map_columns(
         if heading or examples:
             columns[place] = Column(place, heading, examples, field, field == choice)
         if field in fields and place in columns:
-            rank = [place in chosen, choice, key in _OUR_OWN, True]
+            rank = [place in chosen, choice, key in _OUR_OWN or key in of_the_study, True]
             ranks[str(field)][place] = list(map(bool, rank)).index(True)
     for name, rivals in ranks.items():
         if len(rivals) > 1 and not _join(name, [columns[place] for place in rivals]):
@@ -131,7 +145,7 @@ def to_remember(columns: Sequence[Column]) -> dict[str, str]:
     return remembered
 
 
-def read_columns(table: Table, columns: Sequence[Column]) -> dict[str, list[Any]]:
+def read_columns(table: Table, columns: Sequence[Column], fields: Fields) -> dict[str, list[Any]]:
     """For each field that has a column, its value in each row."""
     if undecided := [
         Message("imports.quoted", text=column.title) for column in columns if column.field is None
@@ -139,14 +153,20 @@ def read_columns(table: Table, columns: Sequence[Column]) -> dict[str, list[Any]
         raise UserError(
             Message("imports.choose_columns", name=table.name, columns=listed(undecided))
         )
-    sources = {name: [each for each in columns if each.field == name] for name in FIELDS}
+    sources = {name: [each for each in columns if each.field == name] for name in fields}
     if not sources["study_code"]:
         raise UserError(Message("imports.choose_code_column", name=table.name))
-    return {name: _read_field(table, name, found) for name, found in sources.items() if found}
+    return {
+        name: _read_field(table, name, fields[name], found)
+        for name, found in sources.items()
+        if found
+    }
 
 
-def _read_field(table: Table, field: str, columns: Sequence[Column]) -> list[Any]:
-    values = [_read_column(table, field, column) for column in columns]
+def _read_field(
+    table: Table, field: str, reader: Particular | Field, columns: Sequence[Column]
+) -> list[Any]:
+    values = [_read_column(table, field, reader, column) for column in columns]
     if len(values) == 1:
         return values[0]
     known = (filter(None, row) for row in zip(*values, strict=True))
@@ -155,30 +175,31 @@ def _read_field(table: Table, field: str, columns: Sequence[Column]) -> list[Any
     return [(" " if field == "name" else "\n").join(texts) for texts in known]
 
 
-def _read_cell(text: str, field: str, day_first: bool | None) -> Any:
+def _read_cell(text: str, field: str, reader: Particular | Field, day_first: bool | None) -> Any:
     if "\ufffd" in text or (field == "name" and _LOST_LETTERS.search(text)):
         raise ValueError(Message("imports.lost_letters", text=text[:40]))
-    if field == "study_code" and _ROUNDED_CODE.fullmatch(text):
+    if (field == "study_code" or reader.kind is FieldKind.TEXT) and _ROUNDED_CODE.fullmatch(text):
         raise ValueError(Message("imports.lost_digits", text=text[:40]))
     quoted = _QUOTED_FOR_EXCEL.fullmatch(text)
-    value = FIELDS[field].read(quoted[1] if quoted else from_spreadsheet_text(text), day_first)
-    FIELDS[field].check(value)
+    value = reader.read(quoted[1] if quoted else from_spreadsheet_text(text), day_first)
+    if isinstance(reader, Particular):
+        reader.check(value)
     return None if field == "birth_date" and value == _NO_BIRTH_DATE else value
 
 
-def _read_column(table: Table, field: str, column: Column) -> list[Any]:
+def _read_column(table: Table, field: str, reader: Particular | Field, column: Column) -> list[Any]:
     texts, prefix = table.text(column.place), ""
     if field == "notes":
         texts = [cell or "" for cell in table.cells[:, column.place]]
         if column.heading and headings.meaning_of(column.heading) != "notes":
             prefix = f"{column.heading}: "
-    day_first = is_day_first(set(texts)) if FIELDS[field].kind is date else None
+    day_first = is_day_first(set(texts)) if reader.kind in _DATES else None
     if day_first is None:
         day_first = headings.says_day_first(column.heading)
     values = {}
     for text in dict.fromkeys(texts):
         try:
-            value = _read_cell(text, field, day_first)
+            value = _read_cell(text, field, reader, day_first)
         except (ValueError, UserError) as error:
             place = table.place(texts.index(text), column.place)
             raise UserError(Message("imports.bad_cell", place=place, cause=error)) from error

@@ -23,6 +23,12 @@ _SPELLINGS = {
     "|(患者|入[组組])?年[龄齡]",
     "consent": "(informed|written)?consent(status|given|signed|obtained|ed)?"
     "|(是否)?([签簽]署)?(知情)?同意[书書]?([状狀][态態]|情[况況])?",
+    "consent_date": "(informed)?consentdate|dateof(informed)?consent"
+    f"|(知情)?同意[书書]?{_CHINESE_DATE}",
+    "consent_form": "(consent)?formversion|consent(form|version)|icfversion",
+    "consent_taken_by": "consent(taken|obtained)by|consentedby",
+    "withdrawal_date": f"withdrawaldate|dateofwithdrawal|(撤回|退出){_CHINESE_DATE}",
+    "withdrawal_reason": "withdrawalreason|reason(of|for)withdrawal|(撤回|退出)原因",
     "smoking": "smoking(history|status)?|smoker|吸[烟菸煙](史|[状狀][态態况況]|情[况況])?",
     "pack_years": "(smoking)?packy(ea)?rs?|(吸烟)?包年[数數]?",
     "lung_disease": "(lung|pulmonary|respiratory)diseases?|肺部?疾病史?",

@@ -18,7 +18,8 @@ from engine.datasets.io.table import Table
 from engine.datasets.io.totals import is_total
 from engine.datasets.io.workbook import WORKBOOKS
 from engine.datasets.listing import file_names, is_sheet
-from engine.records.imports.columns import FIELDS, FILE, Column, map_columns
+from engine.records.definition import Scope, StudyDefinition
+from engine.records.imports.columns import FIELDS, FILE, Column, Fields, map_columns
 from engine.records.imports.headings import CODE_HEADINGS
 from engine.records.patient import PARTICULARS
 
@@ -58,11 +59,16 @@ class ListFile:
     beside: list[File] | None
     """For the sheet of a folder or archive, the other files there."""
 
-    @property
-    def fields(self) -> list[str]:
-        return list(PARTICULARS if self.beside is None else FIELDS)
+    def fields(self, definition: StudyDefinition) -> Fields:
+        """Only a sheet of recordings has those of a test."""
+        if self.beside is None:
+            return {
+                **PARTICULARS,
+                **{f.id: f for f in definition.fields_of(Scope.PATIENT, retired=True)},
+            }
+        return {**FIELDS, **{field.id: field for field in definition.fields}}
 
-    def read(self, choices: Choices) -> tuple[Table, list[Column]]:
+    def read(self, choices: Choices, fields: Fields) -> tuple[Table, list[Column]]:
         try:
             table = read_list(self.file, [*CODE_HEADINGS, *_codes(choices)], choices.encoding)
         except WrongEncoding as error:
@@ -75,7 +81,7 @@ class ListFile:
             )
         files = {} if self.beside is None else {file_names(table)[0]: FILE}
         chosen = {**choices.columns, **files}
-        return table, map_columns(table, self.fields, choices.remembered, chosen)
+        return table, map_columns(table, fields, choices.remembered, chosen)
 
     def decodings(self) -> list[Decoding]:
         """Each different text that the file may be, Unicode first. Empty if there is no doubt."""

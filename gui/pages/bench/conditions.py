@@ -1,40 +1,85 @@
-"""The form for hours of fasting and since smoking. An empty field is unknown."""
+"""The form for what goes with a breath: the study's fields, fasting, smoking and a note."""
 
-from PySide6.QtCore import QRegularExpression
-from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QLineEdit, QWidget
+from itertools import pairwise
+
+from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from device.link.journal import Conditions
 from device.messages import Message
+from engine.records.definition import LONGEST_NOTE, Field
 from engine.records.patient import Patient
+from gui.pages.patients.value_inputs import ValueInputs, hours_in, hours_input, is_enter
 from gui.widgets.labels import label
-from gui.widgets.layouts import STRETCH, row
+from gui.widgets.layouts import column, holder, row
+
+_IN_A_ROW = 5
 
 
 class ConditionsForm(QWidget):
+    finished = Signal()
+    """Enter has left the last input."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._whose = ""
-        self.fasting, self.cigarette = self._fields = [
-            QLineEdit(placeholderText="?") for _ in range(2)
-        ]
-        for field in self._fields:
-            pattern = QRegularExpression(r"[0-9]{1,4}([.,][0-9]{0,2})?")
-            field.setValidator(QRegularExpressionValidator(pattern, self))
+        self._whose, self._is_spent = "", False
+        self.fasting, self.cigarette = self._hours = [hours_input(), hours_input()]
+        self.note = QLineEdit(placeholderText=Message("records.field.note"), maxLength=LONGEST_NOTE)
+        self.values = ValueInputs(self, self.finished.emit)
+        for field in self._hours:
             field.setFixedWidth(52)
+        for field in (*self._hours, self.note):
+            field.installEventFilter(self)
         fasting = label(Message("bench.fasting_for")), self.fasting, label(Message("bench.hours"))
         since, ago = label(Message("bench.last_cigarette")), label(Message("bench.hours_ago"))
-        self.setLayout(row(*fasting, 14, since, self.cigarette, ago, STRETCH, spacing=6))
+        usual = row(
+            *fasting, 14, since, self.cigarette, ago, 14, self.note, spacing=6, grow=self.note
+        )
+        self._grid = QWidget(visible=False)
+        self._layout = column(self._grid, usual)
+        self.setLayout(self._layout)
 
     @property
     def conditions(self) -> Conditions:
-        texts = (field.text().replace(",", ".") for field in self._fields)
-        return Conditions(*(float(text) if text else None for text in texts))
+        return Conditions(*map(hours_in, self._hours))
+
+    def ask_for(self, fields: list[Field]) -> None:
+        if fields == list(self.values.fields):
+            return
+        grid, inputs = QGridLayout(), self.values.build(fields)
+        grid.setHorizontalSpacing(10)
+        for place, (title, widget) in enumerate(inputs.items()):
+            name = label(title, "muted")
+            name.setMinimumWidth(1)
+            grid.addLayout(column(name, widget, spacing=2), *divmod(place, _IN_A_ROW))
+        for place in range(_IN_A_ROW):
+            grid.setColumnStretch(place, 1)
+        old, self._grid = self._grid, holder(grid)
+        self._layout.replaceWidget(old, self._grid)
+        old.deleteLater()
+        self._grid.setVisible(bool(fields))
+        for first, second in pairwise([self.fasting.previousInFocusChain(), *inputs.values()]):
+            QWidget.setTabOrder(first, second)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if is_enter(event):
+            self.finished.emit()
+        return is_enter(event)
+
+    def set_spent(self, is_spent: bool) -> None:
+        """One breath's values stay on show with its outcome, and never for the next breath."""
+        if self._is_spent and not is_spent:
+            self._clear(self.note)
+        self._is_spent = is_spent
 
     def belong_to(self, patient: Patient | None) -> None:
         """One patient's answers never stay for the next. Those typed ahead are the next one's."""
         whose = (patient.id or patient.study_code) if patient else ""
         if self._whose not in ("", whose):
-            for field in self._fields:
-                field.clear()
+            self._clear(self.note, *self._hours)
         self._whose = whose
+
+    def _clear(self, *others: QLineEdit) -> None:
+        self.values.show({})
+        for field in others:
+            field.clear()

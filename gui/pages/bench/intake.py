@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from device.errors import UserError
 from device.messages import Message
+from engine.records.definition import Scope, StudyDefinition
 from engine.records.entries import Control
 from engine.records.patient import Patient
 from gui.jobs import Job
@@ -14,7 +15,19 @@ from gui.pages.patients.picker import PatientPicker
 from gui.session import Session
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
-from gui.widgets.layouts import column, row
+from gui.widgets.layouts import STRETCH, column, row
+
+
+def _identity(patient: Patient, definition: StudyDefinition) -> str:
+    """What the patient can be asked, or their wristband shows."""
+    born = patient.birth_date and Message("bench.born", day=patient.birth_date)
+    numbers = [
+        f"{field.name} {value}"
+        for field in definition.fields_of(Scope.PATIENT)
+        if field.unique and (value := patient.fields.get(field.id))
+    ]
+    sex = Message(f"patients.brief.sex.{patient.sex or 'unknown'}")
+    return " · ".join(filter(None, [sex, born, patient.age_in_words, *numbers]))
 
 
 class Intake(QWidget):
@@ -33,7 +46,13 @@ class Intake(QWidget):
         self.register.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.register.setAutoDefault(True)  # so that Enter presses it, once it has been tabbed to
         caption = label(Message("bench.patient_caption"), "caption")
-        self.setLayout(column(caption, row(self.picker, self.register), self.conditions, spacing=6))
+        self.room_air = button(
+            Message("bench.run_room_air"), lambda: self.choose_control(Control.ROOM_AIR), "link"
+        )
+        self.room_air.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.identity = label(role="heading", wrap=True)
+        heading = row(caption, STRETCH, self.room_air)
+        self.setLayout(column(heading, row(self.picker, self.register), self.identity, spacing=6))
         self.picker.changed.connect(self._picked)
         self.picker.unknown.connect(self.take_typed)
         self.registration.saved.connect(self.picker.choose)
@@ -48,6 +67,8 @@ class Intake(QWidget):
         self._control = None
         self.conditions.belong_to(self.picker.patient)
         self.changed.emit()
+        if self.picker.patient and self.conditions.values.fields and self.isVisible():
+            self.conditions.values.move_on()
 
     def clear(self) -> None:
         self.picker.choose(None)
@@ -79,11 +100,16 @@ class Intake(QWidget):
         if (patient := self.picker.patient) and not self._recording.running:
             self._recording.start(lambda _: self._session.lab.bench.record_consent(patient), done)
 
-    def refresh(self) -> None:
-        session = self._session
+    def refresh(self, has_outcome: bool) -> None:
+        session, patient = self._session, self.picker.patient
+        definition = session.status.definition
+        self.identity.setText(_identity(patient, definition) if patient and patient.id else "")
+        if not session.testing:
+            self.conditions.ask_for(definition.fields_of(Scope.TEST))
+        self.conditions.set_spent(has_outcome)
         self.setEnabled(not session.testing)
         self.register.setEnabled(not session.outage)
-        self.conditions.setEnabled(not self._control)
+        self.conditions.setEnabled(not (self._control or session.testing or has_outcome))
 
     def _greet(self) -> None:
         def show(found: list[Patient]) -> None:

@@ -1,5 +1,6 @@
 """The last test's result; or, before there is one, the model that will give it."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from device.messages import Message
@@ -7,9 +8,12 @@ from engine.lab.bench_state import BenchState
 from engine.records.entries import FiledTest
 from engine.reports.result_text import validated
 from gui.jobs import Job
+from gui.pages.patients.correction import Correction
 from gui.session import Session
+from gui.widgets.buttons import button
 from gui.widgets.labels import label
-from gui.widgets.layouts import STRETCH, column, holder, scrolling
+from gui.widgets.layouts import STRETCH, column, holder, row, scrolling
+from gui.widgets.placeholder import Placeholder
 from gui.widgets.result_view import ResultView
 
 
@@ -24,8 +28,24 @@ class OutcomePanel(QStackedWidget):
         self._name, self._facts = label(role="heading", wrap=True), label(role="muted", wrap=True)
         caption = label(Message("bench.model_caption"), "caption")
         self.addWidget(holder(column(caption, self._name, self._facts, STRETCH, spacing=4)))
-        self.addWidget(scrolling(self.result))
+        self.correction = Correction(session, self)
+        self.details = button(Message("patients.test.ask_details"), self._correct, "link")
+        self.cover = button("", state.toggle_cover, "link")
+        for link in (self.details, self.cover):
+            link.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # Enter stays with the next step
+        covered = Message("bench.covered")
+        self._covered = Placeholder(covered, Message("bench.covered_hint"))
+        self._faces = QStackedWidget()
+        self._faces.addWidget(scrolling(self.result))
+        self._faces.addWidget(self._covered)
+        self.addWidget(
+            holder(column(self._faces, row(self.cover, STRETCH, self.details), spacing=4))
+        )
         session.records_changed.connect(self._follow_records)
+
+    def _correct(self) -> None:
+        if self.test:
+            self.correction.begin(self.test)
 
     def _follow_records(self) -> None:
         def revise(filed: FiledTest | None) -> None:
@@ -38,6 +58,10 @@ class OutcomePanel(QStackedWidget):
     def refresh(self) -> None:
         session, state = self._session, self._state
         test = state.outcome.test if state.outcome else None
+        self._faces.setCurrentIndex(state.is_covered)
+        self.cover.setText(Message("bench.uncover") if state.is_covered else Message("bench.cover"))
+        self.cover.setVisible(bool(state.covers_results and test and test.assessment.result))
+        self.details.setVisible(bool(test and test.number))
         if test and test is not self.test:
             self.result.show_test(test)
         self.test = test

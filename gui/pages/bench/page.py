@@ -15,12 +15,14 @@ from gui.pages.bench.guide import Guide
 from gui.pages.bench.intake import Intake
 from gui.pages.bench.monitor import Monitor
 from gui.pages.bench.outcome import OutcomePanel
+from gui.pages.patients.value_inputs import is_enter
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.layouts import STRETCH, card, column, even_row, holder, lay_out_page, row
 
 _REDRAW_MILLISECONDS = 30
 _JUDGING_SECONDS = 0.25
+_SCANNING_SECONDS = 0.3
 
 
 class BenchPage(QWidget):
@@ -30,7 +32,8 @@ class BenchPage(QWidget):
         self.banner = Banner()
         self._test = Job(self, self.banner.error)
         self._foreseeing = Job(self, lambda _: session.poll())
-        self.state, self._judged_at = BenchState(), 0.0
+        self.state, self._judged_at = BenchState(covers_results=not session.home.demo), 0.0
+        self._typed_at = 0.0
         self.intake, self.connection = Intake(session), Connection(session)
         self.monitor, self.guide = Monitor(session.memory), Guide(self._take)
         self.outcome = OutcomePanel(session, self.state)
@@ -41,6 +44,7 @@ class BenchPage(QWidget):
         self._sample_keys.activated.connect(self.guide.press_if_primary)
         self._lay_out()
         self.intake.changed.connect(self.state.clear_outcome)
+        self.intake.conditions.finished.connect(self._leave_form)
         self.intake.failed.connect(self.banner.error)
         self.connection.told.connect(self.banner.tell)
         self._test.ended.connect(self._test_ended)
@@ -63,7 +67,8 @@ class BenchPage(QWidget):
         guide.setMinimumHeight(262)
         side = holder(column(guide, outcome, spacing=12, grow=outcome))
         side.setFixedWidth(336)
-        body = row(column(top, plot, spacing=12, grow=plot), side, spacing=12)
+        details = card(column(self.intake.conditions), 12)
+        body = row(column(top, details, plot, spacing=12, grow=plot), side, spacing=12)
         lay_out_page(self, column(self.banner, body, grow=body))
 
     def _open(self) -> None:
@@ -72,11 +77,22 @@ class BenchPage(QWidget):
         if self._session.home.demo:
             self.connection.open_link()
 
+    def _leave_form(self) -> None:
+        self._typed_at = time.monotonic()
+        self.setFocus()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not event.isAutoRepeat():
-            self.guide.press_if_primary()
-        else:
+        """A scanner's Enter follows its other keys at once, and takes no step."""
+        if not is_enter(event) or event.isAutoRepeat():
+            self._typed_at = time.monotonic()
             super().keyPressEvent(event)
+        elif time.monotonic() - self._typed_at > _SCANNING_SECONDS:
+            self.guide.press_if_primary()
+
+    def _breathe_again(self) -> None:
+        self.state.clear_outcome()
+        self.refresh()
+        self.intake.conditions.values.move_on()
 
     def _offer_interrupted(self, outcome: Outcome) -> None:
         if not (self.state.running or self.state.outcome):
@@ -96,7 +112,8 @@ class BenchPage(QWidget):
             Action.START_ANYWAY: lambda: self._start(anyway=True),
             Action.BEGIN_SAMPLE: state.begin_sample,
             Action.STOP: state.stop,
-            Action.REPEAT: state.clear_outcome,
+            Action.REPEAT: self._breathe_again,
+            Action.SECOND_BREATH: self._breathe_again,
             Action.NEXT_PATIENT: intake.clear,
         }
         self._update_state()
@@ -105,7 +122,8 @@ class BenchPage(QWidget):
         self.refresh()
 
     def _start(self, anyway: bool = False) -> None:
-        start = self.state.start(self.intake.conditions.conditions, anyway)
+        form = self.intake.conditions
+        start = self.state.start(form.conditions, anyway, form.note.text())
         self.banner.clear()
         self._session.testing = True
         self.setFocus()  # a stray space bar must not press Stop
@@ -135,6 +153,10 @@ class BenchPage(QWidget):
         state, session = self.state, self._session
         state.subject, state.records_away = self.intake.subject, bool(session.outage)
         state.loading_model = not session.is_open or session.model_job.running
+        state.definition, state.values = (
+            session.status.definition,
+            self.intake.conditions.values.values,
+        )
         state.follow(self.connection.link)
         if (profile := state.profile_to_foresee) and not self._foreseeing.running:
             self._foreseeing.start(
@@ -153,7 +175,7 @@ class BenchPage(QWidget):
             self.monitor.vitals.follow(live)
         step, test, outcome = state.step, link.test if link else None, state.outcome
         self._sample_keys.setEnabled(step.allows(Action.BEGIN_SAMPLE))
-        self.intake.refresh()
+        self.intake.refresh(outcome is not None)
         self.outcome.refresh()
         self.monitor.follow(live, holding=bool(outcome or (state.running and not test)))
         is_whole = bool(outcome and not outcome.recording.interruption)

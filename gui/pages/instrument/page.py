@@ -10,7 +10,7 @@ from device.messages import Message, paragraphs, sentences
 from device.profile import Profile, Sensor, profile_text, read_profile
 from engine.base.saving import write_whole
 from engine.lab.instruments import History
-from engine.records.entries import Control
+from engine.records.entries import CHARTED
 from gui.jobs import Job
 from gui.pages.instrument.acceptance import Acceptance
 from gui.pages.instrument.setup import InstrumentSetup
@@ -78,7 +78,7 @@ class InstrumentPage(QWidget):
                 Message(f"instruments.run.{kind.name.lower()}"),
                 partial(self.control_wanted.emit, kind),
             )
-            for kind in Control
+            for kind in CHARTED
         }
         self.chart, self._drift = Canvas(), QStackedWidget()
         self._lay_out()

@@ -6,15 +6,17 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from device.messages import Message
+from device.messages import Message, paragraphs, sentences
 from engine.lab.cohort import Cohort
 from engine.records.entries import FiledModel
+from engine.reports.result_text import validated
 from gui.jobs import Job
 from gui.pages.models.card_view import card_view
 from gui.pages.models.evaluation_dialog import EvaluationDialog
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button
+from gui.widgets.dialog import Ask
 from gui.widgets.labels import restyle
 from gui.widgets.layouts import STRETCH, card, column, lay_out_page, row, scrolling
 from gui.widgets.placeholder import Placeholder
@@ -36,7 +38,7 @@ class ModelsPage(QWidget):
         self._wanted: str | None = None
         self.banner, self.erased = Banner(), Banner(lasting=True)
         self._listing, self._judging = Job(self, self._show_outage), Job(self, self.banner.error)
-        self._saving = Job(self, self.banner.error)
+        self._saving, self.ask = Job(self, self.banner.error), Ask(self)
         self.models = Rows(Message("models.model"), Message("models.status"))
         self.models.share_width(262)
         self.models.setColumnWidth(1, 60)
@@ -136,5 +138,18 @@ class ModelsPage(QWidget):
             )
 
     def _toggle_use(self) -> None:
-        model = self.models.current()
-        self._change(lambda: self._session.lab.models.use(None if model.in_use else model.id))
+        def change(_: None = None) -> None:
+            self._change(lambda: self._session.lab.models.use(None if model.in_use else model.id))
+
+        if (model := self.models.current()).in_use:
+            change()
+            return
+        question = Message("models.use_question", name=model.card.name)
+        replaced = [
+            Message("models.replaces", name=other.card.name)
+            for other in self.models.entries
+            if other.in_use
+        ]
+        warning = _ERASED if model.trained_on_erased else ""
+        text = paragraphs(sentences(question, *replaced), validated(model.card), warning)
+        self.ask.begin(Message("models.use"), text, lambda *_: None, change, prompt="")

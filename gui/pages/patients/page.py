@@ -10,6 +10,7 @@ from engine.records.patient import Patient
 from gui.jobs import Job
 from gui.pages.patients.cohort_dialog import CohortDialog
 from gui.pages.patients.editor import PatientEditor
+from gui.pages.patients.field_filter import FieldFilter
 from gui.pages.patients.importer import Importer
 from gui.pages.patients.record import PatientRecord
 from gui.pages.patients.todo_list import TodoList
@@ -37,6 +38,7 @@ class PatientsPage(QWidget):
         self.only, self.order = Choice(self._find), Choice(self._find)
         self.only.offer({each: each.label for each in Filter}, None)
         self.order.offer({each: each.label for each in Order}, None)
+        self.having = FieldFilter(self._find)
         self.patients = Rows(
             Message("records.field.study_code"),
             Message("records.field.name"),
@@ -79,8 +81,8 @@ class PatientsPage(QWidget):
         )
         finder = card(
             column(
-                self.waiting, self.todo, self.search, row(self.only, self.order), self.patients,
-                self._count, actions,
+                self.waiting, self.todo, self.search, row(self.only, self.order), self.having,
+                self.patients, self._count, actions,
             )
         )  # fmt: skip
         finder.setFixedWidth(372)
@@ -107,6 +109,7 @@ class PatientsPage(QWidget):
             self.editor.edit(patient, "diagnosis")
 
     def _show_waiting(self) -> None:
+        self.having.offer(self._session.status.definition.fields)
         count = len(self._session.status.unmatched)
         self.waiting.setText(Message("patients.file_waiting", count=count))
         self.waiting.setVisible(count > 0)
@@ -132,12 +135,14 @@ class PatientsPage(QWidget):
 
     def look_up(self, study_code: str) -> None:
         self.only.setCurrentIndex(0)
+        self.having.clear()
         self.search.clear()
         self.search.setText(study_code)
 
     def _keep_in_view(self, patient: Patient) -> None:
         if all(listed.id != patient.id for listed in self.patients.entries):
             self.only.setCurrentIndex(0)
+            self.having.clear()
             self.search.setText(patient.study_code)
         self._wanted = patient.id
         self.search.selectAll()  # so that the next code can be typed at once
@@ -164,7 +169,8 @@ class PatientsPage(QWidget):
             if entered:
                 self._enter_diagnosis()
 
-        self._finding.start(lambda _: self._session.lab.patients.find(text, only, order), show)
+        find, having = self._session.lab.patients.find, self.having.having
+        self._finding.start(lambda _: find(text, only, order, having=having), show)
 
     def _show_outage(self, message: str) -> None:
         self._entered = False
@@ -180,7 +186,7 @@ class PatientsPage(QWidget):
         if patient:
             self.record.show_patient(patient)
             self._detail.setCurrentIndex(1)
-        elif self.search.text() or self.only.currentIndex():
+        elif self.search.text() or self.only.currentIndex() or self.having.having:
             self._show_empty(Message("patients.no_match"), Message("patients.no_match_hint"))
         else:
             self._show_empty(Message("patients.none_yet"), Message("patients.none_yet_hint"))

@@ -1,15 +1,14 @@
 """One patient: their tests, those overlaid, their particulars and their audit trail."""
 
-from datetime import date
-
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from device.errors import UserError
 from device.messages import Message, sentences
 from device.recording import Recording
 from engine.base.progress import Progress
+from engine.records.definition import Scope, StudyDefinition
 from engine.records.entries import FiledTest
-from engine.records.patient import GROUPS, PARTICULARS, Patient, in_words
+from engine.records.patient import GROUPS, OF_A_WITHDRAWAL, PARTICULARS, Consent, Patient, in_words
 from gui.jobs import Job
 from gui.pages.patients.editor import PatientEditor
 from gui.pages.patients.importer import Importer
@@ -22,28 +21,31 @@ from gui.widgets.buttons import button, menu_button
 from gui.widgets.dialog import Ask
 from gui.widgets.history import History
 from gui.widgets.labels import label
-from gui.widgets.layouts import STRETCH, card, column, facts, holder, row, scrolling
+from gui.widgets.layouts import STRETCH, card, column, even_row, facts, holder, row, scrolling
 
 
 def _in_brief(patient: Patient) -> str:
-    if (years := patient.age_on(date.today())) is not None:
-        age = Message("patients.brief.age", count=years)
-    elif patient.age is not None:
-        age = Message("patients.brief.stated_age", age=patient.age)
-    else:
-        age = Message("patients.brief.age_unknown")
     sex = Message(f"patients.brief.sex.{patient.sex or 'unknown'}")
     consent = Message(f"patients.brief.consent.{patient.consent or 'unknown'}")
     diagnosis = patient.diagnosis or Message("patients.brief.no_diagnosis")
-    return " · ".join([sex, age, consent, diagnosis])
+    return " · ".join([sex, patient.age_in_words, consent, diagnosis])
 
 
-def _particulars(patient: Patient) -> QWidget:
+def _particulars(patient: Patient, definition: StudyDefinition) -> QWidget:
     parts = []
     for title, names in GROUPS.items():
-        known = {PARTICULARS[n].title: in_words(getattr(patient, n)) or "–" for n in names}
+        known = {
+            PARTICULARS[n].title: in_words(getattr(patient, n)) or "–"
+            for n in names
+            if n not in OF_A_WITHDRAWAL or patient.consent is Consent.WITHDRAWN
+        }
         parts += [holder(column(label(title.upper(), "caption"), facts(known, 150)), 6)]
-    return holder(column(*parts, STRETCH))
+    if values := definition.titled(Scope.PATIENT, patient.fields):
+        known = {title: value or "–" for title, value in values.items()}
+        caption = label(Message("records.study.name").upper(), "caption")
+        parts.append(holder(column(caption, facts(known, 150))))
+    halves = (column(*parts[first::2], STRETCH, spacing=18) for first in (0, 1))
+    return holder(even_row(*halves, spacing=22), 6)
 
 
 class PatientRecord(QWidget):
@@ -97,7 +99,7 @@ class PatientRecord(QWidget):
         self.patient = patient
         self._title.setText(patient.title)
         self._facts.setText(_in_brief(patient))
-        self._particulars.setWidget(_particulars(patient))
+        self._particulars.setWidget(_particulars(patient, self._session.status.definition))
         self._listing.start(lambda _: self._session.lab.tests.of(patient), show)
 
     def _show_view(self) -> None:
@@ -112,9 +114,7 @@ class PatientRecord(QWidget):
         if self._views.currentWidget() is self.overlay:
             self._loading.start(recordings, lambda named: draw_overlay(self.overlay, named))
         elif self._views.currentWidget() is self.history:
-            self._loading.start(
-                lambda _: session.lab.patients.history(patient), self.history.show_events
-            )
+            self._loading.start(lambda _: session.lab.trail.of(patient), self.history.show_events)
 
     def _unblind(self) -> None:
         patient = self.patient

@@ -4,16 +4,20 @@ from PySide6.QtWidgets import QStackedWidget
 
 from device.messages import Message
 from device.recording import Recording
+from engine.base.dates import to_the_minute
 from engine.base.progress import Progress
+from engine.records.definition import Scope, StudyDefinition
 from engine.records.entries import FiledTest
 from engine.reports.result_text import headline, hours, source_of
 from gui.jobs import Job
+from gui.pages.patients.correction import Correction
 from gui.pages.patients.picker import PatientPicker
 from gui.reports.breath_test import ReportDialog
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button, menu_button
 from gui.widgets.dialog import Ask
+from gui.widgets.labels import label, show_text
 from gui.widgets.layouts import column, holder, row, scrolling
 from gui.widgets.placeholder import Placeholder
 from gui.widgets.result_view import ResultView
@@ -24,7 +28,21 @@ from gui.widgets.trace_view import TraceView
 def _cells(test: FiledTest) -> list[str]:
     outcome = Message("patients.test.voided") if test.voided else headline(test.result)[0]
     conditions = map(hours, vars(test.conditions).values())
-    return [test.when, outcome, test.operator, *conditions, source_of(test)]
+    return [str(test.number), test.when, outcome, test.operator, *conditions, source_of(test)]
+
+
+def _details(test: FiledTest, definition: StudyDefinition) -> str:
+    known = definition.titled(Scope.TEST, test.fields) | {
+        Message("records.field.room_air"): to_the_minute(test.room_air_at)
+        if test.room_air_at
+        else "",
+        Message("records.field.note"): test.note,
+    }
+    return "  ·  ".join(
+        Message("patients.in_field", field=title, problem=text)
+        for title, text in known.items()
+        if text
+    )
 
 
 class TestsView(QStackedWidget):
@@ -34,6 +52,7 @@ class TestsView(QStackedWidget):
         self._recording: Recording | None = None
         self._loading, self.job = Job(self, banner.error), Job(self, banner.error)
         self.tests = Rows(
+            Message("patients.test.number"),
             Message("patients.test.when"),
             Message("patients.test.outcome"),
             Message("records.field.operator"),
@@ -43,14 +62,19 @@ class TestsView(QStackedWidget):
         )
         self.tests.setFixedHeight(112)
         self.traces = TraceView(session.memory)
-        self.result = ResultView()
+        self.result, self.details = ResultView(), label(wrap=True)
+        self.correction = Correction(session, self)
         self._empty = Placeholder()
         self.new_owner = PatientPicker(session)
         self.ask, self.ask_move = Ask(self), Ask(self, self.new_owner)
         self.report_dialog = ReportDialog(session, banner, self)
         self.report = button(Message("patients.test.report"), self._report)
         actions = {
+            Message("patients.test.ask_details"): lambda: self.correction.begin(
+                self.tests.current()
+            ),
             Message("patients.test.export"): self._export,
+            Message("patients.test.export_room_air"): self._export_room_air,
             Message("patients.test.score_again"): self.score_again,
             Message("patients.test.ask_move"): self.move_test,
             Message("patients.test.ask_void"): self.void,
@@ -58,7 +82,7 @@ class TestsView(QStackedWidget):
         menu = menu_button(Message("patients.test.menu"), actions)
         side = holder(column(row(self.report, menu), scrolling(self.result)))
         side.setFixedWidth(290)
-        left = column(self.tests, curves := holder(column(self.traces)), grow=curves)
+        left = column(self.tests, self.details, curves := holder(column(self.traces)), grow=curves)
         self.addWidget(self._empty)
         self.addWidget(holder(row(left, side, spacing=14)))
         self.tests.chosen.connect(self._load)
@@ -85,6 +109,7 @@ class TestsView(QStackedWidget):
         self._loading.disown()
         if test:
             self.result.show_test(test)
+            show_text(self.details, _details(test, self._session.status.definition))
             self._loading.start(lambda _: self._session.lab.tests.recording(test.id), show)
 
     def _export(self) -> None:
@@ -96,6 +121,14 @@ class TestsView(QStackedWidget):
                 lambda _: session.lab.tests.export_recording(test, path),
                 lambda _: self._banner.tell_saved(path),
             )
+
+    def _export_room_air(self) -> None:
+        if not self.tests.current().room_air_id:
+            self._banner.tell(Message("patients.test.lacks_room_air"), "warn")
+            return
+        self._save(
+            Message("records.field.room_air"), "air.csv", self._session.lab.tests.export_room_air
+        )
 
     def _report(self) -> None:
         assert self._recording

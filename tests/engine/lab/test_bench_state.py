@@ -20,6 +20,7 @@ from device.simulator.sources import Synthetic
 from engine.base.home import Home
 from engine.lab.bench_state import Action, BenchState, Outcome
 from engine.models.assessment import NO_MODEL, Assessment
+from engine.records.definition import Field, Scope, StudyDefinition
 from engine.records.entries import Control, FiledTest, Result
 from engine.records.patient import Consent, Patient
 from tests.filing import breath, enrol
@@ -71,9 +72,11 @@ def ended(assessment=NO_MODEL, why_unfiled=""):
          {Action.RECORD_WITHOUT_RESULT}),
         ({}, {"clock_speed": 1.3}, "signals.other_rate", set()),
         ({"running": True}, {}, "bench.one_moment", set()),
-        ({"outcome": ended()}, {}, "bench.saved", {Action.NEXT_PATIENT}),
+        ({"outcome": ended()}, {}, "bench.saved", {Action.NEXT_PATIENT, Action.SECOND_BREATH}),
         ({"outcome": ended(why_unfiled="No server.")}, {}, "bench.in_journal",
-         {Action.NEXT_PATIENT}),
+         {Action.NEXT_PATIENT, Action.SECOND_BREATH}),
+        ({"definition": StudyDefinition(fields=(Field("Bag", Scope.TEST, required=True),))}, {},
+         "bench.fill_in", set()),
         ({"outcome": ended(Assessment(reason="Flat."))}, {}, "bench.action.repeat",
          {Action.REPEAT, Action.NEXT_PATIENT}),
     ],
