@@ -65,8 +65,7 @@ class BackupUseCases(UseCases):
 
     def _make(self, records: Records, occasion: Occasion, progress: Progress | None = None) -> Path:
         path = self._connection.backups.make(records.database, occasion, progress)
-        with suppress(UserError):  # on a full disk, the backup stands all the same
-            records.audit.note_backup(path, occasion)
+        records.audit.note_backup(path, occasion)
         return path
 
     def make_if_behind(self) -> None:

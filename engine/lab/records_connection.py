@@ -181,7 +181,7 @@ class RecordsConnection:
 
     def open(self, server: Server | None, must_exist: bool, password: str | None = None) -> Records:
         """The records on that server, or with None on this PC. `switch_to` puts them in use."""
-        database = self._database(server, password)
+        database, made = self._database(server, password), list[Path]()
         try:
             if isinstance(database, LocalFile) and not database.path.exists():
                 empty = True
@@ -192,12 +192,15 @@ class RecordsConnection:
                     empty = revision_of(connection, database.name) is None
             if empty and must_exist:
                 raise UserError(Message("lab.records_gone", place=database.name))
-            upgrade(database, lambda: self.backups.make(database, Occasion.UPGRADE))
+            upgrade(database, lambda: made.append(self.backups.make(database, Occasion.UPGRADE)))
             self._seed_accounts(database)
         except BaseException:
             database.close()
             raise
-        return Records(database, self.home.demo, self.operator, self.preferences.station)
+        records = Records(database, self.home.demo, self.operator, self.preferences.station)
+        for path in made:
+            records.audit.note_backup(path, Occasion.UPGRADE)
+        return records
 
     def switch_to(self, records: Records, server: Server | None) -> None:
         with self._opening:

@@ -75,6 +75,7 @@ class SettingsUseCases(UseCases):
             connection.typed_passwords = {server.account: password} if server else {}
             if retired and local_file.exists():
                 connection.backups.retire(local_file, retired.name)
+                target.audit.note_backup(connection.backups.all()[0].path, Occasion.MOVE)
             return not server or store_password(server, password)
 
     def share_folder(self, folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -108,7 +108,8 @@ class Audit:
 
     def note_backup(self, path: Path, occasion: Occasion) -> None:
         why = Change(Message("audit.field.occasion"), "", occasion.label)
-        self.note(BACKED_UP, why, file_named(path))
+        with suppress(UserError):  # on a full disk, the backup stands all the same
+            self.note(BACKED_UP, why, file_named(path))
 
     def note_bulk_export(self, contents: str, path: Path, patient_id: str | None = None) -> None:
         """Of all that is known of this patient, or else of everyone who is registered by now."""

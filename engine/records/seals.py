@@ -8,8 +8,9 @@ It is all hashed as it is stored, so the language on screen plays no part.
 import hashlib
 import json
 import secrets
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import batched
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,7 +18,7 @@ import sqlalchemy as sa
 from device.messages import Message
 from engine.base.progress import Progress
 from engine.records.actions import BACKED_UP, is_action
-from engine.records.db.database import Database
+from engine.records.db.database import MOST_VARIABLES, Database
 from engine.records.db.schema import LAST_SEAL, changes, events, patients, state
 from engine.records.entries import Verdict
 
@@ -77,10 +78,13 @@ def append(
     connection.execute(state.update().where(state.c.name == LAST_SEAL).values(value=seal))
 
 
-def _parts(connection: sa.Connection, *columns: Any) -> Iterator[Sequence[Row]]:
-    """All events, some thousands at a time, in the order of their ids."""
+def _parts(database: Database, *columns: Any) -> Iterator[Sequence[Row]]:
+    """All events by their ids. Each part has its own transaction, so that no test must wait."""
     query, last = sa.select(*columns).order_by(events.c.id).limit(_AT_ONCE), ""
-    while part := connection.execute(query.where(events.c.id > last)).mappings().all():
+    while True:
+        with database.reading() as connection:
+            if not (part := connection.execute(query.where(events.c.id > last)).mappings().all()):
+                return
         yield part
         last = part[-1]["id"]
 
@@ -89,50 +93,58 @@ def _fields(event: Row) -> int:
     return hash(tuple(event[name] for name in _FIELDS))
 
 
+def _found(database: Database, column: sa.Column[str], values: Iterable[str]) -> set[str]:
+    parts = batched(values, MOST_VARIABLES, strict=False)
+    return {row[0] for p in parts for row in database.rows(sa.select(column).where(column.in_(p)))}
+
+
+def _altered(database: Database, part: Sequence[Row]) -> Iterator[Row]:
+    theirs = changes.select().where(changes.c.event_id.between(part[0]["id"], part[-1]["id"]))
+    rows = database.rows(theirs.order_by(changes.c.event_id, changes.c.place))
+    by_event = _by_event([row._mapping for row in rows])
+    for event in (event for event in part if event["seal"]):
+        values = by_event[event["id"]]
+        if _seal(event) != event["seal"]:
+            yield event
+        elif _digest(values) != event["digest"]:  # as it should be, where a patient was erased
+            whose = {event["patient_id"], event["other_patient_id"]} - {None}
+            if values or _found(database, patients.c.id, whose) == whose:
+                yield event
+
+
 def verify(database: Database, witness: Database | None, progress: Progress) -> Verdict:
-    """`witness` is a backup of these very records. Short hashes keep a million events in memory."""
-    earlier, found, unsealed = dict[int, str](), list[str](), 0
-    if witness:
-        with witness.reading() as connection:
-            for part in _parts(connection, *(events.c[name] for name in _FIELDS)):
-                earlier |= {_fields(event): event["at"][:19] for event in part}
-                progress.check()
-    in_backup, seals, follows = len(earlier), {hash("")}, dict[int, str]()
+    """`witness` is a backup of these very records."""
+    earlier, found, counts = dict[int, str](), list[str](), Counter[bool]()
+    for part in _parts(witness, *(events.c[name] for name in _FIELDS)) if witness else ():
+        earlier |= {_fields(event): event["at"][:19] for event in part}
+        progress.check()
     with database.reading() as connection:
-        total = connection.scalar(sa.select(sa.func.count()).select_from(events)) or 0
-        progress.begin(Message("audit.verifying"), total)
-        present = {None, *connection.scalars(sa.select(patients.c.id))}
-        for part in _parts(connection, events):
-            theirs = changes.select().where(
-                changes.c.event_id.between(part[0]["id"], part[-1]["id"])
-            )
-            in_order = theirs.order_by(changes.c.event_id, changes.c.place)
-            by_event = _by_event(connection.execute(in_order).mappings().all())
-            for event in part:
-                earlier.pop(_fields(event), None)
-                seals.add(hash(event["seal"]))
-                values = by_event[event["id"]]
-                erased = (
-                    not values and not {event["patient_id"], event["other_patient_id"]} <= present
-                )
-                if not event["seal"]:
-                    unsealed += 1
-                elif _seal(event) != event["seal"] or not (
-                    erased or _digest(values) == event["digest"]
-                ):
-                    found.append(Message("audit.break.altered", at=event["at"][:19]))
-                else:
-                    follows[hash(event["previous"])] = event["at"][:19]
-            progress.advance(len(part))
-        found += [
-            Message("audit.break.missing_before", at=follows[s]) for s in follows.keys() - seals
-        ]
-        if hash(last_seal(connection)) not in seals:
-            found.append(Message("audit.break.last_missing"))
+        total, last = (
+            connection.scalar(sa.select(sa.func.count(events.c.id))),
+            last_seal(connection),
+        )
+    progress.begin(Message("audit.verifying"), total or 0)
+    in_backup, seals, follows = len(earlier), {hash("")}, dict[str, str]()
+    for part in _parts(database, events):
+        found += [Message("audit.break.altered", at=e["at"][:19]) for e in _altered(database, part)]
+        for event in part:
+            earlier.pop(_fields(event), None)
+            counts[bool(event["seal"])] += 1
+            seals.add(hash(event["seal"]))
+            follows.pop(event["seal"], None)
+            if event["seal"] and hash(event["previous"]) not in seals:
+                follows[event["previous"]] = event["at"][:19]
+        progress.advance(len(part))
+    lacking = follows.keys() - _found(
+        database, events.c.seal, follows
+    )  # not just written meanwhile
+    found += [Message("audit.break.missing_before", at=follows[seal]) for seal in lacking]
+    if hash(last) not in seals:
+        found.append(Message("audit.break.last_missing"))
     # Whoever works the seals out anew, or edits events that have none, leaves the backups behind.
     if compared := in_backup - len(earlier):  # with none, it is a backup of other records
         found += [Message("audit.break.unlike_backup", at=at) for at in earlier.values()]
-    return Verdict(total - unsealed, unsealed, compared, sorted(found))
+    return Verdict(counts[True], counts[False], compared, sorted(found))
 
 
 def breaks(database: Database, witness: Database | None = None) -> list[str]:

@@ -235,7 +235,7 @@ events = _table(
     _text("at", 32, index=True),
     _text("who", 255),
     _text("station", 255),
-    _text("action", 64, index=True),
+    _text("action", 64),
     sa.Column("patient_id", sa.String(36), index=True),
     sa.Column("other_patient_id", sa.String(36), index=True),
     sa.Column("test_id", sa.String(36), index=True),
@@ -243,6 +243,8 @@ events = _table(
     sa.Column("previous", sa.String(64)),
     sa.Column("digest", sa.String(64)),
     sa.Column("seal", sa.String(64)),
+    sa.Index("ix_events_action_at", "action", "at"),
+    sa.Index("ix_events_who_at", "who", "at"),
 )
 
 changes = _table(

@@ -1,4 +1,4 @@
-"""Ages as a list states them, treatments, imported tests' dates alone, and room for messages.
+"""Stated ages, treatments, imported tests' dates alone, room for messages, the trail's indexes.
 
 MySQL commits each change by itself, so what an interrupted run has done is skipped.
 """
@@ -29,6 +29,12 @@ def upgrade() -> None:
             op.add_column(table, column)
     for table, name, nullable in _MESSAGES if connection.dialect.name == "mysql" else ():
         op.alter_column(table, name, type_=MEDIUMTEXT, existing_nullable=nullable)
+    indexes = {index["name"] for index in found.get_indexes("events")}
+    for name in ("action", "who"):
+        if f"ix_events_{name}_at" not in indexes:
+            op.create_index(f"ix_events_{name}_at", "events", [name, "at"])
+    if "ix_events_action" in indexes:
+        op.drop_index("ix_events_action", "events")
     op.execute("UPDATE tests SET layout = NULL")  # it was English, and is derived anew
     # An import used to store a date as its local noon.
     imported = "SELECT id, started_at FROM tests WHERE profile IS NULL AND LENGTH(started_at) > 10"
