@@ -6,6 +6,7 @@ from device.errors import UserError
 from device.messages import Message, listed
 from engine.base.keys import wrap
 from engine.base.text import fold, tidy
+from engine.lab.records_connection import RecordsConnection
 from engine.lab.use_cases import UseCases
 from engine.records import accounts
 from engine.records.accounts import Credentials
@@ -41,6 +42,25 @@ def described(before: Account | None, after: Account) -> list[Change]:
     return [which, *[Change(Message("audit.field.roles"), old, new)] * (old != new)]
 
 
+def _key(connection: RecordsConnection) -> bytes:
+    if not (key := connection.key):
+        raise UserError(Message("accounts.none_in_demo"))
+    return key
+
+
+def replace_password(connection: RecordsConnection, account: Account, old: str, new: str) -> None:
+    """Once the person has given the old one."""
+    if new == old:
+        raise UserError(Message("accounts.same_password"))
+    wrapped = with_password(Credentials(account, None), _key(connection), new).wrapped
+    with connection.records.audit.acting(account.name) as act:
+        for each in accounts.held(act.connection):
+            if each.account.id == account.id and each.wrapped:
+                accounts.put(act.connection, each.changed(wrapped=wrapped, temporary=False))
+        act.note(Message("audit.password_changed"))
+    connection.follow_accounts()
+
+
 class AccountUseCases(UseCases):
     def all(self) -> list[Account]:
         self._require(Role.ADMINISTRATOR)
@@ -51,7 +71,9 @@ class AccountUseCases(UseCases):
         """The person replaces this password when they first sign in."""
         self._require(Role.ADMINISTRATOR)
         account = checked(account)
-        new = with_password(Credentials(account, None), self._key, password, temporary=True)
+        new = with_password(
+            Credentials(account, None), _key(self._connection), password, temporary=True
+        )
         with self._records.audit.acting() as act:
             if accounts.named(accounts.held(act.connection), account.name):
                 raise UserError(Message("accounts.name_taken", name=account.name))
@@ -66,7 +88,7 @@ class AccountUseCases(UseCases):
         if is_own and password:  # or an unattended screen would give the account away
             raise UserError(Message("accounts.own_password"))
         reset = (
-            with_password(Credentials(account, None), self._key, password).wrapped
+            with_password(Credentials(account, None), _key(self._connection), password).wrapped
             if password
             else None
         )
@@ -96,23 +118,9 @@ class AccountUseCases(UseCases):
                 )
             if reset:
                 act.note(Message("audit.password_reset"), None, changed[:1])
+                self._connection.sign_ins.forgive(account)
         self._connection.follow_accounts()
 
     def change_password(self, old: str, new: str) -> None:
         """One's own."""
-        account = self._confirm(old)
-        if new == old:
-            raise UserError(Message("accounts.same_password"))
-        wrapped = with_password(Credentials(account, None), self._key, new).wrapped
-        with self._records.audit.acting() as act:
-            for each in accounts.held(act.connection):
-                if each.account.id == account.id and each.wrapped:
-                    accounts.put(act.connection, each.changed(wrapped=wrapped, temporary=False))
-            act.note(Message("audit.password_changed"))
-        self._connection.follow_accounts()
-
-    @property
-    def _key(self) -> bytes:
-        if not (key := self._connection.key):
-            raise UserError(Message("accounts.none_in_demo"))
-        return key
+        replace_password(self._connection, self._confirm(old), old, new)

@@ -16,6 +16,7 @@ from engine.lab.blinding import BlindingUseCases
 from engine.lab.cohort_training import TrainingUseCases
 from engine.lab.cohorts import CohortUseCases
 from engine.lab.definition import DefinitionUseCases
+from engine.lab.entrance import EntranceUseCases
 from engine.lab.erasure import ErasureUseCases
 from engine.lab.evaluations import EvaluationUseCases
 from engine.lab.hand_over import HandOverUseCases
@@ -61,8 +62,9 @@ class Lab:
         self.erasure = ErasureUseCases(connection, self.backups)
         self.trail = TrailUseCases(connection, self.backups)
         self.hand_over = HandOverUseCases(connection)
+        self.entrance = EntranceUseCases(connection, self.keys)
         self.todos = TodoUseCases(connection)
-        self.settings = SettingsUseCases(connection)
+        self.settings = SettingsUseCases(connection, self.keys)
         self._tombstones_cleared: int | None = None
 
     @classmethod

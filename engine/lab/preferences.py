@@ -25,6 +25,7 @@ class Preferences:
     """They have been opened before, so finding none means that they were lost."""
     other_backup_folder: str = ""
     """The other folder of the last move of the backups, where a kill may have left copies."""
+    idle_minutes: int = 10
     list_columns: dict[str, str] = field(default_factory=dict)
     """What the user has made of the columns of patient lists."""
     list_encoding: str = ""

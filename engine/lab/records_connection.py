@@ -114,7 +114,7 @@ class RecordsConnection:
         records = self.records
         with self._caching, records.database.reading() as connection:
             stored, file = accounts.stored(connection), KeyFile.load(self.home)
-            rows = {each.account.id: each.to_row() for each in stored}
+            rows = accounts.to_rows(stored)
             if file and accounts.lab_key_id(stored) == file.key_id and rows != file.accounts:
                 replace(file, accounts=rows).save(self.home)
         self._follow_recovery_key(records.database)
@@ -143,14 +143,15 @@ class RecordsConnection:
         """With the recovery key's wrap of their lab's key. It changes nothing there."""
         with closing(self._database(server, password)) as database, database.reading() as rows:
             stored = accounts.stored(rows)
-            return stored, accounts.recovery_wrap(
-                rows, accounts.lab_key_id(stored)
-            ) if stored else None
+            key = accounts.lab_key_id(stored)
+            return stored, accounts.recovery_wrap(rows, key) if key else None
 
     def _seed_accounts(self, database: Database) -> None:
         """So that a lab takes its accounts along to any new database."""
         with database.reading() as connection:
             has_accounts = accounts.stored(connection)
+        if has_accounts and self.home.demo and isinstance(database, OnServer):
+            raise UserError(Message("accounts.demo_on_real_server"))
         if not has_accounts and (file := KeyFile.load(self.home)):
             with database.writing() as connection:
                 accounts.seed(connection, self.cached_accounts(), file.recovery)

@@ -16,7 +16,7 @@ from engine.base.keys import WrongSecret, unwrap
 from engine.base.saving import write_whole
 from engine.records.accounts import Credentials
 from engine.records.audit import Audit
-from engine.records.entries import Change
+from engine.records.entries import Account, Change
 
 _FILE = "sign-ins.json"
 _FREE_TRIES, _FIRST_WAIT, _LONGEST_WAIT = 3, 5, 300
@@ -61,6 +61,11 @@ class SignInLog:
             stored["wrong"][whose] = count + 1, time.time()
         self.note(Message("audit.wrong_password"), account.name if account else "?")
         raise WrongSecret(Message("accounts.wrong_password"))
+
+    def forgive(self, account: Account) -> None:
+        """Its new password need not wait."""
+        with self._stored() as stored:
+            stored["wrong"].pop(account.id, None)
 
     def note(self, action: str, who: str, *changed: Change) -> None:
         changes = [[each.what, each.old, each.new] for each in changed]

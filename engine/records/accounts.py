@@ -47,6 +47,10 @@ class Credentials:
         return replace(self, **changes, changed_at=max(moments))
 
 
+def to_rows(among: Iterable[Credentials]) -> dict[str, Any]:
+    return {each.account.id: each.to_row() for each in among}
+
+
 def named(among: Iterable[Credentials], name: str) -> Credentials | None:
     return next((each for each in among if fold(each.account.name) == fold(name)), None)
 

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from enum import auto
+from enum import Enum, auto
 from pathlib import Path
 
 from device.errors import UserError
@@ -27,6 +27,25 @@ class Unreachable(UserError):
 
 class NotAllowed(UserError):
     """Nobody is signed in, or the account lacks the role."""
+
+
+class NewPasswordNeeded(UserError):
+    """The password was right, but an administrator chose it."""
+
+
+class OtherLab(UserError):
+    """The server has accounts and a key of its own, so one of its administrators must agree."""
+
+
+class Stage(Enum):
+    """What stands between the start and the records."""
+
+    NEW = auto()
+    UPGRADE = auto()
+    """An earlier release's lab, which has no accounts."""
+    SIGN_IN = auto()
+    RECOVER = auto()
+    """The key file is lost, or knows no account."""
 
 
 class Conflict(UserError):
