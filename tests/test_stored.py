@@ -24,7 +24,7 @@ from engine.lab.passwords import store_password
 from engine.lab.preferences import Preferences
 from engine.models.prediction import assess_paths
 from engine.models.storage import load_model
-from engine.records import audit, seals
+from engine.records import actions, seals
 from engine.records.db import schema
 from engine.records.patient import Consent
 from engine.reports.methods_section import methods_section
@@ -201,8 +201,8 @@ def check_the_trail_and_tombstones(records):
     assert "a new sensor" in [revision.reason for revision in records.instruments.revisions()]
     assert any("first export" in todo.text for todo in records.todos.open())
     assert records.tombstone_count() == 4
-    for action in (audit.ERASED, audit.EXPORTED, audit.IMPORTED):
-        assert records.database.rows(schema.events.select().where(audit.is_action(action)))
+    for action in (actions.ERASED, actions.EXPORTED, actions.IMPORTED):
+        assert records.database.rows(schema.events.select().where(actions.is_action(action)))
     assert "Erased" in [event.action for event in records.audit.history(None)]
     assert records.tests.layouts() == {"3 sensors (TGS2600, TGS2602 and TGS2620; #85475a)"}
     first = [each.results[-1] for each in records.tests.all()]

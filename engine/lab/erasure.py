@@ -24,7 +24,8 @@ from engine.lab.tickets import unsealed
 from engine.lab.unfiled_tests import UnfiledTest, journal_paths
 from engine.lab.use_cases import UseCases
 from engine.records import todos
-from engine.records.audit import ERASED, exports_of, prints_of
+from engine.records.actions import ERASED
+from engine.records.audit import exports_of, prints_of
 from engine.records.db.schema import tests
 from engine.records.entries import Role
 from engine.records.erasure import compact_if_due, erase

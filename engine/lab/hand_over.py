@@ -7,6 +7,7 @@ from device.messages import Message
 from engine.base.progress import Progress
 from engine.base.saving import check_writable, csv_text, write_csv
 from engine.base.workbook import write_workbook
+from engine.lab.codebook import sheets_of
 from engine.lab.study_workbook import StudyWorkbook
 from engine.lab.use_cases import UseCases
 from engine.records.actions import EXPORTED, PRINTED
@@ -49,9 +50,10 @@ class HandOverUseCases(UseCases):
         tests = list(map(self._view.test, tests))
         book = StudyWorkbook(records.definition(), everyone, tests, locked, records.demo)
         records.audit.note_bulk_export(Message("workbook.title"), path)
-        sheets, rows = book.sheets()
+        tables = book.tables()
+        rows = sum(len(entries) + len(columns) for columns, entries in tables.values())
         progress.begin(Message("workbook.writing"), rows)
-        write_workbook(path, sheets, progress)
+        write_workbook(path, sheets_of(tables), progress)
         return len(book.patients), len(everyone) - len(book.patients)
 
     def note_summary(self, contents: str, path: Path) -> None:

@@ -21,7 +21,8 @@ from engine.lab.import_values import check_values
 from engine.lab.use_cases import UseCases
 from engine.models.assessment import without_model
 from engine.records import patients
-from engine.records.audit import IMPORTED, Act, is_action, reason_given
+from engine.records.actions import IMPORTED, is_action
+from engine.records.audit import Act, reason_given
 from engine.records.db import schema
 from engine.records.entries import Change, Result, Role
 from engine.records.erasure import erase

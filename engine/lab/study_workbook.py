@@ -1,10 +1,7 @@
-"""The statistician's workbook. Each column is declared once, for its sheet and for the codebook."""
+"""What the statistician's workbook holds: its sheets, their columns, and who is left out."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,7 +10,7 @@ from device.messages import Message, sentences
 from device.recording import Origin
 from engine import VERSION
 from engine.base.text import fold, unify
-from engine.base.workbook import Sheet
+from engine.lab.codebook import DAY, FLAG, MOMENT, NUMBER, TEXT, Column, Tables, column_name
 from engine.lab.cohort import Cohort, Exclusion
 from engine.lab.name_screen import NameScreen
 from engine.models.assessment import INCONCLUSIVE
@@ -21,31 +18,17 @@ from engine.records.definition import Field, FieldKind, Scope, StudyDefinition
 from engine.records.entries import FiledTest, Result
 from engine.records.patient import PARTICULARS, Consent, Patient, Sex, Smoking
 
-TEXT, NUMBER, DAY, MOMENT, FLAG = "text", "number", "date", "datetime", "flag"
-_WIDTHS = {TEXT: 16, DAY: 11, MOMENT: 19}
 _OUTCOMES = ("result", INCONCLUSIVE, "refused", "blinded")
 _NO_TEST = "no_test"
 _REASONS = (
     Exclusion.NO_CONSENT, Exclusion.LOCKED, _NO_TEST, Exclusion.VOIDED, Exclusion.NO_BREATH,
     Exclusion.NO_DIAGNOSIS, Exclusion.FLAWED, Exclusion.TREATED, Exclusion.OTHER_SETUP,
 )  # fmt: skip
-_RESERVED_IN_R = {"if", "else", "repeat", "while", "function", "for", "in", "next", "break"}
 _KINDS: dict[FieldKind, tuple[str, Callable[[str], object]]] = {
     FieldKind.NUMBER: (NUMBER, float),
     FieldKind.DATE: (DAY, date.fromisoformat),
     FieldKind.DATE_AND_TIME: (MOMENT, datetime.fromisoformat),
 }
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    kind: str
-    value: Callable[[Any], object]
-    unit: str = ""
-    choices: Collection[str] = ()
-    description: str = ""
-    """Empty for that in the catalogue."""
 
 
 class Scored(NamedTuple):
@@ -72,15 +55,6 @@ def _one_of_the_usual(name: str) -> Column:
     usual = {fold(each): each for each in PARTICULARS[name].usual}
     chosen = cache(lambda text: text and usual.get(fold(text), "other"))
     return Column(name, TEXT, lambda p: chosen(getattr(p, name)), "", [*usual.values(), "other"])
-
-
-def _column_name(field: Field, taken: Collection[str]) -> str:
-    """One that R and pandas take as it is."""
-    letters = unicodedata.normalize("NFKD", field.name).encode("ascii", "ignore").decode()
-    name = "_".join(re.findall(r"[a-z\d]+", letters.lower()))
-    if name[:1].isalpha() and name not in (*taken, *_RESERVED_IN_R):
-        return name
-    return "_".join(filter(None, ["field", name, field.id[:4] + field.id[16:]]))
 
 
 class StudyWorkbook:
@@ -137,7 +111,7 @@ class StudyWorkbook:
         retired = Message("workbook.retired") if field.retired else ""
         description = sentences(about, limits, retired)
         return Column(
-            _column_name(field, taken), kind, value, field.unit, field.choices, description
+            column_name(field, taken), kind, value, field.unit, field.choices, description
         )
 
     def _with_fields(
@@ -252,7 +226,7 @@ class StudyWorkbook:
                     reason = Cohort().exclusion(test, self._demo) or Exclusion.OTHER_SETUP
                     yield "test", patient.study_code, test.number, str(reason)
 
-    def _tables(self) -> dict[str, tuple[list[Column], Sequence[Any]]]:
+    def tables(self) -> Tables:
         results, of_tests = self._results(), self._test_columns()
         of_patients = self._with_fields(
             Scope.PATIENT, self._patient_columns(), of_tests + results[0]
@@ -278,29 +252,3 @@ class StudyWorkbook:
             "exclusions": (of_exclusions, list(self._exclusions())),
             "about": (about, [self._definition]),
         }
-
-    def sheets(self) -> tuple[list[Sheet], int]:
-        """With the number of their rows."""
-        tables = self._tables()
-        codebook = [
-            [sheet, c.name, c.kind, c.unit, "; ".join(("0", "1") if c.kind == FLAG else c.choices),
-             c.description or Message(f"workbook.column.{c.name}")]
-            for sheet, (columns, _) in tables.items()
-            for c in columns
-        ]  # fmt: skip
-        sheets = [_sheet(name, *table) for name, table in tables.items()]
-        widths = {
-            "sheet": 12,
-            "column": 24,
-            "type": 10,
-            "unit": 12,
-            "choices": 44,
-            "description": 120,
-        }
-        sheets.insert(-1, Sheet("codebook", widths, codebook))
-        return sheets, len(codebook) + sum(len(rows) for _, rows in tables.values())
-
-
-def _sheet(name: str, columns: list[Column], entries: Sequence[Any]) -> Sheet:
-    rows = ([column.value(entry) for column in columns] for entry in entries)
-    return Sheet(name, {column.name: _WIDTHS.get(column.kind, 0) for column in columns}, rows)

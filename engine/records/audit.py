@@ -16,13 +16,10 @@ from engine.base.text import tidy
 from engine.records import seals
 from engine.records.actions import (
     BACKED_UP,
-    ERASED,
     EXPORTED,
     FILE,
-    IMPORTED,
     PRINTED,
     REASON,
-    REMOVED,
     concerning,
     is_action,
     stored_forms,
@@ -34,7 +31,6 @@ from engine.records.db.upgrade import check_current
 from engine.records.entries import Change, Event, FiledTest, Occasion, TrailFilter
 from engine.records.trail import Trail
 
-__all__ = ["ERASED", "IMPORTED", "REMOVED", "is_action"]
 _LONGEST_REASON = 1000
 _FILES = (
     sa.select(changes.c.new)

@@ -10,7 +10,7 @@ from typing import Self
 import sqlalchemy as sa
 
 from engine.base.text import fold
-from engine.records.audit import ERASED, is_action
+from engine.records.actions import ERASED, is_action
 from engine.records.db.schema import events, tombstones
 
 PATIENT, TEST, CODE, READINGS = "patient", "test", "code", "readings"

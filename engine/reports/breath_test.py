@@ -69,9 +69,5 @@ def breath_test_report(test: FiledTest, study: StudyDefinition, named: bool = Tr
         code=test.patient.study_code[:32],
         number=test.number,
     )
-    return Report(
-        Message("reports.test.title"),
-        footer,
-        blocks,
-        list(filter(None, [study.hospital, study.name])),
-    )
+    letterhead = list(filter(None, [study.hospital, study.name]))
+    return Report(Message("reports.test.title"), footer, blocks, letterhead, one_page=True)

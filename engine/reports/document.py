@@ -62,3 +62,5 @@ class Report:
     blocks: Sequence[Block]
     letterhead: Sequence[str] = ()
     """Lines above the title, of which the first stands out."""
+    one_page: bool = False
+    """Its figures shrink until it fits, so that no signature stands on a page of its own."""

@@ -17,13 +17,12 @@ p { margin-top: 3px; margin-bottom: 3px; }
 th, td { font-size: 7pt; padding: 2px 3px; }
 td { white-space: pre; }
 td.fact { font-size: 9pt; white-space: normal; padding: 2px 6px 2px 0; }
-table.blanks { border-collapse: collapse; margin-top: 48px; }
+table.blanks { border-collapse: collapse; margin-top: 44px; }
 td.blank { font-size: 8pt; padding: 3px 0; border-top: 1px solid #5f6a76; }
 .sender { font-size: 11pt; font-weight: bold; margin: 0; }
 .result { font-size: 14pt; font-weight: bold; }
 th { color: #5f6a76; }
 """
-_TEXT_WIDTH = 668
 
 
 def _element(tag: str, text: str, attributes: str = "") -> str:
@@ -53,12 +52,12 @@ def _facts(facts: Facts) -> str:
 
 
 def _blanks(blanks: Blanks) -> str:
-    gap, width = '<td width="4%"></td>', 92 // len(blanks.titles)
-    cells = (_element("td", t, f'class="blank muted" width="{width}%"') for t in blanks.titles)
+    gap, width = '<td width="4%"></td>', 104 / len(blanks.titles) - 4
+    cells = (_element("td", t, f'class="blank muted" width="{width:.1f}%"') for t in blanks.titles)
     return f'<table class="blanks" width="100%" cellspacing="0"><tr>{gap.join(cells)}</tr></table>'
 
 
-def _block(block: Block, images: dict[str, QImage]) -> str:
+def _block(block: Block, images: dict[str, QImage], width: int) -> str:
     match block:
         case Heading(text, new_page):
             return _element("h2", text, 'style="page-break-before: always"' if new_page else "")
@@ -74,12 +73,12 @@ def _block(block: Block, images: dict[str, QImage]) -> str:
         case Blanks():
             return _blanks(block)
         case Figure(name):
-            height = _TEXT_WIDTH * images[name].height() // images[name].width()
-            return f'<p><img src="{name}" width="{_TEXT_WIDTH}" height="{height}"></p>'
+            height = width * images[name].height() // images[name].width()
+            return f'<p><img src="{name}" width="{width}" height="{height}"></p>'
 
 
-def html_of(report: Report, images: dict[str, QImage]) -> str:
-    blocks = "".join(_block(block, images) for block in report.blocks)
+def html_of(report: Report, images: dict[str, QImage], figure_width: int) -> str:
+    blocks = "".join(_block(block, images, figure_width) for block in report.blocks)
     head = "".join(
         _element("p", line, 'class="muted"' if place else 'class="sender"')
         for place, line in enumerate(report.letterhead)

@@ -24,6 +24,7 @@ from gui.reports.markup import STYLE_SHEET, html_of
 
 _DOTS_PER_INCH = 96
 _FOOTER_HEIGHT, _FOOTER_FONT = 24, 11
+_FIGURE_WIDTHS = range(668, 300, -60)
 _MARGINS = QMarginsF(15, 14, 15, 10)
 
 
@@ -48,21 +49,26 @@ def draw_pages(device: QPagedPaintDevice, report: Report, images: dict[str, QIma
     """Laid out for A4, and scaled to any other paper. `images` has a picture for each figure."""
     # A text's layout starts timers. They need an event dispatcher, which this gives a job's thread.
     QEventLoop()
-    sheet = _a4(_unused := QBuffer())
+    nowhere = QBuffer()
+    sheet = _a4(nowhere)
     page = QRectF(0, 0, sheet.width(), sheet.height() - _FOOTER_HEIGHT)
     document = QTextDocument()
     document.documentLayout().setPaintDevice(sheet)
     document.setDefaultStyleSheet(STYLE_SHEET)
     for name, image in images.items():
         document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
-    document.setHtml(html_of(report, images))
-    document.setPageSize(QSizeF(page.size()))
+    for width in _FIGURE_WIDTHS:
+        document.setHtml(html_of(report, images, width))
+        document.setPageSize(QSizeF(page.size()))
+        if not report.one_page or document.pageCount() == 1:
+            break
     context = QAbstractTextDocumentLayout.PaintContext()
     context.palette = QPalette(Qt.GlobalColor.white)
     device.setPageMargins(_MARGINS, QPageLayout.Unit.Millimeter)
     scale = min(device.width() / sheet.width(), device.height() / sheet.height())
     if not (painter := QPainter()).begin(device):
         raise UserError(Message("reports.not_printed"))
+    painter.translate((device.width() - scale * sheet.width()) / 2, 0)
     painter.scale(scale, scale)
     (font := painter.font()).setPixelSize(_FOOTER_FONT)
     painter.setFont(font)

@@ -10,7 +10,8 @@ from device.errors import UserError
 from device.messages import Message
 from engine.base.keys import LabKeys
 from engine.base.progress import Progress
-from engine.records.audit import REMOVED, Audit
+from engine.records.actions import REMOVED
+from engine.records.audit import Audit
 from engine.records.backup.files import reading
 from engine.records.backup.restrictions import Restrictions
 from engine.records.db import numbers, schema

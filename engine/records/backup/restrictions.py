@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from engine.records import accounts
 from engine.records import patients as patient_rows
-from engine.records.audit import ERASED, Act, is_action
+from engine.records.actions import ERASED, is_action
+from engine.records.audit import Act
 from engine.records.db.database import MOST_VARIABLES
 from engine.records.db.schema import events, patients, results
 from engine.records.erasure import erase

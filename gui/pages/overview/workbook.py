@@ -4,7 +4,7 @@ from datetime import date
 
 from PySide6.QtWidgets import QWidget
 
-from device.messages import Message, paragraphs, sentences
+from device.messages import Message, paragraphs
 from gui.session import Session
 from gui.widgets.dialog import Dialog
 from gui.widgets.labels import label
@@ -30,7 +30,7 @@ class WorkbookDialog(Dialog):
     def act(self) -> None:
         def done(counts: tuple[int, int]) -> None:
             size = Message("workbook.size", taken=counts[0], others=counts[1])
-            self.tell(sentences(Message("widgets.saved", path=path), size), "good")
+            self.tell(paragraphs(Message("widgets.saved", path=path), size), "good")
 
         session, title = self._session, Message("workbook.title")
         name = Message("workbook.file_name", day=date.today())

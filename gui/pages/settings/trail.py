@@ -14,8 +14,10 @@ from gui.widgets.buttons import button
 from gui.widgets.dialog import Dialog
 from gui.widgets.history import History
 from gui.widgets.inputs import Choice
-from gui.widgets.labels import label
-from gui.widgets.layouts import STRETCH, column, row
+from gui.widgets.labels import label, show_text
+from gui.widgets.layouts import STRETCH, card, column, row
+
+_LONGEST_SHOWN = 500
 
 
 def _in_words(verdict: Verdict) -> str:
@@ -41,7 +43,9 @@ class TrailDialog(Dialog):
         self.who, self.action = Choice(self._list), Choice(self._list)
         self.patient, self.text = PatientPicker(session), QLineEdit(clearButtonEnabled=True)
         self.history, self.count = History(of_one_patient=False), label(role="muted")
-        self.history.share_width(124, 110, 90, 180, 90, 150, 140)
+        self.history.share_width(136, 110, 84, 180, 84, 140, 130)
+        self._whole = label(role="muted", wrap=True)
+        self.history.chosen.connect(self._show_whole)
         self.older = button(Message("audit.older"), self._list_older, "link")
         self.export = button(Message("audit.export"), self._export)
         filters = {
@@ -52,11 +56,12 @@ class TrailDialog(Dialog):
             Message("patients.history.patient"): self.patient,
             Message("audit.filter.text"): self.text,
         }
-        above = row(*(column(label(t, "muted"), w, spacing=2) for t, w in filters.items()))
+        above = row(*(column(label(t, "muted"), w, spacing=2, grow=w) for t, w in filters.items()))
         for place, share in enumerate((2, 2, 3, 4, 4, 4)):
             above.setStretch(place, share)
         below = row(self.count, self.older, STRETCH)
-        self.lay_out(900, above, self.history, below, grow=self.history, others=(self.export,))
+        table = card(column(self.history, self._whole, grow=self.history), 6)
+        self.lay_out(900, above, table, below, grow=table, others=(self.export,))
         self.resize(1240, 640)
         self.cancel.setText(Message("audit.close"))
         for each in (self.confirm, self.cancel, self.export, self.older):
@@ -117,8 +122,14 @@ class TrailDialog(Dialog):
     def _show(self, events: list[Event], more: bool = False) -> None:
         self._events = events
         self.history.show_events(events)
+        self._whole.hide()
         self.older.setVisible(more)
         self.count.setText(Message("audit.latest" if more else "audit.events", count=len(events)))
+
+    def _show_whole(self, cells: list[str] | None) -> None:
+        """The table cuts long values short."""
+        values = (value[:_LONGEST_SHOWN] for value in (cells or [])[-2:] if value)
+        show_text(self._whole, "  →  ".join(values))
 
     def act(self) -> None:
         def show(verdict: Verdict) -> None:

@@ -144,9 +144,9 @@ def test_a_report_can_leave_the_name_out_and_an_erasure_names_its_print(demo):
 
 
 def test_names_are_withheld_and_medical_words_are_not():
-    screen = NameScreen(["Wei Lung", "Al", "Jane Doe", "王芳"], ["lung cancer"])
+    screen = NameScreen(["Wei Lung", "Al", "Jane Doe", "王芳", "Control 3"], ["lung cancer"])
     own = Patient("A", "Wei Lung", birth_date=date(1950, 1, 2))
-    for text in ("lung cancer", "small cell", "腺癌", ""):
+    for text in ("lung cancer", "small cell", "腺癌", "control", ""):
         assert screen(text, own) == text
     for text in ("like DOE, Jane", "据王芳说", "Mr Wei's", "born 1950-01-02"):
         assert screen(text, own) == WITHHELD
