@@ -106,7 +106,8 @@ class FiledTestUseCases(ScoringUseCases):
         self._require(Role.INVESTIGATOR)
         with self._records.database.reading() as connection:
             text = recording_csv(recording_of(connection, test.room_air_id or ""))
-        self.export(test, path, lambda _: write_csv(path, text))
+        self._records.audit.note_export([test], path)
+        write_csv(path, text)
 
     def correct(self, before: FiledTest, after: FiledTest, reason: str = "") -> None:
         """Its values, conditions, note and room air. A change of what was known takes a reason."""

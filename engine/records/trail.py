@@ -105,7 +105,7 @@ class Trail:
         with_code = sa.select(events, patients.c.study_code).outerjoin(
             patients, patients.c.id == events.c.patient_id
         )
-        rows, changed = {}, defaultdict(list)
+        rows, changed = dict[str, sa.Row[Any]](), defaultdict(list)
         for part in batched(ids, MOST_VARIABLES, strict=False):
             rows |= {r.id: r for r in connection.execute(with_code.where(events.c.id.in_(part)))}
             theirs = changes.select().where(changes.c.event_id.in_(part))

@@ -51,7 +51,11 @@ class ReportDialog(Dialog):
         self.open()
 
     def _save(self) -> None:
-        def done(_: None) -> None:
+        def write(path: Path) -> Path:
+            write_pdf(path, session.lab.hand_over.report(test, named, path), self._images)
+            return path
+
+        def done(path: Path) -> None:
             self.accept()
             self._banner.tell_saved(path)
 
@@ -59,8 +63,7 @@ class ReportDialog(Dialog):
         title, kinds = Message("patients.test.name_report"), Message("analysis.filter.pdf")
         name = f"{test.patient.study_code} {test.when.replace(':', '')}.pdf"
         if not self.job.running and (path := session.files.ask_new_file(self, title, name, kinds)):
-            report = session.lab.hand_over.report
-            self.run(lambda _: write_pdf(path, report(test, named, path), self._images), done)
+            self.run(lambda _: write(path), done)
 
     def act(self) -> None:
         printer = QPrinter(QPrinter.PrinterMode.HighResolution)

@@ -55,7 +55,7 @@ class ComparisonView(QWidget):
             self.table.show_table(*comparison_table(self._comparison, figure))
 
     def _export(self) -> None:
-        def audit(_: object) -> None:
+        def audit(path: Path) -> None:
             if any(summary.study.source == FROM_RECORDS for summary in summaries):
                 session.lab.hand_over.note_summary(Message("analysis.comparison.title"), path)
 
@@ -63,7 +63,9 @@ class ComparisonView(QWidget):
         session, summaries = self._session, self._comparison.summaries.values()
         title, name = Message("analysis.export.title"), Message("analysis.file_name.comparison")
         if path := session.files.ask_new_file(self, title, name, _KINDS):
-            self.job.start(audit, lambda _: self.banner.report_saving(path, self._write))
+            self.job.start(
+                lambda _: audit(path), lambda _: self.banner.report_saving(path, self._write)
+            )
 
     def _write(self, path: Path) -> None:
         comparison = self._comparison

@@ -1,5 +1,8 @@
 """A patient's tests, one of them with its curves and result, and what can be done with it."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 from PySide6.QtWidgets import QStackedWidget
 
 from device.messages import Message
@@ -112,15 +115,15 @@ class TestsView(QStackedWidget):
             show_text(self.details, _details(test, self._session.status.definition))
             self._loading.start(lambda _: self._session.lab.tests.recording(test.id), show)
 
+    def _save(self, title: str, suffix: str, write: Callable[[FiledTest, Path], None]) -> None:
+        test, kinds = self.tests.current(), Message("analysis.filter.csv")
+        name = f"{test.patient.study_code} {test.when.replace(':', '')}.{suffix}"
+        if path := self._session.files.ask_new_file(self, title, name, kinds):
+            self.job.start(lambda _: write(test, path), lambda _: self._banner.tell_saved(path))
+
     def _export(self) -> None:
-        session, test = self._session, self.tests.current()
         title = Message("patients.test.name_export")
-        name = f"{test.patient.study_code} {test.when.replace(':', '')}.csv"
-        if path := session.files.ask_new_file(self, title, name, Message("analysis.filter.csv")):
-            self.job.start(
-                lambda _: session.lab.tests.export_recording(test, path),
-                lambda _: self._banner.tell_saved(path),
-            )
+        self._save(title, "csv", self._session.lab.tests.export_recording)
 
     def _export_room_air(self) -> None:
         if not self.tests.current().room_air_id:
