@@ -40,6 +40,7 @@ from engine.studies.listing import FROM_RECORDS
 from engine.studies.splits import Validation
 from tests.conftest import ROOT
 from tests.filing import breath, enrol, enrol_cohort, file_test, plan_import
+from tests.on_disk import decrypted
 from tests.servers import PASSWORD
 from tests.signed_in import signed_in_lab
 
@@ -62,7 +63,7 @@ def erase(station, patient):
 
 def holding(text, *folders):
     files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
-    return [path for path in files if text.encode() in path.read_bytes()]
+    return [path for path in files if text.encode() in decrypted(path)]
 
 
 def bring_in(station, path):
@@ -244,7 +245,7 @@ def test_closing_backs_up_what_is_new_and_only_that(lab):
         lab.catch_up()
         lab.close()
     newest, _ = lab.backups.all()
-    assert NAME.encode() in newest.path.read_bytes()
+    assert NAME.encode() in decrypted(newest.path)
 
 
 def test_two_previews_of_one_recording_file_it_once(open_station, tmp_path):

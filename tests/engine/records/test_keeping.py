@@ -12,6 +12,7 @@ from pathlib import Path
 
 import keyring.backends.fail
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
@@ -35,6 +36,7 @@ from engine.studies.lifecycle import begin_study
 from engine.studies.splits import Validation
 from engine.studies.workers import IN_THIS_PROCESS
 from tests.filing import FULL, breath, enrol, enrol_cohort, file_test, leave_journal
+from tests.on_disk import decrypted, kept_inside
 from tests.servers import PASSWORD, DatabaseServer
 from tests.signed_in import signed_in_lab
 
@@ -99,9 +101,8 @@ def test_a_damaged_database_is_refused_untouched_and_a_backup_replaces_it(local,
     assert not path.exists() if harm == "deleted" else path.read_bytes() == damaged
     station.backups.restore(backup, Progress())
     assert contents(station) == before
-    assert [p.read_bytes() for p in path.parent.glob("unusable*")] == [damaged] * (
-        harm != "deleted"
-    )
+    aside = [p for p in path.parent.glob("unusable*") if p.stat().st_size]
+    assert [kept_inside(p)[p.name] for p in aside] == [damaged] * bool(damaged)
 
 
 def test_damage_among_the_readings_does_not_stop_a_restore(local):
@@ -109,9 +110,9 @@ def test_damage_among_the_readings_does_not_stop_a_restore(local):
     enrol_cohort(station, 2)
     before, backup, path = contents(station), station.backups.make(), station.home.database
     station.close()
-    with closing(sqlite3.connect(path)) as connection:
-        query = "SELECT rootpage FROM sqlite_master WHERE name = 'pieces'"
-        ((page,),) = connection.execute(query)
+    query = sa.text("SELECT rootpage FROM sqlite_master WHERE name = 'pieces'")
+    ((page,),) = station.records.database.rows(query)
+    station.connection.close()
     with path.open("rb+") as file:
         file.seek(4096 * (page - 1))
         file.write(bytes(4096))
@@ -285,7 +286,7 @@ def test_erasing_leaves_no_trace_but_the_events_and_names_what_derives(station, 
             mysql.run(f"FLUSH TABLES {tables} FOR EXPORT")
             files = list((mysql.folder / "data" / server.database).glob("*.ibd"))
         files += [each.path for each in station.backups.all()]
-        stored = b"".join(path.read_bytes() for path in files)
+        stored = b"".join(map(decrypted, files))
         assert b"P10" in stored and breath(10, False).values[500, :4].tobytes() in stored
         for secret in ("GONE-1", "gone-1", "Zoë", "secret", "diabetes"):
             assert secret.encode() not in stored
