@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from device.messages import Message
 from engine.base.dates import to_the_minute
 from engine.base.home import Home
 from engine.base.progress import Progress
 from engine.lab.status import Status
-from engine.records.entries import Backup, Role
+from engine.records.entries import Account, Backup, Role
 from gui.jobs import Job
 from gui.profiles import Profiles
 from gui.widgets.file_dialogs import FileDialogs
@@ -25,6 +26,11 @@ _BACKUP_MILLISECONDS = 600_000
 class Session(QObject):
     opened = Signal()
     """The lab exists, though its records may be out of reach."""
+    locked = Signal()
+    admitted = Signal(bool)
+    """The pages may be shown. With True, to someone else than before."""
+    rights_changed = Signal()
+    """What the signed-in person may do or see."""
     replaced = Signal()
     """Other records have taken the place of those that were open."""
     models_changed = Signal()
@@ -49,11 +55,14 @@ class Session(QObject):
         self.files = FileDialogs(self.memory)
         self.profiles = Profiles(home, self.memory, self)
         self._lab: Lab | None = None
-        self.testing = False
+        self.testing, self.is_locked = False, not home.demo
+        self._admitted: Account | None = None
+        self._rights: object = None
         self.status = Status()
         self.backup_problem = ""
         self.last_backup: Backup | None = None
         self.model_job, self._opening, self._polling = (Job(self, self._complain) for _ in range(3))
+        self._signing_out = Job(self, self._complain)
         self.backup_job = Job(self, self._backup_failed)
         self.model_job.ended.connect(self.models_changed)
         self._poller = QTimer(self, interval=_POLL_MILLISECONDS)
@@ -80,14 +89,31 @@ class Session(QObject):
         return self.status.outage
 
     @property
+    def account(self) -> Account | None:
+        """It stays while the window is locked, so that what they began can finish."""
+        return self._lab.connection.account if self._lab else None
+
+    @property
     def who(self) -> str:
-        account = self._lab and self._lab.connection.account
-        return account.name if account else ""
+        return account.name if (account := self.account) else ""
 
     def may(self, *roles: Role) -> bool:
         """Whether the signed-in person holds any of these roles."""
-        account = self._lab and self._lab.connection.account
-        return bool(account and account.has(*roles))
+        return bool((account := self.account) and account.has(*roles))
+
+    def restrict[Control: QWidget](self, control: Control, *roles: Role) -> Control:
+        """Hides it from someone without any of these roles. Pages are built anew for each person."""
+        if not self.may(*roles):
+            control.hide()
+        return control
+
+    def only[Title, Deed](self, actions: dict[Title, Deed], *roles: Role) -> dict[Title, Deed]:
+        """A menu's actions, or none for someone without any of these roles."""
+        return actions if self.may(*roles) else {}
+
+    @property
+    def sees_diagnoses(self) -> bool:
+        return bool((account := self.account) and account.sees_diagnoses(self.status.blinded))
 
     def _complain(self, message: str) -> None:
         self.told.emit(message, "bad")
@@ -101,8 +127,40 @@ class Session(QObject):
             self.admit()
 
     def admit(self) -> None:
-        """Once someone has signed in."""
-        self.reload()
+        """Once someone has signed in, or has chosen to go on without."""
+        before, account = self._admitted, self.account
+        self._admitted, self.is_locked = account, False
+        is_another = (before and before.id) != (account and account.id) or not account
+        if is_another:
+            self._rights = self._present_rights()
+            self.told.emit("", "")
+        self.admitted.emit(is_another)
+        if account:
+            self.memory.setValue("account", account.name)
+            self.reload() if is_another and not self.testing else self.poll()
+        self._follow_rights()
+
+    def admit_guest(self) -> None:
+        self._polling.disown()
+        self._signing_out.start(lambda _: self.lab.entrance.sign_out(), lambda _: self.admit())
+
+    def lock(self) -> None:
+        if not (self.is_locked or self.home.demo):
+            self.is_locked = True
+            self.locked.emit()
+
+    def _present_rights(self) -> object:
+        account, blinded = self.account, self.status.blinded
+        return account and (account, account.sees_results(blinded), self.sees_diagnoses)
+
+    def _follow_rights(self) -> None:
+        """Another station may have changed the account, or blinded the study."""
+        if self._admitted and not self.account:
+            self._admitted = None
+            self.lock()
+        if not self.is_locked and self._rights != (rights := self._present_rights()):
+            self._rights = rights
+            self.rights_changed.emit()
 
     def reload(self) -> None:
         """At the start, and when the records have been replaced."""
@@ -127,7 +185,10 @@ class Session(QObject):
             if changed or self.lab.scorer.model_in_use() != model:
                 self.models_changed.emit()
 
-        if not (self.testing or self.model_job.running or self._polling.running):
+        is_busy = self.testing or self.model_job.running or self._polling.running
+        if not self.account:
+            self._follow_rights()
+        elif not is_busy:
             model = self.lab.scorer.model_in_use()
             self._polling.start(lambda _: self.lab.catch_up(), done)
 
@@ -137,6 +198,7 @@ class Session(QObject):
             self.told.emit(news, "warn")
         if status.interrupted:
             self.interrupted.emit(status.interrupted)
+        self._follow_rights()
         self.status_changed.emit()
 
     def backup_state(self) -> tuple[str, str]:
@@ -158,7 +220,7 @@ class Session(QObject):
             finally:
                 self.last_backup = backups.latest()
 
-        if not self.backup_job.running and (by_request or not self.testing):
+        if self.account and not self.backup_job.running and (by_request or not self.testing):
             self.backup_job.start(work, lambda _: self.status_changed.emit())
             self.status_changed.emit()
 

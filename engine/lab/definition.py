@@ -16,12 +16,13 @@ from engine.records.imports.columns import is_our_own
 
 class DefinitionUseCases(UseCases):
     def get(self) -> StudyDefinition:
+        self._require()
         return self._records.definition()
 
     def last_known(self) -> StudyDefinition:
         """As the records have it; while they are away, as this station last read it."""
         with suppress(UserError):
-            definition = self.get()
+            definition = self._records.definition()
             with suppress(UserError, OSError):  # a full disk must not bring back an older one
                 self._connection.change(definition=definition.to_dict())
             return definition

@@ -33,8 +33,9 @@ def _with_birth(patient: Patient) -> str:
 def _by_the_definition(act: Act, before: Patient | None, after: Patient) -> Patient:
     """What is as it was `before` is not judged again."""
     definition = hold_definition(act.connection)
-    values = definition.checked_values(Scope.PATIENT, after.fields, before and before.fields)
-    new = dict(values.items() - (before.fields if before else {}).items())
+    stored = before.fields if before else None
+    values = definition.checked_values(Scope.PATIENT, after.fields, stored)
+    new = dict(values.items() - (stored or {}).items())
     check_unique(act.connection, Scope.PATIENT, new, [after.id])
     is_kept = before and before.diagnosis == after.diagnosis
     diagnosis = after.diagnosis if is_kept else definition.diagnosis(after.diagnosis)

@@ -53,7 +53,7 @@ class Field:
     required: bool = False
     unique: bool = False
     identifies: bool | None = None
-    """Then it reaches no study, model or research export. With None, free text does."""
+    """Then it reaches no study, model or research export. By default, a text or unique one."""
     unit: str = ""
     lowest: float | None = None
     highest: float | None = None
@@ -65,7 +65,7 @@ class Field:
 
     def __post_init__(self) -> None:
         if self.identifies is None:
-            object.__setattr__(self, "identifies", self.kind is FieldKind.TEXT)
+            object.__setattr__(self, "identifies", self.kind is FieldKind.TEXT or self.unique)
         if not self.id:
             first = f"{self.scope} {self.kind} {self.identifies} {self.unit} {fold(self.name)}"
             object.__setattr__(self, "id", hashlib.sha256(first.encode()).hexdigest()[:16])

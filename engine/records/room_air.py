@@ -18,8 +18,8 @@ class RoomAir:
     """The sound runs. A test stores the id of one, or no text for none, or None for the nearest."""
 
     def __init__(self, connection: sa.Connection) -> None:
-        columns = control_runs.c["id", "revision_id", "started_at"]
-        sound = sa.select(columns).filter_by(kind=Control.ROOM_AIR.value, flaws="")
+        columns = control_runs.c.id, control_runs.c.revision_id, control_runs.c.started_at
+        sound = sa.select(*columns).filter_by(kind=Control.ROOM_AIR.value, flaws="")
         self.started_at: dict[str, datetime] = {}
         self._by_day = defaultdict[tuple[str | None, date], list[str]](list)
         for row in connection.execute(sound.order_by(control_runs.c.started_at)):

@@ -95,5 +95,8 @@ def show_form(area: QScrollArea, rows: Mapping[str, QWidget], title_width: int =
     area.setWidget(content := holder(form(rows, title_width)))
     area.setFixedHeight(min(content.sizeHint().height(), 300))
     area.setVisible(bool(rows))
-    for first, second in pairwise([area, *rows.values()]):
+
+
+def tab_through(*widgets: QWidget) -> None:
+    for first, second in pairwise(widgets):
         QWidget.setTabOrder(first, second)

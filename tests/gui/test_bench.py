@@ -1,6 +1,5 @@
 """Whole tests, clicked through the real window against real ports."""
 
-
 import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
@@ -63,6 +62,7 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     window = open_window()
     window.go_to("models").add(copd_model)
     click(window.page("models").use, "Put in use")
+    click(window.page("models").ask.confirm)
     live = window.page("bench")
     operator.register(live, "R-1")
     operator.connect(live, simulator.stdout.readline().strip())

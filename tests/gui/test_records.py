@@ -76,6 +76,8 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     qtbot.waitUntil(lambda: "Nothing yet" in words(models))
     assert late.id in models.models.current().card.training_patients
     click(models.use, "Put in use")
+    assert "Sensitivity" in models.ask.text.text()
+    click(models.ask.confirm)
     qtbot.waitUntil(lambda: models.use.text() == "Stop using it", timeout=LONG)
     file_test(station, enrol(station, "NEW", "lung cancer"), breath(60, origin=Origin.SIMULATED))
     for place in (0, 3):
@@ -83,6 +85,8 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     qtbot.waitUntil(lambda: "result: 1 lung cancer" in words(models))
     models.models.choose(lambda model: model.card.name == "Demo model")
     click(models.use, "Put in use")
+    assert "Sensitivity" in models.ask.text.text()
+    click(models.ask.confirm)
     qtbot.waitUntil(lambda: station.scorer.model_in_use().card.name == "Demo model", timeout=LONG)
 
 
@@ -184,9 +188,9 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
     with DatabaseServer() as mysql, Simulator(Replay(breath()), speed=300) as simulator:
         server = mysql.new_database()
         for name in ("host", "user", "database"):
-            getattr(form, name).setText(getattr(server, name))
-        form.port.setValue(server.port)
-        form.password.setText(PASSWORD)
+            getattr(form.server, name).setText(getattr(server, name))
+        form.server.port.setValue(server.port)
+        form.server.password.setText(PASSWORD)
         click(form.test)
         qtbot.waitUntil(lambda: "is empty" in form.verdict.text())
         click(form.use)
@@ -231,9 +235,9 @@ def test_on_a_server_that_goes_away_and_returns(open_window, operator, qtbot, cl
         forget_password(server)
         window = open_window()
         assert "password" in window.outage.message.text()
-        qtbot.keyClicks(window.page("settings").database.password, "wrong\r")
+        qtbot.keyClicks(window.page("settings").database.server.password, "wrong\r")
         qtbot.waitUntil(lambda: "wrong" in window.page("settings").database.verdict.text())
-        window.page("settings").database.password.setText(PASSWORD)
+        window.page("settings").database.server.password.setText(PASSWORD)
         click(window.page("settings").database.use, "Connect")
         qtbot.waitUntil(lambda: not window.outage.isVisible())
         window.close()

@@ -37,7 +37,7 @@ class Restrictions:
         columns = [patients.c[name] for name in ("id", *OF_CONSENT) if name in present]
         objecting = sa.select(*columns).where(patients.c.consent != Consent.GIVEN.value)
         objectors = [
-            Patient("", **row._asdict() | {"consent": Consent(row.consent)})
+            replace(Patient("", **row._asdict()), consent=Consent(row.consent))
             for row in connection.execute(objecting)
         ]
         shown = sa.select(results.c.id).where(~results.c.blinded)

@@ -1,7 +1,5 @@
 """The form for what goes with a breath: the study's fields, fasting, smoking and a note."""
 
-from itertools import pairwise
-
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
@@ -11,7 +9,7 @@ from engine.records.definition import LONGEST_NOTE, Field
 from engine.records.patient import Patient
 from gui.pages.patients.value_inputs import ValueInputs, hours_in, hours_input, is_enter
 from gui.widgets.labels import label
-from gui.widgets.layouts import column, holder, row
+from gui.widgets.layouts import column, holder, row, tab_through
 
 _IN_A_ROW = 5
 
@@ -43,7 +41,8 @@ class ConditionsForm(QWidget):
     def conditions(self) -> Conditions:
         return Conditions(*map(hours_in, self._hours))
 
-    def ask_for(self, fields: list[Field]) -> None:
+    def ask_for(self, fields: list[Field], after: QWidget) -> None:
+        """The Tab key comes to them `after` that widget."""
         if fields == list(self.values.fields):
             return
         grid, inputs = QGridLayout(), self.values.build(fields)
@@ -58,8 +57,7 @@ class ConditionsForm(QWidget):
         self._layout.replaceWidget(old, self._grid)
         old.deleteLater()
         self._grid.setVisible(bool(fields))
-        for first, second in pairwise([self.fasting.previousInFocusChain(), *inputs.values()]):
-            QWidget.setTabOrder(first, second)
+        tab_through(after, *inputs.values(), *self._hours, self.note)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if is_enter(event):

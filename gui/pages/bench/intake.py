@@ -20,7 +20,7 @@ from gui.widgets.layouts import STRETCH, column, row
 
 def _identity(patient: Patient, definition: StudyDefinition) -> str:
     """What the patient can be asked, or their wristband shows."""
-    born = patient.birth_date and Message("bench.born", day=patient.birth_date)
+    born = Message("bench.born", day=patient.birth_date) if patient.birth_date else ""
     numbers = [
         f"{field.name} {value}"
         for field in definition.fields_of(Scope.PATIENT)
@@ -67,6 +67,11 @@ class Intake(QWidget):
         self._control = None
         self.conditions.belong_to(self.picker.patient)
         self.changed.emit()
+        self.await_values()
+
+    def await_values(self) -> None:
+        """So that the bag can be scanned next."""
+        self.refresh(has_outcome=False)
         if self.picker.patient and self.conditions.values.fields and self.isVisible():
             self.conditions.values.move_on()
 
@@ -95,6 +100,7 @@ class Intake(QWidget):
         def done(agreed: Patient) -> None:
             if self.picker.patient and self.picker.patient.study_code == agreed.study_code:
                 self.picker.patient = agreed
+                self.await_values()
             self._session.records_changed.emit()
 
         if (patient := self.picker.patient) and not self._recording.running:
@@ -105,7 +111,7 @@ class Intake(QWidget):
         definition = session.status.definition
         self.identity.setText(_identity(patient, definition) if patient and patient.id else "")
         if not session.testing:
-            self.conditions.ask_for(definition.fields_of(Scope.TEST))
+            self.conditions.ask_for(definition.fields_of(Scope.TEST), self.register)
         self.conditions.set_spent(has_outcome)
         self.setEnabled(not session.testing)
         self.register.setEnabled(not session.outage)

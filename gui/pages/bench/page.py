@@ -35,7 +35,7 @@ class BenchPage(QWidget):
         self.state, self._judged_at = BenchState(covers_results=not session.home.demo), 0.0
         self._typed_at = 0.0
         self.intake, self.connection = Intake(session), Connection(session)
-        self.monitor, self.guide = Monitor(session.memory), Guide(self._take)
+        self.monitor, self.guide = Monitor(session.memory), Guide(self.take)
         self.outcome = OutcomePanel(session, self.state)
         # A shortcut, as whatever was last clicked would take these keys for itself.
         self._sample_keys = QShortcut(self)
@@ -77,6 +77,13 @@ class BenchPage(QWidget):
         if self._session.home.demo:
             self.connection.open_link()
 
+    def forget(self) -> None:
+        """For the next person at the window. A running test goes on."""
+        self.banner.clear()
+        if not self._session.testing:
+            self.intake.clear()
+        self.refresh()
+
     def _leave_form(self) -> None:
         self._typed_at = time.monotonic()
         self.setFocus()
@@ -91,15 +98,14 @@ class BenchPage(QWidget):
 
     def _breathe_again(self) -> None:
         self.state.clear_outcome()
-        self.refresh()
-        self.intake.conditions.values.move_on()
+        self.intake.await_values()
 
     def _offer_interrupted(self, outcome: Outcome) -> None:
         if not (self.state.running or self.state.outcome):
             self.intake.picker.choose(outcome.test.patient)
             self._show(outcome)
 
-    def _take(self, action: Action) -> None:
+    def take(self, action: Action) -> None:
         state, intake, connection = self.state, self.intake, self.connection
         deeds: dict[Action, Callable[[], None]] = {
             Action.REGISTER: intake.take_typed,

@@ -10,7 +10,7 @@ from device.messages import Message, paragraphs, sentences
 from device.profile import Profile, Sensor, profile_text, read_profile
 from engine.base.saving import write_whole
 from engine.lab.instruments import History
-from engine.records.entries import CHARTED
+from engine.records.entries import CHARTED, Role
 from gui.jobs import Job
 from gui.pages.instrument.acceptance import Acceptance
 from gui.pages.instrument.setup import InstrumentSetup
@@ -94,6 +94,10 @@ class InstrumentPage(QWidget):
                 Message("instruments.save_file"): self._save_file,
             },
         )
+        for control in (self.new, self.edit, files, self.log):
+            self._session.restrict(control, Role.OPERATOR, Role.ADMINISTRATOR)
+        for control in self.runs.values():
+            self._session.restrict(control, Role.OPERATOR)
         profile = column(
             label(Message("instruments.profile_caption"), "caption"),
             self.profile,
@@ -142,7 +146,7 @@ class InstrumentPage(QWidget):
         show_text(
             self.verdict, Message("instruments.barred", model=barred.card.name) if barred else None
         )
-        self.compare.setVisible(barred is not None)
+        self.compare.setVisible(barred is not None and self._session.may(Role.INVESTIGATOR))
         self._drift.setCurrentIndex(
             any(c.runs for charts in history.charts.values() for c in charts.values())
         )

@@ -66,7 +66,10 @@ class ModelsPage(QWidget):
         self.models.chosen.connect(self._show)
         session.models_changed.connect(self._list)
         self._show(None)
-        session.model_job.ended.connect(lambda: self.setEnabled(True))
+        session.model_job.ended.connect(self._enable)
+
+    def _enable(self) -> None:
+        self.setEnabled(True)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._list()  # diagnoses may have come in

@@ -21,7 +21,7 @@ from gui.pages.patients.value_inputs import (
 from gui.session import Session
 from gui.widgets.dialog import Dialog
 from gui.widgets.labels import label
-from gui.widgets.layouts import STRETCH, form, scrolling, show_form
+from gui.widgets.layouts import STRETCH, form, scrolling, show_form, tab_through
 
 
 class Correction(Dialog):
@@ -65,6 +65,8 @@ class Correction(Dialog):
         fields = self._session.status.definition.fields_of(Scope.TEST, retired=True)
         asked = (field for field in fields if not field.retired or field.id in test.fields)
         show_form(self._area, self.values.build(asked), 150)
+        tab_through(self.confirm, *self.values.inputs.values(), *self.hours.values(), self.room_air)
+        tab_through(self.room_air, self.note, self.reason)
         self.values.show(test.fields)
         for name, widget in self.hours.items():
             widget.setText(as_text(getattr(test.conditions, name)))

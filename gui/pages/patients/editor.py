@@ -29,7 +29,16 @@ from gui.session import Session
 from gui.widgets.buttons import button
 from gui.widgets.dialog import Dialog
 from gui.widgets.labels import label
-from gui.widgets.layouts import STRETCH, column, even_row, form, holder, scrolling, show_form
+from gui.widgets.layouts import (
+    STRETCH,
+    column,
+    even_row,
+    form,
+    holder,
+    scrolling,
+    show_form,
+    tab_through,
+)
 
 _TITLE_WIDTH = 112
 
@@ -103,7 +112,6 @@ class PatientEditor(Dialog):
         self.lay_out(
             1060, even_row(*columns, spacing=22), self.reason, others=(self.take_existing,)
         )
-        QWidget.setTabOrder(self.fields[OF_CONSENT[-1]], self._area)
 
     def _follow_consent(self) -> None:
         """Today's particulars are filled in where they can be seen, and corrected."""
@@ -143,8 +151,10 @@ class PatientEditor(Dialog):
         fields = definition.fields_of(Scope.PATIENT, retired=True)
         asked = [field for field in fields if not field.retired or field.id in patient.fields]
         show_form(self._area, self.values.build(asked), _TITLE_WIDTH)
+        tab_through(self.fields[OF_CONSENT[-1]], *self.values.inputs.values())
         self._study.setVisible(bool(asked))
         self._clinic.setEnabled(self._session.may(Role.INVESTIGATOR))
+        self._clinic.setVisible(self._session.sees_diagnoses)
         diagnosis = self.fields["diagnosis"]
         assert isinstance(diagnosis, QComboBox)
         _allow_typing(diagnosis, not definition.diagnoses)

@@ -5,7 +5,8 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
 from device.messages import Message
-from engine.records.entries import MOST_LISTED, Filter, Order
+from engine.lab.view import BY_DIAGNOSIS
+from engine.records.entries import MOST_LISTED, Filter, Order, Role
 from engine.records.patient import Patient
 from gui.jobs import Job
 from gui.pages.patients.cohort_dialog import CohortDialog
@@ -36,8 +37,9 @@ class PatientsPage(QWidget):
         self._finding, self._looking_up = Job(self, self._show_outage), Job(self, self.banner.error)
         self.search = QLineEdit(placeholderText=Message("patients.search"), clearButtonEnabled=True)
         self.only, self.order = Choice(self._find), Choice(self._find)
-        self.only.offer({each: each.label for each in Filter}, None)
-        self.order.offer({each: each.label for each in Order}, None)
+        hidden = () if session.sees_diagnoses else (*BY_DIAGNOSIS, Order.DIAGNOSIS)
+        self.only.offer({each: each.label for each in Filter if each not in hidden}, None)
+        self.order.offer({each: each.label for each in Order if each not in hidden}, None)
         self.having = FieldFilter(self._find)
         self.patients = Rows(
             Message("records.field.study_code"),
@@ -46,6 +48,7 @@ class PatientsPage(QWidget):
         )
         self._count = label(role="muted")
         self.patients.share_width(92, 126)
+        self.patients.setColumnHidden(2, not session.sees_diagnoses)
         self.editor, self.importer = PatientEditor(session, self), Importer(session, self)
         self.record = PatientRecord(session, self.banner, self.editor, self.importer)
         self.cohort = CohortDialog(session, self)
@@ -74,10 +77,12 @@ class PatientsPage(QWidget):
             Message("patients.import.archive"): self.importer.ask_archive,
             Message("patients.import.undo_last"): self.undo_import,
         }
+        restrict = self._session.restrict
+        cohort = button(Message("patients.ask_cohort"), self._session.cohort_wanted.emit)
         actions = row(
-            button(Message("patients.ask_register"), self.editor.register),
-            menu_button(Message("patients.import.action"), imports),
-            button(Message("patients.ask_cohort"), self._session.cohort_wanted.emit),
+            restrict(button(Message("patients.ask_register"), self.editor.register), Role.OPERATOR),
+            restrict(menu_button(Message("patients.import.action"), imports), Role.INVESTIGATOR),
+            restrict(cohort, Role.INVESTIGATOR),
         )
         finder = card(
             column(
@@ -105,17 +110,18 @@ class PatientsPage(QWidget):
             super().keyPressEvent(event)
 
     def _enter_diagnosis(self) -> None:
-        if patient := self.patients.current():
-            self.editor.edit(patient, "diagnosis")
+        may = self._session.may
+        if (patient := self.patients.current()) and may(Role.OPERATOR, Role.INVESTIGATOR):
+            self.editor.edit(patient, "diagnosis" if may(Role.INVESTIGATOR) else "study_code")
 
     def _show_waiting(self) -> None:
         self.having.offer(self._session.status.definition.fields)
         count = len(self._session.status.unmatched)
         self.waiting.setText(Message("patients.file_waiting", count=count))
-        self.waiting.setVisible(count > 0)
+        self.waiting.setVisible(count > 0 and self._session.may(Role.OPERATOR))
         count = len(self._session.status.todos)
         self.todo.setText(Message("patients.things_to_do", count=count))
-        self.todo.setVisible(count > 0)
+        self.todo.setVisible(count > 0 and self._session.may(Role.ADMINISTRATOR))
 
     def undo_import(self) -> None:
         def done(_: None) -> None:

@@ -1,13 +1,16 @@
 """One patient: their tests, those overlaid, their particulars and their audit trail."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from device.errors import UserError
 from device.messages import Message, sentences
 from device.recording import Recording
 from engine.base.progress import Progress
+from engine.lab.view import CLINICAL
 from engine.records.definition import Scope, StudyDefinition
-from engine.records.entries import FiledTest
+from engine.records.entries import FiledTest, Role
 from engine.records.patient import GROUPS, OF_A_WITHDRAWAL, PARTICULARS, Consent, Patient, in_words
 from gui.jobs import Job
 from gui.pages.patients.editor import PatientEditor
@@ -24,27 +27,29 @@ from gui.widgets.labels import label
 from gui.widgets.layouts import STRETCH, card, column, even_row, facts, holder, row, scrolling
 
 
-def _in_brief(patient: Patient) -> str:
+def _in_brief(patient: Patient, with_diagnosis: bool) -> str:
     sex = Message(f"patients.brief.sex.{patient.sex or 'unknown'}")
     consent = Message(f"patients.brief.consent.{patient.consent or 'unknown'}")
     diagnosis = patient.diagnosis or Message("patients.brief.no_diagnosis")
-    return " · ".join([sex, patient.age_in_words, consent, diagnosis])
+    return " · ".join([sex, patient.age_in_words, consent, *[diagnosis] * with_diagnosis])
 
 
-def _particulars(patient: Patient, definition: StudyDefinition) -> QWidget:
+def _particulars(patient: Patient, definition: StudyDefinition, with_diagnosis: bool) -> QWidget:
     parts = []
     for title, names in GROUPS.items():
+        if names == CLINICAL and not with_diagnosis:
+            continue
         known = {
             PARTICULARS[n].title: in_words(getattr(patient, n)) or "–"
             for n in names
             if n not in OF_A_WITHDRAWAL or patient.consent is Consent.WITHDRAWN
         }
-        parts += [holder(column(label(title.upper(), "caption"), facts(known, 150)), 6)]
+        parts += [holder(column(label(title.upper(), "caption"), facts(known, 150)))]
     if values := definition.titled(Scope.PATIENT, patient.fields):
         known = {title: value or "–" for title, value in values.items()}
         caption = label(Message("records.study.name").upper(), "caption")
         parts.append(holder(column(caption, facts(known, 150))))
-    halves = (column(*parts[first::2], STRETCH, spacing=18) for first in (0, 1))
+    halves = (column(*half, STRETCH, spacing=18) for half in (parts[:2], parts[2:]))
     return holder(even_row(*halves, spacing=22), 6)
 
 
@@ -62,9 +67,13 @@ class PatientRecord(QWidget):
         self._particulars, self.history = scrolling(QWidget()), History()
         self.unblind = button(Message("patients.ask_unblind"), self._unblind)
         self.edit = button(Message("patients.ask_edit"), lambda: editor.edit(self.patient))
-        others = {
-            Message("patients.import.files"): lambda: importer.ask_files(self.patient),
-            Message("patients.ask_erase"): self.erase,
+        session.restrict(self.edit, Role.OPERATOR, Role.INVESTIGATOR)
+        others: dict[Message, Callable[[], object]] = {
+            **session.only(
+                {Message("patients.import.files"): lambda: importer.ask_files(self.patient)},
+                Role.INVESTIGATOR,
+            ),
+            **session.only({Message("patients.ask_erase"): self.erase}, Role.ADMINISTRATOR),
         }
         self.tabs, self._views = QTabBar(drawBase=False, expanding=False), QStackedWidget()
         views: dict[str, QWidget] = {
@@ -86,7 +95,8 @@ class PatientRecord(QWidget):
         def show(tests: list[FiledTest]) -> None:
             self.tests_view.show_tests(tests)
             self.unblind.setVisible(
-                any(r.blinded for t in tests for r in t.results if not t.locked)
+                self._session.may(Role.ADMINISTRATOR)
+                and any(r.blinded for t in tests for r in t.results if not t.locked)
             )
             self._show_view()
 
@@ -98,8 +108,8 @@ class PatientRecord(QWidget):
             self.unblind.hide()
         self.patient = patient
         self._title.setText(patient.title)
-        self._facts.setText(_in_brief(patient))
-        self._particulars.setWidget(_particulars(patient, self._session.status.definition))
+        self._facts.setText(_in_brief(patient, sees := self._session.sees_diagnoses))
+        self._particulars.setWidget(_particulars(patient, self._session.status.definition, sees))
         self._listing.start(lambda _: self._session.lab.tests.of(patient), show)
 
     def _show_view(self) -> None:
@@ -119,13 +129,16 @@ class PatientRecord(QWidget):
     def _unblind(self) -> None:
         patient = self.patient
         text: str = Message("patients.unblind_question", patient=patient.title)
-        if not patient.diagnosis:
+        if not patient.diagnosis and self._session.sees_diagnoses:
             text = sentences(text, Message("patients.unblind_caution"))
         self.ask.begin(
             Message("patients.unblind"),
             text,
-            lambda reason, _: self._session.lab.blinding.unblind(patient, reason),
+            lambda reason, _: self._session.lab.blinding.unblind(
+                patient, reason, self.ask.given_password
+            ),
             lambda _: self._session.records_changed.emit(),
+            with_password=not self._session.home.demo,
         )
 
     def erase(self) -> None:
@@ -146,7 +159,8 @@ class PatientRecord(QWidget):
         self.ask.begin(
             Message("patients.erase"),
             Message("patients.erase_question", patient=patient.title),
-            lambda typed, _: session.lab.erasure.erase(patient, typed),
+            lambda typed, _: session.lab.erasure.erase(patient, typed, self.ask.given_password),
             report,
             Message("patients.type_code"),
+            with_password=not session.home.demo,
         )

@@ -10,7 +10,7 @@ from device.recording import Recording
 from engine.base.dates import to_the_minute
 from engine.base.progress import Progress
 from engine.records.definition import Scope, StudyDefinition
-from engine.records.entries import FiledTest
+from engine.records.entries import FiledTest, Role
 from engine.reports.result_text import headline, hours, source_of
 from gui.jobs import Job
 from gui.pages.patients.correction import Correction
@@ -72,17 +72,22 @@ class TestsView(QStackedWidget):
         self.ask, self.ask_move = Ask(self), Ask(self, self.new_owner)
         self.report_dialog = ReportDialog(session, banner, self)
         self.report = button(Message("patients.test.report"), self._report)
+        of_research = {
+            Message("patients.test.export"): self._export,
+            Message("patients.test.export_room_air"): self._export_room_air,
+            Message("patients.test.score_again"): self.score_again,
+        }
         actions = {
             Message("patients.test.ask_details"): lambda: self.correction.begin(
                 self.tests.current()
             ),
-            Message("patients.test.export"): self._export,
-            Message("patients.test.export_room_air"): self._export_room_air,
-            Message("patients.test.score_again"): self.score_again,
+            **session.only(of_research, Role.INVESTIGATOR),
             Message("patients.test.ask_move"): self.move_test,
             Message("patients.test.ask_void"): self.void,
         }
         menu = menu_button(Message("patients.test.menu"), actions)
+        for control in (self.report, menu):
+            session.restrict(control, Role.OPERATOR, Role.INVESTIGATOR)
         side = holder(column(row(self.report, menu), scrolling(self.result)))
         side.setFixedWidth(290)
         left = column(self.tests, self.details, curves := holder(column(self.traces)), grow=curves)

@@ -19,7 +19,7 @@ class FieldDialog(Dialog):
         self._field, self._is_stored = Field("", Scope.TEST), False
         self._done: Callable[[Field], object] = lambda _: None
         self.name, self.unit = QLineEdit(maxLength=LONGEST_NAME), QLineEdit(maxLength=20)
-        self.scope, self.kind = Choice(), Choice(self._choose_kind)
+        self.scope, self.kind = Choice(), Choice(self._suggest_identifies)
         self.lowest = QLineEdit(placeholderText=Message("settings.field.lowest"))
         self.highest = QLineEdit(placeholderText=Message("settings.field.highest"))
         self.choices = QPlainTextEdit(
@@ -29,6 +29,7 @@ class FieldDialog(Dialog):
         self.required = QCheckBox(Message("settings.field.required"))
         self.unique = QCheckBox(Message("settings.field.unique"))
         self.identifies = QCheckBox(Message("settings.field.identifies"))
+        self.unique.clicked.connect(self._suggest_identifies)
         self._range = holder(row(self.lowest, self.highest))
         self._form = form(
             {
@@ -60,10 +61,10 @@ class FieldDialog(Dialog):
         self.open()
         self.name.setFocus()
 
-    def _choose_kind(self) -> None:
+    def _suggest_identifies(self) -> None:
         """Texts that are stored already identify as they did, whatever the field takes now."""
-        is_text = self.kind.value == FieldKind.TEXT
-        self.identifies.setChecked(is_text or (self._is_stored and bool(self._field.identifies)))
+        likely = self.kind.value == FieldKind.TEXT or self.unique.isChecked()
+        self.identifies.setChecked(likely or (self._is_stored and bool(self._field.identifies)))
         self._show_rows()
 
     def _show_rows(self) -> None:

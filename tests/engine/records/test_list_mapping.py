@@ -138,7 +138,7 @@ def test_headings():
     assert set(map(meaning_of, CODE_HEADINGS)) == {"study_code"}
     for heading in ("Treatment start date", "date_of_first_treatment", "TxStart", "开始治疗日期"):
         assert meaning_of(heading) == "treatment_start"
-    for heading in ("Age (months)", "Treatment end date", "Consent date", "MRN", "姓名 Sex"):
+    for heading in ("Age (months)", "Treatment end date", "Consent sent", "MRN", "姓名 Sex"):
         assert meaning_of(heading) is None
 
 
