@@ -163,4 +163,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     selftest = command("selftest", help=Message("cli.command.selftest"))
     selftest.add_argument("--port", help=Message("cli.help.selftest_port"))
+    selftest.add_argument(
+        "--keep", type=Path, metavar="DIR", help=Message("cli.help.selftest_keep")
+    )
     return parser.parse_args(words)

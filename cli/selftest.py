@@ -14,8 +14,8 @@ from engine.studies.summary import summarise
 from gui.reports.study import write_report_without_window
 
 
-def _claims(folder: Path, port: str | None) -> Iterator[str]:
-    yield from run_selftest(folder, port)
+def _claims(folder: Path, port: str | None, keep: Path | None) -> Iterator[str]:
+    yield from run_selftest(folder, port, keep)
     summary, report = summarise(open_study(folder / "study")), folder / "report.pdf"
     write_report_without_window(summary, review_study(summary), report)
     yield check(report.read_bytes().count(b"/Subtype /Image") > 5, Message("selftest.report"))
@@ -25,7 +25,7 @@ def _claims(folder: Path, port: str | None) -> Iterator[str]:
 def run(arguments: Namespace) -> int:
     try:
         with tempfile.TemporaryDirectory() as folder:
-            for passed in _claims(Path(folder), arguments.port):
+            for passed in _claims(Path(folder), arguments.port, arguments.keep):
                 print(Message("selftest.passed", claim=passed), flush=True)
     except Failure as failure:
         print(Message("selftest.failed", claim=failure))

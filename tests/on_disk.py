@@ -27,7 +27,7 @@ def in_the_clear(folder, *texts):
 def decrypted(path, key=KEY):
     """Every page, the free ones too, by SQLCipher 4's description and not by its library."""
     content = path.read_bytes()
-    if path.suffix != ".sqlite" or is_plain(path):
+    if path.suffix not in (".sqlite", ".partial") or is_plain(path):
         return content
     pages = []
     for start in range(0, len(content) - PAGE + 1, PAGE):

@@ -8,7 +8,7 @@ from typing import Any
 from device.errors import UserError
 from device.messages import Message
 from engine.base.key_file import FORMER, NAMES, KeyFile, KeyFileLost
-from engine.base.keys import LabKeys, Wrapped, recover, wrap, wrap_for_recovery
+from engine.base.keys import LabKeys, Wrapped, issue_of, recover, wrap, wrap_for_recovery
 from engine.base.progress import Cancelled, Progress
 from engine.lab.backups import BackupUseCases
 from engine.lab.records_connection import RecordsConnection
@@ -59,17 +59,26 @@ class KeyUseCases(UseCases):
         except KeyFileLost:
             return None
 
+    def _on_server(self) -> list[Wrapped]:
+        """Another station may have issued a recovery key while this one was off."""
+        with suppress(UserError):
+            if server := self._connection.preferences.server:
+                return list(filter(None, [self._connection.accounts_on(server)[1]]))
+        return []
+
     def recover(self, recovery_key: str, backup: Path | None = None) -> bytes:
         """Unlocks the records without a password, and returns the key.
 
         A lost key file is mended from the lab's backups, or from that one.
         """
         connection = self._connection
+        shared = self._on_server()
         if file := self._file():
-            key, _ = recover([file.recovery], recovery_key)
+            own = [each for each in (*shared, file.recovery) if each["key_id"] == file.key_id]
+            key, _ = recover([max(own, key=issue_of)], recovery_key)
             connection.unlock(key)
             return key
-        if not (wraps := wraps_of([backup] if backup else self._backups.copies())):
+        if not (wraps := shared or wraps_of([backup] if backup else self._backups.copies())):
             raise UserError(Message("lab.no_wrap"))
         key, wrapped = recover(wraps, recovery_key)
         if connection.home.database.exists():
@@ -98,8 +107,8 @@ class KeyUseCases(UseCases):
         connection.follow_accounts()
         return key
 
-    def issue_recovery_key(self, recovery_key: str, password: str, progress: Progress) -> list[str]:
-        """In place of the last, on the backups in reach too. Returns what is left to do."""
+    def issue_recovery_key(self, recovery_key: str, password: str, progress: Progress) -> None:
+        """In place of the last, also on the backups in reach."""
         self._confirm(password, Role.ADMINISTRATOR)
         connection = self._connection
         if not (key := connection.key):
@@ -113,6 +122,4 @@ class KeyUseCases(UseCases):
             with suppress(
                 Cancelled
             ):  # the new key holds already, and the next backup does the rest
-                self._records.todos.add(left := self._backups.encrypt_copies(progress))
-                return left
-        return []
+                self._records.todos.add(self._backups.encrypt_copies(progress))

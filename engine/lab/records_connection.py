@@ -21,7 +21,7 @@ from engine.records.backup.backups import Backups
 from engine.records.backup.encrypting import encrypt_records
 from engine.records.db.database import Database, LocalFile, OnServer
 from engine.records.db.upgrade import revision_of, upgrade
-from engine.records.entries import Account, Occasion, Role, Server
+from engine.records.entries import Account, NotAllowed, Occasion, Role, Server
 from engine.records.store import Records
 
 
@@ -182,6 +182,8 @@ class RecordsConnection:
 
     def open(self, server: Server | None, must_exist: bool, password: str | None = None) -> Records:
         """The records on that server, or with None on this PC. `switch_to` puts them in use."""
+        if not (self.key or self.home.demo):  # or the file and its backups would be plain
+            raise NotAllowed(Message("accounts.sign_in_first"))
         database, made = self._database(server, password), list[Path]()
         try:
             if isinstance(database, LocalFile) and not database.path.exists():

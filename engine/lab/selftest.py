@@ -1,5 +1,6 @@
 """The selftest: runs every part of the engine once, to show that an installation works."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +14,8 @@ from device.profile import load_profile
 from device.simulator.simulator import Simulator
 from device.simulator.sources import Synthetic
 from engine.base.home import Home
+from engine.base.keys import new_recovery_key
+from engine.base.saving import check_empty
 from engine.datasets.dataset import Kind
 from engine.datasets.io.recording_file import recording_csv
 from engine.datasets.reader import read_dataset
@@ -43,8 +46,13 @@ def check(holds: bool, claim: str) -> str:
     return claim
 
 
-def run_selftest(folder: Path, port: str | None = None) -> Iterator[str]:
-    """Yields each claim as it is seen to hold. It leaves a finished study in `folder`/study."""
+def run_selftest(folder: Path, port: str | None = None, keep: Path | None = None) -> Iterator[str]:
+    """Yields each claim as it is seen to hold. It leaves a finished study in `folder`/study.
+
+    `keep` becomes the data folder of a lab, whose password and recovery key are among the claims.
+    """
+    if keep:
+        check_empty(keep)
     yield from _breath_test(folder, port)
     write_cohort(folder / "cohort", effect=4, cancers=20, controls=20)
     task = make_task(read_dataset(folder / "cohort"))
@@ -64,6 +72,13 @@ def run_selftest(folder: Path, port: str | None = None) -> Iterator[str]:
     yield check(parts.imports_spectra(folder), Message("selftest.spectrum"))
     yield check(parts.reads_workbooks() and parts.speaks_modbus(), Message("selftest.libraries"))
     yield check(parts.migrates_records(folder), Message("selftest.migration"))
+    home, password, key = Home(keep or folder / "lab"), secrets.token_hex(6), new_recovery_key()
+    encrypts = parts.encrypts_a_lab(home, password, key, Home(folder / "new pc"))
+    yield check(encrypts, Message("selftest.encryption"))
+    if keep:
+        yield Message(
+            "selftest.kept", folder=keep, account=parts.ACCOUNT, password=password, key=key
+        )
     yield check(parts.loads_mysql_driver(folder), Message("selftest.mysql"))
     yield check(bool(name := parts.keyring_in_use()), Message("selftest.keyring", name=name))
 

@@ -1,11 +1,13 @@
 """The selftest's checks of what a frozen or freshly installed program most easily loses."""
 
 import base64
+import secrets
 import socket
 import struct
 import sys
 import threading
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 import keyring
@@ -20,14 +22,18 @@ from device.formats.protocol import Frame
 from device.messages import Message, code_of
 from device.wire import Kind, Wire
 from engine.base.home import Home
+from engine.base.keys import new_recovery_key
+from engine.base.progress import Progress
 from engine.datasets.reader import read_dataset
 from engine.lab.lab import Lab
 from engine.lab.passwords import forget_password, store_password, stored_password
 from engine.records.db.database import LocalFile
 from engine.records.db.upgrade import migrate
 from engine.records.entries import Server
+from engine.records.patient import Consent, Patient
 from engine.studies.curves import preprocessed
 
+ACCOUNT = "Selftest"
 _ACCESS_DENIED = b"\xff" + struct.pack("<H", 1045) + b"#28000no"
 
 
@@ -74,7 +80,31 @@ def migrates_records(folder: Path) -> bool:
             sa.text("INSERT INTO patients VALUES ('1', 'A', 'a', 'Zoë 张', '', NULL, NULL, '')")
         )
     with closing(Lab(home)) as station:
-        return len(station.records.patients.find("zoe")) == len(station.backups.all()) == 1
+        station.entrance.set_up(ACCOUNT, secrets.token_urlsafe(), new_recovery_key())
+        whole = len(station.records.patients.find("zoe")) == len(station.backups.all()) == 1
+    return whole and not _in_the_clear(home, "Zoë 张")
+
+
+def encrypts_a_lab(home: Home, password: str, recovery_key: str, new_pc: Home) -> bool:
+    """Sets one up as the first start does, and restores its backup elsewhere."""
+    patient = Patient(
+        "SELFTEST", "Selftest Patient", birth_date=date(1961, 4, 23), consent=Consent.GIVEN
+    )
+    with closing(Lab(home)) as station:
+        station.entrance.set_up(ACCOUNT, password, recovery_key)
+        patient = station.patients.register(patient)
+        backup = station.backups.make(by_request=True)
+    with closing(Lab(new_pc)) as station:
+        station.entrance.restore(backup, recovery_key, Progress())
+        station.entrance.sign_in(ACCOUNT, password)
+        whole = station.records.patients.everyone() == [patient]
+    return whole and not _in_the_clear(home, patient.name)
+
+
+def _in_the_clear(home: Home, text: str) -> bool:
+    return any(
+        text.encode() in path.read_bytes() for path in home.root.rglob("*") if path.is_file()
+    )
 
 
 def loads_mysql_driver(folder: Path) -> bool:

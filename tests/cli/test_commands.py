@@ -1,4 +1,6 @@
 import json
+import re
+from contextlib import closing
 from dataclasses import replace
 from subprocess import PIPE, Popen
 
@@ -9,13 +11,21 @@ from device.profile import load_profile, profile_text
 from device.simulator.examples import in_style
 from device.simulator.simulator import Simulator
 from device.simulator.sources import Synthetic
+from engine.base.home import Home
+from engine.lab.lab import Lab
 from tests.conftest import PROGRAM
+from tests.on_disk import in_the_clear
 
 
 @pytest.mark.soak
-def test_selftest(breathprint):
-    lines = breathprint("selftest").stdout.splitlines()
-    assert len(lines) >= 5 and all(line.startswith("ok") for line in lines)
+def test_selftest(breathprint, tmp_path):
+    told = breathprint("selftest", "--keep", kept := tmp_path / "kept").stdout
+    assert len(lines := told.splitlines()) >= 5 and all(line.startswith("ok") for line in lines)
+    assert in_the_clear(kept, "Selftest Patient", "1961-04-23") == []
+    with closing(Lab(Home(kept))) as lab:
+        lab.entrance.sign_in("Selftest", re.search(r"password (\w+),", told)[1])
+        assert lab.records.patients.find("Selftest Patient") and lab.backups.all()
+    assert "not empty" in breathprint("selftest", "--keep", kept, status=2).stderr
 
 
 @pytest.mark.soak

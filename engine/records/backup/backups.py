@@ -153,7 +153,7 @@ def opened(path: Path, keys: LabKeys, scratch: Path) -> Iterator[LocalFile]:
     """A copy of a backup with the lab's key and this version's schema. The backup is unchanged."""
     with (
         tempfile.TemporaryDirectory(prefix=SCRATCH, dir=scratch) as folder,
-        closing(LocalFile(Path(folder, "copy"), keys.key)) as copy,
+        closing(LocalFile(Path(folder, "copy.sqlite"), keys.key)) as copy,
     ):
         with closing(database_in(path.resolve(strict=True), keys)) as backup:
             name = backup.name = copy.name = Message("database.the_backup", name=path.name)

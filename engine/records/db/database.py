@@ -20,7 +20,7 @@ _CONNECT_SECONDS, _ANSWER_SECONDS = 4, 20
 _MIGRATION_SECONDS, _COMPACTION_WAIT = 600, 1
 _HOLD_PATIENTS_DATA = ("patients", "tests", "results", "changes", "pieces")
 MOST_VARIABLES = 400
-"""Of a list of ids that is sent in parts. Two such lists fit an old SQLite's limit of 999."""
+"""Of a list of ids that is sent in parts. SQLite limits a statement's variables."""
 
 
 class Damaged(UserError):

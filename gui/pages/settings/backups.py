@@ -9,6 +9,7 @@ from engine.base.dates import to_the_minute
 from engine.base.progress import Progress
 from engine.records.entries import Backup
 from gui.jobs import Job
+from gui.pages.settings.recovery_key import RecoveryKeyDialog
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button
@@ -36,12 +37,17 @@ class BackupsForm(QWidget):
         )
         change = button(Message("settings.change_folder"), self._ask_folder, "link")
         other = button(Message("settings.ask_restore_file"), self._ask_file, "link")
+        self.key_dialog = RecoveryKeyDialog(session, self)
+        self.key_dialog.accepted.connect(lambda: banner.tell(Message("settings.key_issued")))
+        new_key = button(Message("settings.ask_new_key"), self.key_dialog.begin, "link")
+        if session.home.demo:
+            new_key.hide()
         title = label(Message("settings.backups"), "title")
         hint = label(Message("settings.backups_hint"), "muted", True)
         caption = label(Message("settings.backup_folder_caption"), "caption")
         self.setLayout(
             column(
-                title, self.state, hint, 8, row(caption, STRETCH, change),
+                row(title, STRETCH, new_key), self.state, hint, 8, row(caption, STRETCH, change),
                 self.folder, self.backups, row(other, STRETCH, self.restore, self.now),
                 grow=self.backups,
             )
@@ -82,27 +88,42 @@ class BackupsForm(QWidget):
             self.restore_from(path)
 
     def restore_from(self, path: Path) -> None:
+        """Another lab's backup asks for its recovery key first."""
+        backups = self._session.lab.backups
+
+        def preview(recovery_key: str, _: Progress) -> tuple[list[str], str]:
+            return backups.preview_restore(path, recovery_key), recovery_key
+
+        def confirm(found: tuple[list[str], str]) -> None:
+            self._confirm_restore(path, *found)
+
+        def go_on(needs_key: bool) -> None:
+            if needs_key:
+                action, why = Message("settings.open_backup"), Message("lab.recovery_key_needed")
+                self.ask.begin(action, why, preview, confirm, Message("accounts.recovery_key"))
+            else:
+                self._changing.start(lambda progress: preview("", progress), confirm)
+
+        self._changing.start(lambda _: backups.needs_recovery_key(path), go_on)
+
+    def _confirm_restore(self, path: Path, missing: list[str], recovery_key: str) -> None:
         session = self._session
         backups = session.lab.backups
 
         def work(_: str, progress: Progress) -> None:
-            backups.restore(path, progress)
+            backups.restore(path, progress, self.ask.given_password, recovery_key)
 
         def done(_: None) -> None:
             self._banner.tell(Message("settings.restored"))
             session.reload()
 
-        def ask(missing: list[str]) -> None:
-            made = (_cells(each)[0] for each in self.backups.entries if each.path == path)
-            backup = next(made, path.name)
-            shared = session.lab.settings.server
-            question = Message(
-                "settings.restore_everywhere" if shared else "settings.restore_question",
-                backup=backup,
-            )
-            removes = Message("settings.restore_removes", missing=listed(missing))
-            effect = removes if missing else Message("settings.restore_undoes")
-            text = paragraphs(sentences(question, effect), Message("settings.restore_keeps"))
-            self.ask.begin(Message("settings.restore"), text, work, done, prompt="")
-
-        self._changing.start(lambda _: backups.preview_restore(path), ask)
+        made = (_cells(each)[0] for each in self.backups.entries if each.path == path)
+        backup = next(made, path.name)
+        shared = session.lab.settings.server
+        question = Message(
+            "settings.restore_everywhere" if shared else "settings.restore_question", backup=backup
+        )
+        removes = Message("settings.restore_removes", missing=listed(missing))
+        effect = removes if missing else Message("settings.restore_undoes")
+        text = paragraphs(sentences(question, effect), Message("settings.restore_keeps"))
+        self.ask.begin(Message("settings.restore"), text, work, done, "", not session.home.demo)

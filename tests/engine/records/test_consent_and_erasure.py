@@ -382,7 +382,7 @@ def test_no_statement_takes_a_variable_for_each_row(lab):
     ids = [str(n) for n in range(3000)]
     erased = Tombstones().marking(patient=ids, test=[f"t{n}" for n in ids])
     with lab.records.audit.acting() as act:
-        act.connection.connection.driver_connection.setlimit(9, 999)  # as in an old SQLite
+        act.connection.connection.driver_connection._connection.limit(9, 999)  # of variables
         Restrictions(erased, dict.fromkeys(ids, Consent.REFUSED), frozenset(ids)).impose(act)
         assert act.connection.scalar(sa.select(sa.func.count(schema.tombstones.c.mark))) == 6000
 

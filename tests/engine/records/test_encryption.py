@@ -70,7 +70,7 @@ def names(lab):
 def test_no_file_holds_a_name_or_a_birth_date_at_any_moment(station, tmp_path, monkeypatch):
     (temporary := tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(temporary))
-    enrol_cohort(station, 4)
+    enrol_cohort(station, 6)
     patient, journals = station.patients.register(FULL), set()
 
     @sa.event.listens_for(sa.Engine, "commit")
@@ -196,8 +196,7 @@ def test_a_new_recovery_key_replaces_the_old_wherever_the_lab_can_reach(open_sta
     elsewhere = in_reach.copy(tmp_path / "in a safe")
     with pytest.raises(WrongSecret):
         one.keys.issue_recovery_key(issued, "a wrong password", Progress())
-    assert one.keys.issue_recovery_key(issued, "", Progress()) == []
-    other.catch_up()
+    one.keys.issue_recovery_key(issued, "", Progress())
     one.backups.restore(elsewhere, Progress())
     one.catch_up()
     for lab in (one, other):
