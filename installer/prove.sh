@@ -19,7 +19,7 @@ account=$(dirname "$WINEPREFIX"/drive_c/users/*/AppData | grep -v Public | head 
 menu="$account/AppData/Roaming/Microsoft/Windows/Start Menu/Programs"
 data="$account/AppData/Local/Breathprint/demo"
 mkdir -p "$(dirname "$data")"
-cp -r tests/stored/0.1.0/home "$data" # a lab that already has records, from the first release
+cp -r tests/stored/0.1.0/home "$data" # the first release's records; the demo's stay plain
 
 install
 holds "it installs to a path with spaces and Chinese" test -f "$program/Breathprint.exe"
@@ -33,7 +33,10 @@ trap 'kill $simulator; wineserver -k || true' EXIT
 read -r -u "$far" pty
 windows reg add 'HKLM\Software\Wine\Ports' /v COM9 /d "$pty" /f >/dev/null
 wineserver -w
-holds "its selftest passes, over COM9" windows "$program/breathprint-cli.exe" selftest --port COM9
+holds "its selftest passes, over COM9" windows "$program/breathprint-cli.exe" selftest --port COM9 --keep 'C:\kept'
+kept="$WINEPREFIX/drive_c/kept"
+holds "it leaves a lab with a key" test -s "$kept/keys.json" -a -s "$kept/records.sqlite"
+holds "whose files show no name" refused grep -rq "Selftest Patient" "$kept"
 
 began=$SECONDS
 wine "$program/Breathprint.exe" --demo </dev/null >/dev/null 2>&1 &

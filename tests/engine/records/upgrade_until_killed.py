@@ -42,6 +42,7 @@ def run(folder, file_step, sql_step):
         counts[kind] += 1
         if counts[kind] == last:
             os.kill(os.getpid(), signal.SIGKILL)
+        return False  # or SQLite would stop
 
     def audit(event, _):
         if event in ("os.rename", "os.remove", "os.utime"):
