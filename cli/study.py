@@ -5,6 +5,7 @@ __lazy_modules__ = ["gui.reports.study"]
 import sys
 from argparse import Namespace
 from dataclasses import fields
+from getpass import getpass
 
 from cli.checks import optional_checks, print_checks
 from cli.data import announce, import_options, private_files
@@ -18,7 +19,8 @@ from engine.datasets.dataset import ImportOptions
 from engine.datasets.io.files import STUDY_FILE
 from engine.datasets.reader import read_dataset
 from engine.datasets.task import Task
-from engine.lab.studies import Request, open_to_repeat, plan_task
+from engine.lab.repeating import open_to_repeat
+from engine.lab.studies import Request, plan_task
 from engine.methods.options import parse_settings, resolve_methods
 from engine.methods.settings import Settings
 from engine.reports.study_tables import step_table
@@ -49,11 +51,18 @@ def _validation(arguments: Namespace, methods: tuple[str, ...], settings: Settin
     return usual_validation(methods, settings)
 
 
+def _credentials() -> tuple[str, str] | None:
+    """A script has nobody to ask."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        return None
+    return input(Message("cli.your_name")), getpass(Message("cli.your_password"))
+
+
 def _plan(arguments: Namespace) -> tuple[str, Task, Design]:
     if arguments.data.name == STUDY_FILE:
         if arguments.search != 1 or any(getattr(arguments, name) for name in _DESIGN_OPTIONS):
             raise UserError(Message("cli.design_is_fixed", file=STUDY_FILE))
-        earlier = open_to_repeat(arguments.data.parent, arguments.out.resolve())
+        earlier = open_to_repeat(arguments.data.parent, arguments.out.resolve(), _credentials)
         return earlier.source, earlier.task, earlier.design
     if not arguments.methods:
         raise UserError(Message("cli.methods_lacking"))

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -68,7 +69,8 @@ class Job(QObject):
                 if (message := window_message(error)) is None:
                     log.exception("a job failed")
                 ending = lambda: self.failed.emit(message or UNEXPECTED)  # noqa: E731
-            self._returned.emit(progress, ending)
+            with suppress(RuntimeError):  # its page went with the person who began it
+                self._returned.emit(progress, ending)
 
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         self._threads.append(threading.Thread(target=run, name="job"))
@@ -91,6 +93,11 @@ class Job(QObject):
         self.cancel()
         self.progress = None
         self._ticker.stop()
+
+    @property
+    def has_threads(self) -> bool:
+        """Even disowned ones."""
+        return any(thread.is_alive() for thread in self._threads)
 
     def wait(self) -> None:
         for thread in self._threads:

@@ -102,7 +102,7 @@ class Session(QObject):
         return bool((account := self.account) and account.has(*roles))
 
     def restrict[Control: QWidget](self, control: Control, *roles: Role) -> Control:
-        """Hides it from someone without any of these roles. Pages are built anew for each person."""
+        """Hides it from someone without any of these roles. Each person gets new pages."""
         if not self.may(*roles):
             control.hide()
         return control

@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QSignalBlocker
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QMainWindow, QMessageBox
 
 from device.messages import Message, sentences
 from engine.base.home import Home
 from engine.records.entries import Control
+from gui.entrance.screen import Entrance
 from gui.help import Manual, about
 from gui.jobs import Job
+from gui.lock import KEYS, HiddenDialogs, IdleWatch
 from gui.page_stack import PAGES, PageStack
 from gui.session import Session
 from gui.widgets.banner import Banner
@@ -50,12 +52,19 @@ class Window(QMainWindow):
         for place, name in enumerate(PAGES):
             self.tabs.addTab(Message(f"window.page.{name}"))
             shortcut = QShortcut(QKeySequence(f"Ctrl+{place + 1}"), self)
-            shortcut.activated.connect(lambda place=place: self.tabs.setCurrentIndex(place))
+            shortcut.activated.connect(lambda name=name: self._choose(name))
         self.tabs.currentChanged.connect(lambda place: stack.show_page(list(PAGES)[place]))
         stack.show_page("bench")
-        self.setCentralWidget(
-            holder(column(self.bar, self.outage, self.banner, stack, spacing=0, grow=stack))
+        self._pages = holder(
+            column(self.bar, self.outage, self.banner, stack, spacing=0, grow=stack)
         )
+        self._layout = column(self._pages, spacing=0)
+        self.setCentralWidget(holder(self._layout))
+        self.session.admitted.connect(self._admit)
+        self.session.rights_changed.connect(self._renew_pages)
+        self.session.records_changed.connect(self._offer_pages)
+        if not home.demo:
+            self._add_entrance()
         self.session.status_changed.connect(self._show_outage)
         self.session.cohort_wanted.connect(lambda: self.page("patients").cohort.begin())
         self.session.model_trained.connect(lambda model: self.go_to("models").show_new(model))
@@ -68,10 +77,71 @@ class Window(QMainWindow):
         if isinstance(geometry, QByteArray):
             self.restoreGeometry(geometry)
 
+    def _add_entrance(self) -> None:
+        session, bench = self.session, self.page("bench")
+        self.entrance = Entrance(session, bench.state, bench.take)
+        self._layout.addWidget(self.entrance)
+        self.idle, self._dialogs = (
+            IdleWatch(session, self.change_user),
+            HiddenDialogs(self, self.entrance),
+        )
+        QShortcut(KEYS, self).activated.connect(self.change_user)
+        self.bar.change_wanted.connect(self.change_user)
+        session.locked.connect(self._lock)
+        self._lock()
+
+    def change_user(self) -> None:
+        if not self.session.is_locked:
+            self.session.lock()
+            self.entrance.ask_name()
+
+    def _lock(self) -> None:
+        self._pages.hide()
+        self._dialogs.hide()
+        self.entrance.show()
+        self.entrance.begin()
+
+    def _admit(self, is_another: bool) -> None:
+        if self.session.home.demo:
+            return
+        self.entrance.end()
+        self.entrance.hide()
+        if is_another:
+            self._dialogs.discard()
+            self.page("bench").forget()
+            self._renew_pages(from_first=True)
+        self._pages.show()
+        self._dialogs.bring_back()
+        if is_another and self.page("bench").isVisible():
+            self.page("bench").intake.picker.setFocus()
+
+    def _renew_pages(self, from_first: bool = False) -> None:
+        """Nothing stays that was shown to someone with other rights."""
+        self._stack.forget()
+        self._offer_pages(from_first)
+        self._stack.show_page(list(PAGES)[self.tabs.currentIndex()])
+        self._show_outage()
+
+    def _offer_pages(self, from_first: bool = False) -> None:
+        allowed, shown = list(map(self._stack.allows, PAGES)), self.tabs.currentIndex()
+        with QSignalBlocker(self.tabs):  # or each page on the way would be built
+            for place, is_allowed in enumerate(allowed):
+                self.tabs.setTabVisible(place, is_allowed)
+            self.tabs.setCurrentIndex(
+                allowed.index(True) if from_first or not allowed[shown] else shown
+            )
+        if self.tabs.currentIndex() != shown:
+            self._stack.show_page(list(PAGES)[self.tabs.currentIndex()])
+
+    def _choose(self, name: str) -> None:
+        if self._stack.allows(name) and not self.session.is_locked:
+            self.tabs.setCurrentIndex(list(PAGES).index(name))
+
     def show_manual(self) -> None:
         """At what is said of the page in view."""
         self.manual = self.manual or Manual(self)
-        self.manual.open_at(_MANUAL_PAGES[self.tabs.currentIndex()])
+        page = _MANUAL_PAGES[self.tabs.currentIndex()]
+        self.manual.open_at("administration" if self.session.is_locked else page)
 
     def show_about(self) -> QMessageBox:
         return about(self, self.session.home)
@@ -103,7 +173,7 @@ class Window(QMainWindow):
             bench.intake.choose_control(kind)
 
     def _show_outage(self) -> None:
-        outage = self.session.outage
+        outage = self.session.outage if self.session.account else ""
         self.outage.error(outage and sentences(outage, Message("window.during_outage")))
 
     def _confirm_stop(self) -> bool:

@@ -48,11 +48,17 @@ class EntranceUseCases(UseCases):
         server = self._connection.preferences.server
         return bool(server and self._connection.known_password(server) is None)
 
-    def give_server_password(self, password: str) -> None:
-        if server := self._connection.preferences.server:
-            self._connection.accounts_on(server, password)
-            self._connection.typed_passwords[server.account] = password
-            store_password(server, password)
+    def reach_server(self, password: str, moved_to: Server | None = None) -> None:
+        """Its address can be changed only at a station that has no administrator to do that."""
+        connection = self._connection
+        if not (server := connection.preferences.server):
+            return
+        server = moved_to if moved_to and not self._cached() else server
+        password = password or connection.known_password(server) or ""
+        connection.accounts_on(server, password)
+        connection.change(server=server)
+        connection.typed_passwords[server.account] = password
+        store_password(server, password)
 
     def save_recovery_key(self, sheet: str, path: Path) -> None:
         for folder in (self._connection.home.root, self._connection.backups.folder):
@@ -84,7 +90,7 @@ class EntranceUseCases(UseCases):
             raise UserError(Message("accounts.nothing_to_join"))
         connection.sign_ins.check(named(theirs, name), password)
         connection.change(server=server, has_records=True)
-        self.give_server_password(server_password)
+        self.reach_server(server_password)
         self.sign_in(name, password, new_password)
 
     def sign_in(self, name: str, password: str, new_password: str = "") -> None:

@@ -12,7 +12,6 @@ __lazy_modules__ = [
     "engine.models.transfer_set",
 ]
 
-from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -20,7 +19,6 @@ from pathlib import Path
 from device.errors import UserError
 from device.messages import Message, listed
 from engine.base.home import Home
-from engine.base.origins import is_simulated
 from engine.base.progress import Progress
 from engine.base.text import fold
 from engine.datasets.dataset import PATIENT_COLUMN, TEST_COLUMN, Dataset, ImportOptions, Sample
@@ -37,6 +35,7 @@ from engine.models.model import Model
 from engine.models.training import train
 from engine.models.transfer import train_transferred
 from engine.models.transfer_set import read_like_study
+from engine.records.entries import NotAllowed, Role
 from engine.records.patient import Consent
 from engine.signals.mz_axis import used_range
 from engine.studies.curves import overview_of
@@ -128,14 +127,34 @@ def begin(
     return begin_study(folder, str(reading.request.source), task, design)
 
 
-def in_data_folder(home: Home) -> list[StudyEntry]:
-    return list_studies(home.folder("studies"))
+def _is_investigator(connection: RecordsConnection) -> bool:
+    return bool((account := connection.current_account()) and account.has(Role.INVESTIGATOR))
+
+
+def _guard(connection: RecordsConnection, source: str) -> None:
+    """A study of plain files needs no account."""
+    if source == FROM_RECORDS and not _is_investigator(connection):
+        raise NotAllowed(Message("accounts.study_of_records"))
+
+
+def in_data_folder(connection: RecordsConnection) -> list[StudyEntry]:
+    entries, sees_all = (
+        list_studies(connection.home.folder("studies")),
+        _is_investigator(connection),
+    )
+    return [entry for entry in entries if sees_all or entry.source != FROM_RECORDS]
+
+
+def reopen(connection: RecordsConnection, folder: Path) -> Study:
+    _guard(connection, (study := open_study(folder)).source)
+    return study
 
 
 def run(
     connection: RecordsConnection, study: Study, workers: Workers, progress: Progress
 ) -> Summary:
     """Runs the splits that the study still lacks."""
+    _guard(connection, study.source)
     if study.source == FROM_RECORDS:
         _check_consent(connection, study.task.dataset)
     note_use(connection, study.task.dataset)
@@ -144,24 +163,13 @@ def run(
 
 def clear_for_export(connection: RecordsConnection, study: Study, path: Path) -> None:
     """Before anything of a study is saved to `path`, so that an erasure can name the copy."""
+    _guard(connection, study.source)
     check_unlocked(connection, study.task.dataset)
     if study.source == FROM_RECORDS:
         _check_consent(connection, study.task.dataset)
         ids = {sample.metadata.get(TEST_COLUMN) for sample in study.task.dataset.samples}
         records = connection.records
         records.audit.note_export((test for test in records.tests.all() if test.id in ids), path)
-
-
-def open_to_repeat(folder: Path, out: Path) -> Study:
-    """A stored study that is to run again in `out`, where no lab is open."""
-    study = open_study(folder)
-    if study.source == FROM_RECORDS:
-        home = Home.locate(is_simulated(study.task.dataset.origin))
-        with closing(RecordsConnection(home)) as connection:
-            if not connection.preferences.has_records:
-                raise UserError(Message("analysis.needs_its_lab"))
-            clear_for_export(connection, study, out)
-    return study
 
 
 def train_from(
@@ -174,6 +182,7 @@ def train_from(
 ) -> Model:
     """A model of one of the study's methods, on all of its samples and any `transfer` set."""
     study, design = summary.study, summary.study.design
+    _guard(connection, study.source)
     if study.source == FROM_RECORDS:
         check_unchanged(connection, study.task.dataset)
     note_use(connection, study.task.dataset)

@@ -20,4 +20,6 @@ def menu_button[Title: str](
     widget.setMenu(menu := QMenu(widget))
     for title, action in actions.items():
         menu.addAction(title).triggered.connect(lambda _=False, action=action: action())
+    if not actions:
+        widget.hide()
     return widget

@@ -10,6 +10,7 @@ from gui.jobs import Job
 from gui.widgets.buttons import button
 from gui.widgets.labels import label, restyle, show_text
 from gui.widgets.layouts import STRETCH, Part, column, row
+from gui.widgets.passwords import password_field
 
 
 class Dialog(QDialog):
@@ -66,9 +67,10 @@ class Ask(Dialog):
     def __init__(self, parent: QWidget, *fields: QWidget) -> None:
         super().__init__(parent)
         self.text, self.answer = label(wrap=True), QLineEdit()
+        self.password, self.given_password = password_field(Message("widgets.your_password")), ""
         self._work: Callable[[str, Progress], object] = lambda *_: None
         self._done: Callable[..., object] = lambda _: None
-        self.lay_out(480, self.text, *fields, self.answer, STRETCH)
+        self.lay_out(480, self.text, *fields, self.answer, self.password, STRETCH)
 
     def begin[Result](
         self,
@@ -77,8 +79,9 @@ class Ask(Dialog):
         work: Callable[[str, Progress], Result],
         done: Callable[[Result], object],
         prompt: str = Message("widgets.reason_prompt"),
+        with_password: bool = False,
     ) -> None:
-        """Without a prompt it only asks whether to go on."""
+        """Without a prompt it only asks whether to go on. The work finds `given_password`."""
         self._work, self._done = work, done
         self.setWindowTitle(action)
         self.confirm.setText(action)
@@ -86,10 +89,12 @@ class Ask(Dialog):
         self.answer.clear()
         self.answer.setPlaceholderText(prompt)
         self.answer.setVisible(bool(prompt))
+        self.password.setText("")
+        self.password.setVisible(with_password)
         self.tell("")
         self.adjustSize()
         self.open()
-        self.answer.setFocus()
+        (self.answer if prompt else self.password).setFocus()
 
     def act(self) -> None:
         def done(result: object) -> None:
@@ -97,4 +102,6 @@ class Ask(Dialog):
             self._done(result)
 
         answer, work = self.answer.text(), self._work
+        self.given_password = self.password.text()
+        self.password.setText("")
         self.run(lambda progress: work(answer, progress), done)

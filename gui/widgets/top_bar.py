@@ -1,16 +1,21 @@
 """The bar above every page: the pages, the state of the records, and who is at the bench."""
 
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QTabBar, QWidget
 
 import resources
 from device.messages import Message
 from gui.session import Session
+from gui.widgets.buttons import button, menu_button
 from gui.widgets.labels import label, restyle
 from gui.widgets.layouts import STRETCH, column, row
+from gui.widgets.own_password import OwnPassword
 
 
 class TopBar(QFrame):
+    change_wanted = Signal()
+
     def __init__(self, session: Session, help_button: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "bar")
@@ -18,6 +23,14 @@ class TopBar(QFrame):
         self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
         self.tabs.setProperty("role", "pages")
         self.backup, self.blinded = label(), label(Message("settings.blinded_badge"), "badge")
+        actions = {
+            Message("accounts.change_user"): self.change_wanted.emit,
+            Message("accounts.ask_change_password"): self.change_password,
+        }
+        self.person, self.sign_in = (
+            menu_button("", actions),
+            button(Message("accounts.sign_in"), self.change_wanted.emit, "primary"),
+        )
         logo = label()
         logo.setPixmap(QIcon(str(resources.ICON)).pixmap(24, 24))
         if session.home.demo:
@@ -28,11 +41,27 @@ class TopBar(QFrame):
         self.setLayout(
             row(
                 14, logo, label("Breathprint", "brand"), 18, self.tabs, STRETCH, self.backup, 10,
-                badges, 4, help_button, 14,
+                badges, 4, self.person, self.sign_in, help_button, 14,
             )
         )  # fmt: skip
-        self.blinded.hide()
+        for widget in (self.blinded, self.person, self.sign_in):
+            widget.hide()
+        session.admitted.connect(self._show_person)
         session.status_changed.connect(self._show_status)
+
+    def change_password(self) -> OwnPassword:
+        dialog = OwnPassword(self._session, self)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+        return dialog
+
+    def _show_person(self) -> None:
+        who, demo = self._session.who, self._session.home.demo
+        name = self.fontMetrics().elidedText(who, Qt.TextElideMode.ElideRight, 110)
+        self.person.setText(name.replace("&", "&&"))
+        self.person.setVisible(bool(who) and not demo)
+        self.sign_in.setVisible(not who)
+        self.backup.setVisible(bool(who))
 
     def _show_status(self) -> None:
         text, tone = self._session.backup_state()

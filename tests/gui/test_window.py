@@ -98,7 +98,7 @@ def test_the_window_opens_without_the_slow_libraries():
 def test_a_page_that_is_still_loading_appears_by_itself(qtbot):
     window = signed_in_window(Home.locate(False))
     window.show()
-    window.tabs.setCurrentIndex(5)
+    window.session.admitted.connect(lambda: window.tabs.setCurrentIndex(window.tabs.count() - 1))
     assert not window.findChildren(SettingsPage)
     qtbot.waitUntil(
         lambda: any(p.isVisible() for p in window.findChildren(SettingsPage)), timeout=60_000

@@ -16,6 +16,7 @@ from engine.lab import studies
 from engine.methods.registry import method_title
 from engine.models.model import Model
 from engine.models.storage import model_file, save_model
+from engine.records.entries import Role
 from engine.reports.study import study_report
 from engine.studies.listing import source_title
 from engine.studies.summary import Summary
@@ -135,7 +136,7 @@ class ExportMenu(QPushButton):
     def _transfer(self, samples: Path) -> None:
         """Only a model of recordings can join the lab's."""
         assert self._offered
-        if self._offered[0].study.task.dataset.grid:
+        if self._offered[0].study.task.dataset.grid and self._session.may(Role.INVESTIGATOR):
             self.train_for_bench(samples)
         else:
             self._model(samples)

@@ -10,10 +10,11 @@ from engine.base.dates import to_the_minute
 from engine.datasets.io.files import STUDY_FILE
 from engine.lab.cohort import Cohort
 from engine.lab.simulated_cohort import CANCERS, CONTROLS, demo_cohort
-from engine.lab.studies import in_data_folder
+from engine.lab.studies import in_data_folder, reopen
+from engine.records.entries import Role
 from engine.studies.comparison import Comparison, compare
 from engine.studies.listing import StudyEntry, source_title
-from engine.studies.study import Study, open_study
+from engine.studies.study import Study
 from engine.studies.workers import Workers
 from gui.jobs import Job
 from gui.pages.analysis.comparison_view import ComparisonView
@@ -77,6 +78,7 @@ class AnalysisPage(QWidget):
         self.from_records = button(
             Message("analysis.start.from_records"), session.cohort_wanted.emit
         )
+        session.restrict(self.from_records, Role.INVESTIGATOR)
         self.studies.setSelectionMode(Rows.SelectionMode.ExtendedSelection)
         self.side_by_side = button(Message("analysis.start.side_by_side"), self._compare_selected)
         self.side_by_side.setToolTip(Message("analysis.start.side_by_side_tip"))
@@ -111,7 +113,7 @@ class AnalysisPage(QWidget):
         self.banner.clear()
         self._views.setCurrentWidget(view)
         if view is self._start:
-            self._listing.start(lambda _: in_data_folder(self._session.home), show)
+            self._listing.start(lambda _: in_data_folder(self._session.lab.connection), show)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -131,7 +133,9 @@ class AnalysisPage(QWidget):
             return
         folder = path.parent if path.name == STUDY_FILE else path
         if (folder / STUDY_FILE).exists() and not self._is_busy():
-            self._opening.start(lambda _: open_study(folder), self._reopen)
+            self._opening.start(
+                lambda _: reopen(self._session.lab.connection, folder), self._reopen
+            )
         else:
             self.open_source(path)
 

@@ -9,6 +9,7 @@ from device.messages import Message, sentences
 from engine.base.origins import is_simulated
 from engine.datasets.overview import Overview
 from engine.lab import studies
+from engine.records.entries import Role
 from engine.studies.curves import overview_of
 from engine.studies.listing import source_title
 from engine.studies.study import Study
@@ -141,5 +142,6 @@ class StudyView(QWidget):
         restyle(self.action, role="" if progress else "primary")
         self.action.setVisible(not study.finished)
         whole = bool(self.summary and self.summary.complete)
-        self.train.setVisible(whole and study.task.dataset.grid is not None)
+        may_train = whole and self._session.may(Role.INVESTIGATOR)
+        self.train.setVisible(may_train and study.task.dataset.grid is not None)
         self.back.setEnabled(not progress)

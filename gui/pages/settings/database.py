@@ -5,17 +5,18 @@ from contextlib import suppress
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from device.errors import UserError
-from device.messages import Message, sentences
+from device.messages import Message, paragraphs, sentences
 from engine.base.progress import Progress
-from engine.records.entries import Server
+from engine.records.entries import OtherLab, Server
 from gui.jobs import Job
 from gui.session import Session
 from gui.widgets.banner import Banner
 from gui.widgets.buttons import button
 from gui.widgets.dialog import Ask
-from gui.widgets.inputs import number
 from gui.widgets.labels import label, restyle, show_text
 from gui.widgets.layouts import STRETCH, column, form, holder, row
+from gui.widgets.passwords import password_field
+from gui.widgets.server_fields import ServerFields
 
 
 class DatabaseForm(QWidget):
@@ -24,49 +25,49 @@ class DatabaseForm(QWidget):
         self._session, self._banner = session, banner
         self.job, self.ask = Job(self, lambda text: self._say(text, "bad")), Ask(self)
         self.place, self.verdict = label(wrap=True), label(wrap=True)
-        self.host = QLineEdit(placeholderText=Message("settings.host_hint"))
-        self.port, self.database = number(1, 65535, Server.port), QLineEdit(Server.database)
-        self.user, self.password = QLineEdit(), QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-        self.certificate = QLineEdit(placeholderText=Message("settings.certificate_hint"))
-        self.unverified = QCheckBox(Message("settings.allow_unverified"))
+        self.server = fields = ServerFields(session.files)
+        self.their_name, self.their_password = QLineEdit(), password_field()
+        theirs = {
+            Message("accounts.their_name"): self.their_name,
+            Message("settings.password"): self.their_password,
+        }
+        self.ask_theirs = Ask(self, holder(form(theirs)))
         self.copy = QCheckBox(Message("settings.copy_records"))
         self.copy.setChecked(True)
         self.test = button(Message("settings.try_server"), self._test)
         self.use = button(Message("settings.use_server"), self._use)
         self.back = button(Message("settings.use_this_pc"), self._move, "link")
-        authority = holder(row(self.certificate, button("…", self._ask_certificate)))
-        fields = {
-            Message("settings.host"): self.host, Message("settings.port"): self.port,
-            Message("settings.database"): self.database, Message("settings.user"): self.user,
-            Message("settings.password"): self.password, Message("settings.certificate"): authority,
-        }  # fmt: skip
         hint = Message("settings.server_hint")
         self.setLayout(
             column(
                 label(Message("settings.records"), "title"), self.place, self.back, 8,
                 label(Message("settings.server_caption"), "caption"), label(hint, "muted", True),
-                form(fields), self.unverified, self.copy, row(STRETCH, self.test, self.use),
+                fields, self.copy, row(STRETCH, self.test, self.use),
                 self.verdict, STRETCH,
             )
         )  # fmt: skip
         self._fill()
         session.status_changed.connect(self._offer)
         self._offer()
-        self.password.returnPressed.connect(self.use.click)
-        for changed in (self.host.textChanged, self.database.textChanged, self.port.valueChanged):
+        self.server.password.returnPressed.connect(self.use.click)
+        for changed in (
+            fields.host.textChanged,
+            fields.database.textChanged,
+            fields.port.valueChanged,
+        ):
             changed.connect(self._offer)
 
     def _is_the_server_in_use(self) -> bool:
         server = self._session.lab.settings.server
         with suppress(UserError):
-            return bool(server and server.is_same_database(self._typed_server()))
+            return bool(server and server.is_same_database(self.server.typed()))
         return False
 
     def _offer(self) -> None:
         """The server in use needs no move, only a password or a certificate."""
         same = self._is_the_server_in_use()
         self.use.setText(Message("settings.connect" if same else "settings.use_server"))
-        self.password.setPlaceholderText(
+        self.server.password.setPlaceholderText(
             Message("settings.password_unchanged") if same and not self._session.outage else ""
         )
 
@@ -76,35 +77,16 @@ class DatabaseForm(QWidget):
             Message("settings.on_server" if server else "settings.on_this_pc", server=server)
         )
         self.back.setVisible(server is not None)
-        self.password.clear()
-        if server:
-            for name in ("host", "database", "user", "certificate"):
-                getattr(self, name).setText(getattr(server, name))
-            self.port.setValue(server.port)
-            self.unverified.setChecked(server.unverified)
+        self.server.fill(server)
         self._offer()
 
     def _say(self, text: str, tone: str) -> None:
         restyle(self.verdict, tone=tone)
         show_text(self.verdict, text)
 
-    def _ask_certificate(self) -> None:
-        kinds = Message("settings.certificate_files")
-        if path := self._session.files.ask_file(self, Message("settings.name_certificate"), kinds):
-            self.certificate.setText(str(path))
-
-    def _typed_server(self) -> Server:
-        host, user, database, certificate = (
-            field.text().strip()
-            for field in (self.host, self.user, self.database, self.certificate)
-        )
-        return Server(
-            host, user, database, self.port.value(), certificate, self.unverified.isChecked()
-        )
-
     def _server(self) -> Server | None:
         try:
-            return self._typed_server()
+            return self.server.typed()
         except UserError as error:
             self._say(str(error), "bad")
             return None
@@ -118,7 +100,7 @@ class DatabaseForm(QWidget):
             )
             self._say(sentences(connected, content), "good")
 
-        password, settings = self.password.text(), self._session.lab.settings
+        password, settings = self.server.password.text(), self._session.lab.settings
         if server := self._server():
             self._say(Message("settings.connecting"), "muted")
             self.job.start(lambda _: settings.try_server(server, password), show)
@@ -128,14 +110,31 @@ class DatabaseForm(QWidget):
             self._move(server)
 
     def _move(self, server: Server | None = None) -> None:
-        session, password = self._session, self.password.text()
+        session, password = self._session, self.server.password.text()
         same = server is not None and self._is_the_server_in_use()
         copy, place = self.copy.isChecked() and not same, "server" if server else "pc"
 
-        def work(progress: Progress) -> bool:
-            return session.lab.settings.move_to(server, password, copy, progress)
+        def work(progress: Progress) -> bool | OtherLab:
+            try:
+                return session.lab.settings.move_to(server, password, copy, progress)
+            except OtherLab as other:
+                return other
 
-        def done(password_stored: bool) -> None:
+        def join(_: str, progress: Progress) -> bool:
+            theirs = self.their_name.text(), self.their_password.text()
+            return session.lab.settings.move_to(server, password, copy, progress, theirs)
+
+        def joined(password_stored: bool) -> None:
+            done(password_stored)
+            session.admit()
+
+        def done(password_stored: bool | OtherLab) -> None:
+            if isinstance(password_stored, OtherLab):
+                effect = Message("accounts.other_lab_effect")
+                text = paragraphs(str(password_stored), effect)
+                self.their_password.setText("")
+                self.ask_theirs.begin(Message("accounts.join_other"), text, join, joined, prompt="")
+                return
             moved = Message(f"settings.moved_to_{place}", server=server)
             self._say(sentences(moved, Message("settings.copy_checked") if copy else ""), "good")
             self._banner.tell("" if password_stored else Message("settings.no_keyring"), "warn")

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from device.messages import Message, sentences
 from engine.base.progress import Progress
 from engine.base.text import tidy
+from engine.records.entries import Role
 from gui.jobs import Job
 from gui.pages.settings.trail import TrailDialog
 from gui.session import Session
@@ -32,7 +33,8 @@ class LabForm(QWidget):
         home = session.home
         access = Message("settings.folder_shared" if home.shared else "settings.folder_private")
         share = button(Message("settings.ask_share"), self._ask_folder, "link")
-        if home.shared or home.demo:
+        self.station.setEnabled(session.may(Role.ADMINISTRATOR))
+        if home.shared or home.demo or not session.may(Role.ADMINISTRATOR):
             share.hide()
         self.setLayout(
             column(
@@ -58,6 +60,7 @@ class LabForm(QWidget):
             Message("settings.blinding_on" if blinded else "settings.blinding_off")
         )
         self.blind.setText(Message("settings.ask_unblind_all" if blinded else "settings.ask_blind"))
+        self.blind.setEnabled(not blinded or self._session.may(Role.ADMINISTRATOR))
 
     def _rename(self) -> None:
         def rename(*_: object) -> None:
@@ -86,7 +89,13 @@ class LabForm(QWidget):
         blinding = self._session.lab.blinding
         if self._session.status.blinded:
             action, text = Message("settings.unblind_all"), Message("settings.unblind_all_question")
-            self.ask.begin(action, text, lambda reason, _: blinding.end(reason), done)
+            self.ask.begin(
+                action,
+                text,
+                lambda reason, _: blinding.end(reason, self.ask.given_password),
+                done,
+                with_password=not self._session.home.demo,
+            )
         else:
             action, text = Message("settings.blind"), Message("settings.blind_question")
             self.ask.begin(action, text, lambda *_: blinding.begin(), done, prompt="")

@@ -111,6 +111,8 @@ def test_a_study_runs_again_only_with_consent_and_erasure_knows_the_copy(
     task = make_task(lab.cohorts.read(Cohort(), ImportOptions(), Progress()))
     design = Design(("response+lda",), Validation(count=1))
     study = begin_study(tmp_path / "first", FROM_RECORDS, task, design).folder / "study.json"
+    assert "signed in" in breathprint("study", study, "--out", tmp_path / "no", status=2).stderr
+    monkeypatch.setattr("cli.study._credentials", lambda: ("Tester", ""))
     breathprint("study", study, "--out", tmp_path / "copy", "--jobs", 1)
     withdrawn = withdraw(lab, patients[0])
     assert (

@@ -38,10 +38,10 @@ def refusal(action, *arguments):
 
 def test_a_study_is_listed_once_begun_and_resumes_from_its_folder(station, cohort):
     begin(station, cohort)
-    (listed,) = studies.in_data_folder(station.home)
+    (listed,) = studies.in_data_folder(station.connection)
     assert (listed.source, listed.splits_done, listed.split_count) == (str(cohort), 0, 2)
     assert run(station, open_study(listed.folder)).complete
-    assert studies.in_data_folder(station.home)[0].splits_done == 2
+    assert studies.in_data_folder(station.connection)[0].splits_done == 2
 
 
 def test_files_are_read_again_only_for_other_options(station, cohort):
