@@ -52,7 +52,8 @@ def used(entries):
     return [entry for entry in entries if is_used(entry[0])]
 
 
-assets.write_licences(WORK / "Licences.txt", [entry[0] for entry in program.pure])
+# apsw is compiled throughout, so it is not among the pure modules.
+assets.write_licences(WORK / "Licences.txt", ["apsw", *(entry[0] for entry in program.pure)])
 assets.write_installer_settings(WORK / "version.nsh")
 icon, archive = assets.write_icon(WORK / "breathprint.ico"), PYZ(program.pure)
 twins = [

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -18,6 +19,7 @@ FORMAT = 1
 FORMER = "former key"
 NAMES = ("keys.json", "keys.spare.json")
 """Two copies, as the records are lost without one."""
+_saving = threading.Lock()
 
 
 class KeyFileLost(UserError):
@@ -73,6 +75,7 @@ class KeyFile:
         text = json.dumps({"format": FORMAT, "keys": keys, "sha256": _checksum(keys)}, indent=1)
         for path in (home.folder() / name for name in NAMES):
             if not path.exists() or path.read_bytes() != text.encode():
-                with replacing(path, home.mode) as partial:
+                # Under a fixed name, no wrap of an old password lingers after a kill.
+                with _saving, replacing(path, home.mode, path.name) as partial:
                     partial.write_bytes(text.encode())
         sync_folder(home.root)

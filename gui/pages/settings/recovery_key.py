@@ -7,6 +7,7 @@ from device.messages import Message
 from gui.session import Session
 from gui.widgets.dialog import Dialog
 from gui.widgets.labels import label
+from gui.widgets.layouts import STRETCH
 from gui.widgets.passwords import password_field
 from gui.widgets.recovery_key import RecoveryKeyPanel
 
@@ -17,7 +18,7 @@ class RecoveryKeyDialog(Dialog):
         self._session, self.key = session, RecoveryKeyPanel(session)
         self.password = password_field(Message("widgets.your_password"))
         effect = Message("settings.new_key_effect")
-        self.lay_out(560, label(effect, wrap=True), 4, self.key, 4, self.password)
+        self.lay_out(560, label(effect, wrap=True), 4, self.key, 4, self.password, STRETCH)
         self.accepted.connect(session.poll)
 
     def begin(self) -> None:

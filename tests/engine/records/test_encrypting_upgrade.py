@@ -60,7 +60,8 @@ def check_upgraded(home, release):
         tests, keys = lab.records.tests, lab.connection.keys
         sums = sorted(float(tests.recording(test.id).values.sum()) for test in tests.all())
         assert in_the_clear(home.root, *SECRETS) == []
-        assert not [path for path in home.root.rglob("*") if "partial" in path.name]
+        for leftovers in ("**/.*.sqlite.partial*", "backups/.*", ".keys*", "tmp*"):
+            assert not list(home.root.glob(leftovers))
         assert not list(home.root.rglob("*.sqlite-*"))
         assert all(wrap_of(path) == keys.recovery for path in lab.backups.copies())
         for path in (home.root / ASIDE, lab.backups.all()[-1].path):
