@@ -22,23 +22,33 @@ _FILE = "sign-ins.json"
 _FREE_TRIES, _FIRST_WAIT, _LONGEST_WAIT = 3, 5, 300
 
 
+def _checked(stored: Any) -> dict[str, Any]:
+    return {
+        "wrong": {whose: (int(n), float(last)) for whose, (n, last) in stored["wrong"].items()},
+        "waiting": [(at, who, action, changes) for at, who, action, changes in stored["waiting"]],
+    }
+
+
 class SignInLog:
     def __init__(self, home: Home) -> None:
         self._home, self._lock = home, threading.RLock()
+        self._unsaved: dict[str, Any] | None = None
 
     @contextmanager
     def _stored(self) -> Iterator[dict[str, Any]]:
         """Neither a damaged file nor a full disk keeps anyone from the records."""
         path = self._home.root / _FILE
         with self._lock:
-            content: dict[str, Any] = {"wrong": {}, "waiting": []}
-            with suppress(OSError, ValueError, TypeError):
-                content |= json.loads(path.read_bytes())
+            content = self._unsaved or {"wrong": {}, "waiting": []}
+            with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
+                content = self._unsaved or _checked(json.loads(path.read_bytes()))
             before = json.dumps(content)
             yield content
             if (after := json.dumps(content)) != before:
+                self._unsaved = content
                 with suppress(OSError):
                     write_whole(path, after)
+                    self._unsaved = None
 
     def check(self, credentials: Credentials | None, password: str) -> bytes:
         """Returns the lab's key. After three wrong passwords, each try must wait twice as long."""
@@ -73,8 +83,8 @@ class SignInLog:
             stored["waiting"].append(to_json([now(), who, action, changes]))
 
     def hand_over(self, audit: Audit) -> None:
-        """Each event enters the audit trail with its own time."""
-        with self._stored() as stored:
+        """Each event enters the audit trail with its own time, or goes on waiting."""
+        with suppress(UserError), self._stored() as stored:
             if stored["waiting"]:
                 with audit.acting() as act:
                     for at, who, action, changes in from_json(stored["waiting"]):

@@ -20,8 +20,8 @@ def open_window(qtbot, themed):
     """As in the program, garbage is collected on the window's thread only."""
     windows = []
 
-    def start(demo=False):
-        window = signed_in_window(Home.locate(demo))
+    def start(demo=False, make=signed_in_window):
+        window = make(Home.locate(demo))
         windows.append(window)
         window.show()
         window.activateWindow()
