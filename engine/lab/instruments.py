@@ -50,10 +50,10 @@ class InstrumentUseCases(ScoringUseCases):
         """Returns the name of its file."""
         self._require(Role.OPERATOR, Role.ADMINISTRATOR)
         home = self._connection.home
-        with suppress(UserError):  # what was done outside the window is not this person's doing
+        with suppress(UserError, OSError):  # what was done before is not this person's doing
             audit_profiles(home, self._records.audit)
         stem = save_profile(home, profile, replacing)
-        with suppress(UserError):  # after an outage it is found
+        with suppress(UserError, OSError):  # after an outage it is found
             audit_profiles(home, self._records.audit, stem)
         return stem
 

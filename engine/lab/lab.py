@@ -94,7 +94,8 @@ class Lab:
             status.problems += self.models.get_ready()
             self.bench.recover(status)
             self._clear_leftovers(status)
-            audit_profiles(self.home, self.records.audit)
+            with suppress(OSError):  # it stays due
+                audit_profiles(self.home, self.records.audit)
             status.todos = self.records.todos.open()
             status.changed_at = self.records.audit.last_event_at()
         except (UserError, OSError) as error:

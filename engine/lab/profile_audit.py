@@ -11,7 +11,7 @@ from typing import Any
 from device.messages import Message, listed
 from device.profile import profile_paths, read_profile
 from engine.base.home import Home
-from engine.base.saving import write_whole
+from engine.base.saving import replacing
 from engine.lab.profiles import list_profiles
 from engine.records.audit import Audit
 from engine.records.entries import Change
@@ -47,7 +47,8 @@ def audit_profiles(home: Home, audit: Audit, saved: str = "") -> None:
         now = json.loads(json.dumps({stem: each.to_dict() for stem, each in profiles.items()}))
         if now == before:
             return
-        with audit.acting() as act:
+        with replacing(home.root / _FILE) as partial, audit.acting() as act:
+            partial.write_text(json.dumps(now))
             for stem in before | now:
                 old, new = before.get(stem), now.get(stem)
                 if old == new:
@@ -66,4 +67,3 @@ def audit_profiles(home: Home, audit: Audit, saved: str = "") -> None:
                     how = Message("audit.found_so")
                     changed.append(Change(Message("audit.field.how"), "", how))
                 act.note(action, None, changed)
-        write_whole(home.root / _FILE, json.dumps(now))
