@@ -25,7 +25,7 @@ _FREE_TRIES, _FIRST_WAIT, _LONGEST_WAIT = 3, 5, 300
 def _checked(stored: Any) -> dict[str, Any]:
     return {
         "wrong": {whose: (int(n), float(last)) for whose, (n, last) in stored["wrong"].items()},
-        "waiting": [(at, who, action, changes) for at, who, action, changes in stored["waiting"]],
+        "waiting": [[at, who, action, changes] for at, who, action, changes in stored["waiting"]],
     }
 
 

@@ -69,7 +69,8 @@ def test_the_first_start_and_the_way_past_it_for_plain_files(open_window, qtbot,
     assert "recovery key first" in form.problem.text()
     form.key.save(tmp_path / "key.txt")
     qtbot.waitUntil(lambda: not form.key.job.running)
-    assert (key := form.key.shown.text()) in (tmp_path / "key.txt").read_text()
+    key = form.key.shown.text()
+    assert key in (tmp_path / "key.txt").read_text()
     click(form.confirm)
     qtbot.waitUntil(window.page("bench").isVisible)
     assert tabs(window) == list(PAGES) and window.bar.person.text() == "Ann"
@@ -98,11 +99,12 @@ def test_a_new_colleague_chooses_a_password_and_sees_only_their_pages(
     qtbot.keyClicks(section.dialog.editor.password, "temporary\r")
     qtbot.waitUntil(lambda: len(section.dialog.accounts.entries) == 2)
     sign_in(window, "Bo", "a guess")
-    assert "is wrong" in (form := window.entrance.sign_in).problem.text()
+    form = window.entrance.sign_in
+    assert "is wrong" in form.problem.text()
     sign_in(window, "Bo", "temporary")
     form.new.first.setText("bo's password")
     qtbot.keyClicks(form.new.second, "bo's password\r")
-    qtbot.waitUntil(lambda: window.session.status.blinded)
+    qtbot.waitUntil(lambda: not window.session.is_locked and window.session.status.blinded)
     assert tabs(window) == ["bench", "patients", "overview", "instrument"]
     page = window.go_to("patients")
     qtbot.waitUntil(lambda: "P1" in on_screen() and not any(map(isValid, old_pages[1:])))

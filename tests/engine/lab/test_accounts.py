@@ -162,7 +162,8 @@ def test_a_restore_revives_no_account_or_password(lab, start, records_lost):
         ("Bo", False),
         ("Cy", True),
     ]
-    assert refused(again := start(), "Bo", BO) and refused(again, "Ann", ANN)
+    again = start()
+    assert refused(again, "Bo", BO) and refused(again, "Ann", ANN)
     again.entrance.sign_in("Ann", "ann's second")
 
 
@@ -170,7 +171,8 @@ def test_an_old_key_file_revives_nothing(lab, start):
     old = (lab.home.root / NAMES[0]).read_bytes()
     lab.accounts.change(replace(account(lab, "Bo"), active=False))
     (lab.home.root / NAMES[0]).write_bytes(old)
-    assert refused(again := start(), "Bo", BO) and not again.connection.account
+    again = start()
+    assert refused(again, "Bo", BO) and not again.connection.account
 
 
 def test_a_new_pc_takes_the_latest_accounts_from_the_backups(lab, start, tmp_path):
@@ -205,7 +207,8 @@ def test_the_recovery_key_lets_an_administrator_back_in(lab, start, loss):
     lab.entrance.recover(RECOVERY.lower(), "Ann", "ann's second")
     lab.backups.restore(backup, Progress(), "ann's second")
     assert {("?", "wrong_recovery_key"), ("Ann", "recovered")} <= set(trail(lab))
-    assert refused(again := start(), "Ann", ANN)
+    again = start()
+    assert refused(again, "Ann", ANN)
     again.entrance.sign_in("Bo", BO)
 
 
@@ -243,9 +246,9 @@ def test_stations_share_accounts_and_sign_in_during_an_outage(lab, start, mysql,
     assert trail(lab).count(("Bo", "signed_in")) == 2
     second.entrance.recover(RECOVERY, "Ann", "ann's second")
     assert refused(lab, "Ann", ANN)
-    with closing(Lab(Home(lab.home.root / "demo", demo=True))) as demo:
-        with pytest.raises(UserError, match="real lab's"):
-            demo.settings.move_to(server, "", False, Progress())
+    demo = Lab(Home(lab.home.root / "demo", demo=True))
+    with closing(demo), pytest.raises(UserError, match="real lab's"):
+        demo.settings.move_to(server, "", False, Progress())
 
 
 @pytest.mark.soak
@@ -277,6 +280,7 @@ def test_the_second_station_of_an_earlier_release_signs_in_instead(lab, start, m
     lab.settings.move_to(mysql.new_database(), PASSWORD, True, Progress())
     settings = json.loads((lab.home.root / "settings.json").read_text())
     (start("second").home.folder() / "settings.json").write_text(json.dumps(settings))
-    assert (second := start("second")).entrance.stage() is Stage.SIGN_IN
+    second = start("second")
+    assert second.entrance.stage() is Stage.SIGN_IN
     second.entrance.sign_in("Bo", BO)
     assert second.connection.key == lab.connection.key

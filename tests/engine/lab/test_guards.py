@@ -34,7 +34,8 @@ EXEMPT = {
     "plain files need no account; tested below": "evaluations.run evaluations.export",
 }
 ONLY = {
-    Role.OPERATOR: "patients.register bench.run bench.record_consent bench.file_under bench.discard",
+    Role.OPERATOR: """patients.register bench.run bench.record_consent bench.file_under
+        bench.discard""",
     Role.INVESTIGATOR: """cohorts.* imports.* locked_set.* models.use models.add models.save
         tests.export_recording tests.score_again instruments.accept""",
     Role.ADMINISTRATOR: """accounts.all accounts.add accounts.change blinding.end blinding.unblind
