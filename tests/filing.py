@@ -36,7 +36,7 @@ def plan_import(station, path, **choices):
     return preview.plan
 
 
-def file_test(station, patient, recording=None, **ticket):
+def file_test(station, /, patient, recording=None, **ticket):
     ticket = Ticket(patient.id, **ticket)
     waiting = UnfiledTest(journal_path(station.home, ticket), ticket, recording or breath(), True)
     return station.bench.file_under(waiting, patient)

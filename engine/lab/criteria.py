@@ -77,7 +77,7 @@ class Criterion:
 
 
 def _particular(name: str) -> Callable[[FiledTest], Any]:
-    return lambda test: test.age if name == "age" else getattr(test.patient, name)
+    return lambda test: getattr(test.patient, name)
 
 
 def _of_study(defined: Field) -> Attribute:
@@ -98,10 +98,11 @@ def attributes(definition: StudyDefinition) -> list[Attribute]:
     """All that a criterion can be about. Consent and the diagnosis are the cohort's own."""
     return [
         *map(_of_study, definition.fields),
+        Attribute("age", Message("lab.criteria.age"), float, lambda t: t.age),
         *(
             Attribute(name, particular.title, particular.kind, _particular(name))
             for name, particular in PARTICULARS.items()
-            if name not in ("consent", "diagnosis", *OF_A_WITHDRAWAL)
+            if name not in ("consent", "diagnosis", "age", *OF_A_WITHDRAWAL)
         ),
         Attribute("note", Message("lab.criteria.note"), str, lambda t: t.note),
         Attribute("operator", Message("records.field.operator"), str, lambda t: t.operator),

@@ -11,7 +11,7 @@ from engine.base.origins import is_a_breath
 from engine.base.text import fold, unify
 from engine.lab.track_record import class_places
 from engine.lab.view import View
-from engine.models.assessment import INCONCLUSIVE
+from engine.models.assessment import INCONCLUSIVE, Assessment
 from engine.models.card import Card
 from engine.records.entries import PUT_ASIDE
 from engine.records.participants import Attempt, Participant, Said
@@ -134,7 +134,8 @@ class Flow:
             return "in_training"
         if first := self._first_result(each):
             return "blinded" if first.blinded else ""
-        return "refused" if any(test.results for test in self._index_tests(each)) else "unscored"
+        reasons = (said.reason for test in self._index_tests(each) for said in test.results)
+        return "refused" if any(Assessment(reason=r).is_refusal for r in reasons) else "unscored"
 
     def _outcomes(self, card: Card, group: Group) -> list[Box]:
         by_result = _split(group, lambda each: (said := self._first_result(each)) and said.result)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 
@@ -21,9 +21,10 @@ USED = "used"
 """Beside it and PUT_ASIDE, a mark is the moment at which the patient's test set was opened."""
 
 
-def test_sets(connection: sa.Connection) -> dict[str, str]:
+def test_sets(connection: sa.Connection, among: sa.Select[Any] | None = None) -> dict[str, str]:
     """By patient: PUT_ASIDE while locked, and then the moment of opening, which sorts before."""
     query = sa.select(set_marks.c.patient_id, sa.func.min(set_marks.c.mark))
+    query = query if among is None else query.where(set_marks.c.patient_id.in_(among))
     rows = connection.execute(query.where(set_marks.c.mark != USED).group_by("patient_id"))
     return dict(rows.all())
 

@@ -12,11 +12,12 @@ from engine.records.locked_set import test_sets
 
 
 class Said(NamedTuple):
-    """A model's result; None where it refused the test."""
+    """A model's result, or the reason why it gave none."""
 
     result: str | None
     blinded: bool
     seen_in_training: bool
+    reason: str | None = None
 
 
 class Attempt(NamedTuple):
@@ -63,14 +64,14 @@ def participants(database: Database, model_id: str | None) -> list[Participant]:
     said, attempts = defaultdict[str, list[Said]](list), defaultdict[str, list[Attempt]](list)
     with database.reading() as connection:
         scored = scored.filter_by(model_id=model_id or "").order_by(results.c.assessed_at)
-        for test_id, *values in connection.execute(scored):
+        for test_id, *values in connection.execute(scored).all():
             said[test_id].append(Said(*values))
         filed = filed.order_by(tests.c.started_at, tests.c.id)
-        for test_id, patient_id, at, origin, voided, is_flawed in connection.execute(filed):
+        for test_id, patient_id, at, origin, voided, is_flawed in connection.execute(filed).all():
             attempt = Attempt(at and _day(at), origin, bool(voided), is_flawed, said[test_id])
             attempts[patient_id].append(attempt)
         sets = test_sets(connection)
         return [
             Participant._make((*row, _day(at), sets.get(row[0], ""), attempts[row[0]]))
-            for *row, at in connection.execute(people)
+            for *row, at in connection.execute(people).all()
         ]

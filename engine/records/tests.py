@@ -184,7 +184,10 @@ class Tests:
         with self._database.reading() as connection:
             rows = connection.execute(numbered.where(condition)).all()
             whose = {row.id: patient_of(row) for row in connection.execute(theirs)}
-            sets, room_air = test_sets(connection), RoomAir(connection)
+            sets, room_air = (
+                test_sets(connection, sa.select(tests.c.patient_id).where(condition)),
+                RoomAir(connection),
+            )
             for row in connection.execute(scored):
                 by_test[row.test_id].append(row)
             states = {row.id: revision_in(row) for row in connection.execute(revisions.select())}

@@ -38,4 +38,6 @@ def draw_enrolment(canvas: Canvas, overview: Overview) -> None:
     plot.setRange(
         xRange=(_seconds(first), _seconds(last + timedelta(1))), yRange=(0, 1.1 * most), padding=0
     )
+    days_shown = Message("overview.from_to", first=first + timedelta(1), last=last)
+    plot.getAxis("bottom").setLabel(days_shown, color=INK)
     plot.showGrid(y=True, alpha=0.15)

@@ -5,14 +5,14 @@ from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPalette, QPen, QPolygonF, QResizeEvent
-from PySide6.QtWidgets import QGraphicsScene, QGraphicsTextItem, QGraphicsView
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPalette, QPen, QPolygonF, QResizeEvent
+from PySide6.QtWidgets import QGraphicsScene, QGraphicsTextItem, QGraphicsView, QMenu
 
 from engine.lab.flow import Box
 from gui.plots.canvas import INK
 from gui.plots.export import save_scene
 
-_TRUNK, _BRANCH, _ASIDE = 240, 212, 178
+_TRUNK, _BRANCH, _ASIDE = 276, 216, 206
 """The widths of boxes."""
 _GAP = 22
 _LONGEST_TITLE = 60
@@ -55,8 +55,8 @@ class _Drawing(QGraphicsScene):
         item.setDefaultTextColor(self._palette.text().color())
         item.setHtml(f'<table width="100%" cellspacing="0">{"".join(lines)}</table>')
         item.setTextWidth(width)
-        flags = Qt.TextInteractionFlag
-        item.setTextInteractionFlags(flags.LinksAccessibleByMouse | flags.LinksAccessibleByKeyboard)
+        item.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
+        item.setTabChangesFocus(True)
         item.linkActivated.connect(lambda place: self.chosen.emit(self._boxes[int(place)]))
         self.items_by_box.append((box, item))
         return item
@@ -128,9 +128,21 @@ class FlowDiagram(QGraphicsView):
     def _fit(self) -> None:
         if self.drawing:
             wanted, room = self.drawing.sceneRect(), self.viewport()
-            scale = min(1.15, room.width() / wanted.width(), room.height() / wanted.height())
+            scale = min(1.1, room.width() / wanted.width(), room.height() / wanted.height())
             self.resetTransform()
             self.scale(scale, scale)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """For the keyboard, the counts are a menu."""
+        if not (self._shown and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Space)):
+            event.ignore()
+            return
+        menu = QMenu(self)
+        menu.aboutToHide.connect(menu.deleteLater)
+        for box in (box for box in self._shown[0].walk() if box.patients):
+            action = menu.addAction(f"{box.title.replace('&', '&&')}\tn = {len(box.patients):,}")
+            action.triggered.connect(lambda _=False, box=box: self.chosen.emit(box))
+        menu.popup(self.mapToGlobal(self.rect().topLeft()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

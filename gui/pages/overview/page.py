@@ -109,7 +109,6 @@ class OverviewPage(QWidget):
         self._load()
 
     def _forget(self) -> None:
-        """Someone else may have signed in, who must not see what stands here."""
         self._loading.disown()
         self.patients.done(0)
         self._model_id = None
@@ -131,8 +130,6 @@ class OverviewPage(QWidget):
         session, model_id = self._session, self._model_id
         if self.isVisible():
             self._loading.start(lambda _: session.lab.overview.get(model_id), self._show)
-        else:  # what may be seen can have changed too
-            self._say(Message("window.loading"))
 
     def _show(self, overview: Overview) -> None:
         if not overview.flow.patients:
