@@ -85,10 +85,10 @@ class CohortUseCases(UseCases):
         if imported := Counter(test.import_id for test in tests if not test.instrument):
             sources[IMPORTED] = Message("lab.cohort.imported")
         imports = sa.select(events.c.id, events.c.at).where(events.c.id.in_(imported))
-        for import_id, at in records.database.rows(imports.order_by(events.c.at)):
-            when = to_the_minute(datetime.fromisoformat(at))
-            sources[import_id] = Message("lab.cohort.import", when=when, count=imported[import_id])
-        test_sets = {
+        for row in records.database.rows(imports.order_by(events.c.at)):
+            when = to_the_minute(datetime.fromisoformat(row.at))
+            sources[row.id] = Message("lab.cohort.import", when=when, count=imported[row.id])
+        test_sets: dict[str, str] = {
             at: Message("lab.cohort.opened_set", when=to_the_minute(datetime.fromisoformat(at)))
             for at in sorted({test.test_set for test in tests} - {""})
         }

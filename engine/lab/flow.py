@@ -172,7 +172,7 @@ class Flow:
         place_of = cache(lambda diagnosis: class_places(card).get(fold(diagnosis)))
         by_place = _split(group, lambda each: place_of(each.diagnosis))
         parts: dict[str, Group] = {
-            card.classes[place]: by_place[place] for place in sorted(by_place.keys() - {None})
+            name: by_place[place] for place, name in enumerate(card.classes) if place in by_place
         }
         if card.positive:
             present = Message("overview.box.present")

@@ -11,7 +11,7 @@ from device.messages import Message
 from engine.base.origins import model_refusal
 from engine.base.saving import write_whole
 from engine.datasets.io.files import File
-from engine.lab.cohort import Exclusion
+from engine.lab.cohort import Exclusion, Reason
 from engine.lab.track_record import TrackRecord, track_record
 from engine.lab.use_cases import ScoringUseCases
 from engine.models.storage import model_in
@@ -32,7 +32,7 @@ class ModelUseCases(ScoringUseCases):
         tests, view = self._records.tests.all(), self._view
         if not view.diagnoses:  # even the reasons for leaving a patient out would tell
             scored = {t.patient.id for t in tests if any(r.model_id == model.id for r in t.results)}
-            return TrackRecord({}, {}, +Counter({Exclusion.BLINDED: len(scored)}))
+            return TrackRecord({}, {}, +Counter[Reason]({Exclusion.BLINDED: len(scored)}))
         return track_record(model, list(map(view.test, tests)), self._records.demo)
 
     def save(self, model: FiledModel, path: Path) -> None:

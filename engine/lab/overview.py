@@ -51,8 +51,8 @@ class OverviewUseCases(UseCases):
         view, models = self._view, records.models.all()
         wanted = (m for m in models if (m.in_use if model_id is None else m.id == model_id))
         model = next(wanted, None) if view.results else None
-        everyone = participants(records.database, model and model.id)
-        flow = Flow(model and model.card, view, records.demo)
+        everyone = participants(records.database, model.id if model else None)
+        flow = Flow(model.card if model else None, view, records.demo)
         if model_id is None and not any(map(flow.has_outcome, everyone)):
             model, flow = None, Flow(None, view, records.demo)
         enrolled = [each for each in everyone if each.consent == Consent.GIVEN]

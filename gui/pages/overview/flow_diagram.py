@@ -82,7 +82,7 @@ class _Drawing(QGraphicsScene):
         frames = [self._frame(self._text(box, width), x - width / 2, top, 34) for box, x in level]
         bottom, alone = max(frame.bottom() for frame in frames), len(level) == 1
         asides = [
-            box.lost and self._text(box.lost, _TRUNK if alone else _ASIDE, aside=True)
+            self._text(box.lost, _TRUNK if alone else _ASIDE, aside=True) if box.lost else None
             for box, _ in level
         ]
         tallest = max((item.boundingRect().height() for item in asides if item), default=0)

@@ -147,7 +147,9 @@ class OverviewPage(QWidget):
         self.cohort.setVisible(overview.may_analyse)
         self.open_set.setVisible(overview.may_analyse and overview.locked > 0)
         names = {m.id: Message("overview.by_model", name=m.card.name) for m in overview.models}
-        self.model.offer(names, overview.model and overview.model.id, Message("overview.no_model"))
+        self.model.offer(
+            names, overview.model.id if overview.model else None, Message("overview.no_model")
+        )
         self.model.setVisible(bool(names) and overview.view.results)
         self.diagram.show_flow(overview.flow, _caption(overview))
 

@@ -41,10 +41,8 @@ class _KeyedChoice(Choice):
 
     def offer_keys(self, titles: Mapping[Any, str], nothing: str) -> None:
         key = self.key
-        self._titles = (
-            ({} if key is None else {key: self._titles[key]}) if key not in titles else {}
-        )
-        self._titles = {**titles, **self._titles}
+        kept = {} if key is None or key in titles else {key: self._titles[key]}
+        self._titles = {**titles, **kept}
         chosen = None if key is None else str(list(self._titles).index(key))
         self.offer(
             {str(n): title for n, title in enumerate(self._titles.values())}, chosen, nothing
@@ -147,8 +145,8 @@ class CohortFilters(QWidget):
         ):
             field.offer_keys(titles, nothing)
             self._form.setRowVisible(field, len(titles) >= fewest or field.key is not None)
-        titles = {attribute: attribute.title for attribute in offer.attributes}
-        self.add.offer_keys(titles, Message("patients.cohort.add_filter"))
+        names = {attribute: attribute.title for attribute in offer.attributes}
+        self.add.offer_keys(names, Message("patients.cohort.add_filter"))
 
     def _add(self) -> None:
         if attribute := self.add.key:
