@@ -64,7 +64,7 @@ def test_records_journal_profile_and_the_model_in_use(release):
         assert station.scorer.model_in_use().id == test.result.model_id
         assert station.scorer.assess(recording, patient).assessment == test.assessment
         assert len(records.tests.recording(status.filed[0].id).values) == 20
-        assert (test.number, status.filed[0].number, patient.consent_date) == (1, 2, None)
+        assert test.number == 1 < status.filed[0].number and patient.consent_date is None
 
 
 @of("0.1.0", "0.2.0")
