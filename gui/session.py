@@ -56,7 +56,8 @@ class Session(QObject):
         self.profiles = Profiles(home, self.memory, self)
         self._lab: Lab | None = None
         self.testing, self.is_locked = False, not home.demo
-        self._admitted: Account | None = None
+        self._admitted: str | None = None
+        """Whose the pages are: an account's id, or empty for someone without."""
         self._rights: object = None
         self.status = Status()
         self.backup_problem = ""
@@ -129,8 +130,8 @@ class Session(QObject):
     def admit(self) -> None:
         """Once someone has signed in, or has chosen to go on without."""
         before, account = self._admitted, self.account
-        self._admitted, self.is_locked = account, False
-        is_another = (before and before.id) != (account and account.id) or not account
+        self._admitted, self.is_locked = account.id if account else "", False
+        is_another = before != self._admitted
         if is_another:
             self._rights = self._present_rights()
             self.told.emit("", "")

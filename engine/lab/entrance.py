@@ -17,7 +17,7 @@ from engine.lab.records_connection import RecordsConnection
 from engine.lab.use_cases import UseCases
 from engine.records import accounts
 from engine.records.accounts import Credentials, named, to_rows
-from engine.records.entries import Account, NewPasswordNeeded, Role, Server, Stage
+from engine.records.entries import Account, NewPasswordNeeded, Role, Server, Stage, Unreachable
 
 
 class EntranceUseCases(UseCases):
@@ -55,10 +55,14 @@ class EntranceUseCases(UseCases):
             return
         server = moved_to if moved_to and not self._cached() else server
         password = password or connection.known_password(server) or ""
-        connection.accounts_on(server, password)
-        connection.change(server=server)
+        try:
+            connection.accounts_on(server, password)
+            connection.change(server=server)
+            store_password(server, password)
+        except Unreachable:
+            if not self._cached():  # or else they sign in, and it is tried when the server is back
+                raise
         connection.typed_passwords[server.account] = password
-        store_password(server, password)
 
     def save_recovery_key(self, sheet: str, path: Path) -> None:
         for folder in (self._connection.home.root, self._connection.backups.folder):
@@ -92,6 +96,14 @@ class EntranceUseCases(UseCases):
         connection.change(server=server, has_records=True)
         self.reach_server(server_password)
         self.sign_in(name, password, new_password)
+
+    def join_folder(self, folder: Path) -> None:
+        """One that another login of this PC has shared. The program must then start again."""
+        if self.stage() is not Stage.NEW:
+            raise UserError(Message("accounts.join_in_settings"))
+        if not self._connection.home.is_joined_at(folder):
+            raise UserError(Message("accounts.no_lab_there", folder=folder))
+        self._connection.move_home(folder)
 
     def sign_in(self, name: str, password: str, new_password: str = "") -> None:
         """By the records' accounts; while they are away, by those that were last known."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
 from device.errors import UserError
@@ -124,13 +125,24 @@ class SignIn(_SigningIn):
 
 
 class Join(_SigningIn):
+    folder_joined = Signal()
+
     def __init__(self, session: Session) -> None:
         hint = Message("accounts.join.hint")
         super().__init__(
             session, Message("accounts.join.title"), hint, Message("accounts.join.action")
         )
         self.server = ServerFields(session.files, TITLE_WIDTH)
-        self.lay_out(self.server, label(Message("accounts.join.caption"), "caption"))
+        shared = button(Message("accounts.join.folder"), self._ask_folder, "link")
+        self.lay_out(self.server, shared, 2, label(Message("accounts.join.caption"), "caption"))
+
+    def _ask_folder(self) -> None:
+        session, title = self._session, Message("settings.name_shared_folder")
+        if session.is_open and (folder := session.files.ask_folder(self, title)):
+            self.job.start(
+                lambda _: session.lab.entrance.join_folder(folder),
+                lambda _: self.folder_joined.emit(),
+            )
 
     def attempt(self, *credentials: str) -> Work:
         server, password = self.server.typed(), self.server.password.text()

@@ -53,6 +53,7 @@ class Entrance(QWidget):
         self._lay_out()
         for each in (self.sign_in, self.set_up, self.join, self.recover):
             each.finished.connect(session.admit)
+        self.join.folder_joined.connect(self._ask_restart)
         self.restore.finished.connect(self._restored)
         self.reach.finished.connect(self._ask_stage)
         self.set_up.job.failed.connect(self._ask_stage)  # another station may have come first
@@ -83,6 +84,8 @@ class Entrance(QWidget):
         self._show_first()
         self._follow_test()
         self._timer.start()
+        if self._session.is_open:
+            self._ask_stage()
 
     def ask_name(self) -> None:
         self.sign_in.name.setFocus()
@@ -95,7 +98,6 @@ class Entrance(QWidget):
             each.forget()
         if self._session.who:
             self._stage = Stage.SIGN_IN
-            self.sign_in.server_row.hide()
             self.recover.backup_row.hide()
 
     def _first(self) -> Form:
@@ -160,6 +162,10 @@ class Entrance(QWidget):
         if not self._session.is_open:
             self.form.tell(problem)
 
+    def _ask_restart(self) -> None:
+        self.join.tell(Message("accounts.join.restart"), "good")
+        self.setEnabled(False)
+
     def _restored(self) -> None:
         self._stage = Stage.SIGN_IN
         self._show_first()
@@ -175,6 +181,7 @@ class Entrance(QWidget):
         ended = Message("accounts.test_ended"), Message("accounts.sign_in_to_see")
         step = self._bench.step if testing else Step(*ended, Action.NEXT_PATIENT, enabled=False)
         self.guide.show_step(step)
+        self.guide.button.setVisible(testing)
         self.guide.show_progress(link.profile if link else None, link.test if link else None, False)
         is_typing = self.sign_in.password.text() or not self.sign_in.password.hasFocus()
         self._space.setEnabled(step.allows(Action.BEGIN_SAMPLE) and not is_typing)

@@ -1,5 +1,7 @@
 """The bar above every page: the pages, the state of the records, and who is at the bench."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QTabBar, QWidget
@@ -20,10 +22,11 @@ class TopBar(QFrame):
         super().__init__()
         self.setProperty("role", "bar")
         self._session = session
-        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
+        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False, expanding=False)
         self.tabs.setProperty("role", "pages")
         self.backup, self.blinded = label(), label(Message("settings.blinded_badge"), "badge")
-        actions = {
+        self.backup.setMinimumWidth(1)  # it gives way on a narrow screen
+        actions: dict[Message, Callable[[], object]] = {
             Message("accounts.change_user"): self.change_wanted.emit,
             Message("accounts.ask_change_password"): self.change_password,
         }

@@ -109,9 +109,8 @@ class PatientEditor(Dialog):
             column(self._study, other, STRETCH, spacing=16),
             column(self._clinic, STRETCH),
         )
-        self.lay_out(
-            1060, even_row(*columns, spacing=22), self.reason, others=(self.take_existing,)
-        )
+        self._columns = even_row(*columns, spacing=22)
+        self.lay_out(1060, self._columns, self.reason, others=(self.take_existing,))
 
     def _follow_consent(self) -> None:
         """Today's particulars are filled in where they can be seen, and corrected."""
@@ -155,6 +154,7 @@ class PatientEditor(Dialog):
         self._study.setVisible(bool(asked))
         self._clinic.setEnabled(self._session.may(Role.INVESTIGATOR))
         self._clinic.setVisible(self._session.sees_diagnoses)
+        self._columns.setStretch(2, self._session.sees_diagnoses)
         diagnosis = self.fields["diagnosis"]
         assert isinstance(diagnosis, QComboBox)
         _allow_typing(diagnosis, not definition.diagnoses)

@@ -1,6 +1,7 @@
 """The lab's accounts: a line about them, and the dialogs in which they are managed."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
@@ -115,11 +116,7 @@ class AccountEditor(Dialog):
     def act(self) -> None:
         roles = frozenset(role for role, box in self.roles.items() if box.isChecked())
         accounts, password = self._session.lab.accounts, self.password.text()
-        if self._stored:
-            save, account = (
-                accounts.change,
-                replace(self._stored, roles=roles, active=self.active.isChecked()),
-            )
-        else:
-            save, account = accounts.add, Account(self.name.text(), roles)
-        self.run(lambda _: save(account, password), lambda _: self.accept())
+        account = self._stored or Account(self.name.text(), roles)
+        account = replace(account, roles=roles, active=self.active.isChecked())
+        save = partial(accounts.change if self._stored else accounts.add, account, password)
+        self.run(lambda _: save(), lambda _: self.accept())

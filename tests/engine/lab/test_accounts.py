@@ -212,6 +212,19 @@ def test_the_recovery_key_lets_an_administrator_back_in(lab, start, loss):
     again.entrance.sign_in("Bo", BO)
 
 
+def test_another_login_of_the_pc_joins_a_shared_folder_without_a_lab_of_its_own(
+    lab, start, tmp_path
+):
+    (shared := tmp_path / "shared").mkdir()
+    with pytest.raises(UserError, match="No lab"):
+        start("other").entrance.join_folder(shared)
+    lab.settings.share_folder(shared)
+    start("other").entrance.join_folder(shared)
+    with closing(Lab(Home.locate())) as joined:
+        joined.entrance.sign_in("Bo", BO)
+        assert joined.home.root == shared and joined.patients.find() == []
+
+
 @contextmanager
 def outage(monkeypatch):
     def refuse(*_):
