@@ -54,15 +54,16 @@ def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbo
 
 @pytest.mark.parametrize("name", ["D01_1.csv", pytest.param("C02_2.csv", marks=pytest.mark.soak)])
 def test_real_breath_replayed_into_the_window_scores_as_predict_does(
-    open_window, operator, click, copd_model, public_data, breathprint, start_program, name
+    open_window, operator, click, qtbot, copd_model, public_data, breathprint, start_program, name
 ):
     file = public_data / "enose/copd-breath" / name
     _, result, score, _ = breathprint("predict", copd_model, file).stdout.split()[1].split(",")
     simulator = start_program("simulate", "device", "--replay", file, "--speed", 60)
     window = open_window()
     window.go_to("models").add(copd_model)
-    click(window.page("models").use, "Put in use")
-    click(window.page("models").ask.confirm)
+    qtbot.waitUntil((models := window.page("models")).use.isVisible, timeout=60_000)
+    click(models.use, "Put in use")
+    click(models.ask.confirm)
     live = window.page("bench")
     operator.register(live, "R-1")
     operator.connect(live, simulator.stdout.readline().strip())

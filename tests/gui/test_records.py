@@ -80,8 +80,8 @@ def test_from_diagnoses_to_a_model_in_use_and_back(
     click(models.ask.confirm)
     qtbot.waitUntil(lambda: models.use.text() == "Stop using it", timeout=LONG)
     file_test(station, enrol(station, "NEW", "lung cancer"), breath(60, origin=Origin.SIMULATED))
-    for place in (0, 3):
-        window.tabs.setCurrentIndex(place)
+    for name in ("bench", "models"):
+        window.go_to(name)
     qtbot.waitUntil(lambda: "result: 1 lung cancer" in words(models))
     models.models.choose(lambda model: model.card.name == "Demo model")
     click(models.use, "Put in use")

@@ -69,7 +69,7 @@ def test_a_withdrawal_stops_running_and_exporting_and_erasure_names_the_copy(sta
 def test_no_model_is_trained_on_what_has_since_changed(station, change):
     patient = enrol_cohort(station, 8)[3]
     summary = run(station, begin(station, Cohort()))
-    station.patients.edit(patient, replace(patient, **change))
+    station.patients.edit(patient, replace(patient, **change), "Reviewed")
     refused = refusal(studies.train_from, station.connection, summary, METHOD, "Ours", Progress())
     assert (refused.code, refused.arguments) == ("analysis.records_changed", {"codes": "P3"})
 
