@@ -99,7 +99,6 @@ class Cohort:
         sources = ("", MEASURED) if test.instrument else ("", IMPORTED, test.import_id)
         reasons: dict[Reason, object] = {
             Exclusion.IN_TEST_SET: self.test_set == NO_TEST_SET and test.test_set,
-            Exclusion.OTHER_SET: self.test_set not in ("", NO_TEST_SET, test.test_set),
             Exclusion.OTHER_DIAGNOSIS: self.diagnoses
             and diagnosis not in map(fold, self.diagnoses),
             Exclusion.OUTSIDE_DATES: not dated or (self.until and not day),
@@ -115,6 +114,7 @@ class Cohort:
         patient = test.patient
         unfit = {
             Exclusion.LOCKED: test.locked,
+            Exclusion.OTHER_SET: self.test_set not in ("", NO_TEST_SET, test.test_set),
             Exclusion.VOIDED: test.voided,
             Exclusion.NO_BREATH: not is_a_breath(demo, test.origin),
             Exclusion.NO_CONSENT: patient.consent is not Consent.GIVEN,

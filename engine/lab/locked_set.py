@@ -69,6 +69,8 @@ class Proposal:
     """Passed over, since a model, study, evaluation or export has used them."""
     scored: int
     """Of `patients`, those whose result at the bench could already be seen."""
+    locked: int
+    """Already in the set, which they would join."""
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,7 @@ class LockedSetUseCases(UseCases):
             {label: (len(part), max(sizes[label] - len(part), 0)) for label, part in drawn.items()},
             len(used),
             sum(patient.id in scored for patient in patients),
+            len({test.patient.id for test in tests if test.locked}),
         )
 
     def put_aside(self, proposal: Proposal) -> None:

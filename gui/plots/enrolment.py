@@ -27,7 +27,9 @@ def draw_enrolment(canvas: Canvas, overview: Overview) -> None:
     for place, totals in enumerate((overview.enrolled, overview.tested)):
         days, counts = [first, *totals, last + timedelta(1)], [0, *totals.values()]
         steps = [_seconds(day) for day in days for _ in range(2)][1:-1]
-        add_line(plot, steps, [count for count in counts for _ in range(2)], pen(place))
+        add_line(
+            plot, steps, [count for count in counts for _ in range(2)], pen(place, 4 - 2 * place)
+        )
     if target := overview.target:
         style = {"color": INK, "position": 0.02, "anchors": [(0, 1), (0, 1)]}
         stroke = pg.mkPen(INK, style=Qt.PenStyle.DashLine)

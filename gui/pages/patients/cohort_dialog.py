@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from device.errors import UserError
 from device.messages import Message
-from engine.lab.cohort import Cohort
+from engine.lab.cohort import Cohort, Exclusion
 from engine.lab.cohorts import CohortSummary
 from gui.jobs import Job
 from gui.pages.patients.cohort_filters import CohortFilters
@@ -73,7 +73,9 @@ class CohortDialog(Dialog):
         self.export = self._action(Message("patients.cohort.export"), self._export)
         self.compare = self._action(Message("patients.cohort.compare"), self._choose)
         rule = label(Message("patients.cohort.rule"), "muted", True)
-        choices = scrolling(holder(column(rule, self.filters, grow=self.filters)))
+        hint = Message("patients.cohort.aside_first")
+        parts = column(rule, self.filters, label(hint, "muted", True), grow=self.filters)
+        choices = scrolling(holder(parts))
         choices.setFixedWidth(320)
         save = button(Message("patients.cohort.save_table"), self._save_table, "link")
         below = row(self.everyone, STRETCH, save)
@@ -130,7 +132,11 @@ class CohortDialog(Dialog):
             patients = Message("common.patients", count=len(selection.patients))
             self.filters.offer(summary, cohort)
             size = Message("patients.cohort.size", tests=tests, patients=patients)
-            self.summary.setText(Message("patients.cohort.everyone") if everyone else size)
+            if everyone and Exclusion.LOCKED in selection.left_out:
+                size = Message("patients.cohort.all_but_locked")
+            elif everyone:
+                size = Message("patients.cohort.everyone")
+            self.summary.setText(size)
             show_text(self.left_out, selection.describe_left_out())
             self._table, self._counted = table, summary
             self.table.show_table(table[0], table[1:] if len(table[0]) > 2 else [])

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from device.errors import UserError
-from device.messages import Message, paragraphs
+from device.messages import Message, sentences
 from engine.lab.cohort import Cohort
 from engine.lab.locked_set import Proposal, Rule
 from gui.jobs import Job
@@ -94,11 +94,13 @@ class PutAsideDialog(Dialog):
         strata = proposal.strata.items() if proposal else ()
         self.table.fill(strata, lambda each: [each[0], *(f"{n:,}" for n in each[1])])
         notes = []
+        if proposal and proposal.locked:
+            notes.append(Message("patients.aside.joining", count=proposal.locked))
         if proposal and proposal.used:
             notes.append(Message("patients.aside.used", count=proposal.used))
         if proposal and proposal.scored:
             notes.append(Message("patients.aside.scored", count=proposal.scored))
-        show_text(self.notes, paragraphs(*notes))
+        show_text(self.notes, sentences(*notes))
 
     def act(self) -> None:
         def done(_: None) -> None:
