@@ -126,7 +126,9 @@ class Window(QMainWindow):
         allowed, shown = list(map(self._stack.allows, PAGES)), self.tabs.currentIndex()
         with QSignalBlocker(self.tabs):  # or each page on the way would be built
             for place, is_allowed in enumerate(allowed):
-                self.tabs.setTabVisible(place, is_allowed)
+                if is_allowed != self.tabs.isTabVisible(place):  # or Qt forgets to lay them out
+                    self.tabs.setTabVisible(place, is_allowed)
+            self.tabs.updateGeometry()
             self.tabs.setCurrentIndex(
                 allowed.index(True) if from_first or not allowed[shown] else shown
             )
