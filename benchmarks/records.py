@@ -1,4 +1,4 @@
-"""Searching and opening a patient among 100,000, on SQLite and on a server."""
+"""Searching and opening a patient among 100,000, in the encrypted file and on a server."""
 
 import random
 import tempfile
@@ -18,9 +18,9 @@ from tests.signed_in import signed_in_lab
 
 
 def timed(title: str, work) -> None:
-    began = time.perf_counter()
+    began, used = time.perf_counter(), time.process_time()
     work()
-    print(f"{title}: {time.perf_counter() - began:.1f} s")
+    print(f"{title}: {time.perf_counter() - began:.1f} s (CPU {time.process_time() - used:.1f} s)")
 
 
 def write_list(path: Path, count: int) -> None:
@@ -45,13 +45,19 @@ def time_queries(station: Lab) -> None:
         records.tests.recording(records.tests.of(patient)[0].id)
         records.audit.history(patient.id)
 
-    def median(work) -> float:
-        marks = [time.perf_counter()]
-        for _ in range(5):
+    def median(work, rounds: int = 5) -> tuple[float, float]:
+        marks = [(time.perf_counter(), time.process_time())]
+        for _ in range(rounds):
             work()
-            marks.append(time.perf_counter())
-        return 1000 * float(np.median(np.diff(marks)))
+            marks.append((time.perf_counter(), time.process_time()))
+        return tuple(1000 * np.median(np.diff(marks, axis=0), axis=0))
 
+    def show(title: str, taken: tuple[float, float]) -> None:
+        print(f"  {title}: {taken[0]:.0f} ms (CPU {taken[1]:.0f} ms)")
+
+    station.connection.close()
+    records = station.records
+    show("the first search", median(lambda: records.patients.find("nobody"), 1))
     texts = ("", "p", "P77", "mor zé", "张王", "nobody")
     times = {
         (only, order, text): median(lambda: records.patients.find(text, only, order))  # noqa: B023
@@ -61,9 +67,9 @@ def time_queries(station: Lab) -> None:
     }
     plain = max(times[Filter.ALL, Order.NEWEST, text] for text in texts)
     only, order, text = worst = max(times, key=times.get)
-    print(f"  search, slowest of {len(texts)} texts: {plain:.0f} ms")
-    print(f"  with any filter and order: {times[worst]:.0f} ms ({only}, {order}, '{text}')")
-    print(f"  open a patient: {median(open_patient):.0f} ms")
+    show(f"search, slowest of {len(texts)} texts", plain)
+    show(f"with any filter and order ({only}, {order}, '{text}')", times[worst])
+    show("open a patient", median(open_patient))
 
 
 def main(toy: bool) -> None:

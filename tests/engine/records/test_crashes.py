@@ -17,7 +17,9 @@ from device.errors import UserError
 from engine.base.home import Home
 from engine.base.progress import Progress
 from engine.lab.unfiled_tests import UnfiledTest, journal_paths
+from engine.records.db.sqlcipher import is_plain
 from engine.records.patient import Consent, Patient
+from tests.engine.records.bench_until_killed import encrypted, encrypted_demo
 from tests.servers import PASSWORD, DatabaseServer
 from tests.signed_in import signed_in_lab
 
@@ -60,6 +62,7 @@ def check(station, told):
     station.close()
     status = station.catch_up()
     assert (status.outage, status.problems, journal_paths(station.home)) == ("", [], [])
+    assert not is_plain(station.home.database)
     tests = station.records.tests
     values = {test.id: tests.recording(test.id).values for test in tests.all()}
     assert all(len(test.results) == 1 for test in tests.all())
@@ -80,7 +83,7 @@ def check(station, told):
 
 @pytest.mark.soak
 def test_killing_the_program_at_random_moments(open_station):
-    station, told, rng = open_station(demo=True), [], random.Random(0)
+    station, told, rng = encrypted(open_station(demo=True)), [], random.Random(0)
     station.patients.register(Patient("A", consent=Consent.GIVEN))
     for turn in range(ROUNDS):
         with bench(station, told) as hear:
@@ -104,7 +107,7 @@ def _closed(station, earlier):
 @pytest.mark.soak
 def test_killing_the_server_during_saves(tmp_path):
     told, rng = [], random.Random(0)
-    with DatabaseServer() as mysql, closing(signed_in_lab(Home(tmp_path, demo=True))) as station:
+    with DatabaseServer() as mysql, closing(encrypted_demo(tmp_path)) as station:
         station.settings.move_to(mysql.new_database(), PASSWORD, False, Progress())
         station.patients.register(Patient("A", consent=Consent.GIVEN))
         for _ in range(max(ROUNDS // 10, 1)):
@@ -142,7 +145,7 @@ def test_a_full_disk(tmp_path, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    with closing(signed_in_lab(Home(tmp_path, demo=True))) as station:
+    with closing(encrypted_demo(tmp_path)) as station:
         station.patients.register(Patient("A", consent=Consent.GIVEN))
         with bench(station, told := [], preexec_fn=limit) as hear:
             assert hear("kept") and hear("kept")
