@@ -55,4 +55,6 @@ class FieldFilter(QWidget):
     @property
     def having(self) -> tuple[Field, str] | None:
         field = self._fields.get(self.field.value or "")
-        return field and (field, (self.choice.value or "") if field.choices else self.text.text())
+        if not field:
+            return None
+        return field, (self.choice.value or "") if field.choices else self.text.text()
