@@ -8,7 +8,7 @@ from importlib import import_module
 
 NAMES = (
     "gru", "study", "spectra", "window", "records", "scaling", "peers", "refusals",
-    "overview", "hand_over", "coverage", "drift", "breath_accuracy", "live",
+    "sign_in", "overview", "hand_over", "coverage", "drift", "breath_accuracy", "live",
 )  # fmt: skip
 
 

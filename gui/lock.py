@@ -6,6 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence, QWindow
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QWidget
+from shiboken6 import isValid
 
 from gui.help import Manual
 from gui.session import Session
@@ -90,12 +91,12 @@ class HiddenDialogs(QObject):
     def bring_back(self) -> None:
         self._is_hiding = False
         for dialog, is_modal in self._hidden.items():
-            if not dialog.result():  # or its own job has ended it meanwhile
+            if isValid(dialog) and not dialog.result():  # or its own job has ended it meanwhile
                 QDialog.open(dialog) if is_modal else dialog.show()
         self._hidden.clear()
 
     def discard(self) -> None:
-        for dialog in self._hidden:
+        for dialog in filter(isValid, self._hidden):
             dialog.done(0)
         self._hidden.clear()
 

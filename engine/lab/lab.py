@@ -88,7 +88,10 @@ class Lab:
         """Opens the records if need be, loads the model, and files what waits in the journal."""
         status = Status(definition=self.definition.remembered())
         try:
-            self.connection.follow_accounts()
+            if self.connection.account:
+                self.connection.follow_accounts()
+            if not self.connection.account:  # which may just have been deactivated
+                return status
             status.blinded = self.records.is_blinded()
             status.definition = self.definition.last_known()
             status.problems += self.models.get_ready()

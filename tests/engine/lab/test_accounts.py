@@ -62,7 +62,8 @@ def refused(lab, name, password):
 
 def test_the_first_start_makes_one_account_with_every_role(start, tmp_path):
     lab = start()
-    assert lab.entrance.stage() is Stage.NEW
+    lab.catch_up()
+    assert lab.entrance.stage() is Stage.NEW and not lab.home.database.exists()
     for name, password in (("", ANN), ("Ann", "short"), ("Ann Smith", "ann smith")):
         with pytest.raises(UserError):
             lab.entrance.set_up(name, password, RECOVERY)
