@@ -11,6 +11,7 @@ import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import batched
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -78,15 +79,20 @@ def append(
     connection.execute(state.update().where(state.c.name == LAST_SEAL).values(value=seal))
 
 
+def _plain(database: Database, query: sa.Select[*tuple[Any, ...]]) -> list[Row]:
+    """Dicts are several times as quick to read from as rows."""
+    names = query.selected_columns.keys()
+    return [dict(zip(names, row, strict=True)) for row in database.rows(query)]
+
+
 def _parts(database: Database, *columns: Any) -> Iterator[Sequence[Row]]:
-    """All events by their ids. Each part has its own transaction, so that no test must wait."""
-    query, last = sa.select(*columns).order_by(events.c.id).limit(_AT_ONCE), ""
-    while True:
-        with database.reading() as connection:
-            if not (part := connection.execute(query.where(events.c.id > last)).mappings().all()):
-                return
+    """All events, oldest first. Each part has its own transaction, so that no test must wait."""
+    query, at, key = sa.select(*columns).order_by(events.c.at, events.c.id).limit(_AT_ONCE), "", ""
+    while part := _plain(
+        database, query.where(events.c.at >= at, (events.c.at > at) | (events.c.id > key))
+    ):
         yield part
-        last = part[-1]["id"]
+        at, key = part[-1]["at"], part[-1]["id"]
 
 
 def _fields(event: Row) -> int:
@@ -99,9 +105,8 @@ def _found(database: Database, column: sa.Column[str], values: Iterable[str]) ->
 
 
 def _altered(database: Database, part: Sequence[Row]) -> Iterator[Row]:
-    theirs = changes.select().where(changes.c.event_id.between(part[0]["id"], part[-1]["id"]))
-    rows = database.rows(theirs.order_by(changes.c.event_id, changes.c.place))
-    by_event = _by_event([row._mapping for row in rows])
+    theirs = changes.select().join(events).where(events.c.at.between(part[0]["at"], part[-1]["at"]))
+    by_event = _by_event(sorted(_plain(database, theirs), key=itemgetter("place")))
     for event in (event for event in part if event["seal"]):
         values = by_event[event["id"]]
         if _seal(event) != event["seal"]:

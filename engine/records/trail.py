@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, date, datetime, time
-from itertools import batched
+from itertools import batched, chain, product
 from typing import Any
 
 import sqlalchemy as sa
 
 from device.messages import Message, from_text
-from engine.records.actions import action_from, concerning, from_stored, is_action, stored_forms
+from engine.records.actions import action_from, concerning, from_stored, stored_forms
 from engine.records.db.database import MOST_VARIABLES, Database
 from engine.records.db.schema import changes, events, patients
 from engine.records.entries import Change, Event, TrailFilter
@@ -57,13 +57,19 @@ class Trail:
             yield events.c.at >= _stored(wanted.since, time.min)
         if wanted.until:
             yield events.c.at <= _stored(wanted.until, time.max)
-        if wanted.who:
-            names = self._distinct(events.c.who)
-            yield events.c.who.in_([who for who in names if wanted.who in (who, _person(who))])
-        if wanted.action:
-            yield is_action(wanted.action)
         if wanted.patient_id:
             yield concerning(wanted.patient_id)
+
+    def _forms(self, wanted: TrailFilter) -> list[sa.ColumnElement[bool]]:
+        """Each stored form of the person and the action. Alone, each follows an index in order."""
+        people: list[Any] = [sa.true()]
+        actions: list[Any] = [sa.true()]
+        if wanted.who:
+            names = self._distinct(events.c.who)
+            people = [events.c.who == who for who in names if wanted.who in (who, _person(who))]
+        if wanted.action:
+            actions = [events.c.action == action for action in stored_forms(wanted.action)]
+        return [sa.and_(*pair) for pair in product(people, actions)]
 
     def _holding(self, text: str, connection: sa.Connection) -> sa.Select[Any]:
         """The ids of the events that have the text in a value, or in a field's name."""
@@ -78,21 +84,27 @@ class Trail:
         )
 
     def page(self, wanted: TrailFilter, size: int, after: Event | None = None) -> list[Event]:
-        query = sa.select(events.c.id).where(*self._conditions(wanted)).order_by(*_NEWEST_FIRST)
+        def newest(count: int) -> list[str]:
+            found = (connection.execute(query.where(form).limit(count)).all() for form in forms)
+            return [row.id for row in sorted(chain(*found), key=tuple, reverse=True)[:count]]
+
+        query = sa.select(events.c.at, events.c.id).where(*self._conditions(wanted))
+        query, forms = query.order_by(*_NEWEST_FIRST), self._forms(wanted)
         if after:
             at = after.at.isoformat(timespec="microseconds")
             query = query.where(events.c.at <= at, (events.c.at < at) | (events.c.id < after.id))
         with self._database.reading() as connection:
             if not wanted.text:
-                return self._events(connection, connection.scalars(query.limit(size)).all())
+                return self._events(connection, newest(size))
             # A common text soon fills the page. A rare one is found by one pass over all values.
             holding, ids = self._holding(wanted.text, connection), list[str]()
-            recent = connection.scalars(query.limit(_RECENT)).all()
+            recent = newest(_RECENT)
             for part in batched(recent, MOST_VARIABLES, strict=False):
                 found = set(connection.scalars(holding.where(changes.c.event_id.in_(part))))
                 ids += [each for each in part if each in found]
             if len(ids) < size and len(recent) == _RECENT:
-                ids = list(connection.scalars(query.where(events.c.id.in_(holding)).limit(size)))
+                query = query.where(sa.or_(*forms), events.c.id.in_(holding))
+                ids = [row.id for row in connection.execute(query.limit(size))]
             return self._events(connection, ids[:size])
 
     def all(self, wanted: TrailFilter, at_once: int = 20_000) -> Iterator[Event]:
