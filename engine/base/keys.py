@@ -60,7 +60,7 @@ def read_recovery_key(typed: str) -> str:
     raise UserError(Message("base.recovery_key_mistyped"))
 
 
-def _cipher(secret: str, salt: bytes, cost: dict[str, int]) -> AESGCM:
+def _cipher(secret: str, salt: bytes, cost: dict[str, Any]) -> AESGCM:
     if any(cost[name] > most for name, most in _MOST.items()):  # a damaged file must not hang us
         raise ValueError
     # Keyboards differ in how they compose an accented letter.
