@@ -100,7 +100,7 @@ def test_the_audit_trail_says_who_changed_what(station):
     stored = station.patients.register(FULL)
     station.patients.edit(stored, replace(stored, consent=Consent.WITHDRAWN, pack_years=None))
     edited, registered = records.audit.history(stored.id)
-    assert edited.who.startswith("Night shift (") and edited.at > registered.at
+    assert edited.who == "Night shift" and edited.at > registered.at
     assert edited.changes == (
         Change("Consent", "given", "withdrawn"),
         Change("Pack-years", "12.5", ""),
