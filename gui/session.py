@@ -71,9 +71,15 @@ class Session(QObject):
         self._backup_timer = QTimer(self, interval=_BACKUP_MILLISECONDS)
         self._backup_timer.timeout.connect(self.back_up)
         self.records_changed.connect(self._backup_soon)
-        # Imported in the job, since the database library would delay the window.
+        # Once the window is built, as the import would compete with that.
+        self._starter = QTimer(self, singleShot=True, interval=0)
+        self._starter.timeout.connect(self._open_lab)
+        self._starter.start()
+
+    def _open_lab(self) -> None:
+        """Imported in the job, since the database library would delay the window."""
         self._opening.start(
-            lambda _: import_module("engine.lab.lab").Lab.open(home), self._take_lab
+            lambda _: import_module("engine.lab.lab").Lab.open(self.home), self._take_lab
         )
 
     @property
@@ -236,6 +242,7 @@ class Session(QObject):
 
     def stop(self) -> None:
         """No more jobs begin by themselves."""
+        self._starter.stop()
         self._poller.stop()
         self._backup_timer.stop()
 
