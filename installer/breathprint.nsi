@@ -14,7 +14,7 @@ InstallDir "$LOCALAPPDATA\Programs\Breathprint"
 InstallDirRegKey HKCU "${APPS_KEY}" InstallLocation
 RequestExecutionLevel user
 ManifestDPIAware true
-SetCompressor zlib
+SetCompressor lzma
 BrandingText "Breathprint ${VERSION}"
 VIProductVersion "${VERSION}.0"
 VIAddVersionKey ProductName "Breathprint"

@@ -105,8 +105,9 @@ def optimise(
     for rate in rates:
         gradients = list(torch.autograd.grad(loss := next_loss(), weights))
         with torch.no_grad():
-            norm = nn.utils.get_total_norm(gradients, foreach=True) if max_norm else None
-            scale = None if norm is None else (norm / max_norm).clamp(min=1)
+            scale = None
+            if max_norm:
+                scale = (nn.utils.get_total_norm(gradients, foreach=True) / max_norm).clamp(min=1)
             adam(
                 [*weights], gradients, means, squares, [], counts, fused=True,
                 grad_scale=scale, decoupled_weight_decay=True, amsgrad=False, beta1=0.9,
