@@ -1,5 +1,6 @@
 """A serial port, from a list with USB descriptions or typed."""
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox
 
 from device.link.ports import available_ports
@@ -19,7 +20,11 @@ class PortChoice(QComboBox):
         if field := self.lineEdit():
             field.setPlaceholderText(Message("bench.port_placeholder"))
         self._with_simulator, self._listing = with_simulator, Job(self, self.setToolTip)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Not before, as it would delay the sign-in screen."""
         self._list()
+        super().showEvent(event)
 
     @property
     def port(self) -> str:
