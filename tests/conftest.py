@@ -22,12 +22,16 @@ from engine.datasets.reader import read_dataset
 from engine.datasets.task import make_task
 from engine.lab.simulated_cohort import write_cohort
 from engine.models.storage import load_model
+from engine.studies import workers
 from tests.servers import PASSWORD, DatabaseServer, MemoryKeyring
 from tests.signed_in import signed_in_lab
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# Dozens of tests start workers, and each would import these again.
+workers.PRELOADED += ["engine.models.training", "engine.estimators.features.gru_training"]
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = [sys.executable, str(ROOT / "main.py")]
@@ -145,7 +149,7 @@ def copd_model(public_data, breathprint, tmp_path_factory):
     for line in kept[1:]:
         shutil.copy(source / line.split(",")[0], folder)
     model = tmp_path_factory.mktemp("model") / "copd.bpmodel"
-    breathprint("train", folder, "--out", model)
+    breathprint("train", folder, "--out", model, "--set", "guided_updates=60")
     return model
 
 

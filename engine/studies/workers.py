@@ -25,6 +25,8 @@ Workers = int | str | None
 IN_THIS_PROCESS = 0
 MOST_WORKERS = 61
 """Windows waits on no more."""
+PRELOADED = ["engine.studies.fitting"]
+"""Where a fork server starts the workers, it imports these once for all studies."""
 _BELOW_NORMAL_PRIORITY = 0x4000
 _shared = b""
 
@@ -90,8 +92,7 @@ def _run_on_cores(
     progress: Progress,
 ) -> Iterator[tuple[int, Any]]:
     context = multiprocessing.get_context()
-    # Where a fork server starts the workers, it imports their code once for all studies.
-    context.set_forkserver_preload(["engine.studies.fitting"])
+    context.set_forkserver_preload(PRELOADED)
     # Closing the held end, by cancel or by this process dying, ends every worker.
     lifeline, held_end = context.Pipe(duplex=False)
     workers = min(jobs or core_count(), len(items), MOST_WORKERS)

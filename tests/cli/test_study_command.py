@@ -84,6 +84,7 @@ def test_a_second_dataset_a_report_and_a_rerun(breathprint, table, tmp_path):
     assert rows(tmp_path / "again/predictions.csv") == predictions
 
 
+@pytest.mark.soak
 def test_a_table_model_scores_rows_and_names_are_no_formulas(breathprint, table, tmp_path):
     data = table("first.csv", range(40))
     breathprint("study", data, "--methods", "pca+mep", "--folds", 2, "--out", tmp_path / "out")

@@ -157,6 +157,7 @@ def test_the_simulator_drops_what_is_not_read_in_time(wait_until):
         os.close(near)
 
 
+@pytest.mark.soak
 def test_modbus_against_the_librarys_own_server(monkeypatch, wait_until):
     monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.8)
     blocks = [

@@ -53,6 +53,7 @@ def on_screen():
     return " ".join(widget.text() for widget in widgets if widget.isVisible())
 
 
+@pytest.mark.soak
 def test_the_first_start_and_the_way_past_it_for_plain_files(open_window, qtbot, click, tmp_path):
     window = open_window(make=Window)
     form = window.entrance.set_up
@@ -85,6 +86,7 @@ def test_the_first_start_and_the_way_past_it_for_plain_files(open_window, qtbot,
     assert not form.key.text()
 
 
+@pytest.mark.soak
 def test_a_new_colleague_chooses_a_password_and_sees_only_their_pages(
     open_window, qtbot, click, sign_in
 ):

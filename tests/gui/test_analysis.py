@@ -122,6 +122,7 @@ def test_questions_are_answered_in_place(drop, public_data, qtbot):
     assert len(setup.design_form.design().methods) == 23
 
 
+@pytest.mark.soak
 def test_the_positive_class_and_channels_can_be_corrected(drop, public_data, qtbot):
     path = public_data / "enose/home-activity"
     setup = drop(path)
@@ -142,6 +143,7 @@ def test_a_bad_setting_is_explained_before_anything_runs(page, drop, cohort, cli
     assert "from -1 to 0" in setup.banner.message.text() and page.study_view.study is None
 
 
+@pytest.mark.soak
 def test_spectra_from_preview_to_biomarkers_to_a_model_in_use(
     page, drop, spectra, qtbot, click, tmp_path, monkeypatch
 ):

@@ -53,6 +53,7 @@ def test_a_whole_test_and_its_curves_after_a_restart(open_window, operator, qtbo
 
 
 @pytest.mark.parametrize("name", ["D01_1.csv", pytest.param("C02_2.csv", marks=pytest.mark.soak)])
+@pytest.mark.soak
 def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     open_window, operator, click, qtbot, copd_model, public_data, breathprint, start_program, name
 ):
@@ -81,6 +82,7 @@ def test_real_breath_replayed_into_the_window_scores_as_predict_does(
     )
 
 
+@pytest.mark.soak
 def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, click):
     live = open_window(demo=True).page("bench")
     operator.start_until_sample(live)
@@ -99,6 +101,7 @@ def test_a_stopped_test_is_kept_with_its_reason(open_window, operator, qtbot, cl
     assert live.intake.picker.patient == patient
 
 
+@pytest.mark.soak
 def test_closing_during_a_test_asks_and_keeps_it(open_window, operator):
     window = open_window(demo=True)
     operator.start_until_sample(window.page("bench"))

@@ -44,6 +44,7 @@ def enter(qtbot, field, text):
 @pytest.mark.parametrize(
     "style", ["csv", *(pytest.param(s, marks=pytest.mark.soak) for s in ("binary", "modbus"))]
 )
+@pytest.mark.soak
 def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
     open_window, operator, qtbot, click, style
 ):
@@ -152,6 +153,7 @@ def test_a_first_connect_leads_to_set_up_where_numbers_are_marked_and_commands_t
         timer.stop()
 
 
+@pytest.mark.soak
 def test_control_runs_a_replaced_sensor_and_its_acceptance(
     open_window, qtbot, click, answer, monkeypatch
 ):

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage
 
@@ -13,6 +14,7 @@ from engine.studies.workers import IN_THIS_PROCESS
 from tests.filing import breath, enrol, file_test
 
 
+@pytest.mark.soak
 def test_from_a_filter_over_locking_and_training_to_the_evaluation(
     open_window, qtbot, click, tmp_path, monkeypatch
 ):

@@ -39,6 +39,7 @@ def look_up(qtbot):
     return find
 
 
+@pytest.mark.soak
 def test_from_diagnoses_to_a_model_in_use_and_back(
     open_window, qtbot, click, monkeypatch, tmp_path
 ):
@@ -110,6 +111,7 @@ def test_a_duplicate_and_another_persons_edit_are_shown_first(open_window, qtbot
     assert patients.with_id(stored.id) == replace(stored, stage="II", comorbidities="gout")
 
 
+@pytest.mark.soak
 def test_blinding_hides_the_result_on_screen_and_on_paper(
     open_window, operator, qtbot, click, answer, look_up, monkeypatch, tmp_path
 ):
@@ -145,6 +147,7 @@ def test_blinding_hides_the_result_on_screen_and_on_paper(
     qtbot.waitUntil(lambda: any("asked for by the clinic" in row for row in record.history.entries))
 
 
+@pytest.mark.soak
 def test_move_void_overlay_and_erase(open_window, qtbot, answer, look_up):
     window = open_window()
     station = window.session.lab

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
@@ -51,6 +52,7 @@ def test_a_study_is_defined_in_the_settings(open_window, qtbot, click):
     assert (volume.kind, volume.lowest, volume.identifies) == (FieldKind.NUMBER, 0.5, False)
 
 
+@pytest.mark.soak
 def test_a_bag_is_scanned_its_result_covered_and_another_breath_begun(
     open_window, operator, qtbot, click
 ):

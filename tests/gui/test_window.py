@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 
+import pytest
 from PySide6.QtCore import Qt, QUrl
 
 import resources
@@ -45,6 +46,7 @@ def test_about(open_window):
     assert VERSION in text and str(window.session.home.root) in text and "research" in text
 
 
+@pytest.mark.soak
 def test_a_second_start_brings_the_first_window_back(open_window, start_program, qtbot):
     window = open_window()
     first = SingleStart(Home.locate(False))
@@ -71,6 +73,7 @@ raise SystemExit(app.run_window(False))
 """
 
 
+@pytest.mark.soak
 def test_an_unexpected_error_is_shown_and_logged_without_its_data(tmp_path):
     shown = subprocess.check_output([sys.executable, "-c", FAULTY], cwd=ROOT, text=True)
     log = (tmp_path / "home/logs/breathprint.log").read_text()

@@ -58,6 +58,7 @@ def test_the_duplicate_and_the_age_gap_in_copd_breath(public_data, checks_of):
     assert "age" in checks["confounders"].figures["differing"]
 
 
+@pytest.mark.soak
 def test_the_columns_that_one_class_of_wine_lacks(public_data, checks_of):
     checks = checks_of(make_task(read_dataset(public_data / "enose/wine")), "response+lda")
     assert checks["missing"].text.startswith("Channel 1 and Channel 2: empty only in high.")
@@ -77,6 +78,7 @@ def test_the_give_away_columns_of_the_lung_cancer_table(public_data, checks_of, 
     assert set(figures["features"] + figures["columns"]) == {"Group", "LC_stage", "LC_type", "lscm"}
 
 
+@pytest.mark.soak
 def test_a_clean_cohort_raises_no_concern(checks_of, tmp_path):
     write_cohort(tmp_path / "clean", cancers=40, controls=40)
     optional = OptionalChecks(0.01, 19, True)
@@ -174,6 +176,7 @@ def guesses(rng, accuracy, splits=30, subjects=100):
     )
 
 
+@pytest.mark.soak
 def test_equal_methods_seldom_differ_and_picking_the_best_of_them_gains_nothing():
     rng = np.random.default_rng(0)
     _, lows, highs = np.transpose(
@@ -215,6 +218,7 @@ def test_a_short_study_still_finds_the_air_before_the_breath(public_data):
     assert "the readings before exposure (" in check.text
 
 
+@pytest.mark.soak
 def test_the_ovarian_classes_differ_where_no_protein_is(public_data, checks_of):
     check = checks_of(make_task(read_dataset(public_data / "spectra/ovarian")), "centroid")
     assert check["confounders"].figures["differing"] == ["the matrix region below m/z 1,000"]

@@ -67,6 +67,7 @@ print(load_model(Path(sys.argv[1])).card.method, "torch" in sys.modules)
 """
 
 
+@pytest.mark.soak
 def test_scoring_loads_no_torch():
     said = subprocess.check_output([sys.executable, "-c", SCORING, resources.DEMO_MODEL], cwd=ROOT)
     assert said.split() == [b"guided-gru-ae+msep", b"False"]

@@ -73,6 +73,7 @@ def test_a_tree_as_arrays_votes_as_the_tree_does():
     assert (votes(_as_arrays(tree), np.zeros(1, int), X)[:, 0] == tree.predict(X)).all()
 
 
+@pytest.mark.soak
 def test_autos_score_is_a_probability_and_its_threshold_keeps_the_wanted_sensitivity():
     rng = np.random.default_rng(1)
     (X, y), (new, truth) = overlapping(rng, 500), overlapping(rng, 6000)
@@ -159,6 +160,7 @@ def test_forward_selection_takes_what_lowers_the_ridge_loss_most():
     assert complete(X, y, np.ones(40), np.array([3]), 6).tolist() == chosen
 
 
+@pytest.mark.soak
 def test_an_auto_model_survives_its_file_and_says_inconclusive(cohort_task):
     model = train(cohort_task, "auto", "auto", {}, jobs=IN_THIS_PROCESS)
     loaded, values = model_in(model_file(model), "it"), cohort_task.dataset.values

@@ -60,6 +60,7 @@ def test_a_shift_that_no_row_shows_is_plain_in_a_hundred():
     assert np.mean([each.reason == SHIFTED for each in model.score(shifted)]) > 0.8
 
 
+@pytest.mark.soak
 def test_drifted_rows_get_few_wrong_calls_even_one_by_one(public_data):
     folder = public_data / "enose/drift-months"
     model = trained(make_task(read_dataset(folder / "batch1.csv")), "raw+lda")
@@ -117,6 +118,7 @@ def test_a_model_claims_no_more_than_its_study(tmp_path):
     assert claimed == study.methods["raw+svm"].overall["balanced_accuracy"] and claimed.value < 0.6
 
 
+@pytest.mark.soak
 def test_the_cards_rates_and_shares_are_those_in_use():
     model, (new, y) = trained(table(*people(0, 400, 1.2)), "auto"), people(1, 3000, 1.2)
     (claim,), said = model.card.performances, np.array([a.result or "" for a in model.score(new)])
@@ -162,6 +164,7 @@ def proteins(tmp_path):
     return tmp_path / "proteins.csv"
 
 
+@pytest.mark.soak
 def test_proteins_are_cut_normalised_and_shuffled_unless_as_published(proteins, breathprint):
     def study(name, *words):
         out = proteins.parent / name

@@ -157,6 +157,7 @@ def test_what_cannot_be_done_is_refused_with_its_cause(old, tmp_path):
         transfer_set(of_study, replace(new, subject_column="name"), "")
 
 
+@pytest.mark.soak
 def test_real_drift_from_the_command_line(public_data, breathprint, tmp_path):
     folder, out = public_data / "enose/drift-months", tmp_path / "m.bpmodel"
     done = breathprint(

@@ -160,6 +160,7 @@ def test_no_import_brings_an_erased_patient_back(station, tmp_path):
     assert {p.study_code for p in station.records.patients.everyone()} == {"P1", "P7"}
 
 
+@pytest.mark.soak
 def test_erasure_reaches_every_backup_and_what_a_kill_left(lab, tmp_path):
     patient = enrol(lab, "A", "x", name=NAME)
     file_test(lab, patient)

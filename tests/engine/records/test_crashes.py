@@ -139,6 +139,7 @@ def test_a_connection_lost_just_as_a_save_begins(tmp_path, mysql):
 
 
 @pytest.mark.parametrize("room", [60_000, 600_000])
+@pytest.mark.soak
 def test_a_full_disk(tmp_path, room):
     """No file may pass a size: first the journal reaches it, then the database."""
 

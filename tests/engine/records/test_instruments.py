@@ -21,6 +21,7 @@ from tests.filing import breath, enrol, enrol_cohort, file_control, file_test, l
 PROFILE = breath().profile
 
 
+@pytest.mark.soak
 def test_a_model_gives_no_result_on_another_revision_until_it_is_accepted(station):
     first = file_test(station, enrol_cohort(station)[0], breath(50, False)).revision
     dataset = station.cohorts.read(Cohort(), ImportOptions(), Progress())

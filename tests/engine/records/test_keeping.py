@@ -171,6 +171,7 @@ def test_backups_rotate_in_the_folder_that_the_lab_chooses(local, tmp_path):
     assert station.backups.all()[1:] == kept
 
 
+@pytest.mark.soak
 def test_stations_copy_their_records_to_a_server_and_back(local, mysql, private_keyring):
     server, one, other, third = mysql.new_database(), local("1"), local("2"), local("3")
     enrol_cohort(one, 2)
@@ -223,6 +224,7 @@ def test_a_connection_test_names_the_cause(local, mysql):
         try_server(server, PASSWORD)
 
 
+@pytest.mark.soak
 def test_tls_is_verified(local, mysql):
     try_server = local().settings.try_server
     assert Server("db.example", "lab").needs_tls and not Server("::1", "lab").needs_tls
@@ -246,6 +248,7 @@ def test_stations_that_start_together_build_the_database_once(mysql):
     assert len(mysql.run(f"SELECT * FROM {server.database}.alembic_version")) == 1
 
 
+@pytest.mark.soak
 def test_erasing_leaves_no_trace_but_the_events_and_names_what_derives(station, request, tmp_path):
     records = station.records
     others = enrol_cohort(station, 11)

@@ -74,6 +74,7 @@ def test_no_model_is_trained_on_what_has_since_changed(station, change):
     assert (refused.code, refused.arguments) == ("analysis.records_changed", {"codes": "P3"})
 
 
+@pytest.mark.soak
 def test_a_model_from_a_study_knows_its_patients(station):
     patients = enrol_cohort(station, 8)
     summary = run(station, begin(station, Cohort()))

@@ -7,6 +7,7 @@ from pathlib import Path
 from device.recording import Origin
 from engine.checks.check import read_checks
 from engine.models.assessment import NO_MODEL
+from engine.records.definition import StudyDefinition
 from engine.records.entries import FiledTest, Result
 from engine.records.patient import Patient, Sex
 from engine.reports.breath_test import breath_test_report
@@ -49,7 +50,7 @@ def test_a_tests_report_leaves_out_the_reference_diagnosis():
     test = FiledTest(
         "1", patient, None, Origin.MEASURED, voided="a leak", results=(Result(NO_MODEL),)
     )
-    report = breath_test_report(test)
+    report = breath_test_report(test, StudyDefinition())
     assert report.blocks[0] == Paragraph("Voided: a leak", Style.WARNING)
     who, _ = blocks(report, Facts)[0].columns
     assert (who["Birth date"], who["Name"]) == ("1960-02-03", "–")

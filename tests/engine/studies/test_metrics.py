@@ -17,6 +17,7 @@ def predictions(truth, predicted, scores=None, group=None, split=None):
 
 
 @given(st.integers(0, 10_000), st.integers(2, 4))
+@pytest.mark.soak
 def test_rates_agree_with_scikit_learn(seed, classes):
     rng = np.random.default_rng(seed)
     truth, split = np.arange(120) % classes, np.arange(120) // 40
@@ -92,6 +93,7 @@ def test_the_spread_says_how_many_splits_it_leaves_out():
     assert (estimates["ppv"].undefined, estimates["accuracy"].undefined) == (1, 0)
 
 
+@pytest.mark.soak
 def test_cross_validation_of_noise_holds_chance_in_its_interval():
     rng, truth, held = np.random.default_rng(0), np.arange(60) % 2, []
     fold = np.arange(60) // 2 % 5

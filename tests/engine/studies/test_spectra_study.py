@@ -126,6 +126,7 @@ def test_any_method_is_saved_and_scores_a_spectrum_on_another_grid(spectra, meth
     assert half.result is None and "It covers m/z" in half.reason
 
 
+@pytest.mark.soak
 def test_a_table_of_peaks_needs_its_columns_and_takes_no_profile_steps(public_data, tmp_path):
     path = public_data / "spectra/prostate-peaks/prostate-peaks.csv"
     task, rows = (

@@ -59,6 +59,7 @@ def test_rank_points_are_shared_out_within_each_kind_of_features(whole):
     )
 
 
+@pytest.mark.soak
 def test_predictions_depend_on_the_seed_but_not_on_cores_or_other_methods(whole, tmp_path):
     design = replace(whole.study.design, methods=("gru-ae+sdacc", "kpca+adaboost"))
     run(tmp_path / "two cores", whole.study.task, design, jobs=2)
@@ -68,6 +69,7 @@ def test_predictions_depend_on_the_seed_but_not_on_cores_or_other_methods(whole,
     assert not set(predictions(tmp_path / "other seed").splitlines()) < lines
 
 
+@pytest.mark.soak
 def test_a_cancelled_study_resumes_to_the_same_end(whole, tmp_path):
     class AfterOneSplit(Progress):
         def advance(self):
