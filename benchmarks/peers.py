@@ -1,6 +1,6 @@
 """Ours beside off-the-shelf methods at their defaults, on the sets' two prepared 5-fold splits.
 
-MiniRocket and QUANT need `pip install --no-deps aeon==1.6.0 deprecated wrapt`.
+MiniRocket and QUANT need `pip install --no-deps aeon==1.7.0 deprecated wrapt`.
 """
 
 from importlib.util import find_spec

@@ -1,3 +1,3 @@
 """Everything that needs no screen."""
 
-VERSION = "0.2.1"
+VERSION = "0.2.2"
