@@ -11,13 +11,14 @@ from device.messages import Message, listed
 from engine.base.origins import is_a_breath
 from engine.base.text import fold, unify
 from engine.datasets.dataset import PATIENT_COLUMN, REVISION_COLUMN, TEST_COLUMN, Sample
+from engine.lab.clinical_terms import CUT, clinical_part
 from engine.lab.criteria import Criterion
 from engine.records.definition import StudyDefinition
 from engine.records.entries import FiledTest
 from engine.records.patient import Consent, Patient, as_text
 from engine.studies.listing import FROM_RECORDS
 
-_SHARED_PARTICULARS = ("sex", "smoking", "pack_years", "lung_disease", "histology", "stage")
+_SHARED_PARTICULARS = ("sex", "smoking", "pack_years")
 MEASURED, IMPORTED = "measured", "imported"
 NO_TEST_SET = "none"
 
@@ -173,6 +174,7 @@ class Selection:
                 TEST_COLUMN: test.id,
                 "age": test.age,
                 **{name: getattr(patient, name) for name in _SHARED_PARTICULARS},
+                **{n: clinical_part(getattr(patient, n), definition.diagnoses) for n in CUT},
                 "date": test.day,
                 "station": test.station,
                 REVISION_COLUMN: test.revision and test.revision.id,

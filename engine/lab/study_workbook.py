@@ -10,6 +10,7 @@ from device.messages import Message, sentences
 from device.recording import Origin
 from engine import VERSION
 from engine.base.text import fold, unify
+from engine.lab.clinical_terms import CUT, clinical_part
 from engine.lab.codebook import DAY, FLAG, MOMENT, NUMBER, TEXT, Column, Tables, column_name
 from engine.lab.cohort import Cohort, Exclusion
 from engine.lab.name_screen import NameScreen
@@ -91,6 +92,9 @@ class StudyWorkbook:
         """A particular that is typed, each value in its commonest spelling."""
         typed = [getattr(patient, name) for patient in self.patients]
         spelled = dict(zip(typed, unify(typed), strict=True))
+        if name in CUT:
+            own = self._definition.diagnoses
+            spelled = {typed: clinical_part(text, own) for typed, text in spelled.items()}
         return Column(name, TEXT, lambda p: self._safe(spelled[getattr(p, name)], p), "", choices)
 
     def _of_field(self, field: Field, taken: Collection[str]) -> Column:

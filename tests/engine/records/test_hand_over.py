@@ -12,6 +12,8 @@ import pytest
 from device.recording import Origin
 from engine.base.progress import Cancelled, Progress
 from engine.base.workbook import Sheet, write_workbook
+from engine.lab.clinical_terms import clinical_part
+from engine.lab.cohort import Cohort
 from engine.lab.name_screen import WITHHELD, NameScreen
 from engine.records import locked_set
 from engine.records.definition import Field, FieldKind, Scope, StudyDefinition
@@ -150,6 +152,21 @@ def test_names_are_withheld_and_medical_words_are_not():
         assert screen(text, own) == text
     for text in ("like DOE, Jane", "据王芳说", "Mr Wei's", "born 1950-01-02"):
         assert screen(text, own) == WITHHELD
+
+
+def test_a_name_that_the_records_do_not_know_is_cut_off(demo, tmp_path):
+    whole = "Non-small cell (NOS)|IIIA|ia2|pT2aN0M0|T1 N0|COPD, GOLD 2|右肺腺癌|ⅢB期|sarcoidosis|"
+    for text in whole.split("|"):
+        assert clinical_part(text) == text
+    for text in ("Ivan", "Noël", "Tina", "Ida Small", "王芳", "Иванов", "23.04.1961"):
+        assert clinical_part(text) == WITHHELD
+        assert clinical_part(f"SCLC, {text}") == f"SCLC {WITHHELD}"
+    assert clinical_part("Lungenkrebs", ["lungenkrebs"]) == "Lungenkrebs"
+    patient = enrol(demo, "A", "lung cancer", histology="squamous per Dr Okafor")
+    file_test(demo, patient, simulated(1))
+    demo.cohorts.export(Cohort(), tmp_path / "research", Progress())
+    for text in (exported(demo, tmp_path)[1], (tmp_path / "research/samples.csv").read_text()):
+        assert f"squamous {WITHHELD}" in text and "Okafor" not in text
 
 
 def test_a_cancelled_workbook_leaves_the_old_file_and_nothing_else(tmp_path):
