@@ -12,6 +12,7 @@ from engine.base.home import Home
 from engine.base.origins import is_simulated
 from engine.lab.lab import Lab
 from engine.lab.studies import clear_for_export
+from engine.records.entries import Stage
 from engine.studies.listing import FROM_RECORDS
 from engine.studies.study import Study, open_study
 
@@ -24,7 +25,11 @@ def open_to_repeat(folder: Path, out: Path, ask: Callable[[], tuple[str, str] | 
         with closing((lab := Lab(home)).connection) as connection:
             if not connection.preferences.has_records:
                 raise UserError(Message("analysis.needs_its_lab"))
-            if not home.demo and (credentials := ask()):
+            if not home.demo:
+                if lab.entrance.stage() is not Stage.SIGN_IN:
+                    raise UserError(Message("accounts.study_needs_account"))
+                if not (credentials := ask()):
+                    raise UserError(Message("accounts.study_needs_terminal"))
                 lab.entrance.sign_in(*credentials)
             clear_for_export(connection, study, out)
     return study

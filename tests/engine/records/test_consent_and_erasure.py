@@ -121,6 +121,9 @@ def test_a_study_runs_again_only_with_consent_and_erasure_knows_the_copy(
     assert str(tmp_path / "copy") in lab.erasure.erase(withdrawn, withdrawn.study_code)[0]
     monkeypatch.setenv("BREATHPRINT_HOME", str(tmp_path / "another PC"))
     assert "that lab's" in breathprint("study", study, "--out", tmp_path / "no", status=2).stderr
+    old = shutil.copytree(ROOT / "tests/stored/0.2.1/lab", tmp_path / "not yet upgraded")
+    monkeypatch.setenv("BREATHPRINT_HOME", str(old))
+    assert "no account" in breathprint("study", study, "--out", tmp_path / "no", status=2).stderr
     assert not (tmp_path / "no").exists()
 
 
