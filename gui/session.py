@@ -176,6 +176,7 @@ class Session(QObject):
             self._take_status(status)
             self.records_changed.emit()
 
+        self.profiles.choose(self.profiles.chosen)  # a restore may have brought some
         self.replaced.emit()
         self._polling.disown()
         self.model_job.start(lambda _: self.lab.catch_up(), done)
@@ -201,7 +202,7 @@ class Session(QObject):
 
     def _take_status(self, status: Status) -> None:
         before, self.status = self.status, status.following(self.status)
-        if news := self.status.news_since(before):
+        if news := self.status.news_since(before, self.may):
             self.told.emit(news, "warn")
         if status.interrupted:
             self.interrupted.emit(status.interrupted)

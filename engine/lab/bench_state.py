@@ -195,6 +195,9 @@ class BenchState:
             self.covers_results and test and test.assessment.result and test.id != self._uncovered
         )
 
+    def cover(self) -> None:
+        self._uncovered = ""
+
     def toggle_cover(self) -> None:
         self._uncovered = self.outcome.test.id if self.outcome and self.is_covered else ""
 

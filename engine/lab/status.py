@@ -1,5 +1,6 @@
 """The state of the lab at one moment, and what is new in it. It loads no database library."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -7,7 +8,7 @@ from device.messages import Message, listed, sentences
 from engine.lab.bench_state import Outcome
 from engine.lab.unfiled_tests import UnfiledTest
 from engine.records.definition import StudyDefinition
-from engine.records.entries import FiledTest, Todo
+from engine.records.entries import FiledTest, Role, Todo
 
 
 @dataclass
@@ -37,13 +38,13 @@ class Status:
         """Whether the records have changed, gone away or come back."""
         return bool(self.outage) != bool(before.outage) or self.changed_at != before.changed_at
 
-    def news_since(self, before: Status) -> str:
-        """What to tell the operator. Nothing is told twice."""
+    def news_since(self, before: Status, may: Callable[[Role], bool]) -> str:
+        """Nothing is told twice, and a task only to someone who `may` do it."""
         news = [problem for problem in self.problems if problem not in before.problems]
         if codes := [test.patient.study_code for test in self.filed]:
             news.append(Message("lab.news.filed", count=len(codes), codes=listed(codes)))
-        if len(self.unmatched) > len(before.unmatched):
+        if len(self.unmatched) > len(before.unmatched) and may(Role.OPERATOR):
             news.append(Message("lab.news.unmatched"))
-        if len(self.todos) > len(before.todos):
+        if len(self.todos) > len(before.todos) and may(Role.ADMINISTRATOR):
             news.append(Message("lab.news.todos", count=len(self.todos)))
         return sentences(*news)

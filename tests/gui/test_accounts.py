@@ -10,6 +10,8 @@ from shiboken6 import isValid
 from device.simulator.simulator import Simulator
 from device.simulator.sources import Replay
 from engine.base.home import Home
+from engine.lab.profiles import save_profile
+from engine.records import todos
 from engine.records.entries import Role
 from gui.page_stack import PAGES
 from gui.window import Window
@@ -140,8 +142,12 @@ def test_the_idle_lock_hides_a_dialog_and_gives_it_back_only_to_its_owner(
     qtbot.waitUntil(editor.isActiveWindow)
     QTest.keyClick(editor.windowHandle(), Qt.Key.Key_L, Qt.KeyboardModifier.ControlModifier)
     assert window.session.is_locked
+    (note := window.page("bench").intake.conditions.note).insert("SECRET-1, typed ahead")
     sign_in(window, "operator")
+    note.undo()
     assert not window.session.is_locked and "SECRET-1" not in on_screen()
+    editor.register()
+    assert not editor.fields["diagnosis"].isVisible()
 
 
 def test_a_test_outlasts_the_lock_and_a_change_of_user(
@@ -162,3 +168,15 @@ def test_a_test_outlasts_the_lock_and_a_change_of_user(
     (test,) = lab.tests.of(patient)
     assert test.operator == lab.trail.of(patient)[0].who == "Tester"
     assert not lab.tests.recording(test.id).interruption and "bench" not in tabs(window)
+
+
+def test_a_new_person_finds_restored_profiles_and_only_their_own_tasks(open_window, qtbot, sign_in):
+    window = with_colleagues(open_window())
+    session, told = window.session, []
+    session.told.connect(lambda text, _: told.append(text))
+    save_profile(session.home, replace(session.profiles.current, name="Restored"))
+    with session.lab.records.audit.acting() as act:
+        todos.add(act, ["Destroy a copy."])
+    sign_in(window, "operator")
+    qtbot.waitUntil(lambda: bool(session.status.todos))
+    assert "Restored" in session.profiles.names.values() and not any(told)

@@ -113,7 +113,7 @@ def test_the_editor_asks_for_values_consent_and_a_reason(open_window, qtbot, cli
 
 
 def test_outside_the_demo_each_result_is_covered_anew(open_window):
-    live = open_window().page("bench")
+    live = (window := open_window()).page("bench")
     for test_id in "ab":
         results = (Result(Assessment("cancer", 0.9)),)
         test = FiledTest(test_id, Patient("P1"), None, Origin.MEASURED, results=results)
@@ -121,4 +121,6 @@ def test_outside_the_demo_each_result_is_covered_anew(open_window):
         assert live.state.is_covered
         live.outcome.cover.click()
         assert not live.state.is_covered
+    window.session.lock()
+    assert live.state.is_covered
     live.state.clear_outcome()

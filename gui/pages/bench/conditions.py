@@ -74,10 +74,13 @@ class ConditionsForm(QWidget):
         """One patient's answers never stay for the next. Those typed ahead are the next one's."""
         whose = (patient.id or patient.study_code) if patient else ""
         if self._whose not in ("", whose):
-            self._clear(self.note, *self._hours)
+            self.clear()
         self._whose = whose
+
+    def clear(self) -> None:
+        self._clear(self.note, *self._hours)
 
     def _clear(self, *others: QLineEdit) -> None:
         self.values.show({})
         for field in others:
-            field.clear()
+            field.setText("")  # which, unlike clear(), cannot be undone

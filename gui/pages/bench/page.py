@@ -51,6 +51,7 @@ class BenchPage(QWidget):
         session.opened.connect(self._open)
         for signal in (session.records_changed, session.models_changed):
             signal.connect(self._foresee_again)
+        session.locked.connect(self.state.cover)
         session.interrupted.connect(self._offer_interrupted)
         self._timer = QTimer(
             self, interval=_REDRAW_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer
@@ -82,6 +83,7 @@ class BenchPage(QWidget):
         self.banner.clear()
         if not self._session.testing:
             self.intake.clear()
+            self.intake.conditions.clear()
         self.refresh()
 
     def _leave_form(self) -> None:

@@ -67,7 +67,7 @@ class OverviewPage(QWidget):
         self.patients, self.opening = PatientList(self), OpeningDialog(session, self)
         self.saving, self.workbook = Job(self, self.banner.error), WorkbookDialog(session, self)
         self.model = Choice(self._choose_model)
-        self.model.setMinimumWidth(260)
+        self.model.setMinimumWidth(340)
         self.cohort = button(Message("patients.ask_cohort"), session.cohort_wanted.emit, "primary")
         self.open_set = button(Message("overview.ask_open"), self._ask_open)
         self._empty, self._body = Placeholder(Message("window.loading")), QStackedWidget()

@@ -152,9 +152,9 @@ class PatientEditor(Dialog):
         show_form(self._area, self.values.build(asked), _TITLE_WIDTH)
         tab_through(self.fields[OF_CONSENT[-1]], *self.values.inputs.values())
         self._study.setVisible(bool(asked))
-        self._clinic.setEnabled(self._session.may(Role.INVESTIGATOR))
-        self._clinic.setVisible(self._session.sees_diagnoses)
-        self._columns.setStretch(2, self._session.sees_diagnoses)
+        enters_diagnoses = self._session.may(Role.INVESTIGATOR)
+        self._clinic.setVisible(enters_diagnoses)
+        self._columns.setStretch(2, enters_diagnoses)
         diagnosis = self.fields["diagnosis"]
         assert isinstance(diagnosis, QComboBox)
         _allow_typing(diagnosis, not definition.diagnoses)
