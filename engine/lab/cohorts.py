@@ -69,13 +69,13 @@ class CohortUseCases(UseCases):
         """The demographics are of the cohort, or else of all but the locked test set."""
         self._require(Role.INVESTIGATOR)
         records, tests = self._records, self._records.tests.all()
-        selection = cohort.select(tests, records.demo)
+        selection, terms = cohort.select(tests, records.demo), records.definition().diagnoses
         if of_everyone:
             locked = records.set_marks().locked
             everyone = [each for each in records.patients.everyone() if each.id not in locked]
-            table = demographics(everyone, tests[::-1])
+            table = demographics(everyone, tests[::-1], terms)
         else:
-            table = demographics(selection.patients, selection.tests)
+            table = demographics(selection.patients, selection.tests, terms)
         return CohortSummary(selection, self._offer([t for t in tests if not t.locked]), table)
 
     def _offer(self, tests: list[FiledTest]) -> Offer:

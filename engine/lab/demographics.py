@@ -5,6 +5,7 @@ from statistics import mean, stdev
 
 from device.messages import Message
 from engine.base.text import natural_order, unify
+from engine.lab.clinical_terms import CUT, clinical_part
 from engine.records.entries import FiledTest
 from engine.records.patient import PARTICULARS, Patient, in_words
 
@@ -19,7 +20,9 @@ def _average(values: Sequence[float | None]) -> str:
     return f"{average}, n = {len(known):,}" if len(known) < len(values) else average
 
 
-def demographics(patients: Sequence[Patient], tests: Sequence[FiledTest]) -> list[list[str]]:
+def demographics(
+    patients: Sequence[Patient], tests: Sequence[FiledTest], own_terms: Sequence[str] = ()
+) -> list[list[str]]:
     """Headings, then rows. Age is at the first of these tests; `tests` are oldest first."""
     ages = {test.patient.id: test.age for test in reversed(tests) if test.age is not None}
     groups: dict[str, list[int]] = {}
@@ -37,7 +40,10 @@ def demographics(patients: Sequence[Patient], tests: Sequence[FiledTest]) -> lis
     for title, values in numbers.items():
         rows.append([title, measure, *(_average([values[n] for n in c]) for c in columns)])
     for name in _COUNTED:
-        texts = unify([in_words(getattr(patient, name)) or unknown for patient in patients])
+        typed = [in_words(getattr(patient, name)) for patient in patients]
+        texts = unify(
+            [(clinical_part(t, own_terms) if name in CUT else t) or unknown for t in typed]
+        )
         levels = sorted(set(texts), key=lambda text: (text == unknown, natural_order(text)))
         for level in levels:
             counts = [sum(texts[n] == level for n in column) for column in columns]

@@ -164,6 +164,7 @@ def test_a_name_that_the_records_do_not_know_is_cut_off(demo, tmp_path):
     assert clinical_part("Lungenkrebs", ["lungenkrebs"]) == "Lungenkrebs"
     patient = enrol(demo, "A", "lung cancer", histology="squamous per Dr Okafor")
     file_test(demo, patient, simulated(1))
+    assert "Okafor" not in str(demo.cohorts.summarise(Cohort()).demographics)
     demo.cohorts.export(Cohort(), tmp_path / "research", Progress())
     for text in (exported(demo, tmp_path)[1], (tmp_path / "research/samples.csv").read_text()):
         assert f"squamous {WITHHELD}" in text and "Okafor" not in text
