@@ -38,9 +38,18 @@ class Dialog(QDialog):
         self.setLayout(layout)
         self.setMinimumWidth(width)
 
+    def fit(self) -> None:
+        """`adjustSize` would leave room for text that wraps at a narrower width."""
+        self.adjustSize()
+        self.resize(self.width(), self.heightForWidth(self.width()))
+
     def tell(self, text: str, tone: str = "bad") -> None:
         restyle(self.problem, tone=tone)
         show_text(self.problem, text)
+        if text and (layout := self.layout()):  # Qt would rather cut wrapped text off
+            layout.invalidate()
+            needed = layout.totalMinimumHeightForWidth(self.width())
+            self.resize(self.width(), max(self.height(), needed))
 
     def run[Result](
         self, work: Callable[[Progress], Result], done: Callable[[Result], object]
@@ -92,7 +101,7 @@ class Ask(Dialog):
         self.password.setText("")
         self.password.setVisible(with_password)
         self.tell("")
-        self.adjustSize()
+        self.fit()
         self.open()
         (self.answer if prompt else self.password).setFocus()
 

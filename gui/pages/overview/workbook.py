@@ -25,6 +25,7 @@ class WorkbookDialog(Dialog):
             paragraphs(holds, lacks, blinded if self._session.status.blinded else "")
         )
         self.tell("")
+        self.fit()
         self.open()
 
     def act(self) -> None:
