@@ -42,6 +42,9 @@ def test_a_report_is_printed_a_workbook_saved_and_the_trail_shows_both(
 
     (trail := window.page("settings").lab.trail).begin()
     trail.text.setText(tmp_path.name)
-    qtbot.waitUntil(lambda: [row[3] for row in trail.history.entries if row[3]] == ["Exported"] * 3)
+    others = ("", "Made a backup")  # one may fall due meanwhile, in that folder too
+    qtbot.waitUntil(
+        lambda: [r[3] for r in trail.history.entries if r[3] not in others] == ["Exported"] * 3
+    )
     click(trail.confirm)
     qtbot.waitUntil(lambda: "is intact" in trail.problem.text())
