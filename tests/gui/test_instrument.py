@@ -81,7 +81,9 @@ def test_an_unknown_instrument_is_set_up_and_tests_a_breath(
             setup.table.uses[row].setCurrentText("humidity")
         qtbot.waitUntil(lambda: setup.table.cell(first, 1).text()[:2] == "1.")
         enter(
-            qtbot, setup.commands.fields.controls["idle"], "write 9=0" if style == "modbus" else "x"
+            qtbot,
+            setup.commands.fields.controls["idle"],
+            "write 500=0" if style == "modbus" else "x",
         )
         times = {"baseline": 0.5, "sample": 1.5, "purge": 0, "warm_up": 600, "steady": 0.5}
         for name, seconds in times.items():
